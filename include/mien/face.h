@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mien {
+
+/// Pixels from the top left of the picture as displayed, after any EXIF rotation.
+struct Point {
+  float x = 0;
+  float y = 0;
+};
+
+struct Box {
+  float x = 0;  ///< The left edge.
+  float y = 0;  ///< The top edge.
+  float width = 0;
+  float height = 0;
+};
+
+/// A person of a gallery, and how much a face looks like them.
+struct Match {
+  std::string name;
+  std::int64_t person = 0;  ///< A lasting handle within the gallery.
+  float similarity = 0;     ///< To the person's nearest enrolled face; higher is closer, at most 1.
+};
+
+struct Face {
+  Box box;
+  float score = 0;               ///< The detector's confidence, from 0 to 1.
+  std::vector<Point> landmarks;  ///< Eye, eye, nose, mouth corner, mouth corner, picture left first; or none.
+  std::vector<float> embedding;  ///< Of unit length. Empty after `detect`.
+  std::optional<Match> identity;  ///< From `identify`; empty for a stranger.
+  std::optional<float>
+      similarity;              ///< From `identify`: that of `identity`, or of a stranger's nearest person.
+  std::vector<Match> matches;  ///< From `identify` with `top`: the nearest people, nearest first.
+};
+
+/// What was found in one picture of a batch.
+struct Photo {
+  std::size_t index = 0;  ///< The picture's position in the batch.
+  int width = 0;
+  int height = 0;
+  std::vector<Face> faces;  ///< Highest score first.
+  std::string error;        ///< Why the picture could not be read, without its name; empty on success.
+};
+
+/// Receives a batch's results one at a time and in input order, possibly on a worker thread.
+/// An exception thrown here ends the batch and reaches its caller.
+using PhotoSink = std::function<void(Photo)>;
+
+}  // namespace mien

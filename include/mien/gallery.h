@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mien/export.h"
+#include "mien/face.h"
+#include "mien/options.h"
+#include "mien/picture.h"
+
+namespace mien {
+
+/// A picture of a known person.
+struct Portrait {
+  std::string name;
+  Picture picture;
+};
+
+/// What became of one portrait.
+struct Enrollment {
+  std::size_t index = 0;  ///< The portrait's position in the batch.
+  int width = 0;
+  int height = 0;
+  Face face;                ///< The dominant face, which is the one enrolled.
+  std::int64_t id = 0;      ///< A lasting handle to the stored face.
+  std::int64_t person = 0;  ///< A lasting handle to the person.
+  bool added = false;       ///< False when the gallery held this picture already, or on an error.
+  std::string error;        ///< Why the portrait was skipped, without its name; empty on success.
+};
+
+/// Receives each outcome in input order, once it is safely stored, possibly on a worker thread.
+using EnrollmentSink = std::function<void(Enrollment)>;
+
+struct IdentifyOptions {
+  /// Always names the nearest person.
+  static constexpr float kNoThreshold = -2;
+
+  /// The similarity that a name needs. Empty: one that rises with the gallery's size, and for weak faces.
+  std::optional<float> threshold;
+  int top = 0;  ///< How many of the nearest people to list in `Face::matches`.
+};
+
+/// Known people in one SQLite file. A gallery remembers its detector and embedder, and refuses another
+/// embedder. Any number of threads may share one.
+class MIEN_API Gallery {
+ public:
+  /// Throws if there is no such file.
+  static Gallery open(const std::filesystem::path& path, const EngineOptions& options = {});
+  static Gallery open_or_create(const std::filesystem::path& path, const EngineOptions& options = {});
+
+  /// Stores each portrait's dominant face under its name. Enrolling a picture again changes nothing.
+  void enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink);
+  /// Throws if the portrait cannot be enrolled.
+  Enrollment enroll(const Portrait& portrait);
+
+  /// Finds the faces and names those of known people. No name is given twice in one picture.
+  std::vector<Face> identify(const Picture& picture, const IdentifyOptions& options = {}) const;
+  void identify(std::span<const Picture> pictures, const PhotoSink& sink,
+                const IdentifyOptions& options = {}) const;
+
+ private:
+  class State;
+  explicit Gallery(std::shared_ptr<State> state);
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace mien

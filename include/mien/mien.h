@@ -1,0 +1,10 @@
+#pragma once
+
+#include "mien/engine.h"
+#include "mien/error.h"
+#include "mien/face.h"
+#include "mien/gallery.h"
+#include "mien/network.h"
+#include "mien/options.h"
+#include "mien/picture.h"
+#include "mien/system.h"

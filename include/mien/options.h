@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace mien {
+
+enum class Precision {
+  kAuto,  ///< The fastest arithmetic whose outputs stay within 1e-2 of float32, relative.
+  kFloat32,
+};
+
+/// Where and how networks run.
+struct DeviceOptions {
+  /// auto, cpu, cuda, cuda:N or reference. `auto` takes the GPU for jobs large enough to repay starting it;
+  /// any other device works or throws the reason.
+  std::string device = "auto";
+  int threads = 0;  ///< CPU threads; 0 is one for each core.
+  Precision precision = Precision::kAuto;
+};
+
+/// Receives news for a person to read, such as that a model is being downloaded.
+using NoticeSink = std::function<void(const std::string&)>;
+
+struct EngineOptions {
+  DeviceOptions compute;
+  /// yunet, none (the picture is the face) or an ONNX file. Empty: the gallery's own, or else yunet.
+  std::string detector;
+  /// mobilefacenet or an ONNX file. Empty: the gallery's own, or else mobilefacenet.
+  std::string embedder;
+  /// The folder that holds the default models. Empty: $MIEN_MODELS, or else the user's cache,
+  /// into which they are downloaded on first use.
+  std::filesystem::path models;
+  float min_score = 0.6F;  ///< Detections below this confidence are dropped.
+  int min_face = 0;  ///< Faces smaller than this many pixels are not wanted, which speeds up large photos.
+  NoticeSink notice;
+};
+
+}  // namespace mien

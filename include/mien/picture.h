@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mien/export.h"
+#include "mien/face.h"
+
+namespace mien {
+
+/// 8-bit RGB pixels that the caller owns. Strides are in bytes and may be negative: for BGR, point
+/// `data` at the first red value and set `channel_stride` to -1.
+struct Pixels {
+  const std::uint8_t* data = nullptr;  ///< The red value of the top left pixel.
+  int width = 0;
+  int height = 0;
+  std::ptrdiff_t row_stride = 0;  ///< 0 stands for `width * pixel_stride`.
+  std::ptrdiff_t pixel_stride = 3;
+  std::ptrdiff_t channel_stride = 1;
+};
+
+/// A picture to work on. It is cheap to copy, and is read and decoded only when it is used.
+class MIEN_API Picture {
+ public:
+  /// A JPEG, PNG, WebP or PNM file, recognised by its content.
+  static Picture from_file(const std::filesystem::path& path);
+  /// The content of such a file.
+  static Picture from_bytes(std::vector<std::uint8_t> bytes, std::string name = "bytes");
+  /// Decoded pixels, which must outlive every use of the picture.
+  static Picture from_pixels(const Pixels& pixels, std::string name = "pixels");
+
+  /// The path or the given name; errors quote it.
+  const std::string& name() const { return name_; }
+
+ private:
+  friend class PictureReader;
+  struct Content;
+
+  Picture(std::string name, std::shared_ptr<const Content> content);
+
+  std::string name_;
+  std::shared_ptr<const Content> content_;  // Null for a file.
+};
+
+/// Writes a copy of `picture` with each face's box, landmarks and name.
+/// The format is PNG when `output` ends in .png, and JPEG otherwise.
+MIEN_API void draw_faces(const Picture& picture, std::span<const Face> faces,
+                         const std::filesystem::path& output);
+
+}  // namespace mien

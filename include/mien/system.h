@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "mien/export.h"
+#include "mien/options.h"
+
+namespace mien {
+
+/// The library's version, such as "0.1.0".
+MIEN_API std::string version();
+
+struct DeviceInfo {
+  std::string name;  ///< What `DeviceOptions::device` takes.
+  bool available = false;
+  std::string description;  ///< The hardware, or the reason why it cannot be used.
+};
+
+/// Every device that this build knows, usable or not.
+MIEN_API std::vector<DeviceInfo> list_devices();
+
+struct ModelInfo {
+  std::string name;  ///< What `EngineOptions::detector` or `embedder` takes.
+  std::string role;  ///< detector or embedder.
+  std::string licence;
+  std::string url;
+  std::string sha256;
+  std::filesystem::path path;  ///< Where the file is, or would be.
+  std::string status;          ///< ready, missing, or damaged (the checksum differs).
+};
+
+/// The default models and their state in `folder`, which is read like `EngineOptions::models`.
+MIEN_API std::vector<ModelInfo> list_models(const std::filesystem::path& folder = {});
+
+/// Downloads the default models that `folder` lacks.
+MIEN_API void download_models(const std::filesystem::path& folder = {}, const NoticeSink& notice = {});
+
+}  // namespace mien

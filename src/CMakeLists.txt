@@ -1,0 +1,2 @@
+# A layer includes only the layers above it.
+add_subdirectory(base)

@@ -1,0 +1,64 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace mien {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+std::string last_cause() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size_t max_bytes) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file && errno == ENOENT) fail("there is no such file");
+  struct stat status {};
+  if (!file || fstat(fileno(file.get()), &status) != 0) fail("the file cannot be opened ({})", last_cause());
+  if (S_ISDIR(status.st_mode)) fail("this is a folder, not a file");
+
+  constexpr std::size_t kPipeStep = 1 << 16;
+  std::vector<std::uint8_t> bytes;
+  std::size_t size = 0;
+  // Asking for one byte more than the file holds finds its end in the same read.
+  auto expected = static_cast<std::size_t>(status.st_size);
+  while (size == bytes.size()) {
+    if (std::max(size, static_cast<std::size_t>(status.st_size)) > max_bytes) {
+      fail("the file is larger than the limit of {} MiB", max_bytes >> 20);
+    }
+    bytes.resize(std::min(expected, max_bytes) + 1);
+    size += std::fread(bytes.data() + size, 1, bytes.size() - size, file.get());
+    expected = 2 * size + kPipeStep;
+  }
+  if (std::ferror(file.get()) != 0) fail("the file cannot be read ({})", last_cause());
+  bytes.resize(size);
+  return bytes;
+}
+
+void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes) {
+  const auto partial = path.parent_path() / fmt::format(".mien-{}-{}.part", getpid(), gettid());
+  File file(std::fopen(partial.c_str(), "wbe"));
+  const bool written = file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+                       std::fclose(file.release()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0;
+  if (!written) {
+    const std::string cause = last_cause();
+    unlink(partial.c_str());
+    fail("{}: the file cannot be written ({})", path.string(), cause);
+  }
+}
+
+}  // namespace mien
