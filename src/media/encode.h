@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/image.h"
+
+namespace mien::media {
+
+/// Lossless, with settings that favour speed over size.
+std::vector<std::uint8_t> encode_png(const Image& image);
+
+/// At quality 92, with colour at full resolution so that thin lines and labels stay sharp.
+std::vector<std::uint8_t> encode_jpeg(const Image& image);
+
+}  // namespace mien::media

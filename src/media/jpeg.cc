@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+// This needs <cstdio> first.
+#include <jpeglib.h>
+
+// The message codes depend on the configuration that <jpeglib.h> brings.
+#include <jerror.h>
+
+#include "base/error.h"
+#include "media/codecs.h"
+#include "media/encode.h"
+#include "media/jump.h"
+
+namespace mien::media {
+namespace {
+
+/// Encoders write about ten. Each costs a pass over the whole picture, however few bytes it has.
+constexpr int kMaxScans = 100;
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kCmyk = 4;
+constexpr int kQuality = 92;
+
+/// Turns libjpeg's errors, and those of its warnings that mean lost pixels, into a jump. Prints nothing.
+struct Trap : jpeg_error_mgr {
+  std::jmp_buf target{};
+  bool input_ended = false;  ///< The library asked for more than there is, and made up an end marker.
+  bool too_many_scans = false;
+
+  Trap() : jpeg_error_mgr{} {
+    jpeg_std_error(this);
+    error_exit = [](j_common_ptr info) { std::longjmp(of(info).target, 1); };
+    emit_message = [](j_common_ptr info, int /*level*/) {
+      const int code = info->err->msg_code;
+      if (code == JWRN_JPEG_EOF) of(info).input_ended = true;
+      if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC) {
+        info->err->error_exit(info);
+      }
+    };
+  }
+
+  static Trap& of(j_common_ptr info) { return *static_cast<Trap*>(info->err); }
+
+  std::string message() {
+    jpeg_common_struct info{.err = this};
+    std::array<char, JMSG_LENGTH_MAX> text{};
+    format_message(&info, text.data());
+    return text.data();
+  }
+};
+
+void limit_scans(j_common_ptr info) {
+  if (reinterpret_cast<j_decompress_ptr>(info)->input_scan_number <= kMaxScans) return;
+  Trap::of(info).too_many_scans = true;
+  info->err->error_exit(info);
+}
+
+class Decoder {
+ public:
+  Decoder() { info_.err = &trap_; }
+  ~Decoder() { jpeg_destroy_decompress(&info_); }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  StoredPicture decode(std::span<const std::uint8_t> bytes) {
+    run([&] {
+      jpeg_create_decompress(&info_);
+      info_.progress = &progress_;
+      jpeg_mem_src(&info_, bytes.data(), bytes.size());
+      jpeg_save_markers(&info_, kExifMarker, 0xFFFF);
+      jpeg_read_header(&info_, TRUE);
+    });
+    StoredPicture picture{Image(info_.image_width, info_.image_height), orientation()};
+
+    const bool inks = info_.num_components == kCmyk;
+    info_.out_color_space = inks ? JCS_CMYK : JCS_RGB;
+    run([&] { jpeg_start_decompress(&info_); });
+    if (inks) {
+      read_cmyk(picture.image);
+    } else {
+      read_rgb(picture.image);
+    }
+    // Whatever follows the last pixel is left unread, so it cannot fail the picture.
+    if (trap_.input_ended && !has_every_scan()) fail("the JPEG data is cut off");
+    return picture;
+  }
+
+ private:
+  template <typename Calls>
+  void run(const Calls& calls) {
+    if (finishes(trap_.target, calls)) return;
+    if (trap_.too_many_scans) fail("the JPEG has more than the limit of {} scans", kMaxScans);
+    if (trap_.input_ended) fail("the JPEG data is cut off");
+    if (trap_.msg_code == JWRN_HIT_MARKER) fail("the JPEG data is cut off or damaged");
+    if (trap_.msg_code == JERR_IMAGE_TOO_BIG) check_image_size(info_.image_width, info_.image_height);
+    fail("the JPEG data cannot be decoded ({})", trap_.message());
+  }
+
+  Orientation orientation() const {
+    for (const jpeg_marker_struct* marker = info_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::span<const std::uint8_t> block(marker->data, marker->data_length);
+      if (has_exif_prefix(block)) return exif_orientation(block);
+    }
+    return Orientation::kUpright;
+  }
+
+  void read_rgb(Image& image) {
+    std::vector<JSAMPROW> rows(image.height());
+    for (int y = 0; y < image.height(); ++y) rows[y] = image.row(y);
+    run([&] {
+      while (info_.output_scanline < info_.output_height) {
+        jpeg_read_scanlines(&info_, &rows[info_.output_scanline],
+                            info_.output_height - info_.output_scanline);
+      }
+    });
+  }
+
+  /// Inks are taken as inverted (255 is no ink), which is how Adobe writes them and everyone reads them.
+  void read_cmyk(Image& image) {
+    const std::size_t width = image.width();
+    std::vector<std::uint8_t> inks(width * kCmyk);
+    JSAMPROW row = inks.data();
+    for (int y = 0; y < image.height(); ++y) {
+      run([&] { jpeg_read_scanlines(&info_, &row, 1); });
+      std::uint8_t* rgb = image.row(y);
+      for (std::size_t x = 0; x < width; ++x) {
+        const std::uint8_t* pixel = &inks[x * kCmyk];
+        for (int c = 0; c < kRgb; ++c) rgb[x * kRgb + c] = (pixel[c] * pixel[kCmyk - 1] + 127) / 255;
+      }
+    }
+  }
+
+  /// Tells a file that lacks only its end marker from one that stops between two scans.
+  bool has_every_scan() const {
+    // An arithmetic decoder takes any end of its data as the intended one.
+    if (info_.arith_code != FALSE) return false;
+    for (int c = 0; c < info_.num_components; ++c) {
+      if (info_.comp_info[c].quant_table == nullptr) return false;  // Set by the component's first scan.
+      const auto lacks_bits = [](int lowest_known_bit) { return lowest_known_bit != 0; };
+      if (info_.progressive_mode != FALSE && std::ranges::any_of(info_.coef_bits[c], lacks_bits))
+        return false;
+    }
+    return true;
+  }
+
+  Trap trap_;
+  jpeg_progress_mgr progress_{.progress_monitor = limit_scans};
+  jpeg_decompress_struct info_{};
+};
+
+/// Collects libjpeg's output through a fixed buffer.
+struct Destination : jpeg_destination_mgr {
+  std::vector<std::uint8_t> bytes;
+  std::array<std::uint8_t, 1 << 14> buffer{};
+
+  Destination() : jpeg_destination_mgr{} {
+    init_destination = [](j_compress_ptr info) { of(info).keep(0); };
+    empty_output_buffer = [](j_compress_ptr info) -> boolean {
+      of(info).keep(of(info).buffer.size());
+      return TRUE;
+    };
+    term_destination = [](j_compress_ptr info) {
+      of(info).keep(of(info).buffer.size() - of(info).free_in_buffer);
+    };
+  }
+
+  static Destination& of(j_compress_ptr info) { return *static_cast<Destination*>(info->dest); }
+
+  void keep(std::size_t count) {
+    bytes.insert(bytes.end(), buffer.data(), buffer.data() + count);
+    next_output_byte = buffer.data();
+    free_in_buffer = buffer.size();
+  }
+};
+
+}  // namespace
+
+StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return Decoder().decode(bytes); }
+
+std::vector<std::uint8_t> encode_jpeg(const Image& image) {
+  Trap trap;
+  Destination destination;
+  jpeg_compress_struct info{.err = &trap};
+  const std::unique_ptr<jpeg_compress_struct, decltype(&jpeg_destroy_compress)> owner(&info,
+                                                                                      jpeg_destroy_compress);
+  const bool encoded = finishes(trap.target, [&] {
+    jpeg_create_compress(&info);
+    info.dest = &destination;
+    info.image_width = image.width();
+    info.image_height = image.height();
+    info.input_components = kRgb;
+    info.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&info);
+    jpeg_set_quality(&info, kQuality, TRUE);
+    info.comp_info[0].h_samp_factor = 1;
+    info.comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(&info, TRUE);
+    for (int y = 0; y < image.height(); ++y) {
+      auto* row = const_cast<JSAMPROW>(image.row(y));  // Only read.
+      jpeg_write_scanlines(&info, &row, 1);
+    }
+    jpeg_finish_compress(&info);
+  });
+  if (!encoded) fail("the picture cannot be written as JPEG ({})", trap.message());
+  return std::move(destination.bytes);
+}
+
+}  // namespace mien::media

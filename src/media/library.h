@@ -1,0 +1,39 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string_view>
+
+#include "base/error.h"
+
+namespace mien::media {
+
+/// A shared library that is loaded when first needed, and stays for the life of the process.
+class Library {
+ public:
+  /// `advice` ends the message of any error, and says what to install.
+  Library(const char* file, std::string_view advice)
+      : file_(file), advice_(advice), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {
+    if (handle_ == nullptr) fail("{} cannot be loaded. {}", file_, advice_);
+  }
+  ~Library() { dlclose(handle_); }
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  template <typename Function>
+  Function* function(const char* name) const {
+    void* address = dlsym(handle_, name);
+    if (address == nullptr) fail("{} lacks {}. {}", file_, name, advice_);
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  std::string_view file_;
+  std::string_view advice_;
+  void* handle_;
+};
+
+}  // namespace mien::media
+
+/// The function `name` of `library`, with the type that its header declares.
+#define MIEN_FUNCTION(library, name) (library).function<decltype(name)>(#name)

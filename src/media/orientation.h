@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/image.h"
+
+namespace mien::media {
+
+/// What must be done to the stored pixels to display them. The values are those of the EXIF tag.
+enum class Orientation {
+  kUpright = 1,
+  kMirror,  ///< Left and right change places.
+  kHalfTurn,
+  kFlip,  ///< Top and bottom change places.
+  kTranspose,
+  kTurnClockwise,
+  kTransverse,  ///< A reflection in the diagonal from top right to bottom left.
+  kTurnAnticlockwise,
+};
+
+/// Reads an EXIF block, with or without JPEG's "Exif" prefix. A missing or damaged tag means upright.
+Orientation exif_orientation(std::span<const std::uint8_t> exif);
+
+/// Whether the block begins with the prefix that marks EXIF among a JPEG's APP1 segments.
+bool has_exif_prefix(std::span<const std::uint8_t> block);
+
+Image upright(Image stored, Orientation orientation);
+
+}  // namespace mien::media

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace mien::media {
+
+/// The characters to draw for UTF-8 text. A byte that is not UTF-8 becomes U+FFFD, and Korean letters are
+/// joined into syllables, since macOS writes them apart in folder names.
+std::u32string characters_of(std::string_view text);
+
+}  // namespace mien::media
