@@ -1,4 +1,4 @@
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libjpeg libpng libwebp libwebpdemux libexif)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libjpeg libpng libwebp libwebpdemux libexif zlib)
 mien_layer(media LINK mien_base PkgConfig::codecs ${CMAKE_DL_LIBS})
 
 # Headers only: these two are loaded when the first label is drawn.
