@@ -1,0 +1,1 @@
+mien_layer(models LINK mien_base)

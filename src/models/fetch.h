@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mien::models {
+
+/// The content at an http, https or file URL, through the `curl` program. An error gives the cause alone.
+std::vector<std::uint8_t> fetch(const std::string& url, std::size_t max_bytes);
+
+}  // namespace mien::models
