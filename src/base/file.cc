@@ -52,7 +52,8 @@ std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes) {
   const auto partial = path.parent_path() / fmt::format(".mien-{}-{}.part", getpid(), gettid());
   File file(std::fopen(partial.c_str(), "wbe"));
-  const bool written = file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+  const bool written = file &&
+                       (bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1) &&
                        std::fclose(file.release()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0;
   if (!written) {
     const std::string cause = last_cause();

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+
+namespace mien {
+
+/// Host memory on a cache-line boundary that only ever grows. Growing discards the content.
+class AlignedFloats {
+ public:
+  static constexpr std::align_val_t kAlignment{64};
+
+  float* reserve(std::size_t count) {
+    if (count > capacity_) {
+      capacity_ = 0;
+      data_.reset();
+      data_.reset(static_cast<float*>(::operator new(count * sizeof(float), kAlignment)));
+      capacity_ = count;
+    }
+    return data_.get();
+  }
+
+  float* data() const { return data_.get(); }
+
+ private:
+  struct Release {
+    void operator()(float* data) const { ::operator delete(data, kAlignment); }
+  };
+
+  std::unique_ptr<float, Release> data_;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace mien

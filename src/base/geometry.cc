@@ -1,0 +1,51 @@
+#include "base/geometry.h"
+
+#include <algorithm>
+#include <complex>
+
+namespace mien {
+
+Transform Transform::inverse() const {
+  const float determinant = xx * yy - xy * yx;
+  Transform result{yy / determinant, -xy / determinant, 0, -yx / determinant, xx / determinant, 0};
+  const Point shift = result({x0, y0});
+  result.x0 = -shift.x;
+  result.y0 = -shift.y;
+  return result;
+}
+
+Transform fit_similarity(std::span<const Point> source, std::span<const Point> target) {
+  // As complex numbers, a similarity is z -> factor * z + shift: a straight-line fit.
+  using Complex = std::complex<double>;
+  const auto mean_of = [](std::span<const Point> points) {
+    Complex sum;
+    for (const Point& point : points) sum += Complex(point.x, point.y);
+    return sum / static_cast<double>(points.size());
+  };
+  const Complex source_mean = mean_of(source);
+  const Complex target_mean = mean_of(target);
+  Complex covariance;
+  double variance = 0;
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    const Complex from = Complex(source[i].x, source[i].y) - source_mean;
+    covariance += std::conj(from) * (Complex(target[i].x, target[i].y) - target_mean);
+    variance += std::norm(from);
+  }
+  const Complex fitted = variance > 0 && covariance != 0. ? covariance / variance : 1;
+  const std::complex<float> factor(fitted);
+  const std::complex<float> shift(target_mean - fitted * source_mean);
+  return {factor.real(), -factor.imag(), shift.real(), factor.imag(), factor.real(), shift.imag()};
+}
+
+float overlap_area(const Box& a, const Box& b) {
+  const float width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
+  const float height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);
+  return width > 0 && height > 0 ? width * height : 0;
+}
+
+float intersection_over_union(const Box& a, const Box& b) {
+  const float overlap = overlap_area(a, b);
+  return overlap > 0 ? overlap / (area(a) + area(b) - overlap) : 0;
+}
+
+}  // namespace mien

@@ -1,0 +1,173 @@
+#include "graph/builder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace mien::graph {
+namespace {
+
+/// Writes op(a, b) into the part of `result` that `out` sees.
+void evaluate(Op op, const Value& a, const Value& b, Bounds bounds, Array& result, const View& out) {
+  const Walk walk = make_walk(out, a.view.broadcast(out.shape), b.view.broadcast(out.shape));
+  for (int index = 0; index < walk.count; ++index) {
+    const Places at = places_at(walk, index);
+    result.set(at.out, clamp(apply(op, a.constant->get(at.a), b.constant->get(at.b)), bounds));
+  }
+}
+
+std::shared_ptr<Array> copy_of(const Value& value, bool as_integers) {
+  if (!value.constant) fail("an input that depends on the picture must be a constant here");
+  auto result = Array::make(value.shape(), as_integers);
+  evaluate(Op::kCopy, value, value, {}, *result, View::row_major(-1, value.shape()));
+  return result;
+}
+
+View part_of(View whole, const Builder::Part& part) {
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    whole = whole.sliced(axis, part.start[axis], part.value.shape()[axis]);
+  }
+  return whole;
+}
+
+}  // namespace
+
+Value Value::of(std::shared_ptr<const Array> array) {
+  View view = View::row_major(-1, array->shape);
+  return {std::move(view), std::move(array)};
+}
+
+Value Value::of(const std::vector<float>& values, const Shape& shape) {
+  return of(std::make_shared<Array>(Array{shape, false, values}));
+}
+
+std::vector<float> Value::reals() const {
+  if (constant && !constant->is_integer && view.same_layout(View::row_major(-1, shape()))) {
+    return {constant->reals.begin(), constant->reals.begin() + element_count(shape())};
+  }
+  return std::move(copy_of(*this, false)->reals);
+}
+
+Shape Value::integers() const { return std::move(copy_of(*this, true)->integers); }
+
+int Builder::add_tensor(Role role, std::int64_t elements) {
+  if (elements == 0) fail("a result has no elements");
+  program.tensors.push_back({role, elements});
+  return static_cast<int>(program.tensors.size()) - 1;
+}
+
+Map Builder::add_map(std::int64_t count, std::int64_t height, std::int64_t width, std::int64_t channels) {
+  const std::int64_t pitch = round_up<std::int64_t>(channels, kChannelGroup);
+  return {add_tensor(Role::kActivation, element_count({count, height, width, pitch})),
+          static_cast<int>(count), static_cast<int>(height), static_cast<int>(width),
+          static_cast<int>(channels)};
+}
+
+Value Builder::add_step(Step step, const View& result) {
+  program.steps.push_back(std::move(step));
+  return {.view = result, .open_step = static_cast<int>(program.steps.size()) - 1};
+}
+
+Value Builder::settled(const Value& value) {
+  if (!value.pending) return value;
+  const Shape channels = {value.shape()[1], 1, 1};
+  const Value scaled =
+      elementwise(Op::kMul, value.with(value.view), Value::of(value.pending->scale, channels));
+  return elementwise(Op::kAdd, scaled, Value::of(value.pending->bias, channels));
+}
+
+View Builder::readable(const Value& value) {
+  if (!value.constant) return value.view;
+  const int tensor = add_tensor(Role::kConstant, element_count(value.shape()));
+  program.tensors[tensor].values = value.reals();
+  return View::row_major(tensor, value.shape());
+}
+
+std::optional<Map> Builder::map_in_place(const Value& value) const {
+  if (value.constant || value.rank() != 4) return std::nullopt;
+  const Shape& shape = value.shape();
+  const Map map{value.view.tensor, static_cast<int>(shape[0]), static_cast<int>(shape[2]),
+                static_cast<int>(shape[3]), static_cast<int>(shape[1])};
+  const TensorInfo& tensor = program.tensors[map.tensor];
+  const bool whole = tensor.elements == shape[0] * shape[2] * shape[3] * map.pitch();
+  if (tensor.role != Role::kActivation || !whole || !value.view.same_layout(view_of(map)))
+    return std::nullopt;
+  return map;
+}
+
+Map Builder::as_map(const Value& value) {
+  if (value.rank() != 4)
+    fail("the input has the shape {}; only 2-D maps are supported", to_text(value.shape()));
+  if (const auto map = map_in_place(value)) return *map;
+  const View source = readable(settled(value));
+  const Map map = add_map(value.shape()[0], value.shape()[2], value.shape()[3], value.shape()[1]);
+  const View out = view_of(map);
+  add_step(Elementwise{Op::kCopy, out, source, source, {}, has_spare_elements(out)}, out);
+  return map;
+}
+
+View Builder::add_result(const Shape& shape, const Value& like) {
+  if (shape.size() == 4 && like.rank() == 4 && !like.constant && like.view.strides[1] == 1 &&
+      like.view.strides[3] % kChannelGroup == 0) {
+    return view_of(add_map(shape[0], shape[2], shape[3], shape[1]));
+  }
+  return View::row_major(add_tensor(Role::kActivation, element_count(shape)), shape);
+}
+
+bool Builder::has_spare_elements(const View& view) const {
+  return program.tensors[view.tensor].elements != element_count(view.shape);
+}
+
+Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds) {
+  const Shape shape = broadcast_shape(a.shape(), b.shape());
+  if (a.constant && b.constant) {
+    auto result = Array::make(shape, a.constant->is_integer);
+    evaluate(op, a, b, bounds, *result, View::row_major(-1, shape));
+    return Value::of(result);
+  }
+  for (const Value* operand : {&a, &b}) {
+    const bool keeps_first_axis =
+        operand->rank() == std::ssize(shape) && (shape.empty() || operand->shape()[0] == shape[0]);
+    if (!operand->constant && !keeps_first_axis) mixes_samples = true;
+  }
+  const View first = readable(settled(a)).broadcast(shape);
+  const View second = &a == &b ? first : readable(settled(b)).broadcast(shape);
+  const View out = add_result(shape, a.constant || (!b.constant && a.shape() != shape) ? b : a);
+  return add_step(Elementwise{op, out, first, second, bounds, has_spare_elements(out)}, out);
+}
+
+Value Builder::row_major_copy(const Value& value) {
+  if (value.constant) return Value::of(copy_of(value, value.constant->is_integer));
+  const View out =
+      View::row_major(add_tensor(Role::kActivation, element_count(value.shape())), value.shape());
+  return add_step(Elementwise{Op::kCopy, out, value.view, value.view}, out);
+}
+
+Value Builder::reshape(const Value& value, const Shape& shape) {
+  if (const auto view = value.view.reshaped(shape)) return value.with(*view);
+  const Value copy = row_major_copy(value);
+  return copy.with(View::row_major(copy.view.tensor, shape));
+}
+
+Value Builder::assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps) {
+  const auto variable = std::ranges::find_if(parts, [](const Part& part) { return !part.value.constant; });
+  if (variable == parts.end()) {
+    auto result = Array::make(shape, parts[0].value.constant->is_integer);
+    for (const Part& part : parts) {
+      evaluate(Op::kCopy, part.value, part.value, {}, *result, part_of(View::row_major(-1, shape), part));
+    }
+    return Value::of(result);
+  }
+  const View whole = add_result(shape, variable->value);
+  bool clears = gaps || has_spare_elements(whole);
+  for (const Part& part : parts) {
+    if (element_count(part.value.shape()) == 0) continue;
+    const View source = readable(part.value);
+    add_step(Elementwise{Op::kCopy, part_of(whole, part), source, source, {}, clears}, whole);
+    clears = false;
+  }
+  if (clears) fail("a result is made of empty parts");
+  return {whole};
+}
+
+}  // namespace mien::graph

@@ -1,0 +1,172 @@
+#pragma once
+
+// The arithmetic of one element of a network, shared by constant folding and every back end.
+
+#include <cmath>
+#include <cstdint>
+
+#include "base/portable.h"
+
+namespace mien::graph {
+
+enum class Op : std::uint8_t {
+  // Of one operand.
+  kCopy,
+  kAbs,
+  kCeil,
+  kErf,
+  kExp,
+  kFloor,
+  kLog,
+  kSigmoid,
+  kSqrt,
+  kTanh,
+  // Of two.
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kPow,
+  kMax,
+  kMin,
+  kPRelu,
+};
+
+template <typename T>
+MIEN_PORTABLE T apply(Op op, T a, T b) {
+  switch (op) {
+    case Op::kCopy: return a;
+    case Op::kAbs: return std::fabs(a);
+    case Op::kCeil: return std::ceil(a);
+    case Op::kErf: return std::erf(a);
+    case Op::kExp: return std::exp(a);
+    case Op::kFloor: return std::floor(a);
+    case Op::kLog: return std::log(a);
+    case Op::kSigmoid: return 1 / (1 + std::exp(-a));
+    case Op::kSqrt: return std::sqrt(a);
+    case Op::kTanh: return std::tanh(a);
+    case Op::kAdd: return a + b;
+    case Op::kSub: return a - b;
+    case Op::kMul: return a * b;
+    case Op::kDiv: return a / b;
+    case Op::kPow: return std::pow(a, b);
+    case Op::kMax: return a > b ? a : b;
+    case Op::kMin: return a < b ? a : b;
+    case Op::kPRelu: return a < 0 ? a * b : a;
+  }
+  return a;
+}
+
+/// The range that a result is held to; this is how Relu and Clip run.
+struct Bounds {
+  float low = -INFINITY;
+  float high = INFINITY;
+
+  bool operator==(const Bounds&) const = default;
+};
+
+template <typename T>
+MIEN_PORTABLE T clamp(T value, Bounds bounds) {
+  const T raised = value < bounds.low ? bounds.low : value;
+  return raised > bounds.high ? bounds.high : raised;
+}
+
+/// Nested loops over the elements of three views of one shape.
+struct Walk {
+  static constexpr int kMaxAxes = 8;
+
+  int count = 1;  ///< Elements in all.
+  int axes = 1;
+  int lengths[kMaxAxes] = {1};  ///< Innermost first.
+  int strides[kMaxAxes][3] = {};
+  int offsets[3] = {};
+};
+
+/// Where the `index`th element of a walk is, in each of its three tensors.
+struct Places {
+  int out;
+  int a;
+  int b;
+};
+
+MIEN_PORTABLE Places places_at(const Walk& walk, int index) {
+  Places places{walk.offsets[0], walk.offsets[1], walk.offsets[2]};
+  for (int axis = 0; axis < walk.axes; ++axis) {
+    const int position = index % walk.lengths[axis];
+    index /= walk.lengths[axis];
+    places.out += position * walk.strides[axis][0];
+    places.a += position * walk.strides[axis][1];
+    places.b += position * walk.strides[axis][2];
+  }
+  return places;
+}
+
+/// Feature maps keep their channels in whole groups of this many, which suits vector units and tensor cores.
+/// The spare channels hold finite values without meaning.
+inline constexpr int kChannelGroup = 16;
+
+/// A whole tensor seen as feature maps: [count][height][width][pitch].
+struct Map {
+  int tensor = -1;
+  int count = 1;
+  int height = 0;
+  int width = 0;
+  int channels = 0;
+
+  MIEN_PORTABLE int pitch() const { return round_up(channels, kChannelGroup); }
+  MIEN_PORTABLE int row_size() const { return width * pitch(); }
+  MIEN_PORTABLE int image_size() const { return height * row_size(); }
+};
+
+/// How a sliding window moves along one axis.
+struct Slide {
+  int kernel = 1;
+  int stride = 1;
+  int dilation = 1;
+  int pad_before = 0;
+  int pad_after = 0;
+
+  /// The input position of one tap; it may lie in the padding.
+  MIEN_PORTABLE int source(int position, int tap) const {
+    return position * stride - pad_before + tap * dilation;
+  }
+  /// How many input positions one window spans.
+  MIEN_PORTABLE int reach() const { return (kernel - 1) * dilation + 1; }
+
+  /// How many taps of one window an average divides by, on an axis of `length` inputs.
+  MIEN_PORTABLE int counted_taps(int position, int length, bool with_padding) const {
+    int taps = 0;
+    for (int tap = 0; tap < kernel; ++tap) {
+      const int at = source(position, tap);
+      taps += (with_padding ? at < length + pad_after : at >= 0 && at < length) ? 1 : 0;
+    }
+    return taps;
+  }
+
+  bool operator==(const Slide&) const = default;
+};
+
+/// The network's input read in place by its first convolution: each value times `scale`, plus `bias`.
+struct Source {
+  static constexpr int kMaxChannels = 4;
+
+  int offset = 0;
+  int channel_stride = 0;
+  int row_stride = 0;
+  int pixel_stride = 0;
+  float scale[kMaxChannels] = {1, 1, 1, 1};
+  float bias[kMaxChannels] = {};
+
+  MIEN_PORTABLE int place(int y, int x, int channel) const {
+    return offset + y * row_stride + x * pixel_stride + channel * channel_stride;
+  }
+};
+
+/// One output position of a resize: `first` moved toward `second` by `weight`.
+struct Blend {
+  int first = 0;
+  int second = 0;
+  float weight = 0;
+};
+
+}  // namespace mien::graph

@@ -1,0 +1,142 @@
+#include "graph/lower.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "graph/fusion.h"
+#include "graph/operators.h"
+
+namespace mien::graph {
+namespace {
+
+/// Walks a model's nodes in order, with a known input, and builds the program.
+class Lowering {
+ public:
+  Lowering(const Model& model, const Value& input, bool pixel_input) {
+    builder_.program.pixel_input = pixel_input;
+    builder_.add_tensor(Role::kInput, element_count(input.shape()));
+    for (const Node& node : model.nodes) {
+      if (node.op == "Shape") continue;  // It reads no element.
+      for (const std::string& name : node.inputs) ++readers_[name];
+    }
+    for (const std::string& name : model.outputs) ++readers_[name];
+    for (const auto& [name, array] : model.weights) values_[name] = Value::of(array);
+    values_[model.input] = input;
+
+    for (const Node& node : model.nodes) {
+      about(fmt::format("{} '{}'", node.op, node.outputs[0]), [&] { add_node(node, model.opset); });
+    }
+    for (const std::string& name : model.outputs) add_output(name);
+    remove_dead_steps(builder_.program);
+    merge_narrow_siblings(builder_.program);
+  }
+
+  bool mixes_samples() const { return builder_.mixes_samples; }
+  Program take_program() { return std::move(builder_.program); }
+
+ private:
+  const Value& value_of(const std::string& name) const {
+    const auto found = values_.find(name);
+    if (found == values_.end()) fail("'{}' is used, but nothing before it computes it", name);
+    return found->second;
+  }
+
+  void define(const std::string& name, Value value) {
+    if (readers_[name] > 1) value.open_step = -1;
+    values_[name] = std::move(value);
+  }
+
+  void add_node(const Node& node, std::int64_t opset) {
+    Call call{builder_, node, opset};
+    for (const std::string& name : node.inputs) {
+      call.inputs.push_back(name.empty() ? std::nullopt : std::optional(value_of(name)));
+    }
+    define(node.outputs[0], find_operator(node.op)(call));
+    for (std::size_t i = 0; i < call.later_outputs.size(); ++i)
+      define(node.outputs[i + 1], call.later_outputs[i]);
+  }
+
+  void add_output(const std::string& name) {
+    const Value value = builder_.settled(value_of(name));
+    const int tensor = builder_.add_tensor(Role::kOutput, element_count(value.shape()));
+    const View out = View::row_major(tensor, value.shape());
+    if (auto* last = builder_.open_step<Elementwise>(value)) {
+      last->out = out;
+      last->clears_tensor = false;
+    } else {
+      const View source = builder_.readable(value);
+      builder_.add_step(Elementwise{Op::kCopy, out, source, source}, out);
+    }
+    builder_.program.outputs.push_back({name, tensor, value.shape()});
+  }
+
+  Builder builder_;
+  std::unordered_map<std::string, Value> values_;
+  std::unordered_map<std::string, int> readers_;
+};
+
+/// Lengths that the file leaves open show as "N".
+std::string declared_text(const Shape& shape) {
+  std::string text;
+  for (const std::int64_t length : shape) {
+    text += (text.empty() ? "" : "x") + (length == Model::kAnyLength ? "N" : std::to_string(length));
+  }
+  return text;
+}
+
+Batch split_and_lower(const Model& model, const Shape& shape) {
+  const auto lower = [&](std::int64_t first_length) {
+    Shape sample = shape;
+    sample[0] = first_length;
+    return Lowering(model, {View::row_major(Program::kInputTensor, sample)}, false);
+  };
+  const std::int64_t declared = model.input_shape.empty() ? Model::kAnyLength : model.input_shape[0];
+  if (declared != Model::kAnyLength) {
+    if (shape[0] % declared != 0) fail("the batch must be a multiple of {}", declared);
+    return {lower(declared).take_program(), static_cast<int>(shape[0] / declared)};
+  }
+  try {
+    Lowering one = lower(1);
+    if (shape[0] == 1 || !one.mixes_samples()) return {one.take_program(), static_cast<int>(shape[0])};
+  } catch (const Error&) {
+    if (shape[0] == 1) throw;  // Otherwise the network may still take the input whole.
+  }
+  return {lower(shape[0]).take_program(), 1};
+}
+
+}  // namespace
+
+Program lower_for_pixels(const Model& model, int width, int height, const PixelFormat& format) {
+  const Shape& declared = model.input_shape;
+  if (!declared.empty() && (declared.size() != 4 || (declared[1] != 3 && declared[1] != Model::kAnyLength))) {
+    fail("the network takes {}, not colour pictures of Nx3xHxW", declared_text(declared));
+  }
+  Value input{View::row_major(Program::kInputTensor, {1, height, width, 3}).permuted({0, 3, 1, 2})};
+  if (format.bgr) input.view = input.view.sliced(1, 2, 3, -1);
+  input.pending = {{format.scale.begin(), format.scale.end()}, {format.bias.begin(), format.bias.end()}};
+  return Lowering(model, input, true).take_program();
+}
+
+Batch lower_for_tensor(const Model& model, const Shape& shape) {
+  const Shape& declared = model.input_shape;
+  if (shape.empty() || std::ranges::min(shape) < 1) fail("the input, {}, has no samples", to_text(shape));
+  if (shape[0] > std::numeric_limits<int>::max()) fail("a batch of {} is too large", shape[0]);
+  const auto mismatch = [&] {
+    return fmt::format("the input is {}, and the network declares {}", to_text(shape),
+                       declared_text(declared));
+  };
+  if (!declared.empty() && declared.size() != shape.size()) fail("{}", mismatch());
+
+  const auto fits = [](std::int64_t wanted, std::int64_t given) {
+    return wanted == given || wanted == Model::kAnyLength;
+  };
+  if (declared.empty() || std::equal(declared.begin() + 1, declared.end(), shape.begin() + 1, fits)) {
+    return split_and_lower(model, shape);
+  }
+  // Many networks work at sizes other than the one they were exported with.
+  return about(mismatch(), [&] { return split_and_lower(model, shape); });
+}
+
+}  // namespace mien::graph

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/view.h"
+
+namespace mien::graph {
+
+/// The numbers of a weight or another constant, in row-major order.
+struct Array {
+  Shape shape;
+  bool is_integer = false;
+  std::vector<float> reals;
+  std::vector<std::int64_t> integers;
+
+  /// Filled with zeros.
+  static std::shared_ptr<Array> make(const Shape& shape, bool is_integer);
+
+  double get(std::int64_t index) const {
+    return is_integer ? static_cast<double>(integers[index]) : reals[index];
+  }
+  /// An integer array rounds toward zero, and holds huge values to what a double keeps exactly.
+  void set(std::int64_t index, double value);
+};
+
+struct Attribute {
+  std::vector<std::int64_t> integers;
+  std::vector<float> reals;
+  std::string text;
+  std::shared_ptr<const Array> array;
+};
+
+struct Node {
+  std::string op;
+  std::vector<std::string> inputs;  ///< An empty name is an omitted input.
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute, std::less<>> attributes;
+
+  bool has(std::string_view name) const { return attributes.contains(name); }
+  std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+  Shape integers(std::string_view name, const Shape& fallback = {}) const;
+  float real(std::string_view name, float fallback) const;
+  std::string text(std::string_view name, std::string_view fallback) const;
+};
+
+/// An ONNX file as it is written.
+struct Model {
+  static constexpr std::int64_t kAnyLength = -1;
+
+  std::int64_t opset = 0;
+  std::string input;
+  Shape input_shape;  ///< Empty when the file does not say.
+  std::vector<std::string> outputs;
+  std::vector<Node> nodes;
+  std::map<std::string, std::shared_ptr<const Array>> weights;
+};
+
+inline constexpr std::size_t kMaxNodes = 100'000;
+
+/// Throws if the file is damaged, or uses operators that cannot run, naming them all.
+Model read_onnx(std::span<const std::uint8_t> bytes);
+
+}  // namespace mien::graph

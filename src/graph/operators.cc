@@ -1,0 +1,76 @@
+#include "graph/operators.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace mien::graph {
+
+const Value& Call::unsettled(std::size_t index) const {
+  if (!has(index)) fail("input {} is missing", index + 1);
+  return *inputs[index];
+}
+
+Shape Call::list(std::string_view attribute, std::size_t index, const Shape& fallback) const {
+  return has(index) ? unsettled(index).integers() : node.integers(attribute, fallback);
+}
+
+int Call::axis_of(const Value& value, std::int64_t axis, int rank) {
+  if (rank < 0) rank = value.rank();
+  if (axis < -rank || axis >= rank) fail("there is no axis {} in {}", axis, to_text(value.shape()));
+  if (axis < 0) axis += rank;
+  if (axis == 0 && !value.constant) builder.mixes_samples = true;
+  return static_cast<int>(axis);
+}
+
+Operator find_operator(std::string_view name) {
+  static const OperatorTable table = [] {
+    OperatorTable all = arithmetic_operators();
+    all.merge(convolution_operators());
+    all.merge(layout_operators());
+    all.merge(resampling_operators());
+    return all;
+  }();
+  const auto found = table.find(name);
+  return found == table.end() ? nullptr : found->second;
+}
+
+std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length) {
+  static constexpr std::int64_t kMaxExtent = 16'384;
+  const auto checked = [](std::string_view name, std::int64_t value, std::int64_t least) {
+    if (value < least || value > kMaxExtent)
+      fail("{} of {} is outside {} to {}", name, value, least, kMaxExtent);
+    return static_cast<int>(value);
+  };
+  const auto entry = [&](std::string_view name, std::size_t size, int index, std::int64_t least) {
+    const Shape values = node.integers(name, Shape(size, least));
+    if (values.size() != size) fail("{} has {} entries, not {}", name, values.size(), size);
+    return checked(name, values[index], least);
+  };
+  Slide slide{checked("a kernel", kernel, 1), entry("strides", 2, axis, 1), entry("dilations", 2, axis, 1),
+              entry("pads", 4, axis, 0), entry("pads", 4, axis + 2, 0)};
+  checked("a window", slide.reach(), 1);
+
+  const std::string mode = node.text("auto_pad", "NOTSET");
+  if (mode.starts_with("SAME")) {
+    const std::int64_t covered =
+        (divide_up<std::int64_t>(length, slide.stride) - 1) * slide.stride + slide.reach();
+    const int total = static_cast<int>(std::max<std::int64_t>(covered - length, 0));
+    slide.pad_before = mode == "SAME_LOWER" ? total - total / 2 : total / 2;
+    slide.pad_after = total - slide.pad_before;
+  } else if (mode == "VALID") {
+    slide.pad_before = slide.pad_after = 0;
+  }
+
+  const std::int64_t room = length + slide.pad_before + slide.pad_after - slide.reach();
+  if (room < 0) fail("the input is too small: a window of {} does not fit in {}", slide.reach(), length);
+  std::int64_t outputs = room / slide.stride + 1;
+  // Rounding up adds a last window that hangs over the edge, unless it would start beyond the input.
+  if (node.integer("ceil_mode", 0) != 0 && room % slide.stride != 0 &&
+      outputs * slide.stride < length + slide.pad_before) {
+    ++outputs;
+  }
+  return {slide, static_cast<int>(outputs)};
+}
+
+}  // namespace mien::graph

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "graph/builder.h"
+
+namespace mien::graph {
+
+/// One ONNX node on its way into a program.
+struct Call {
+  Builder& builder;
+  const Node& node;
+  std::int64_t opset;
+  std::vector<std::optional<Value>> inputs;
+  std::vector<Value> later_outputs;  ///< Those after the first, which the operator returns.
+
+  bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
+  /// Throws if the input is omitted.
+  const Value& unsettled(std::size_t index) const;
+  Value input(std::size_t index) { return builder.settled(unsettled(index)); }
+
+  /// A list that older opsets give as an attribute and newer ones as an input.
+  Shape list(std::string_view attribute, std::size_t index, const Shape& fallback = {}) const;
+
+  /// Counts a negative `axis` from the end of `rank`, and notes work across samples on `value`.
+  int axis_of(const Value& value, std::int64_t axis, int rank = -1);
+};
+
+using Operator = Value (*)(Call&);
+using OperatorTable = std::map<std::string_view, Operator>;
+
+OperatorTable arithmetic_operators();
+OperatorTable convolution_operators();
+OperatorTable layout_operators();
+OperatorTable resampling_operators();
+
+/// Null for an unsupported operator.
+Operator find_operator(std::string_view name);
+
+/// The window of a convolution or pooling along `axis` (0: rows, 1: columns), and the output's length.
+std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length);
+
+}  // namespace mien::graph

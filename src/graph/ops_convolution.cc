@@ -1,0 +1,141 @@
+// Conv, and the matrix products that run as 1x1 convolutions.
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "graph/fusion.h"
+#include "graph/operators.h"
+
+namespace mien::graph {
+namespace {
+
+/// The first convolution reads a picture where it lies, and so spares it a padded copy.
+bool reads_in_place(const Value& input, const Conv& conv) {
+  constexpr int kMaxReach = 16;
+  const auto is_compact = [](const Slide& slide) {
+    return slide.dilation == 1 && slide.kernel <= kMaxReach && slide.stride <= kChannelGroup / 4;
+  };
+  return !input.constant && input.view.tensor == Program::kInputTensor && input.shape()[0] == 1 &&
+         input.shape()[1] <= Source::kMaxChannels && is_compact(conv.rows) && is_compact(conv.columns);
+}
+
+Source source_of(const Value& input) {
+  const View& view = input.view;
+  Source source{static_cast<int>(view.offset), static_cast<int>(view.strides[1]),
+                static_cast<int>(view.strides[2]), static_cast<int>(view.strides[3])};
+  if (input.pending) {
+    std::ranges::copy(input.pending->scale, source.scale);
+    std::ranges::copy(input.pending->bias, source.bias);
+  }
+  return source;
+}
+
+/// From ONNX's [outputs][channels of a group][taps] to Conv's order. Groups become blocks of a dense matrix.
+std::vector<float> reorder_weights(const Value& weights, std::int64_t groups, bool depthwise) {
+  const std::int64_t outputs = weights.shape()[0];
+  const std::int64_t group_channels = weights.shape()[1];
+  const std::int64_t taps = weights.shape()[2] * weights.shape()[3];
+  const std::int64_t channels = depthwise ? 1 : group_channels * groups;
+  const std::vector<float> source = weights.reals();
+  std::vector<float> result(element_count({taps, channels, outputs}));
+  const float* next = source.data();
+  for (std::int64_t output = 0; output < outputs; ++output) {
+    const std::int64_t first = depthwise ? 0 : output / (outputs / groups) * group_channels;
+    for (std::int64_t channel = first; channel < first + group_channels; ++channel) {
+      for (std::int64_t tap = 0; tap < taps; ++tap)
+        result[(tap * channels + channel) * outputs + output] = *next++;
+    }
+  }
+  return result;
+}
+
+Value convolution(Call& call) {
+  const Value& input = call.unsettled(0);
+  const Value weights = call.input(1);
+  const std::int64_t groups = call.node.integer("group", 1);
+  if (input.rank() != 4 || weights.rank() != 4) {
+    fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
+  }
+  const std::int64_t channels = input.shape()[1];
+  const std::int64_t outputs = weights.shape()[0];
+  if (groups < 1 || groups > channels || weights.shape()[1] * groups != channels || outputs % groups != 0) {
+    fail("weights of {} in {} group(s) do not fit an input of {}", to_text(weights.shape()), groups,
+         to_text(input.shape()));
+  }
+
+  Conv conv;
+  int height = 0;
+  int width = 0;
+  std::tie(conv.rows, height) = read_slide(call.node, 0, weights.shape()[2], input.shape()[2]);
+  std::tie(conv.columns, width) = read_slide(call.node, 1, weights.shape()[3], input.shape()[3]);
+  if (reads_in_place(input, conv)) {
+    conv.source = source_of(input);
+    conv.input = {Program::kInputTensor, 1, static_cast<int>(input.shape()[2]),
+                  static_cast<int>(input.shape()[3]), static_cast<int>(channels)};
+  } else {
+    conv.input = call.builder.as_map(input);
+    conv.depthwise = groups == channels && groups == outputs;
+  }
+  conv.output = call.builder.add_map(input.shape()[0], height, width, outputs);
+  conv.weights = reorder_weights(weights, groups, conv.depthwise);
+  conv.bias = call.has(2) ? call.input(2).reals() : std::vector<float>(outputs);
+  if (std::ssize(conv.bias) != outputs) fail("there are {} biases for {} outputs", conv.bias.size(), outputs);
+  const View result = view_of(conv.output);
+  return call.builder.add_step(std::move(conv), result);
+}
+
+/// `rows` ([..., depth]) times a constant `matrix` ([depth, outputs]).
+Value multiply(Builder& builder, const Value& rows, const Value& matrix) {
+  if (!matrix.constant) fail("a product of two computed tensors is not supported");
+  if (matrix.rank() != 2 || rows.rank() < 1 || rows.shape().back() != matrix.shape()[0] ||
+      matrix.shape()[0] == 0) {
+    fail("{} cannot be multiplied by {}", to_text(rows.shape()), to_text(matrix.shape()));
+  }
+  if (rows.rank() == 1) builder.mixes_samples = true;
+  const std::int64_t depth = matrix.shape()[0];
+  const std::int64_t outputs = matrix.shape()[1];
+  const std::int64_t count = element_count(rows.shape()) / depth;
+  const Value pixels = builder.reshape(rows, {1, 1, count, depth});
+
+  Conv conv;
+  conv.input = builder.as_map(pixels.with(pixels.view.permuted({0, 3, 1, 2})));
+  conv.output = builder.add_map(1, 1, count, outputs);
+  conv.weights = matrix.reals();
+  conv.bias.resize(outputs);
+  Shape shape = rows.shape();
+  shape.back() = outputs;
+  const View view = view_of(conv.output).permuted({0, 2, 3, 1}).reshaped(shape).value();
+  Value result = builder.add_step(std::move(conv), view);
+  if (result.rank() != 2) result.open_step = -1;  // Fusion expects the channels on axis 1.
+  return result;
+}
+
+Value gemm(Call& call) {
+  Value rows = call.input(0);
+  Value matrix = call.input(1);
+  if (rows.rank() != 2 || matrix.rank() != 2) fail("both factors must be matrices");
+  if (call.node.integer("transA", 0) != 0) {
+    rows = rows.with(rows.view.permuted({1, 0}));
+    call.builder.mixes_samples = true;
+  }
+  if (call.node.integer("transB", 0) != 0) matrix = matrix.with(matrix.view.permuted({1, 0}));
+
+  const auto times = [&](const Value& value, std::string_view factor) {
+    const float number = call.node.real(factor, 1);
+    return number == 1 ? value : combine(call.builder, Op::kMul, value, Value::of(number));
+  };
+  Value product = times(multiply(call.builder, rows, matrix), "alpha");
+  return call.has(2) ? combine(call.builder, Op::kAdd, product, times(call.input(2), "beta")) : product;
+}
+
+}  // namespace
+
+OperatorTable convolution_operators() {
+  return {
+      {"Conv", convolution},
+      {"Gemm", gemm},
+      {"MatMul", [](Call& call) { return multiply(call.builder, call.input(0), call.input(1)); }},
+  };
+}
+
+}  // namespace mien::graph

@@ -1,0 +1,90 @@
+#include "graph/program.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace mien::graph {
+namespace {
+
+std::vector<int> present(std::vector<int> tensors) {
+  std::erase(tensors, -1);
+  return tensors;
+}
+
+std::vector<int> reads(const Conv& step) { return present({step.input.tensor, step.residual}); }
+std::vector<int> reads(const Pool& step) { return {step.input.tensor}; }
+std::vector<int> reads(const Resize& step) { return present({step.input.tensor, step.residual}); }
+std::vector<int> reads(const Elementwise& step) { return {step.a.tensor, step.b.tensor}; }
+std::vector<int> reads(const Reduce& step) { return {step.first.tensor}; }
+
+}  // namespace
+
+std::vector<int> inputs_of(const Step& step) {
+  return std::visit([](const auto& kind) { return reads(kind); }, step);
+}
+
+int output_of(const Step& step) {
+  return std::visit(
+      [](const auto& kind) {
+        if constexpr (requires { kind.output; }) {
+          return kind.output.tensor;
+        } else {
+          return kind.out.tensor;
+        }
+      },
+      step);
+}
+
+std::vector<int> count_readers(const Program& program) {
+  std::vector<int> readers(program.tensors.size());
+  for (const Step& step : program.steps) {
+    for (const int tensor : inputs_of(step)) ++readers[tensor];
+  }
+  return readers;
+}
+
+std::int64_t multiply_adds(const Program& program) {
+  std::int64_t total = 0;
+  for (const Step& step : program.steps) {
+    if (const auto* conv = std::get_if<Conv>(&step)) {
+      total += std::ssize(conv->weights) * conv->output.count * conv->output.height * conv->output.width;
+    }
+  }
+  return total;
+}
+
+Walk make_walk(const View& out, const View& a, const View& b) {
+  static_assert(Walk::kMaxAxes == kMaxRank);
+  const std::array<const View*, 3> views = {&out, &a, &b};
+  std::vector<int> order(out.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int axis) { return std::abs(out.strides[axis]); });
+
+  Walk walk;
+  walk.count = static_cast<int>(element_count(out.shape));
+  for (int v = 0; v < 3; ++v) walk.offsets[v] = static_cast<int>(views[v]->offset);
+  int last = -1;
+  for (const int axis : order) {
+    if (out.shape[axis] <= 1) continue;
+    bool continues = last >= 0;
+    for (int v = 0; v < 3 && continues; ++v) {
+      continues = views[v]->strides[axis] == std::int64_t{walk.strides[last][v]} * walk.lengths[last];
+    }
+    if (!continues) {
+      walk.lengths[++last] = 1;
+      for (int v = 0; v < 3; ++v) walk.strides[last][v] = static_cast<int>(views[v]->strides[axis]);
+    }
+    walk.lengths[last] *= static_cast<int>(out.shape[axis]);
+  }
+  walk.axes = std::max(last + 1, 1);
+  return walk;
+}
+
+View view_of(const Map& map) {
+  return View::row_major(map.tensor, {map.count, map.height, map.width, map.pitch()})
+      .sliced(3, 0, map.channels)
+      .permuted({0, 3, 1, 2});
+}
+
+}  // namespace mien::graph

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/element.h"
+#include "graph/view.h"
+
+namespace mien::graph {
+
+enum class Role : std::uint8_t {
+  kInput,       ///< The caller's: float, or bytes for pixels.
+  kOutput,      ///< The caller's: float.
+  kConstant,    ///< Float, and the same for every sample.
+  kActivation,  ///< The back end's, in the type that it chooses.
+};
+
+struct TensorInfo {
+  Role role = Role::kActivation;
+  std::int64_t elements = 0;  ///< For one sample.
+  std::vector<float> values;  ///< Of a constant.
+};
+
+/// A convolution and all that was fused into it:
+/// output = clamp(prelu(input * weights + bias + residual)). Matrix products are 1x1 convolutions.
+struct Conv {
+  Map input;
+  Map output;
+  Slide rows;
+  Slide columns;
+  bool depthwise = false;
+  std::vector<float> weights;  ///< [kernel rows][kernel columns][input channels, or 1 if depthwise][outputs]
+  std::vector<float> bias;     ///< [outputs]
+  int residual = -1;           ///< A tensor shaped like the output, or -1.
+  std::vector<float> slopes;   ///< [outputs]: factors for negative values; empty for none.
+  Bounds bounds;
+  std::optional<Source> source;  ///< Set when `input` is the network's input, in a layout of its own.
+
+  int taps() const { return rows.kernel * columns.kernel; }
+  /// Whether this is a plain matrix product over the pixels.
+  bool pointwise() const { return !depthwise && !source && rows == Slide{} && columns == Slide{}; }
+};
+
+struct Pool {
+  Map input;
+  Map output;
+  Slide rows;
+  Slide columns;
+  bool average = false;  ///< Or else the maximum.
+  bool counts_padding = false;
+};
+
+/// output = resized input + residual
+struct Resize {
+  Map input;
+  Map output;
+  std::vector<Blend> rows;
+  std::vector<Blend> columns;
+  int residual = -1;
+};
+
+/// out = clamp(op(a, b)), over views of one shape. With one operand, `b` is `a`.
+struct Elementwise {
+  Op op = Op::kCopy;
+  View out;
+  View a;
+  View b;
+  Bounds bounds;
+  bool clears_tensor = false;  ///< Zeroes all of `out`'s tensor first.
+};
+
+/// Combines, for each element of `first`, those that `along` reaches from it.
+struct Reduce {
+  Op op = Op::kAdd;
+  View out;
+  View first;
+  View along;
+};
+
+using Step = std::variant<Conv, Pool, Resize, Elementwise, Reduce>;
+
+struct Output {
+  std::string name;
+  int tensor = -1;
+  Shape shape;  ///< For one sample, in row-major order.
+};
+
+/// A network for one input size: constants folded, layers fused, every shape known.
+/// It describes one sample. A back end runs it on a batch by giving each tensor a leading axis.
+struct Program {
+  static constexpr int kInputTensor = 0;
+
+  bool pixel_input = false;  ///< The input is RGB bytes, [height][width][3].
+  std::vector<TensorInfo> tensors;
+  std::vector<Step> steps;
+  std::vector<Output> outputs;
+
+  /// For one sample.
+  std::size_t input_bytes() const {
+    return tensors[kInputTensor].elements * (pixel_input ? 1 : sizeof(float));
+  }
+};
+
+/// The tensors that a step reads, its main input first.
+std::vector<int> inputs_of(const Step& step);
+int output_of(const Step& step);
+
+/// For each tensor, how many times a step reads it.
+std::vector<int> count_readers(const Program& program);
+
+/// The multiply-adds of one sample's convolutions.
+std::int64_t multiply_adds(const Program& program);
+
+/// The fewest loops that visit `out` in memory order.
+Walk make_walk(const View& out, const View& a, const View& b);
+
+/// Sees `map` with the axes of ONNX: count, channels, height, width.
+View view_of(const Map& map);
+
+}  // namespace mien::graph
