@@ -1,0 +1,6 @@
+find_package(TBB REQUIRED GLOBAL)
+# Highway's headers are enough. Its library times the clock as it loads, which would add 4 ms to every start.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+
+mien_layer(cpu LINK mien_reference TBB::tbb)
+target_include_directories(mien_cpu SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})

@@ -1,0 +1,137 @@
+#include "backends/cpu/cpu.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cpu/executable.h"
+#include "backends/cpu/parallel.h"
+#include "backends/reference/reference.h"
+
+namespace mien::cpu {
+namespace {
+
+using compute::Address;
+using compute::Neighbor;
+
+void shrink_rows(const Kernels& kernels, const compute::ShrinkJob& job, int begin, int end) {
+  constexpr int kFactor = compute::ShrinkJob::kFactor;
+  const Size from = job.source.size;
+  const int width = job.target_size().width;
+  std::vector<std::uint16_t> sums(compute::bytes_of({from.width, 1}));
+  for (int y = begin; y < end; ++y) {
+    std::array<const std::uint8_t*, kFactor> rows{};
+    for (int i = 0; i < kFactor; ++i) {
+      rows[i] =
+          job.source.pixels.as<std::uint8_t>() + std::min(y * kFactor + i, from.height - 1) * sums.size();
+    }
+    kernels.add_four_rows(rows.data(), sums.size(), sums.data());
+    std::uint8_t* out = job.target.as<std::uint8_t>() + compute::bytes_of({width, y});
+    const std::uint16_t* sum = sums.data();
+    for (int x = 0; x < from.width / kFactor; ++x, sum += std::ptrdiff_t{kFactor} * kRgb) {
+      for (int c = 0; c < kRgb; ++c) {
+        *out++ = (sum[c] + sum[c + kRgb] + sum[c + 2 * kRgb] + sum[c + 3 * kRgb] + 8) / (kFactor * kFactor);
+      }
+    }
+    for (int c = 0; c < kRgb && from.width % kFactor != 0; ++c)
+      *out++ = shrunk_value(job.source, width - 1, y, c);
+  }
+}
+
+/// Keeps the nearest of the neighbours offered so far, with the farthest of them in front.
+void offer(std::span<Neighbor> heap, const Neighbor& neighbor) {
+  if (!is_nearer(neighbor, heap.front())) return;
+  std::ranges::pop_heap(heap, compute::is_nearer);
+  heap.back() = neighbor;
+  std::ranges::push_heap(heap, compute::is_nearer);
+}
+
+/// Memory, tile cutting and anchor decoding are the reference's: they take a thousandth of a photo's time.
+class Queue final : public reference::Queue {
+ public:
+  explicit Queue(const Kernels& kernels) : kernels_(kernels) {}
+
+  void set_threads(int threads) override { threads_ = threads; }
+
+  void run(const compute::Executable& executable, int samples, Address input, Address outputs) override {
+    if (std::ssize(workers_) < threads_) workers_.resize(threads_);
+    static_cast<const Executable&>(executable)
+        .run(samples, input, outputs, std::span(workers_).first(threads_));
+  }
+
+  void shrink(std::span<const compute::ShrinkJob> jobs) override {
+    for (const compute::ShrinkJob& job : jobs) {
+      split(job.target_size().height, [&](int begin, int end) { shrink_rows(kernels_, job, begin, end); });
+    }
+  }
+
+  void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
+    split(static_cast<int>(jobs.size()), [&](int begin, int end) {
+      reference::Queue::warp(jobs.subspan(begin, end - begin), size,
+                             target + begin * compute::bytes_of(size));
+    });
+  }
+
+  /// Each thread takes some queries through the rows, a block at a time that stays in its first-level cache.
+  std::vector<Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries, int k) override {
+    constexpr int kBlock = 32;
+    const std::size_t dimensions = rows.dimensions;
+    std::vector<Neighbor> nearest(static_cast<std::size_t>(queries.count) * k, {0, -INFINITY});
+    const auto heap_of = [&](std::size_t query) { return std::span(nearest).subspan(query * k, k); };
+    split(queries.count, [&](int begin, int end) {
+      std::array<float, kBlock> dots{};
+      for (int first = 0; first < rows.count; first += kBlock) {
+        const int count = std::min(kBlock, rows.count - first);
+        for (int query = begin; query < end; ++query) {
+          kernels_.dot_rows(rows.values.as<float>() + first * dimensions, count, dimensions,
+                            queries.values.as<float>() + query * dimensions, dots.data());
+          for (int i = 0; i < count; ++i) offer(heap_of(query), {first + i, dots[i]});
+        }
+      }
+      for (int query = begin; query < end; ++query)
+        std::ranges::sort_heap(heap_of(query), compute::is_nearer);
+    });
+    return nearest;
+  }
+
+ private:
+  /// Calls `work(begin, end)` on a share of `total` items for each thread.
+  template <typename Work>
+  void split(int total, const Work& work) const {
+    const int parts = std::clamp(total, 1, threads_);
+    const auto run_part = [&](int part) {
+      work(part_start(total, part, parts), part_start(total, part + 1, parts));
+    };
+    for_each_part(parts, std::cref(run_part));
+  }
+
+  const Kernels& kernels_;
+  int threads_ = 1;
+  std::vector<Worker> workers_;
+};
+
+class Device final : public compute::Device {
+ public:
+  explicit Device(const Kernels& kernels) : kernels_(kernels) {}
+
+  std::string description() const override { return kernels_.name; }
+  compute::Appetite appetite() const override {
+    return {.batch_pictures = 4, .batch_pixels = 1'000'000, .batch_faces = 64};
+  }
+
+  std::shared_ptr<const compute::Executable> compile(graph::Program program,
+                                                     Precision /*precision*/) const override {
+    return std::make_shared<Executable>(std::move(program), kernels_);
+  }
+  std::unique_ptr<compute::Queue> make_queue() const override { return std::make_unique<Queue>(kernels_); }
+
+ private:
+  const Kernels& kernels_;
+};
+
+}  // namespace
+
+std::shared_ptr<compute::Device> open_device(const Kernels& kernels) {
+  return std::make_shared<Device>(kernels);
+}
+
+}  // namespace mien::cpu

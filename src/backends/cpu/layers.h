@@ -1,0 +1,72 @@
+#pragma once
+
+// Steps on feature maps, prepared to compute any range of their output's rows.
+
+#include <memory>
+#include <vector>
+
+#include "backends/cpu/kernels.h"
+#include "backends/reference/steps.h"
+
+namespace mien::cpu {
+
+/// The rows of one image of a map: all of them, or a ring that holds the latest few.
+struct Rows {
+  float* first = nullptr;  ///< The first pixel of the first slot, after any margin.
+  int slots = 1;
+  std::ptrdiff_t stride = 0;
+
+  float* operator[](int y) const { return first + (y % slots) * stride; }
+  /// How many rows from `y` on lie `stride` apart.
+  int run_from(int y) const { return slots - y % slots; }
+};
+
+/// What a layer works with, besides its own weights.
+struct RowTask {
+  Rows input;
+  Rows output;
+  int begin = 0;  ///< The output rows to compute.
+  int end = 0;
+  const float* residual = nullptr;  ///< The whole image, or null.
+  const reference::Tensors* tensors = nullptr;
+  std::vector<const float*>* pointers = nullptr;  ///< Scratch.
+};
+
+/// Zero pixels that a layer wants on each side of its input rows.
+struct Margins {
+  int left = 0;
+  int right = 0;
+};
+
+class Layer {
+ public:
+  virtual ~Layer() = default;
+  virtual void compute(const RowTask& task) const = 0;
+
+  graph::Map input;
+  graph::Map output;
+  int output_pitch = 0;
+  graph::Slide rows;  ///< Which input rows an output row needs.
+  int residual = -1;
+  Margins margins;
+  std::int64_t cost_of_row = 0;  ///< In multiply-adds.
+  std::size_t weight_bytes = 0;
+
+ protected:
+  Layer(const graph::Map& from, const graph::Map& to, const graph::Slide& slide)
+      : input(from), output(to), output_pitch(to.pitch()), rows(slide), cost_of_row(to.row_size()) {}
+};
+
+/// The layer for a step, or null if the step does not work on maps.
+std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels);
+
+/// The layer that brings a convolution's input into a ring, where it can have margins and be made of floats.
+/// Null if the step can read its input where it is.
+std::unique_ptr<Layer> make_loader(const graph::Step& step, const Layer& layer, const Kernels& kernels);
+
+std::unique_ptr<Layer> make_convolution(const graph::Conv& conv, const Kernels& kernels);
+
+/// One row of a window that slides over `layer`'s input.
+WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowTask& task, int y);
+
+}  // namespace mien::cpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+namespace mien::cpu {
+
+/// Runs `work(0)` to `work(parts - 1)` on the threads of the caller's arena, with denormal numbers read as
+/// zero. A part goes to the same thread each time where it can, which keeps its rows in that core's cache.
+void for_each_part(int parts, const std::function<void(int)>& work);
+
+/// Where part `part` of `parts` starts, among `total` items.
+inline int part_start(int total, int part, int parts) { return static_cast<int>(1LL * total * part / parts); }
+
+}  // namespace mien::cpu

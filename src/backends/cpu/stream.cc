@@ -1,0 +1,112 @@
+#include "backends/cpu/stream.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace mien::cpu {
+namespace {
+
+/// As many rows as keep a layer's input and output in the second-level cache beside its neighbours',
+/// or more if that is what repays reading its weights.
+int choose_step(const Layer& layer) {
+  static const std::size_t kStepBytes = (getenv("STEP") ? atoi(getenv("STEP")) : 96) << 10;
+  static const int kMin = getenv("MINR") ? atoi(getenv("MINR")) : 2;
+  const std::size_t row_floats =
+      std::max(layer.output.width * layer.output_pitch,
+               std::min(layer.input.channels, layer.input.pitch()) * layer.input.width * layer.rows.stride);
+  const std::size_t rows = std::max(kStepBytes, layer.weight_bytes) / (row_floats * sizeof(float));
+  return static_cast<int>(std::min<std::size_t>(std::max<std::size_t>(rows, kMin), layer.output.height));
+}
+
+}  // namespace
+
+Stream::Stream(const std::vector<const Layer*>& layers) {
+  for (const Layer* layer : layers) stages_.push_back({layer, choose_step(*layer)});
+  for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
+    Stage& stage = stages_[i];
+    const Stage& reader = stages_[i + 1];
+    const graph::Slide& slide = reader.layer->rows;
+    const Margins margins = reader.layer->margins;
+    const int pitch = stage.layer->output_pitch;
+    stage.slots = std::min((reader.step - 1) * slide.stride + slide.reach(), stage.layer->output.height);
+    stage.margin_before = margins.left * pitch;
+    stage.row_size = stage.layer->output.width * pitch;
+    stage.stride =
+        round_up(stage.margin_before + stage.row_size + margins.right * pitch, graph::kChannelGroup);
+    stage.ring_offset = ring_floats_;
+    ring_floats_ += stage.slots * stage.stride;
+  }
+}
+
+double Stream::overlap_share(const std::vector<const Layer*>& layers, int bands) {
+  const int cuts = std::min(bands, layers.back()->output.height) - 1;
+  double total = 0;
+  double extra = 0;
+  int overlap = 0;  // Rows of a layer's output that both sides of a cut compute.
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    const auto cost = static_cast<double>((*layer)->cost_of_row);
+    total += cost * (*layer)->output.height;
+    extra += cost * overlap * cuts;
+    const graph::Slide& slide = (*layer)->rows;
+    overlap = std::clamp((overlap - 1) * slide.stride + slide.reach(), 0, (*layer)->input.height);
+  }
+  return extra / total;
+}
+
+/// One run of a stream over a band.
+struct Stream::Pass {
+  const std::vector<Stage>& stages;
+  const reference::Tensors& tensors;
+  int image;
+  StreamScratch& scratch;
+
+  float* image_of(int tensor, const graph::Map& map) const {
+    // The network's input has a layout of its own, and a loader that knows it.
+    if (tensor < 0 || tensor == graph::Program::kInputTensor) return nullptr;
+    return tensors[tensor] + std::ptrdiff_t{image} * map.image_size();
+  }
+
+  Rows whole(const graph::Map& map) const { return {image_of(map.tensor, map), map.height, map.row_size()}; }
+
+  Rows output_of(std::size_t index) const {
+    const Stage& stage = stages[index];
+    if (index + 1 == stages.size()) return whole(stage.layer->output);
+    return {scratch.rings.data() + stage.ring_offset + stage.margin_before, stage.slots, stage.stride};
+  }
+
+  /// Makes sure that a stage has computed rows [begin, end), skipping earlier ones that nobody needs.
+  void pull(std::size_t index, int begin, int end) const {
+    const Layer& layer = *stages[index].layer;
+    RowTask task{.input = index == 0 ? whole(layer.input) : output_of(index - 1),
+                 .output = output_of(index),
+                 .residual = image_of(layer.residual, layer.output),
+                 .tensors = &tensors,
+                 .pointers = &scratch.pointers};
+    int& done = scratch.progress[index];
+    for (done = std::max(done, begin); done < end; done = task.end) {
+      task.begin = done;
+      task.end = std::min(done + stages[index].step, end);
+      if (index > 0) {
+        pull(index - 1, layer.rows.source(task.begin, 0),
+             std::min(layer.rows.source(task.end - 1, layer.rows.kernel - 1) + 1, layer.input.height));
+      }
+      layer.compute(task);
+    }
+  }
+};
+
+void Stream::run(const reference::Tensors& tensors, int image, int begin, int end,
+                 StreamScratch& scratch) const {
+  float* rings = scratch.rings.reserve(ring_floats_);
+  for (const Stage& stage : stages_) {
+    for (int slot = 0; slot < stage.slots && stage.stride > stage.row_size; ++slot) {
+      float* row = rings + stage.ring_offset + slot * stage.stride;
+      std::fill_n(row, stage.margin_before, 0.F);
+      std::fill(row + stage.margin_before + stage.row_size, row + stage.stride, 0.F);
+    }
+  }
+  scratch.progress.assign(stages_.size(), 0);
+  Pass{stages_, tensors, image, scratch}.pull(stages_.size() - 1, begin, end);
+}
+
+}  // namespace mien::cpu

@@ -1,0 +1,1 @@
+mien_layer(reference LINK mien_compute)

@@ -1,0 +1,1 @@
+mien_layer(compute LINK mien_graph)

@@ -1,0 +1,77 @@
+#pragma once
+
+// How a detector's outputs become faces, one anchor at a time.
+
+#include <cmath>
+#include <cstdint>
+
+#include "base/portable.h"
+#include "mien/face.h"
+
+namespace mien::compute {
+
+inline constexpr int kLandmarks = 5;
+
+/// One stride's outputs. Each is [samples][anchors][values], and starts this many floats into the network's.
+struct AnchorGrid {
+  int stride = 0;
+  int columns = 0;
+  int anchors = 0;  ///< In all: a row of cells after another, `per_cell` to a cell.
+  int per_cell = 1;
+  std::int64_t scores = 0;
+  std::int64_t objectness = -1;  ///< Present in YuNet, which codes boxes as centre and log size.
+  std::int64_t boxes = 0;        ///< Without objectness, as in SCRFD: four distances from the cell.
+  std::int64_t landmarks = 0;
+};
+
+struct AnchorHead {
+  static constexpr int kGrids = 3;
+
+  AnchorGrid grids[kGrids];
+  int samples = 0;
+  float min_score = 0;
+};
+
+/// A face that one anchor proposes, in its sample's pixels.
+struct Candidate {
+  int sample = 0;
+  int grid = 0;
+  int anchor = 0;
+  float score = 0;
+  Box box;
+  Point landmarks[kLandmarks];
+};
+
+/// Fills in `face`, whose sample, grid and anchor are set, if its score reaches the head's minimum.
+MIEN_PORTABLE bool decode_anchor(const AnchorHead& head, const float* outputs, Candidate& face) {
+  const AnchorGrid& grid = head.grids[face.grid];
+  const std::int64_t index = std::int64_t{face.sample} * grid.anchors + face.anchor;
+  const bool centred = grid.objectness >= 0;
+  face.score = outputs[grid.scores + index];
+  if (centred) face.score = std::sqrt(face.score * outputs[grid.objectness + index]);
+  if (!(face.score >= head.min_score)) return false;
+
+  const int cell = face.anchor / grid.per_cell;
+  const int cell_row = cell / grid.columns;
+  const auto stride = static_cast<float>(grid.stride);
+  const Point origin = {static_cast<float>(cell % grid.columns) * stride,
+                        static_cast<float>(cell_row) * stride};
+  const float* box = outputs + grid.boxes + index * 4;
+  if (centred) {
+    const float width = std::exp(box[2]) * stride;
+    const float height = std::exp(box[3]) * stride;
+    face.box = {origin.x + box[0] * stride - width / 2, origin.y + box[1] * stride - height / 2, width,
+                height};
+  } else {
+    face.box = {origin.x - box[0] * stride, origin.y - box[1] * stride, (box[0] + box[2]) * stride,
+                (box[1] + box[3]) * stride};
+  }
+  const float* shift = outputs + grid.landmarks + index * 2 * kLandmarks;
+  for (Point& landmark : face.landmarks) {
+    landmark = {origin.x + shift[0] * stride, origin.y + shift[1] * stride};
+    shift += 2;
+  }
+  return true;
+}
+
+}  // namespace mien::compute

@@ -1,0 +1,122 @@
+#pragma once
+
+// The contract between algorithms and back ends.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compute/anchors.h"
+#include "compute/memory.h"
+#include "compute/pixels.h"
+#include "graph/program.h"
+#include "mien/options.h"
+
+namespace mien::compute {
+
+/// A program prepared for one device: immutable, and shared by all its queues.
+class Executable : public std::enable_shared_from_this<Executable> {
+ public:
+  explicit Executable(graph::Program program);
+  virtual ~Executable() = default;
+
+  /// A back end may have dropped the weights once it packed them.
+  const graph::Program& program() const { return program_; }
+
+  /// A run's outputs follow each other, each as [samples][elements]. This is where one starts, in floats;
+  /// the index after the last gives the size of them all.
+  std::size_t output_offset(std::size_t output, int samples) const {
+    return output_offsets_[output] * samples;
+  }
+  std::size_t output_floats(int samples) const { return output_offsets_.back() * samples; }
+
+ protected:
+  graph::Program program_;
+
+ private:
+  std::vector<std::size_t> output_offsets_;
+};
+
+/// Vectors on a device: [count][dimensions] floats.
+struct Matrix {
+  Address values;
+  int count = 0;
+  int dimensions = 0;
+};
+
+struct Neighbor {
+  int row = 0;
+  float similarity = 0;
+};
+
+/// The order of search results.
+MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
+  return a.similarity > b.similarity || (a.similarity == b.similarity && a.row < b.row);
+}
+
+/// One caller's ordered stream of work on a device, with its scratch memory. Calls that hand results to the
+/// host wait for the device, and the others may not. Host memory given to a call is free again when it
+/// returns.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// How many CPU threads of the caller's arena one operation may use.
+  virtual void set_threads(int /*threads*/) {}
+
+  /// Whether a host pointer serves as an Address, so that nothing needs uploading.
+  virtual bool reads_host_memory() const = 0;
+  virtual Buffer allocate(std::size_t bytes) = 0;
+  virtual void upload(std::span<const std::byte> source, Address target) = 0;
+  virtual void download(Address source, std::span<std::byte> target) = 0;
+  virtual void finish() = 0;
+
+  /// Runs the whole batch. `input` is [samples][input bytes].
+  virtual void run(const Executable& executable, int samples, Address input, Address outputs) = 0;
+
+  virtual void shrink(std::span<const ShrinkJob> jobs) = 0;
+  /// These two write [jobs][height][width][3] bytes.
+  virtual void cut(std::span<const CutJob> jobs, Size size, Address target) = 0;
+  virtual void warp(std::span<const WarpJob> jobs, Size size, Address target) = 0;
+
+  /// The anchors that reach the head's minimum score, ordered by sample, grid and anchor.
+  virtual std::vector<Candidate> find_candidates(const AnchorHead& head, Address outputs) = 0;
+
+  /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
+  virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
+};
+
+/// How work is best cut up for a device.
+struct Appetite {
+  int tile_step =
+      32;  ///< Tile sides are rounded up to this, so that pictures of similar sizes share a batch.
+  int batch_pictures = 1;         ///< The most pictures in a batch.
+  std::int64_t batch_pixels = 0;  ///< A batch of pictures or tiles closes once it has this many.
+  int batch_faces = 1;            ///< The most faces to embed in one run.
+  int queues = 0;                 ///< The most batches in flight; 0 for no limit.
+};
+
+/// A back end on one processor. Any number of threads may share it.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string description() const = 0;
+  virtual Appetite appetite() const = 0;
+  /// Whether Precision::kAuto computes with fewer bits than float32.
+  virtual bool has_reduced_precision() const { return false; }
+
+  virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
+  virtual std::unique_ptr<Queue> make_queue() const = 0;
+};
+
+/// What a loadable back end exports, as `extern "C" const Module* mien_module_v1()`.
+struct Module {
+  const char* version;  ///< Of the library that it was built with, which must be the one that loads it.
+  /// Both throw the reason when the back end cannot be used.
+  int (*count_devices)();
+  std::shared_ptr<Device> (*open)(int index);
+};
+
+}  // namespace mien::compute

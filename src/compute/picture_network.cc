@@ -1,0 +1,50 @@
+#include "compute/picture_network.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "compute/precision.h"
+
+namespace mien::compute {
+namespace {
+
+/// Smooth colour waves with some grain: closer to a photo than noise is.
+std::vector<std::byte> probe_picture(Size size) {
+  std::vector<std::byte> bytes;
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      for (int c = 0; c < kRgb; ++c) {
+        const double wave = std::sin(0.07 * x + 0.5 * c) * std::cos(0.05 * y + 0.02 * x);
+        bytes.push_back(static_cast<std::byte>(120 + static_cast<int>(100 * wave) + (x * 7 + y * 13) % 16));
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+PictureNetwork::PictureNetwork(NetworkSource source, const graph::PixelFormat& format, const Device& device,
+                               Precision precision)
+    : source_(std::move(source)), format_(format), device_(device), precision_(precision) {}
+
+std::shared_ptr<const Executable> PictureNetwork::for_size(Queue& queue, Size size) const {
+  constexpr std::size_t kSizesKept = 48;
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(recent_, [&](const auto& entry) { return entry.first == size; });
+  if (found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
+    return found->second;
+  }
+  graph::Program program =
+      about(name(), [&] { return lower_for_pixels(*source_.model, size.width, size.height, format_); });
+  if (recent_.empty() && !source_.vetted && device_.has_reduced_precision()) {
+    precision_ = settle_precision(device_, queue, program, precision_, probe_picture(size));
+  }
+  recent_.emplace_front(size, device_.compile(std::move(program), precision_));
+  if (recent_.size() > kSizesKept) recent_.pop_back();
+  return recent_.front().second;
+}
+
+}  // namespace mien::compute

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "compute/device.h"
+
+namespace mien::compute {
+
+/// |values - truth| / |truth|, over the whole vectors. Infinite if it is not a number.
+double relative_error(std::span<const float> values, std::span<const float> truth);
+
+/// Runs `samples` samples from the host, and returns all the outputs.
+std::vector<float> run_from_host(Queue& queue, const Executable& executable, int samples,
+                                 std::span<const std::byte> input);
+
+/// Settles what `wanted` means for one network: kAuto stays only if every output of the sample `probe` comes
+/// out well within its promise on this device. Networks whose values overflow half precision get float32.
+Precision settle_precision(const Device& device, Queue& queue, const graph::Program& program,
+                           Precision wanted, std::span<const std::byte> probe);
+
+}  // namespace mien::compute

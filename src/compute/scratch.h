@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "compute/device.h"
+
+namespace mien::compute {
+
+/// Device memory that only ever grows, so that steady work allocates nothing. Growing discards the content.
+class Scratch {
+ public:
+  Address reserve(Queue& queue, std::size_t bytes);
+
+  /// Makes host data readable by the device, with a copy only if the device needs one.
+  /// The data must stay as it is while the address is in use.
+  Address mirror(Queue& queue, std::span<const std::byte> bytes);
+
+ private:
+  Buffer buffer_;
+  std::size_t capacity_ = 0;
+};
+
+/// One caller's queue, with the scratch that the stages of the pipeline use in turn.
+struct Workspace {
+  std::unique_ptr<Queue> queue;
+  Scratch pictures;
+  Scratch pyramid;
+  Scratch inputs;
+  Scratch outputs;
+};
+
+/// Host data as the address that a queue which reads host memory takes. Nothing may be written to it.
+inline Address host_address(const void* data) { return {const_cast<void*>(data)}; }
+
+}  // namespace mien::compute
