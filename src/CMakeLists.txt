@@ -1,2 +1,12 @@
 # A layer includes only the layers above it.
 add_subdirectory(base)
+add_subdirectory(media)
+add_subdirectory(models)
+add_subdirectory(graph)
+add_subdirectory(compute)
+add_subdirectory(detect)
+add_subdirectory(describe)
+add_subdirectory(gallery)
+add_subdirectory(backends/reference)
+add_subdirectory(backends/cpu)
+add_subdirectory(engine)

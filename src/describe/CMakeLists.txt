@@ -1,0 +1,1 @@
+mien_layer(describe LINK mien_compute)

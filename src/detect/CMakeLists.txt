@@ -1,0 +1,1 @@
+mien_layer(detect LINK mien_compute)

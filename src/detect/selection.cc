@@ -1,0 +1,62 @@
+#include "detect/selection.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mien::detect {
+namespace {
+
+/// The score, less a handicap for a face seen too small or too large to be placed well.
+/// Of two levels that find one face, the one that saw it at a comfortable size wins.
+float merit(const Proposal& proposal) {
+  constexpr float kSmall = 64;
+  constexpr float kLarge = 256;
+  constexpr float kPerOctave = 0.2F;
+  const float too_small = proposal.level > 0 ? std::log2(kSmall / proposal.seen_size) : 0;
+  const float too_large = std::log2(proposal.seen_size / kLarge);
+  return proposal.face.score - kPerOctave * std::max({0.F, too_small, too_large});
+}
+
+bool is_duplicate(const Proposal& weaker, const Proposal& stronger) {
+  constexpr float kMaxOverlap = 0.3F;
+  const Box& box = weaker.face.box;
+  if (intersection_over_union(box, stronger.face.box) > kMaxOverlap) return true;
+  // Part of a face that is too large for a level can look like a face there.
+  constexpr float kInside = 0.8F;
+  constexpr float kSureScore = 0.8F;
+  return weaker.level < stronger.level && weaker.face.score < kSureScore &&
+         overlap_area(box, stronger.face.box) > kInside * area(box);
+}
+
+}  // namespace
+
+std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
+  std::ranges::stable_sort(proposals, std::greater(), merit);
+  std::vector<Proposal*> kept;
+  for (Proposal& proposal : proposals) {
+    const auto covers = [&](const Proposal* stronger) { return is_duplicate(proposal, *stronger); };
+    if (std::ranges::none_of(kept, covers)) kept.push_back(&proposal);
+  }
+  std::vector<Face> faces;
+  faces.reserve(kept.size());
+  for (Proposal* proposal : kept) faces.push_back(std::move(proposal->face));
+  std::ranges::stable_sort(faces, std::greater(), &Face::score);
+  return faces;
+}
+
+Dominance find_dominant(std::span<const Face> faces, Size picture) {
+  constexpr float kFalloff =
+      0.3F;  // At this share of the picture from its centre, a face counts 1/e of its size.
+  constexpr float kTie = 0.92F;
+  const auto claim = [&](const Face& face) {
+    const float dx = centre(face.box).x / static_cast<float>(picture.width) - 0.5F;
+    const float dy = centre(face.box).y / static_cast<float>(picture.height) - 0.5F;
+    return std::sqrt(area(face.box)) * std::exp(-(dx * dx + dy * dy) / (kFalloff * kFalloff));
+  };
+  const auto best = std::ranges::max_element(faces, {}, claim);
+  const auto rivals =
+      std::ranges::count_if(faces, [&](const Face& face) { return claim(face) >= kTie * claim(*best); });
+  return {static_cast<std::size_t>(best - faces.begin()), rivals > 1};
+}
+
+}  // namespace mien::detect

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/geometry.h"
+
+namespace mien::detect {
+
+/// A face that the network proposes, in the picture's pixels.
+struct Proposal {
+  Face face;
+  float seen_size = 0;  ///< The longer side of its box at the level where it was found.
+  int level = 0;
+};
+
+/// One face for each cluster of proposals, highest score first.
+std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals);
+
+struct Dominance {
+  std::size_t index = 0;
+  bool tied = false;  ///< Another face has as good a claim.
+};
+
+/// The face that a portrait is of, by size and nearness to the centre. `faces` must not be empty.
+Dominance find_dominant(std::span<const Face> faces, Size picture);
+
+}  // namespace mien::detect

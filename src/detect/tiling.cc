@@ -1,0 +1,68 @@
+#include "detect/tiling.h"
+
+#include <algorithm>
+
+#include "compute/pixels.h"
+
+namespace mien::detect {
+namespace {
+
+constexpr int kFactor = compute::ShrinkJob::kFactor;
+constexpr int kLargestSureFace = 256;
+constexpr int kSmallestSureFace = 16;
+constexpr int kMaxTileSide = 1536;
+/// Faces up to nearly this size lie whole in some tile. Larger ones are well within the next level's reach.
+constexpr int kOverlap = 192;
+
+struct Cuts {
+  int length = 0;
+  std::vector<int> starts;
+};
+
+/// Equal pieces, so that they share a batch.
+Cuts cut_axis(int length, int longest, int step) {
+  const int count = length <= longest ? 1 : divide_up(length - kOverlap, longest - kOverlap);
+  Cuts cuts{round_up(divide_up(length + (count - 1) * kOverlap, count), step), {0}};
+  for (int i = 1; i < count; ++i)
+    cuts.starts.push_back(static_cast<int>(1LL * i * (length - cuts.length) / (count - 1)));
+  return cuts;
+}
+
+bool owns_span(float start, float length, int tile_start, int tile_length, int total) {
+  constexpr float kEdge = 4;
+  constexpr float kCore =
+      kOverlap / 2.F - 16;  // Neighbours share some ground, as their boxes differ a little.
+  const auto is_clear = [&](float gap) { return gap >= kEdge && gap + length / 2 >= kCore; };
+  return (tile_start == 0 || is_clear(start)) &&
+         (tile_start + tile_length >= total || is_clear(static_cast<float>(tile_length) - start - length));
+}
+
+}  // namespace
+
+bool Tile::owns(const Box& box) const {
+  return owns_span(box.x, box.width, left, size.width, level_size.width) &&
+         owns_span(box.y, box.height, top, size.height, level_size.height);
+}
+
+std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
+  std::vector<Tile> tiles;
+  Size size = picture;
+  for (int level = 0;; ++level, min_face /= kFactor) {
+    const bool is_last = std::min(size.width, size.height) <= kLargestSureFace;
+    if (is_last || min_face < kSmallestSureFace * kFactor) {
+      // A video frame or a modest photo stays whole, though one of its sides is longer than a tile's.
+      const bool is_modest = 1LL * size.width * size.height <= 1LL * kMaxTileSide * kMaxTileSide;
+      const int longest = is_modest ? 2 * kMaxTileSide : kMaxTileSide;
+      const Cuts columns = cut_axis(size.width, longest, step);
+      const Cuts rows = cut_axis(size.height, longest, step);
+      for (const int top : rows.starts) {
+        for (const int left : columns.starts)
+          tiles.push_back({level, size, left, top, {columns.length, rows.length}});
+      }
+    }
+    if (is_last) return tiles;
+    size = compute::ShrinkJob{{{}, size}}.target_size();
+  }
+}
+
+}  // namespace mien::detect

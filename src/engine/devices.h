@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compute/device.h"
+
+namespace mien::engine {
+
+/// Throws unless `name` is auto or could be a device's.
+void check_device_name(const std::string& name);
+
+/// Opens cpu, reference, cuda or cuda:N, or throws the reason why not.
+std::shared_ptr<compute::Device> open_device(const std::string& name);
+
+}  // namespace mien::engine

@@ -1,0 +1,52 @@
+#include "mien/engine.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/error.h"
+#include "engine/pipeline.h"
+
+namespace mien {
+
+using engine::Goal;
+
+class Engine::State : public engine::Pipeline {
+  using Pipeline::Pipeline;
+};
+
+Engine::Engine(const EngineOptions& options) : state_(std::make_shared<State>(options)) {}
+
+void Engine::detect(std::span<const Picture> pictures, const PhotoSink& sink) const {
+  state_->run(engine::photo_job(pictures, Goal::kDetect, sink));
+}
+
+void Engine::embed(std::span<const Picture> pictures, const PhotoSink& sink) const {
+  state_->run(engine::photo_job(pictures, Goal::kEmbed, sink));
+}
+
+std::vector<Face> Engine::detect(const Picture& picture) const {
+  return engine::faces_of_one(picture, [&](auto one, const PhotoSink& sink) { detect(one, sink); });
+}
+
+std::vector<Face> Engine::embed(const Picture& picture) const {
+  return engine::faces_of_one(picture, [&](auto one, const PhotoSink& sink) { embed(one, sink); });
+}
+
+Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<float> threshold) const {
+  const std::array pictures = {a, b};
+  std::array<std::vector<float>, 2> embeddings;
+  state_->run(engine::photo_job(pictures, Goal::kPortrait, [&](Photo photo) {
+    if (photo.faces.empty()) {
+      fail("{}: {}", pictures[photo.index].name(), photo.error.empty() ? "no face was found" : photo.error);
+    }
+    embeddings[photo.index] = std::move(photo.faces[0].embedding);
+  }));
+  const double cosine =
+      std::inner_product(embeddings[0].begin(), embeddings[0].end(), embeddings[1].begin(), 0.);
+  const float similarity = std::clamp(static_cast<float>(cosine), -1.F, 1.F);
+  return {similarity, similarity >= threshold.value_or(
+                                        describe::convention_of(state_->embedder_source()).pair_threshold)};
+}
+
+}  // namespace mien

@@ -1,0 +1,57 @@
+#include "engine/model_files.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/sha256.h"
+#include "mien/system.h"
+#include "models/catalog.h"
+
+namespace mien::engine {
+
+graph::Model read_model(const std::filesystem::path& path) {
+  return about(path.string(), [&] { return graph::read_onnx(read_file(path, models::kMaxModelBytes)); });
+}
+
+compute::NetworkSource load_network(const std::string& choice, std::string_view role,
+                                    const EngineOptions& options) {
+  compute::NetworkSource source{choice};
+  std::vector<std::uint8_t> bytes;
+  std::error_code ignored;
+  if (const models::Entry* entry = models::find_entry(choice); entry != nullptr && entry->role == role) {
+    bytes = models::load(*entry, options.models, options.notice);
+    source.digest = entry->sha256;
+  } else if (std::filesystem::exists(choice, ignored)) {
+    bytes = about(choice, [&] { return read_file(choice, models::kMaxModelBytes); });
+    source.digest = sha256(bytes);
+  } else {
+    fail("there is no {} '{}'; choose {} or an ONNX file", role, choice,
+         role == "detector" ? fmt::format("{}, {}", kDefaultDetector, kNoDetector)
+                            : std::string(kDefaultEmbedder));
+  }
+  source.model = std::make_shared<graph::Model>(about(choice, [&] { return graph::read_onnx(bytes); }));
+  source.vetted = std::ranges::count(models::catalog(), source.digest, &models::Entry::sha256) > 0;
+  return source;
+}
+
+std::string lasting_choice(const std::string& choice) {
+  if (choice == kNoDetector || models::find_entry(choice) != nullptr) return choice;
+  return std::filesystem::absolute(choice).lexically_normal();
+}
+
+}  // namespace mien::engine
+
+namespace mien {
+
+std::vector<ModelInfo> list_models(const std::filesystem::path& folder) {
+  std::vector<ModelInfo> list;
+  for (const models::Entry& entry : models::catalog()) list.push_back(models::inspect(entry, folder));
+  return list;
+}
+
+void download_models(const std::filesystem::path& folder, const NoticeSink& notice) {
+  for (const models::Entry& entry : models::catalog()) models::download(entry, folder, notice);
+}
+
+}  // namespace mien

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "compute/picture_network.h"
+#include "mien/options.h"
+
+namespace mien::engine {
+
+inline constexpr std::string_view kDefaultDetector = "yunet";
+inline constexpr std::string_view kDefaultEmbedder = "mobilefacenet";
+inline constexpr std::string_view kNoDetector = "none";
+
+/// Reads an ONNX file. Errors name it.
+graph::Model read_model(const std::filesystem::path& path);
+
+/// Loads a default model by its name, or else a file. `role` is detector or embedder.
+compute::NetworkSource load_network(const std::string& choice, std::string_view role,
+                                    const EngineOptions& options);
+
+/// `choice` in a form that means the same from any working folder.
+std::string lasting_choice(const std::string& choice);
+
+}  // namespace mien::engine

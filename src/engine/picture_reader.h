@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/image.h"
+#include "mien/picture.h"
+
+namespace mien {
+
+/// The engine's way into a Picture.
+class PictureReader {
+ public:
+  /// The upright pixels. An error gives the cause without the picture's name.
+  static Image decode(const Picture& picture);
+
+  /// A guess at the number of pixels, made without opening anything.
+  static double guess_pixels(const Picture& picture);
+};
+
+}  // namespace mien

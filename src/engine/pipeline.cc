@@ -1,0 +1,221 @@
+#include "engine/pipeline.h"
+
+#include <tbb/parallel_pipeline.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "detect/selection.h"
+#include "engine/model_files.h"
+#include "engine/picture_reader.h"
+
+namespace mien::engine {
+namespace {
+
+EngineOptions completed(EngineOptions options) {
+  if (!(options.min_score > 0 && options.min_score <= 1)) {
+    fail("the minimum score is {}; it must be above 0 and at most 1", options.min_score);
+  }
+  if (options.min_face < 0) fail("the minimum face size is {}; it cannot be negative", options.min_face);
+  if (options.detector.empty()) options.detector = kDefaultDetector;
+  if (options.embedder.empty()) options.embedder = kDefaultEmbedder;
+  return options;
+}
+
+/// How long one CPU core would take, judged by a few of the pictures.
+double guess_core_seconds(const Job& job) {
+  constexpr std::size_t kSamples = 16;
+  constexpr double kSecondsForAPixel = 40e-9;
+  constexpr double kSecondsForAFace = 5e-3;
+  const std::size_t samples = std::min(kSamples, job.count);
+  double pixels = 0;
+  for (std::size_t i = 0; i < samples; ++i)
+    pixels += PictureReader::guess_pixels(job.picture(i * job.count / samples));
+  const double each = kSecondsForAPixel * pixels / static_cast<double>(samples);
+  return static_cast<double>(job.count) * (each + (job.goal == Goal::kDetect ? 0 : kSecondsForAFace));
+}
+
+std::vector<compute::DeviceImage> upload(compute::Workspace& workspace, std::span<Item* const> items) {
+  compute::Queue& queue = *workspace.queue;
+  std::vector<compute::DeviceImage> pictures;
+  std::size_t bytes = 0;
+  for (const Item* item : items) {
+    const Image& image = item->image;
+    pictures.push_back({compute::host_address(image.row(0)), {image.width(), image.height()}});
+    bytes += image.bytes().size();
+  }
+  if (queue.reads_host_memory()) return pictures;
+  compute::Address next = workspace.pictures.reserve(queue, bytes);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    queue.upload(std::as_bytes(items[i]->image.bytes()), next);
+    pictures[i].pixels = std::exchange(next, next + items[i]->image.bytes().size());
+  }
+  return pictures;
+}
+
+void keep_dominant_face(Item& item) {
+  std::vector<Face>& faces = item.photo.faces;
+  if (faces.empty()) return;
+  const detect::Dominance dominance = detect::find_dominant(faces, {item.photo.width, item.photo.height});
+  item.tied = dominance.tied;
+  faces = {faces[dominance.index]};
+}
+
+}  // namespace
+
+/// One job on one device.
+class Pipeline::Run {
+ public:
+  Run(const Job& job, Backend& backend, const Stages& stages, int threads)
+      : job_(job),
+        backend_(backend),
+        stages_(stages),
+        appetite_(backend.device().appetite()),
+        threads_(threads),
+        threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
+
+  void operator()() const {
+    using Items = std::shared_ptr<std::vector<Item>>;
+    std::size_t next = 0;
+    const auto hand_out = [&](tbb::flow_control& control) {
+      if (next == job_.count) control.stop();
+      // Shares shrink toward the end, so that the threads finish together.
+      const std::size_t fair = divide_up<std::size_t>(job_.count - next, 2 * threads_);
+      auto items = std::make_shared<std::vector<Item>>(std::min<std::size_t>(fair, appetite_.batch_pictures));
+      for (Item& item : *items) item.photo.index = next++;
+      return items;
+    };
+    const auto work = [&](Items items) {
+      decode_and_compute(*items);
+      return items;
+    };
+    const auto deliver = [&](const Items& items) { job_.deliver(*items); };
+    tbb::parallel_pipeline(4 * threads_,
+                           tbb::make_filter<void, Items>(tbb::filter_mode::serial_in_order, hand_out) &
+                               tbb::make_filter<Items, Items>(tbb::filter_mode::parallel, work) &
+                               tbb::make_filter<Items, void>(tbb::filter_mode::serial_in_order, deliver));
+  }
+
+ private:
+  void decode_and_compute(std::span<Item> items) const {
+    std::size_t first = 0;
+    std::int64_t pixels = 0;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      decode(items[i]);
+      pixels += std::int64_t{items[i].photo.width} * items[i].photo.height;
+      if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
+      const std::span batch = items.subspan(first, i + 1 - first);
+      compute_in_parts(*backend_.borrow(threads_in_a_batch_), batch);
+      for (Item& item : batch) item.image = {};
+      first = i + 1;
+      pixels = 0;
+    }
+  }
+
+  void decode(Item& item) const {
+    try {
+      item.image = PictureReader::decode(job_.picture(item.photo.index));
+      item.photo.width = item.image.width();
+      item.photo.height = item.image.height();
+    } catch (const Error& error) {
+      item.photo.error = error.what();
+    } catch (const std::bad_alloc&) {
+      item.photo.error = "there is not enough memory to decode the picture";
+    }
+  }
+
+  /// Halves a batch for as long as the device's memory cannot hold it.
+  void compute_in_parts(compute::Workspace& workspace, std::span<Item> batch) const {
+    try {
+      compute(workspace, batch);
+    } catch (const compute::OutOfMemory& error) {
+      if (batch.size() == 1) {
+        batch[0].photo = {.index = batch[0].photo.index, .error = error.what()};
+        return;
+      }
+      compute_in_parts(workspace, batch.first(batch.size() / 2));
+      compute_in_parts(workspace, batch.subspan(batch.size() / 2));
+    }
+  }
+
+  void compute(compute::Workspace& workspace, std::span<Item> batch) const {
+    std::vector<Item*> readable;
+    for (Item& item : batch) {
+      if (item.photo.error.empty()) readable.push_back(&item);
+    }
+    if (readable.empty()) return;
+    const std::vector<compute::DeviceImage> pictures = upload(workspace, readable);
+    std::vector<std::vector<Face>> found = stages_.detector->detect(workspace, pictures);
+
+    const bool portraits = job_.goal == Goal::kPortrait;
+    std::vector<describe::FaceInPicture> faces;
+    for (std::size_t i = 0; i < readable.size(); ++i) {
+      Item& item = *readable[i];
+      item.photo.faces = std::move(found[i]);
+      if (portraits) keep_dominant_face(item);
+      for (Face& face : item.photo.faces)
+        faces.push_back({pictures[i], &face, portraits ? &item.crop : nullptr});
+    }
+    if (job_.goal != Goal::kDetect) stages_.embedder->embed(workspace, faces);
+    if (job_.extend) job_.extend(backend_, workspace, batch);
+  }
+
+  const Job& job_;
+  Backend& backend_;
+  const Stages& stages_;
+  compute::Appetite appetite_;
+  std::size_t threads_;
+  int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
+};
+
+Pipeline::Pipeline(EngineOptions options)
+    : options_(completed(std::move(options))), runtime_(options_.compute) {}
+
+const compute::NetworkSource& Pipeline::embedder_source() {
+  const std::lock_guard lock(mutex_);
+  if (!embedder_source_) embedder_source_ = load_network(options_.embedder, "embedder", options_);
+  return *embedder_source_;
+}
+
+const Pipeline::Stages& Pipeline::stages_for(const Backend& backend, Goal goal) {
+  const std::lock_guard lock(mutex_);
+  Stages& stages = stages_[&backend];
+  if (!stages.detector && options_.detector == kNoDetector)
+    stages.detector = detect::make_whole_picture_detector();
+  if (!stages.detector) {
+    stages.detector =
+        detect::make_network_detector(load_network(options_.detector, "detector", options_), backend.device(),
+                                      runtime_.precision(), {options_.min_score, options_.min_face});
+  }
+  if (!stages.embedder && goal != Goal::kDetect) {
+    stages.embedder =
+        std::make_unique<describe::Embedder>(embedder_source(), backend.device(), runtime_.precision());
+  }
+  return stages;
+}
+
+void Pipeline::run(const Job& job) {
+  if (job.count == 0) return;
+  Backend& backend = runtime_.backend_for(guess_core_seconds(job));
+  runtime_.execute(Run(job, backend, stages_for(backend, job.goal), runtime_.threads()));
+}
+
+Job photo_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink) {
+  return {.count = pictures.size(),
+          .picture = [pictures](std::size_t index) -> const Picture& { return pictures[index]; },
+          .goal = goal,
+          .deliver =
+              [&sink](std::span<Item> items) {
+                for (Item& item : items) sink(std::move(item.photo));
+              }};
+}
+
+std::vector<Face> faces_of_one(const Picture& picture,
+                               const std::function<void(std::span<const Picture>, const PhotoSink&)>& call) {
+  Photo result;
+  call({&picture, 1}, [&](Photo photo) { result = std::move(photo); });
+  if (!result.error.empty()) fail("{}: {}", picture.name(), result.error);
+  return std::move(result.faces);
+}
+
+}  // namespace mien::engine

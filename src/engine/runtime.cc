@@ -1,0 +1,60 @@
+#include "engine/runtime.h"
+
+#include <tbb/info.h>
+
+#include "base/error.h"
+#include "engine/devices.h"
+
+namespace mien::engine {
+namespace {
+
+int count_threads(int wanted) {
+  if (wanted < 0) fail("the number of threads is {}; it must be positive, or 0 for every core", wanted);
+  const int cores = tbb::info::default_concurrency();
+  return wanted == 0 ? cores : std::min(wanted, cores);
+}
+
+}  // namespace
+
+std::shared_ptr<compute::Workspace> Backend::borrow(int threads) {
+  std::unique_lock lock(mutex_);
+  const int limit = device_->appetite().queues;
+  returned_.wait(lock, [&] { return limit == 0 || on_loan_ < limit; });
+  if (idle_.empty())
+    idle_.push_back(std::make_unique<compute::Workspace>(compute::Workspace{device_->make_queue()}));
+  compute::Workspace* workspace = idle_.back().release();
+  idle_.pop_back();
+  ++on_loan_;
+  lock.unlock();
+
+  workspace->queue->set_threads(threads);
+  return {workspace, [this](compute::Workspace* returned) {
+            const std::lock_guard relock(mutex_);
+            idle_.emplace_back(returned);
+            --on_loan_;
+            returned_.notify_one();
+          }};
+}
+
+Runtime::Runtime(const DeviceOptions& options)
+    : options_(options),
+      threads_(count_threads(options.threads)),
+      arena_(threads_),
+      first_(std::make_unique<Backend>(open_device(options.device == "auto" ? "cpu" : options.device))) {}
+
+Backend& Runtime::backend_for(double core_seconds) {
+  constexpr double kGpuStartSeconds = 0.5;
+  if (options_.device != "auto") return *first_;
+  const std::lock_guard lock(mutex_);
+  if (!tried_gpu_ && core_seconds / threads_ > kGpuStartSeconds) {
+    tried_gpu_ = true;
+    try {
+      gpu_ = std::make_unique<Backend>(open_device("cuda"));
+    } catch (const Error&) {
+      return *first_;  // `auto` asks for whatever works; list_devices gives the reason.
+    }
+  }
+  return gpu_ ? *gpu_ : *first_;
+}
+
+}  // namespace mien::engine

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compute/scratch.h"
+#include "gallery/store.h"
+
+namespace mien::gallery {
+
+/// The enrolled faces that are nearest to one face, nearest first.
+using Neighbors = std::vector<compute::Neighbor>;
+
+/// A gallery's embeddings on one device, for exact search. Threads may share it.
+class Index {
+ public:
+  Index(std::shared_ptr<const Contents> contents, compute::Queue& queue);
+
+  const Contents& contents() const { return *contents_; }
+
+  /// For each face, enough neighbours to hold `faces_wanted` faces and `people_wanted` people, if there are
+  /// so many.
+  std::vector<Neighbors> search(compute::Workspace& workspace, std::span<Face* const> faces, int faces_wanted,
+                                int people_wanted) const;
+
+ private:
+  std::shared_ptr<const Contents> contents_;
+  compute::Scratch storage_;
+  compute::Matrix rows_;
+};
+
+}  // namespace mien::gallery

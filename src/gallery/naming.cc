@@ -1,0 +1,93 @@
+#include "gallery/naming.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "describe/alignment.h"
+
+namespace mien::gallery {
+namespace {
+
+/// A person's claim on a face.
+struct Claim {
+  std::size_t face = 0;
+  int person = 0;  ///< An index into Contents::people.
+  float similarity = 0;
+  float votes = 0;
+  float strength = 0;  ///< Its rank among all the claims in a picture.
+};
+
+/// The people among a face's neighbours, nearest first. A vote weighs e times less for each step of
+/// kVoteStep below the nearest, so several good likenesses outvote a slightly better one, but not a far
+/// better one.
+std::vector<Claim> count_votes(std::size_t face, const Neighbors& neighbors, const Contents& contents) {
+  constexpr float kVoteStep = 0.04F;
+  std::vector<Claim> claims;
+  for (int rank = 0; rank < std::ssize(neighbors); ++rank) {
+    const int person = contents.owners[neighbors[rank].row];
+    const float similarity = std::clamp(neighbors[rank].similarity, -1.F, 1.F);
+    auto claim = std::ranges::find(claims, person, &Claim::person);
+    if (claim == claims.end()) claim = claims.insert(claim, {face, person, similarity});
+    if (rank < kVoters) claim->votes += std::exp((similarity - claims[0].similarity) / kVoteStep);
+  }
+  return claims;
+}
+
+}  // namespace
+
+float default_threshold(float pair_threshold, std::size_t gallery_faces) {
+  // The best of n chance similarities grows with the root of log n. docs/accuracy.md has the calibration.
+  constexpr double kRise = 0.07;
+  const double faces = static_cast<double>(std::max<std::size_t>(gallery_faces, 1));
+  return pair_threshold + static_cast<float>(kRise * std::sqrt(std::log(faces)));
+}
+
+void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const Contents& contents,
+                float pair_threshold, const IdentifyOptions& options) {
+  constexpr float kWeakFaceMargin = 0.12F;
+  const auto match_of = [&](const Claim& claim) {
+    return Match{contents.people[claim.person].name, contents.people[claim.person].id, claim.similarity};
+  };
+  const auto give_name = [&](const Claim& claim) {
+    faces[claim.face].identity = match_of(claim);
+    faces[claim.face].similarity = claim.similarity;
+  };
+
+  std::vector<Claim> contest;
+  for (std::size_t face = 0; face < faces.size(); ++face) {
+    std::vector<Claim> claims = count_votes(face, neighbors[face], contents);
+    if (claims.empty()) continue;
+    faces[face].similarity = claims[0].similarity;
+    for (int i = 0; i < std::min<int>(options.top, static_cast<int>(claims.size())); ++i) {
+      faces[face].matches.push_back(match_of(claims[i]));
+    }
+    if (options.threshold && *options.threshold <= IdentifyOptions::kNoThreshold) {
+      give_name(claims[0]);
+      continue;
+    }
+    const float threshold =
+        options.threshold.value_or(default_threshold(pair_threshold, contents.owners.size()) +
+                                   kWeakFaceMargin * (1 - describe::face_quality(faces[face])));
+    std::erase_if(claims,
+                  [&](const Claim& claim) { return claim.similarity < threshold || claim.votes == 0; });
+    std::ranges::stable_sort(claims, std::greater(), &Claim::votes);
+    // A face's later choices must stay behind its earlier ones when all the picture's claims are ranked.
+    float strength = INFINITY;
+    for (Claim& claim : claims) {
+      claim.strength = strength = std::min(strength, claim.similarity);
+      contest.push_back(claim);
+    }
+  }
+
+  // Two faces in one picture are two people: the strongest claim takes the name, and the other face its next
+  // choice.
+  std::ranges::stable_sort(contest, std::greater(), &Claim::strength);
+  std::vector<int> taken;
+  for (const Claim& claim : contest) {
+    if (faces[claim.face].identity || std::ranges::count(taken, claim.person) > 0) continue;
+    give_name(claim);
+    taken.push_back(claim.person);
+  }
+}
+
+}  // namespace mien::gallery
