@@ -10,9 +10,12 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Settings.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)
+add_subdirectory(cli)
 if(MIEN_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "commands.h"
+#include "options.h"
+
+namespace mien::cli {
+
+/// A command with its options, or else a text to print, such as the help.
+struct Request {
+  Command command = nullptr;
+  Options options;
+  std::string text;
+};
+
+/// Reads the words after the program's name. Throws on a usage error.
+Request parse_arguments(std::span<char* const> words);
+
+}  // namespace mien::cli

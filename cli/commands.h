@@ -1,0 +1,23 @@
+#pragma once
+
+#include "console.h"
+#include "options.h"
+
+namespace mien::cli {
+
+/// The program's exit status.
+enum class Status { kAllDone = 0, kSomeFailed = 1, kNothingDone = 2 };
+
+/// A command reports a bad input and carries on. It throws when it cannot carry on.
+using Command = Status (*)(const Options& options, Console& console);
+
+Status detect(const Options& options, Console& console);
+Status embed(const Options& options, Console& console);
+Status compare(const Options& options, Console& console);
+Status enroll(const Options& options, Console& console);
+Status identify(const Options& options, Console& console);
+Status infer(const Options& options, Console& console);
+Status models(const Options& options, Console& console);
+Status devices(const Options& options, Console& console);
+
+}  // namespace mien::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace mien::cli {
+
+/// Standard output for results, and standard error for messages and a progress bar, kept out of each other's
+/// way. One thread at a time may use it.
+class Console {
+ public:
+  Console();
+
+  /// Silences notices and progress.
+  void set_quiet(bool quiet) { quiet_ = quiet; }
+  bool prints_to_terminal() const { return prints_to_terminal_; }
+
+  /// Writes results. Throws if they cannot be written.
+  void print(std::string_view text);
+  void notice(std::string_view message);
+  void error(std::string_view message);
+  /// Reports the error that ends the program, even if standard output has failed.
+  void abandon(std::string_view message);
+
+  /// Shows a bar once the work has lasted a while, and removes it when `done` reaches `total`.
+  void progress(std::size_t done, std::size_t total);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void remove_bar();
+
+  bool quiet_ = false;
+  bool prints_to_terminal_;
+  bool prints_to_pipe_;
+  bool can_show_bar_;
+  bool bar_shown_ = false;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point next_bar_;
+  std::string held_;  // Results that wait for the bar's next redrawing.
+};
+
+}  // namespace mien::cli

@@ -1,0 +1,15 @@
+#include "commands.h"
+#include "mien/engine.h"
+#include "report.h"
+
+namespace mien::cli {
+
+Status embed(const Options& options, Console& console) {
+  const Engine engine(options.engine);
+  const Inputs inputs(options.operands);
+  Report report(inputs, {.embedding = true}, options, console);
+  engine.embed(inputs.pictures(), report.sink());
+  return report.finish();
+}
+
+}  // namespace mien::cli

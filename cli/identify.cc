@@ -1,0 +1,15 @@
+#include "commands.h"
+#include "mien/gallery.h"
+#include "report.h"
+
+namespace mien::cli {
+
+Status identify(const Options& options, Console& console) {
+  const Gallery gallery = Gallery::open(options.operands[0], options.engine);
+  const Inputs inputs(std::span(options.operands).subspan(1));
+  Report report(inputs, {.identity = true, .matches = options.top}, options, console);
+  gallery.identify(inputs.pictures(), report.sink(), {.threshold = options.threshold, .top = options.top});
+  return report.finish();
+}
+
+}  // namespace mien::cli

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "text.h"
+#include "value.h"
+#include "writer.h"
+
+namespace mien::cli {
+namespace {
+
+template <typename Elements, typename Spell>
+std::string array_of(const Elements& elements, Spell spell) {
+  std::string text = "[";
+  for (const auto& element : elements) {
+    if (text.size() > 1) text += ", ";
+    text += spell(element);
+  }
+  return text += ']';
+}
+
+std::string pixels(float value) { return Value::rounded(value, kPixelDecimals).json(); }
+std::string similarity(float value) { return Value::rounded(value, kSimilarityDecimals).json(); }
+std::string exact(float value) { return Value::exact(value).json(); }
+std::string point(const Point& landmark) { return array_of(std::array{landmark.x, landmark.y}, pixels); }
+
+std::string person_keys(const Match& match) {
+  return fmt::format(R"("name": {}, "person": {})", json_string(match.name), match.person);
+}
+
+std::string match_object(const Match& match) {
+  return fmt::format(R"({{{}, "similarity": {}}})", person_keys(match), similarity(match.similarity));
+}
+
+class JsonWriter : public Writer {
+ public:
+  JsonWriter(const Keys& keys, Console& console) : keys_(keys), console_(console) {}
+
+  void write(std::string_view file, const Result& result) override {
+    const Photo& photo = result.photo;
+    const std::string faces =
+        array_of(photo.faces, [&](const Face& face) { return face_object(face, result); });
+    print_line(fmt::format(R"({{"file": {}, "width": {}, "height": {}, "faces": {}}})", json_string(file),
+                           photo.width, photo.height, faces));
+  }
+
+  void write_error(std::string_view file, std::string_view cause) override {
+    print_line(fmt::format(R"({{"file": {}, "error": {}}})", json_string(file), json_string(cause)));
+  }
+
+ private:
+  void print_line(std::string line) { console_.print(line += '\n'); }
+
+  std::string face_object(const Face& face, const Result& result) const {
+    const std::array box = {face.box.x, face.box.y, face.box.width, face.box.height};
+    std::string text =
+        fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, pixels),
+                    Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
+    if (keys_.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
+    if (keys_.identity || keys_.enrollment) {
+      text += face.identity ? ", " + person_keys(*face.identity) : R"(, "name": null, "person": null)";
+    }
+    if (keys_.identity)
+      text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
+    if (keys_.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
+    if (keys_.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
+    return text += '}';
+  }
+
+  Keys keys_;
+  Console& console_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_json_writer(const Keys& keys, Console& console) {
+  return std::make_unique<JsonWriter>(keys, console);
+}
+
+}  // namespace mien::cli

@@ -1,0 +1,107 @@
+#include "manual.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace mien::cli {
+namespace {
+
+constexpr unsigned kDetecting = kDeviceOptions | kModelsOption | kDetectorOptions;
+constexpr unsigned kEmbedding = kDetecting | kEmbedderOption;
+
+constexpr std::string_view kInputs =
+    "An INPUT is a JPEG, PNG, WebP or PNM file, a folder (searched recursively), or - for standard input.";
+
+constexpr std::array kPages = {
+    Page{.name = "detect",
+         .command = detect,
+         .operands = "INPUT...",
+         .min_operands = 1,
+         .max_operands = Page::kAnyNumber,
+         .options = kDetecting | kDrawOption,
+         .summary = "Find the faces in pictures",
+         .details = kInputs,
+         .examples = "  mien detect party.jpg\n"
+                     "  mien detect photos/ --json --draw boxes/"},
+    Page{.name = "embed",
+         .command = embed,
+         .operands = "INPUT...",
+         .min_operands = 1,
+         .max_operands = Page::kAnyNumber,
+         .options = kEmbedding | kDrawOption,
+         .summary = "Describe each face as a vector of unit length",
+         .details = kInputs,
+         .examples = "  mien embed photos/ --json > faces.jsonl\n"
+                     "  mien embed crops/ --detector none --csv > faces.csv"},
+    Page{.name = "compare",
+         .command = compare,
+         .operands = "A B",
+         .min_operands = 2,
+         .max_operands = 2,
+         .options = kEmbedding | kThresholdOption,
+         .summary = "Tell whether two pictures show the same person",
+         .details =
+             "The largest and most central face of each is compared. The exit status is 0 for either answer.",
+         .examples = "  mien compare passport.jpg selfie.jpg"},
+    Page{.name = "enroll",
+         .command = enroll,
+         .operands = "GALLERY INPUT...",
+         .min_operands = 2,
+         .max_operands = Page::kAnyNumber,
+         .options = kEmbedding | kDrawOption | kNameOption,
+         .summary = "Add known people to a gallery, which is made if need be",
+         .details =
+             "A folder holds NAME/*.jpg or NAME.jpg, and a file is NAME.jpg, unless --name gives the name.\n"
+             "Each picture's largest and most central face is stored. Enrolling it again changes nothing.",
+         .examples = "  mien enroll family.db people/\n"
+                     "  mien enroll family.db --name 'Grace Hopper' portrait.jpg lecture.png"},
+    Page{.name = "identify",
+         .command = identify,
+         .operands = "GALLERY INPUT...",
+         .min_operands = 2,
+         .max_operands = Page::kAnyNumber,
+         .options = kEmbedding | kDrawOption | kThresholdOption | kTopOption,
+         .summary = "Name the people of a gallery in pictures",
+         .details = kInputs,
+         .examples = "  mien identify family.db photos/ --draw named/\n"
+                     "  mien identify family.db party.jpg --top 3 --json"},
+    Page{.name = "infer",
+         .command = infer,
+         .operands = "MODEL.onnx INPUT.npy --output DIR",
+         .min_operands = 2,
+         .max_operands = 2,
+         .options = kDeviceOptions | kOutputOption,
+         .summary = "Run an ONNX network on a NumPy array",
+         .details = "The array's first axis is the batch. Each output is written to DIR/NAME.npy as float32.",
+         .examples = "  mien infer MobileFaceNet.onnx crops.npy --output results/ --precision float32"},
+    Page{.name = "models",
+         .command = models,
+         .options = kModelsOption | kDownloadOption,
+         .summary = "List the default models, or download them",
+         .details = "Without --models or MIEN_MODELS, a model is downloaded into your cache on first use.",
+         .examples = "  mien models\n"
+                     "  mien models --download --models models/"},
+    Page{.name = "devices",
+         .command = devices,
+         .summary = "List the devices, and why any cannot be used",
+         .details = "The names are those that --device takes.",
+         .examples = "  mien devices"},
+};
+
+}  // namespace
+
+std::span<const Page> manual() { return kPages; }
+
+std::string overview() {
+  std::string text = "Find and name the faces in photos.\n\nUsage: mien COMMAND [OPTIONS] ...\n\nCommands:\n";
+  for (const Page& page : kPages) text += fmt::format("  {:<10}{}\n", page.name, page.summary);
+  return text +
+         "\nExample:\n"
+         "  mien enroll family.db people/\n"
+         "  mien identify family.db photos/ --draw named/\n\n"
+         "`mien COMMAND --help` lists a command's options, and `mien --version` prints the version.\n"
+         "Exit status: 0 all done, 1 some inputs failed and the rest were done, 2 nothing could be done.\n";
+}
+
+}  // namespace mien::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "commands.h"
+
+namespace mien::cli {
+
+/// The sets of options that a command may take, as bits.
+enum OptionSet : unsigned {
+  kDeviceOptions = 1U << 0,
+  kModelsOption = 1U << 1,
+  kDetectorOptions = 1U << 2,
+  kEmbedderOption = 1U << 3,
+  kDrawOption = 1U << 4,
+  kThresholdOption = 1U << 5,
+  kTopOption = 1U << 6,
+  kNameOption = 1U << 7,
+  kOutputOption = 1U << 8,
+  kDownloadOption = 1U << 9,
+};
+
+/// How one command is called and explained.
+struct Page {
+  static constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
+
+  std::string_view name;
+  Command command = nullptr;
+  std::string_view operands;  ///< As the usage line shows them.
+  std::size_t min_operands = 0;
+  std::size_t max_operands = 0;
+  unsigned options = 0;  ///< OptionSet bits.
+  std::string_view summary;
+  std::string_view details;
+  std::string_view examples;
+};
+
+std::span<const Page> manual();
+
+/// What `mien --help` prints.
+std::string overview();
+
+}  // namespace mien::cli

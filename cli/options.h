@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mien/options.h"
+
+namespace mien::cli {
+
+enum class Format { kTable, kJson, kCsv };
+
+/// What the command line asks of a command.
+struct Options {
+  std::vector<std::string> operands;  ///< The words after the command's name. Their number is checked.
+  EngineOptions engine;
+  Format format = Format::kTable;
+  bool quiet = false;
+  std::filesystem::path draw;       ///< The folder for labelled pictures; empty for none.
+  std::optional<float> threshold;   ///< Empty for the default.
+  int top = 0;                      ///< identify: how many matches to list.
+  std::optional<std::string> name;  ///< enroll: the person in every picture.
+  std::filesystem::path output;     ///< infer: the folder for the results.
+  bool download = false;            ///< models: fetch what is missing.
+};
+
+}  // namespace mien::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// Names are any bytes. These functions make them safe for each kind of reader.
+
+namespace mien::cli {
+
+/// For a terminal: control characters and bytes that are not UTF-8 become escapes such as \x1b.
+std::string printable(std::string_view text);
+
+/// A JSON string. A byte that is not UTF-8 becomes one of \udc80 to \udcff, as in Python's file names.
+std::string json_string(std::string_view text);
+
+/// A quoted CSV field. An apostrophe goes before text that a spreadsheet would take for a formula.
+std::string csv_string(std::string_view text);
+
+/// The terminal columns that printable text takes.
+std::size_t display_width(std::string_view text);
+
+/// With the ASCII letters in lower case.
+std::string lower_case(std::string text);
+
+/// "1 face", "2 faces".
+std::string counted(std::size_t count, std::string_view one, std::string_view many);
+
+}  // namespace mien::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "console.h"
+#include "mien/face.h"
+#include "mien/picture.h"
+
+namespace mien::cli {
+
+/// What a command tells of a face besides its box, score and landmarks.
+struct Keys {
+  bool embedding = false;
+  bool identity = false;    ///< name, person and similarity.
+  int matches = 0;          ///< The most that a face has.
+  bool enrollment = false;  ///< name, person, id and added.
+};
+
+/// What became of one picture.
+struct Result {
+  Photo photo;
+  std::int64_t id = 0;  ///< With Keys::enrollment, that of the photo's one face.
+  bool added = false;   ///< With Keys::enrollment.
+};
+
+/// Prints results as they come, in one format.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  virtual void write(std::string_view file, const Result& result) = 0;
+  /// Standard error has the message already; a format may record it too.
+  virtual void write_error(std::string_view /*file*/, std::string_view /*cause*/) {}
+  virtual void finish() {}
+};
+
+std::unique_ptr<Writer> make_json_writer(const Keys& keys, Console& console);
+std::unique_ptr<Writer> make_csv_writer(const Keys& keys, Console& console);
+/// The names of `pictures` set the first column's width.
+std::unique_ptr<Writer> make_table_writer(const Keys& keys, std::span<const Picture> pictures,
+                                          Console& console);
+
+}  // namespace mien::cli
