@@ -11,9 +11,10 @@ namespace {
 
 /// The first convolution reads a picture where it lies, and so spares it a padded copy.
 bool reads_in_place(const Value& input, const Conv& conv) {
-  constexpr int kMaxReach = 16;
+  constexpr int kMaxKernel = 11;
+  constexpr int kMaxStride = 3;
   const auto is_compact = [](const Slide& slide) {
-    return slide.dilation == 1 && slide.kernel <= kMaxReach && slide.stride <= kChannelGroup / 4;
+    return slide.dilation == 1 && slide.kernel <= kMaxKernel && slide.stride <= kMaxStride;
   };
   return !input.constant && input.view.tensor == Program::kInputTensor && input.shape()[0] == 1 &&
          input.shape()[1] <= Source::kMaxChannels && is_compact(conv.rows) && is_compact(conv.columns);

@@ -1,0 +1,4 @@
+find_package(benchmark REQUIRED)
+
+add_executable(mien_bench networks.cc)
+target_link_libraries(mien_bench PRIVATE mien_engine benchmark::benchmark)

@@ -1,0 +1,109 @@
+// Steps that treat each channel alone, when no fused block takes them. Each thread computes eight channels of
+// one output pixel in float, with 16-byte accesses; memory bounds them all.
+
+#include "backends/cuda/operand.cuh"
+
+namespace mien::cuda {
+namespace {
+
+template <typename T>
+struct alignas(16) Channels {
+  T values[kThreadChannels];
+
+  __device__ static Channels load(const void* map, int place) {
+    return *reinterpret_cast<const Channels*>(static_cast<const T*>(map) + place);
+  }
+  __device__ float operator[](int c) const { return static_cast<float>(values[c]); }
+};
+
+/// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, and stores `finish(sum,
+/// channel)`.
+template <typename T, typename Compute, typename Finishing>
+__device__ void compute_channels(const MapStep& step, const Compute& compute, const Finishing& finish) {
+  const int groups = step.output.pitch() / kThreadChannels;
+  const int index = thread_index();
+  if (index >= step.pixels() * groups) return;
+  const int channel = index % groups * kThreadChannels;
+  float sums[kThreadChannels] = {};
+  compute(Pixel::at(step.output, index / groups), channel, sums);
+
+  Channels<T> result{};
+  if (step.residual != nullptr) result = Channels<T>::load(step.residual, index * kThreadChannels);
+  for (int c = 0; c < kThreadChannels; ++c)
+    result.values[c] = static_cast<T>(finish(sums[c] + result[c], channel + c));
+  static_cast<Channels<T>*>(step.out)[index] = result;
+}
+
+struct Unchanged {
+  __device__ float operator()(float sum, int /*channel*/) const { return sum; }
+};
+
+template <typename T>
+__global__ void depthwise(const __grid_constant__ MapStep step) {
+  const auto compute = [&](Pixel pixel, int channel, float* sums) {
+    for (int ky = 0; ky < step.rows.kernel; ++ky) {
+#pragma unroll 4
+      for (int kx = 0; kx < step.columns.kernel; ++kx) {
+        const Pixel from = pixel.under(step, ky, kx);
+        const auto weights = Channels<float>::load(
+            step.weights, (ky * step.columns.kernel + kx) * step.input.pitch() + channel);
+        const auto values = from.is_inside(step.input)
+                                ? Channels<T>::load(step.in.data, from.place_in(step.input) + channel)
+                                : Channels<T>{};
+        for (int c = 0; c < kThreadChannels; ++c) sums[c] += values[c] * weights[c];
+      }
+    }
+  };
+  compute_channels<T>(step, compute,
+                      [&](float sum, int channel) { return finished(sum, step.finish, channel); });
+}
+
+template <typename T>
+__global__ void pool(const __grid_constant__ MapStep step) {
+  const auto compute = [&](Pixel pixel, int channel, float* sums) {
+    for (int c = 0; c < kThreadChannels && !step.average; ++c) sums[c] = -INFINITY;
+    for (int ky = 0; ky < step.rows.kernel; ++ky) {
+      for (int kx = 0; kx < step.columns.kernel; ++kx) {
+        const Pixel from = pixel.under(step, ky, kx);
+        if (!from.is_inside(step.input)) continue;
+        const auto values = Channels<T>::load(step.in.data, from.place_in(step.input) + channel);
+        for (int c = 0; c < kThreadChannels; ++c)
+          sums[c] = step.average ? sums[c] + values[c] : fmaxf(sums[c], values[c]);
+      }
+    }
+    if (!step.average) return;
+    const int taps = step.rows.counted_taps(pixel.y, step.input.height, step.counts_padding) *
+                     step.columns.counted_taps(pixel.x, step.input.width, step.counts_padding);
+    for (int c = 0; c < kThreadChannels; ++c) sums[c] /= static_cast<float>(taps);
+  };
+  compute_channels<T>(step, compute, Unchanged{});
+}
+
+template <typename T>
+__global__ void resize(const __grid_constant__ MapStep step) {
+  const auto compute = [&](Pixel pixel, int channel, float* sums) {
+    const graph::Blend row = step.row_blends[pixel.y];
+    const graph::Blend column = step.column_blends[pixel.x];
+    const auto add = [&](int y, int x, float weight) {
+      if (weight == 0) return;
+      const auto values =
+          Channels<T>::load(step.in.data, Pixel{pixel.image, y, x}.place_in(step.input) + channel);
+      for (int c = 0; c < kThreadChannels; ++c) sums[c] += values[c] * weight;
+    };
+    add(row.first, column.first, (1 - row.weight) * (1 - column.weight));
+    add(row.first, column.second, (1 - row.weight) * column.weight);
+    add(row.second, column.first, row.weight * (1 - column.weight));
+    add(row.second, column.second, row.weight * column.weight);
+  };
+  compute_channels<T>(step, compute, Unchanged{});
+}
+
+}  // namespace
+
+Kernel<MapStep> depthwise_kernel(Type type) {
+  return {type == Type::kHalf ? depthwise<__half> : depthwise<float>};
+}
+Kernel<MapStep> pool_kernel(Type type) { return {type == Type::kHalf ? pool<__half> : pool<float>}; }
+Kernel<MapStep> resize_kernel(Type type) { return {type == Type::kHalf ? resize<__half> : resize<float>}; }
+
+}  // namespace mien::cuda

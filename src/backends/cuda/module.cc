@@ -1,0 +1,66 @@
+// The entry point of the loadable CUDA back end.
+
+#include <unistd.h>
+
+#include "backends/cuda/executable.h"
+#include "backends/cuda/queue.h"
+#include "base/error.h"
+
+namespace mien::cuda {
+namespace {
+
+int count_devices() {
+  // CUDA starts with the first call, and does not survive a fork after that.
+  static const int first_process = getpid();
+  if (getpid() != first_process) Gpu{.process = first_process}.activate();
+  int count = 0;
+  check(cudaGetDeviceCount(&count));
+  return count;
+}
+
+class Device final : public compute::Device {
+ public:
+  explicit Device(int index) {
+    if (const int count = count_devices(); index >= count)
+      fail("there is no GPU {}; the driver sees {}", index, count);
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index));
+    description_ = fmt::format("{}, compute capability {}.{}, {} GiB", properties.name, properties.major,
+                               properties.minor, (properties.totalGlobalMem + (1U << 29)) >> 30);
+    if (properties.major * 10 + properties.minor < 75)
+      fail("{} is too old; 7.5 or later is needed", description_);
+    gpu_ = {index, properties.multiProcessorCount, static_cast<int>(properties.sharedMemPerBlockOptin),
+            static_cast<int>(properties.sharedMemPerMultiprocessor), getpid()};
+    gpu_.activate();
+    check(cudaFuncSetAttribute(stem_kernel().address(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               gpu_.block_shared_bytes));
+  }
+
+  std::string description() const override { return description_; }
+  compute::Appetite appetite() const override {
+    return {
+        .tile_step = 32, .batch_pictures = 32, .batch_pixels = 8'000'000, .batch_faces = 512, .queues = 4};
+  }
+  bool has_reduced_precision() const override { return true; }
+
+  std::shared_ptr<const compute::Executable> compile(graph::Program program,
+                                                     Precision precision) const override {
+    return std::make_shared<Executable>(std::move(program), precision, gpu_);
+  }
+  std::unique_ptr<compute::Queue> make_queue() const override { return cuda::make_queue(gpu_); }
+
+ private:
+  Gpu gpu_;
+  std::string description_;
+};
+
+std::shared_ptr<compute::Device> open_device(int index) { return std::make_shared<Device>(index); }
+
+}  // namespace
+}  // namespace mien::cuda
+
+extern "C" MIEN_API const mien::compute::Module* mien_module_v1() {
+  static constexpr mien::compute::Module kModule = {MIEN_VERSION, mien::cuda::count_devices,
+                                                    mien::cuda::open_device};
+  return &kModule;
+}

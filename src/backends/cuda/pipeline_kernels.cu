@@ -1,0 +1,110 @@
+#include "backends/cuda/operand.cuh"
+#include "backends/cuda/pipeline_kernels.h"
+
+namespace mien::cuda {
+namespace {
+
+using compute::Neighbor;
+
+/// Calls `compute(x, y, rgb)` for this thread's pixel of `target`, if it has one.
+template <typename Compute>
+__device__ void compute_pixel(Size size, std::uint8_t* target, const Compute& compute) {
+  const int index = thread_index();
+  if (index < size.width * size.height)
+    compute(index % size.width, index / size.width, target + std::size_t{kRgb} * index);
+}
+
+template <typename Job>
+__device__ std::uint8_t* own_target(const PictureJobs<Job>& batch) {
+  return batch.target + blockIdx.y * compute::bytes_of(batch.size);
+}
+
+__global__ void shrink(const PictureJobs<compute::ShrinkJob> batch) {
+  const compute::ShrinkJob job = batch.jobs[blockIdx.y];
+  compute_pixel(job.target_size(), job.target.as<std::uint8_t>(), [&](int x, int y, std::uint8_t* rgb) {
+    for (int c = 0; c < kRgb; ++c) rgb[c] = shrunk_value(job.source, x, y, c);
+  });
+}
+
+__global__ void cut(const PictureJobs<compute::CutJob> batch) {
+  const compute::CutJob job = batch.jobs[blockIdx.y];
+  compute_pixel(batch.size, own_target(batch), [&](int x, int y, std::uint8_t* rgb) {
+    const Size whole = job.source.size;
+    const bool inside = job.left + x < whole.width && job.top + y < whole.height;
+    const std::size_t from =
+        compute::bytes_of({whole.width, job.top + y}) + compute::bytes_of({job.left + x, 1});
+    for (int c = 0; c < kRgb; ++c) rgb[c] = inside ? job.source.pixels.as<std::uint8_t>()[from + c] : 0;
+  });
+}
+
+__global__ void warp(const PictureJobs<compute::WarpJob> batch) {
+  const compute::WarpJob job = batch.jobs[blockIdx.y];
+  compute_pixel(batch.size, own_target(batch),
+                [&](int x, int y, std::uint8_t* rgb) { warp_pixel(job, x, y, rgb); });
+}
+
+__global__ void scan_anchors(const __grid_constant__ AnchorScan scan) {
+  compute::Candidate face{static_cast<int>(blockIdx.y), static_cast<int>(blockIdx.z), thread_index()};
+  if (face.anchor >= scan.head.grids[face.grid].anchors || !decode_anchor(scan.head, scan.outputs, face))
+    return;
+  const int slot = atomicAdd(scan.count, 1);
+  if (slot < scan.capacity) scan.found[slot] = face;
+}
+
+/// Each row is read from memory once, and meets all the queries from the cache.
+__global__ void score(const Search search) {
+  const int row = blockIdx.x * kWarps + threadIdx.x / kWarpSize;
+  if (row >= search.rows.count) return;
+  const std::size_t dimensions = search.rows.dimensions;
+  const float* values = search.rows.values.as<float>() + row * dimensions;
+  for (std::size_t query = 0; query < search.queries.count; ++query) {
+    const float* other = search.queries.values.as<float>() + query * dimensions;
+    float sum = 0;
+    for (int d = threadIdx.x % kWarpSize; d < dimensions; d += kWarpSize) sum += values[d] * other[d];
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+      sum += __shfl_xor_sync(kWholeWarp, sum, distance);
+    if (threadIdx.x % kWarpSize == 0) search.scores[query * search.rows.count + row] = sum;
+  }
+}
+
+/// Each thread offers the nearest of its rows that is not yet taken. Only the winner looks for its next.
+__global__ void select_nearest(const Search search) {
+  __shared__ Neighbor best_of_warp[kWarps];
+  const float* scores = search.scores + std::size_t{blockIdx.x} * search.rows.count;
+  const auto nearest_after = [&](const Neighbor& taken) {
+    Neighbor best = {0, -INFINITY};
+    for (int row = threadIdx.x; row < search.rows.count; row += kThreads) {
+      const Neighbor neighbor = {row, scores[row]};
+      if (is_nearer(taken, neighbor) && is_nearer(neighbor, best)) best = neighbor;
+    }
+    return best;
+  };
+  Neighbor offer = nearest_after({-1, INFINITY});
+  for (int rank = 0; rank < search.k; ++rank) {
+    Neighbor best = offer;
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+      const Neighbor other = {__shfl_xor_sync(kWholeWarp, best.row, distance),
+                              __shfl_xor_sync(kWholeWarp, best.similarity, distance)};
+      if (is_nearer(other, best)) best = other;
+    }
+    if (threadIdx.x % kWarpSize == 0) best_of_warp[threadIdx.x / kWarpSize] = best;
+    __syncthreads();
+    for (const Neighbor& other : best_of_warp) {
+      if (is_nearer(other, best)) best = other;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) search.nearest[std::size_t{blockIdx.x} * search.k + rank] = best;
+    if (best.row % kThreads == threadIdx.x) offer = nearest_after(best);
+  }
+}
+
+}  // namespace
+
+Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
+Kernel<PictureJobs<compute::CutJob>> cut_kernel() { return {cut}; }
+Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
+Kernel<AnchorScan> anchor_kernel() { return {scan_anchors}; }
+Kernel<Search> score_kernel() { return {score}; }
+Kernel<Search> select_kernel() { return {select_nearest}; }
+
+}  // namespace mien::cuda

@@ -1,0 +1,43 @@
+#pragma once
+
+// The kernels around the networks: pictures in, faces and neighbours out.
+
+#include "backends/cuda/runtime.h"
+#include "compute/device.h"
+
+namespace mien::cuda {
+
+/// A thread for each target pixel; grid y is the job.
+template <typename Job>
+struct PictureJobs {
+  const Job* jobs = nullptr;
+  Size size;  ///< Of each target. Shrink jobs have their own.
+  std::uint8_t* target = nullptr;
+};
+Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel();
+Kernel<PictureJobs<compute::CutJob>> cut_kernel();
+Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
+
+/// A thread for each anchor; grid y is the sample and grid z the stride. `count` may pass `capacity`.
+struct AnchorScan {
+  compute::AnchorHead head;
+  const float* outputs = nullptr;
+  int* count = nullptr;
+  compute::Candidate* found = nullptr;
+  int capacity = 0;
+};
+Kernel<AnchorScan> anchor_kernel();
+
+struct Search {
+  compute::Matrix rows;
+  compute::Matrix queries;
+  float* scores = nullptr;  ///< [queries][rows]
+  int k = 0;
+  compute::Neighbor* nearest = nullptr;  ///< [queries][k]
+};
+/// A warp for each row.
+Kernel<Search> score_kernel();
+/// A block for each query.
+Kernel<Search> select_kernel();
+
+}  // namespace mien::cuda

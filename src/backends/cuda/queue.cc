@@ -1,0 +1,153 @@
+#include "backends/cuda/queue.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "backends/cuda/pipeline_kernels.h"
+#include "backends/cuda/replay.h"
+#include "compute/scratch.h"
+
+namespace mien::cuda {
+namespace {
+
+using compute::Address;
+using compute::Candidate;
+using compute::Neighbor;
+
+class Queue final : public compute::Queue {
+ public:
+  explicit Queue(const Gpu& gpu) : gpu_(gpu) {
+    gpu_.activate();
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+  }
+  ~Queue() override {
+    if (getpid() == gpu_.process) cudaStreamDestroy(stream_);
+  }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  bool reads_host_memory() const override { return false; }
+  compute::Buffer allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
+
+  void upload(std::span<const std::byte> source, Address target) override {
+    // From pageable memory, the call returns once the driver has taken its own copy.
+    check(cudaMemcpyAsync(target.as<void>(), source.data(), source.size(), cudaMemcpyHostToDevice, stream()));
+  }
+
+  void download(Address source, std::span<std::byte> target) override {
+    check(cudaMemcpyAsync(target.data(), source.as<void>(), target.size(), cudaMemcpyDeviceToHost, stream()));
+    finish();
+  }
+
+  void finish() override { check(cudaStreamSynchronize(stream())); }
+
+  void run(const compute::Executable& untyped, int samples, Address input, Address outputs) override {
+    const auto& executable = static_cast<const Executable&>(untyped);
+    int limit = std::min(samples, executable.max_samples());
+    Address arena;
+    for (bool reserved = false; !reserved;) {
+      try {
+        arena = arena_.reserve(*this, executable.arena_bytes(limit));
+        reserved = true;
+      } catch (const compute::OutOfMemory&) {
+        if (limit == 1) throw;
+        limit /= 2;
+      }
+    }
+    for (int first = 0; first < samples; first += limit) {
+      replays_.launch(executable, {first, std::min(limit, samples - first), samples, input, outputs, arena},
+                      stream());
+    }
+  }
+
+  void shrink(std::span<const compute::ShrinkJob> jobs) override {
+    Size largest;
+    for (const compute::ShrinkJob& job : jobs)
+      largest = std::ranges::max(largest, job.target_size(), {}, compute::bytes_of);
+    run_jobs(shrink_kernel(), jobs, largest, {});
+  }
+
+  void cut(std::span<const compute::CutJob> jobs, Size size, Address target) override {
+    run_jobs(cut_kernel(), jobs, size, target);
+  }
+
+  void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
+    run_jobs(warp_kernel(), jobs, size, target);
+  }
+
+  std::vector<Candidate> find_candidates(const compute::AnchorHead& head, Address outputs) override {
+    constexpr int kUsualCandidates = 4096;
+    const int anchors = std::ranges::max(head.grids, {}, &compute::AnchorGrid::anchors).anchors;
+    Address list;
+    int count = kUsualCandidates;
+    for (int capacity = 0; capacity < count;) {
+      capacity = count;
+      const Address counter = results_.reserve(*this, sizeof(int) + capacity * sizeof(Candidate));
+      list = counter + sizeof(int);
+      check(cudaMemsetAsync(counter.as<void>(), 0, sizeof(int), stream()));
+      anchor_kernel()(dim3(blocks_for(anchors), head.samples, compute::AnchorHead::kGrids),
+                      {head, outputs.as<float>(), counter.as<int>(), list.as<Candidate>(), capacity})
+          .launch(stream_);
+      download(counter, std::as_writable_bytes(std::span(&count, 1)));
+    }
+    std::vector<Candidate> found(count);
+    if (count > 0) download(list, std::as_writable_bytes(std::span(found)));
+    std::ranges::sort(found, {},
+                      [](const Candidate& face) { return std::tuple(face.sample, face.grid, face.anchor); });
+    return found;
+  }
+
+  std::vector<Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries, int k) override {
+    constexpr int kMaxScores = 1 << 26;
+    std::vector<Neighbor> nearest(static_cast<std::size_t>(queries.count) * k);
+    if (nearest.empty()) return nearest;
+    const int group = std::clamp(kMaxScores / rows.count, 1, queries.count);
+    const Address scores = arena_.reserve(*this, sizeof(float) * group * rows.count);
+    const Address results = results_.reserve(*this, nearest.size() * sizeof(Neighbor));
+    for (int first = 0; first < queries.count; first += group) {
+      const compute::Matrix some = {queries.values + sizeof(float) * first * queries.dimensions,
+                                    std::min(group, queries.count - first), queries.dimensions};
+      const Search search = {rows, some, scores.as<float>(), k,
+                             results.as<Neighbor>() + std::ptrdiff_t{first} * k};
+      score_kernel()(blocks_for(std::int64_t{32} * rows.count), search).launch(stream());
+      select_kernel()(some.count, search).launch(stream_);
+    }
+    download(results, std::as_writable_bytes(std::span(nearest)));
+    return nearest;
+  }
+
+ private:
+  /// Any thread may hold the queue, so each call makes its GPU current.
+  cudaStream_t stream() const {
+    gpu_.activate();
+    return stream_;
+  }
+
+  template <typename Job>
+  void run_jobs(Kernel<PictureJobs<Job>> kernel, std::span<const Job> jobs, Size size, Address target) {
+    constexpr std::size_t kMaxJobs = 65'535;
+    for (std::size_t first = 0; first < jobs.size(); first += kMaxJobs) {
+      const std::span some = jobs.subspan(first, std::min(kMaxJobs, jobs.size() - first));
+      const Address list = jobs_.mirror(*this, std::as_bytes(some));
+      const Address own_target = target + first * compute::bytes_of(size);
+      kernel(dim3(blocks_for(std::int64_t{size.width} * size.height), some.size()),
+             {list.as<Job>(), size, own_target.as<std::uint8_t>()})
+          .launch(stream_);
+    }
+  }
+
+  Gpu gpu_;
+  cudaStream_t stream_ = nullptr;
+  compute::Scratch arena_;
+  compute::Scratch jobs_;
+  compute::Scratch results_;
+  Replays replays_;
+};
+
+}  // namespace
+
+std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu) { return std::make_unique<Queue>(gpu); }
+
+}  // namespace mien::cuda

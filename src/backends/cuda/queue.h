@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/cuda/runtime.h"
+#include "compute/device.h"
+
+namespace mien::cuda {
+
+/// A CUDA stream, with its scratch and its graphs.
+std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu);
+
+}  // namespace mien::cuda

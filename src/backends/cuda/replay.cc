@@ -1,0 +1,49 @@
+#include "backends/cuda/replay.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace mien::cuda {
+namespace {
+
+/// Nodes are added by hand, since stream capture is upset by what other threads do meanwhile.
+std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls) {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0));
+  const std::shared_ptr<CUgraph_st> owner(graph, cudaGraphDestroy);
+  cudaGraphNode_t previous = nullptr;
+  for (KernelCall& call : calls) {
+    void* arguments[] = {call.argument.data()};
+    const cudaKernelNodeParams parameters = {const_cast<void*>(call.kernel), call.grid, call.threads,
+                                             call.shared_bytes, arguments};
+    cudaGraphNode_t node = nullptr;
+    check(cudaGraphAddKernelNode(&node, graph, &previous, previous == nullptr ? 0 : 1, &parameters));
+    previous = node;
+  }
+  cudaGraphExec_t ready = nullptr;
+  check(cudaGraphInstantiate(&ready, graph, 0));
+  return {ready, [process = getpid()](cudaGraphExec_t done) {
+            if (getpid() == process) cudaGraphExecDestroy(done);
+          }};
+}
+
+}  // namespace
+
+void Replays::launch(const Executable& executable, const Executable::Pass& pass, cudaStream_t stream) {
+  constexpr std::size_t kPassesKept = 128;
+  const auto found = std::ranges::find_if(recent_, [&](const Entry& entry) {
+    return entry.executable.get() == &executable && entry.pass == pass;
+  });
+  if (found == recent_.end()) {
+    recent_.push_front({executable.shared_from_this(), pass, executable.calls_for(pass)});
+    if (recent_.size() > kPassesKept) recent_.pop_back();
+    for (const KernelCall& call : recent_.front().calls) call.launch(stream);
+    return;
+  }
+  recent_.splice(recent_.begin(), recent_, found);
+  if (!found->graph) found->graph = build_graph(found->calls);
+  check(cudaGraphLaunch(found->graph.get(), stream));
+}
+
+}  // namespace mien::cuda

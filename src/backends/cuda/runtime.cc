@@ -1,0 +1,43 @@
+#include "backends/cuda/runtime.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace mien::cuda {
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Clears it, if it can be cleared.
+  if (status == cudaErrorMemoryAllocation) throw compute::OutOfMemory("the GPU is out of memory");
+  if (status == cudaErrorInsufficientDriver) {
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    if (version == 0) fail("no NVIDIA driver is installed");
+    fail("the NVIDIA driver supports CUDA {}, and this build needs {}", version / 1000,
+         CUDART_VERSION / 1000);
+  }
+  if (status == cudaErrorNoDevice) fail("the NVIDIA driver sees no GPU");
+  fail("CUDA failed: {}", cudaGetErrorString(status));
+}
+
+void Gpu::activate() const {
+  if (getpid() != process) fail("CUDA cannot be used after fork; use the cpu device, or start a new process");
+  check(cudaSetDevice(index));
+}
+
+compute::Buffer Gpu::allocate(std::size_t bytes) const {
+  activate();
+  void* block = nullptr;
+  check(cudaMalloc(&block, bytes));
+  return {block, [owner = process](void* freed) {
+            if (getpid() == owner) cudaFree(freed);
+          }};
+}
+
+void KernelCall::launch(cudaStream_t stream) const {
+  void* arguments[] = {const_cast<std::byte*>(argument.data())};
+  check(cudaLaunchKernel(kernel, grid, threads, arguments, shared_bytes, stream));
+}
+
+}  // namespace mien::cuda

@@ -1,0 +1,64 @@
+#pragma once
+
+// The CUDA runtime's calls, with errors as exceptions.
+
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+#include <vector>
+
+#include "compute/memory.h"
+
+namespace mien::cuda {
+
+/// Throws the cause; compute::OutOfMemory if that is it.
+void check(cudaError_t status);
+
+/// One GPU.
+struct Gpu {
+  int index = 0;
+  int multiprocessors = 0;
+  int block_shared_bytes = 0;  ///< The most that one block can be given.
+  int multiprocessor_shared_bytes = 0;
+  int process = 0;  ///< That opened it.
+
+  /// Makes it the calling thread's GPU. Throws in a forked child, where CUDA cannot work.
+  void activate() const;
+  compute::Buffer allocate(std::size_t bytes) const;
+};
+
+/// A launch of a kernel that takes one structure, to be made at once or put into a graph.
+struct KernelCall {
+  const void* kernel = nullptr;
+  dim3 grid;
+  unsigned threads = 0;
+  unsigned shared_bytes = 0;
+  std::vector<std::byte> argument;
+
+  void launch(cudaStream_t stream) const;
+};
+
+/// Every kernel runs in blocks of this many threads.
+inline constexpr int kThreads = 256;
+
+/// A kernel as host code sees it, typed by its argument.
+template <typename Argument>
+struct Kernel {
+  void (*function)(Argument);
+
+  const void* address() const { return reinterpret_cast<const void*>(function); }
+
+  KernelCall operator()(dim3 grid, const Argument& argument, int shared_bytes = 0) const {
+    KernelCall call{address(), grid, kThreads, static_cast<unsigned>(shared_bytes),
+                    std::vector<std::byte>(sizeof argument)};
+    std::memcpy(call.argument.data(), &argument, sizeof argument);
+    return call;
+  }
+};
+
+/// The blocks that give each of `items` a thread.
+inline unsigned blocks_for(std::int64_t items) {
+  return static_cast<unsigned>(divide_up<std::int64_t>(items, kThreads));
+}
+
+}  // namespace mien::cuda

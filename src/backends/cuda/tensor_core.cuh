@@ -1,0 +1,170 @@
+#pragma once
+
+// Half-precision products with float sums, on 16x8 tiles. In a warp, lane 4g + t holds rows g and g + 8 of a
+// tile. The weights are packed (see weights.h) so that a lane's columns of neighbouring tiles are
+// neighbouring channels: a lane ends up with one run of channels for each of its pixels, which it stores in
+// one access.
+
+#include "backends/cuda/operand.cuh"
+
+namespace mien::cuda {
+
+/// A run of 2 * kPairs channels.
+template <int kPairs>
+struct alignas(4 * kPairs) Halves {
+  __half2 pairs[kPairs];
+
+  __device__ static Halves load(const void* from) { return *static_cast<const Halves*>(from); }
+  __device__ void store(void* to) const { *static_cast<Halves*>(to) = *this; }
+};
+
+__device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
+__device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
+
+/// Divides small numbers by one divisor, faster than the integer instructions do.
+struct Divider {
+  float inverse;
+
+  __device__ explicit Divider(int divisor) : inverse(1 / static_cast<float>(divisor)) {}
+  __device__ int operator()(int value) const {
+    return static_cast<int>((static_cast<float>(value) + 0.5F) * inverse);
+  }
+};
+
+/// sums += a (16x16) * b (16x8)
+__device__ inline void multiply_tile(float (&sums)[4], const uint4& a, unsigned b0, unsigned b1) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+#else
+  const auto half_depth = [&](unsigned upper, unsigned lower, unsigned b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(upper), "r"(lower), "r"(b));
+  };
+  half_depth(a.x, a.y, b0);
+  half_depth(a.z, a.w, b1);
+#endif
+}
+
+/// Loads a 16x16 tile from shared memory. Lane l gives the address of row l % 16, column 8 * (l / 16).
+__device__ inline uint4 load_tile(const __half* row) {
+  uint4 tile;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(tile.x), "=r"(tile.y), "=r"(tile.z), "=r"(tile.w)
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
+  return tile;
+}
+
+/// Holds channels to their bounds, after the slopes if there are any.
+struct Activation {
+  __half2 low;
+  __half2 high;
+
+  __device__ explicit Activation(graph::Bounds bounds)
+      : low(__float2half2_rn(bounds.low)), high(__float2half2_rn(bounds.high)) {}
+  __device__ __half2 operator()(__half2 value) const { return __hmin2(__hmax2(value, low), high); }
+  __device__ static __half2 prelu(__half2 value, __half2 slopes) {
+    const __half2 zero = __float2half2_rn(0);
+    return __hfma2(__hmin2(value, zero), slopes, __hmax2(value, zero));
+  }
+};
+
+/// One warp's sums for 32 pixels by a panel of kWidth channels. A lane holds a run of kRun channels for four
+/// rows.
+template <int kWidth>
+struct PanelSums {
+  static constexpr int kTiles = kWidth / 8;
+  static constexpr int kRun = 2 * kTiles;
+  static constexpr int kRows = 4;
+  /// The uint4s of weights in one step of depth.
+  static constexpr int kStepSize = kWidth / 16 * kWarpSize;
+
+  float sums[2][kTiles][4];
+
+  /// The first of this lane's channels, in panel `panel`.
+  __device__ static int channel_in(int panel) { return panel * kWidth + lane_index() % 4 * kRun; }
+  /// Which of the 32 pixels this lane's row `row` is.
+  __device__ static int pixel_of(int row) { return lane_index() / 4 + 8 * row; }
+
+  __device__ void start(const Finish& finish, int channel) {
+#pragma unroll
+    for (int tile = 0; tile < kTiles; tile += 2) {
+      const float4 bias = __ldg(reinterpret_cast<const float4*>(finish.bias + channel + 2 * tile));
+#pragma unroll
+      for (auto& half : sums) {
+        half[tile][0] = half[tile][2] = bias.x;
+        half[tile][1] = half[tile][3] = bias.y;
+        half[tile + 1][0] = half[tile + 1][2] = bias.z;
+        half[tile + 1][1] = half[tile + 1][3] = bias.w;
+      }
+    }
+  }
+
+  /// One step of depth. `weights` points at this lane's first uint4 of the step.
+  __device__ void add(const uint4& upper, const uint4& lower, const uint4* weights) {
+#pragma unroll
+    for (int tile = 0; tile < kTiles; tile += 2) {
+      const uint4 b = __ldg(weights + tile / 2 * kWarpSize);
+      multiply_tile(sums[0][tile], upper, b.x, b.y);
+      multiply_tile(sums[0][tile + 1], upper, b.z, b.w);
+      multiply_tile(sums[1][tile], lower, b.x, b.y);
+      multiply_tile(sums[1][tile + 1], lower, b.z, b.w);
+    }
+  }
+
+  /// Several steps, with the pixels in shared memory `pitch` apart; `row` is this lane's address for
+  /// load_tile.
+  __device__ void add_steps(const __half* row, int pitch, const uint4* weights, int steps) {
+#pragma unroll 4
+    for (int step = 0; step < steps; ++step) {
+      add(load_tile(row + step * kDepthStep), load_tile(row + 16 * pitch + step * kDepthStep),
+          weights + step * kStepSize);
+    }
+  }
+
+  __device__ float2 pair(int row, int tile) const {
+    return {sums[row / 2][tile][row % 2 * 2], sums[row / 2][tile][row % 2 * 2 + 1]};
+  }
+
+  /// This lane's finished channels of one row. `residual` points at the same channels, or is null.
+  __device__ Halves<kTiles> result(int row, const Finish& finish, int channel,
+                                   const __half* residual = nullptr) const {
+    Halves<kTiles> run;
+    if (residual != nullptr) run = Halves<kTiles>::load(residual);
+#pragma unroll
+    for (int tile = 0; tile < kTiles; ++tile) {
+      float2 sum = pair(row, tile);
+      if (residual != nullptr)
+        sum = {sum.x + __low2float(run.pairs[tile]), sum.y + __high2float(run.pairs[tile])};
+      run.pairs[tile] = __float22half2_rn(sum);
+    }
+    if (finish.slopes != nullptr) {
+#pragma unroll
+      for (int tile = 0; tile < kTiles; ++tile) {
+        const float2 slopes = __ldg(reinterpret_cast<const float2*>(finish.slopes + channel) + tile);
+        run.pairs[tile] = Activation::prelu(run.pairs[tile], __float22half2_rn(slopes));
+      }
+    }
+    const Activation activation(finish.bounds);
+#pragma unroll
+    for (__half2& value : run.pairs) value = activation(value);
+    return run;
+  }
+};
+
+/// A rectangle of one image of a map.
+struct Region {
+  int image;
+  int top;
+  int left;
+  int height;
+  int width;
+
+  __device__ int pixels() const { return height * width; }
+  __device__ Pixel pixel(int y, int x) const { return {image, top + y, left + x}; }
+};
+
+}  // namespace mien::cuda

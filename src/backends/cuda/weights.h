@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backends/cuda/network_kernels.h"
+#include "graph/program.h"
+
+namespace mien::cuda {
+
+/// Gathers a network's weights, in the layouts that its kernels want, to be uploaded as one block.
+class Weights {
+ public:
+  /// Where something lies in the block; -1 for nothing.
+  using Offset = std::ptrdiff_t;
+
+  struct Packed {
+    Offset weights = -1;
+    Offset bias = -1;
+    Offset slopes = -1;
+    graph::Bounds bounds;
+  };
+
+  template <typename T>
+  Offset add(const std::vector<T>& values) {
+    return add_bytes(std::as_bytes(std::span(values)));
+  }
+
+  /// As they are, in float, with each row padded to the pitch.
+  Packed add_floats(const graph::Conv& conv);
+  /// For tensor cores. A 1x1 convolution inside a fused block reads its pixels from shared memory.
+  Packed add_pointwise(const graph::Conv& conv, int panel);
+  Packed add_dense(const graph::Conv& conv);
+  Packed add_stem(const graph::Conv& conv);
+  /// FusedBlock::taps.
+  Offset add_depthwise_3x3(const graph::Conv& conv);
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+ private:
+  Offset add_bytes(std::span<const std::byte> bytes);
+  Packed with_finish(Offset weights, const graph::Conv& conv);
+  Packed add_panels(const graph::Conv& conv, const std::vector<int>& depth_rows, int panel, int depth_run);
+
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace mien::cuda

@@ -1,0 +1,55 @@
+#include "conformance/conformance.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/cpu/cpu.h"
+#include "backends/reference/reference.h"
+#include "engine/devices.h"
+
+namespace mien::test {
+namespace {
+
+/// Test names may hold no dash.
+std::string target_name(const cpu::Kernels& kernels) {
+  std::string name = kernels.name;
+  std::erase(name, '-');
+  return name;
+}
+
+std::vector<std::string> targets() {
+  std::vector<std::string> names = {"cuda_float32", "cuda_half"};
+#ifdef __x86_64__
+  names.insert(names.end(),
+               {"AVX512", "AVX2", "SSE4"});  // Listed even if missing, so that they skip visibly.
+#endif
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    if (std::ranges::count(names, target_name(*kernels)) == 0) names.push_back(target_name(*kernels));
+  }
+  return names;
+}
+
+}  // namespace
+
+void Conformance::SetUp() {
+  if (GetParam().starts_with("cuda")) {
+    try {
+      device_ = engine::open_device("cuda");
+    } catch (const Error& error) {
+      if (std::getenv("MIEN_TEST_NEEDS_GPU") != nullptr) FAIL() << error.what();
+      GTEST_SKIP() << error.what();
+    }
+    if (GetParam() == "cuda_half") precision_ = Precision::kAuto;
+  }
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    if (target_name(*kernels) == GetParam()) device_ = cpu::open_device(*kernels);
+  }
+  if (!device_) GTEST_SKIP() << "this processor has no " << GetParam();
+  queue_ = device_->make_queue();
+  reference_ = reference::open_device()->make_queue();
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(targets()),
+                         [](const auto& target) { return target.param; });
+
+}  // namespace mien::test

@@ -1,0 +1,48 @@
+#pragma once
+
+// One suite holds every operation of every back end and instruction set to the reference.
+
+#include <gtest/gtest.h>
+
+#include "compute/scratch.h"
+
+namespace mien::test {
+
+struct Target {
+  compute::Device& device;
+  compute::Queue& queue;
+  Precision precision;
+};
+
+/// Its parameter names a target: an instruction set, cuda_float32 or cuda_half.
+class Conformance : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+
+  Target target() const { return {*device_, *queue_, precision_}; }
+
+  /// A copy of `values` on a queue's device, which lives as long as the test.
+  template <typename T>
+  compute::Address put(compute::Queue& queue, const std::vector<T>& values) {
+    const compute::Address address = {buffers_.emplace_back(queue.allocate(values.size() * sizeof(T))).get()};
+    queue.upload(std::as_bytes(std::span(values)), address);
+    return address;
+  }
+
+  template <typename T>
+  static std::vector<T> get(compute::Queue& queue, compute::Address address, std::size_t count) {
+    std::vector<T> values(count);
+    queue.download(address, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
+  std::shared_ptr<compute::Device> device_;
+  std::unique_ptr<compute::Queue> queue_;
+  std::unique_ptr<compute::Queue> reference_;
+  Precision precision_ = Precision::kFloat32;
+
+ private:
+  std::vector<compute::Buffer> buffers_;
+};
+
+}  // namespace mien::test

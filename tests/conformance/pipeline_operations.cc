@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/conformance.h"
+#include "support/random.h"
+
+namespace mien::test {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+using compute::Queue;
+
+constexpr std::uint8_t kPoison = 0xA5;
+
+int largest_difference(const Bytes& a, const Bytes& b) {
+  int largest = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) largest = std::max(largest, std::abs(a[i] - b[i]));
+  return largest;
+}
+
+TEST_P(Conformance, Shrink) {
+  const auto shrink_on = [&](Queue& queue) {
+    Random random(1);
+    std::vector<compute::ShrinkJob> jobs;
+    for (const Size size : {Size{1, 1}, {4, 4}, {67, 30}, {130, 9}, {3, 50}}) {
+      compute::ShrinkJob& job =
+          jobs.emplace_back(compute::ShrinkJob{{put(queue, random.bytes(compute::bytes_of(size))), size}});
+      job.target = put(queue, Bytes(compute::bytes_of(job.target_size()), kPoison));
+    }
+    queue.set_threads(3);
+    queue.shrink(jobs);
+    std::vector<Bytes> results;
+    for (const auto& job : jobs)
+      results.push_back(get<std::uint8_t>(queue, job.target, compute::bytes_of(job.target_size())));
+    return results;
+  };
+  EXPECT_EQ(shrink_on(*queue_), shrink_on(*reference_));
+}
+
+TEST_P(Conformance, Cut) {
+  const auto cut_on = [&](Queue& queue) {
+    constexpr Size kPicture = {50, 41};
+    constexpr Size kTile = {32, 20};
+    const compute::DeviceImage picture = {put(queue, Random(2).bytes(compute::bytes_of(kPicture))), kPicture};
+    const std::vector<compute::CutJob> jobs = {
+        {picture, 0, 0}, {picture, 18, 21}, {picture, 49, 3}, {picture, 30, 40}};
+    const Bytes poison(jobs.size() * compute::bytes_of(kTile), kPoison);
+    const compute::Address tiles = put(queue, poison);
+    queue.cut(jobs, kTile, tiles);
+    return get<std::uint8_t>(queue, tiles, poison.size());
+  };
+  EXPECT_EQ(cut_on(*queue_), cut_on(*reference_));
+}
+
+TEST_P(Conformance, Warp) {
+  const auto warp_on = [&](Queue& queue) {
+    constexpr Size kPicture = {61, 45};
+    constexpr Size kCrop = {37, 24};
+    Random random(3);
+    const compute::DeviceImage picture = {put(queue, random.bytes(compute::bytes_of(kPicture))), kPicture};
+    std::vector<compute::WarpJob> jobs = {{picture, {}}, {picture, {1e30F, 0, NAN, 0, -1e30F, 0}}};
+    for (int i = 0; i < 9; ++i) {
+      const float cosine = random.uniform(-2, 2);
+      const float sine = random.uniform(-2, 2);
+      jobs.push_back(
+          {picture, {cosine, -sine, random.uniform(-10, 70), sine, cosine, random.uniform(-10, 50)}});
+    }
+    const Bytes poison(jobs.size() * compute::bytes_of(kCrop), kPoison);
+    const compute::Address crops = put(queue, poison);
+    queue.set_threads(2);
+    queue.warp(jobs, kCrop, crops);
+    return get<std::uint8_t>(queue, crops, poison.size());
+  };
+  EXPECT_LE(largest_difference(warp_on(*queue_), warp_on(*reference_)), 1);
+}
+
+TEST_P(Conformance, FindCandidates) {
+  for (const bool centred : {true, false}) {
+    compute::AnchorHead head{.samples = 3, .min_score = 0.3F};
+    std::int64_t floats = 0;
+    for (int index = 0; index < compute::AnchorHead::kGrids; ++index) {
+      const int anchors = (centred ? 3200 : 6400) >> (2 * index);
+      const auto take = [&](std::int64_t values) {
+        return std::exchange(floats, floats + values * anchors * head.samples);
+      };
+      head.grids[index] = {8 << index, 80 >> index, anchors, centred ? 1 : 2, take(1), centred ? take(1) : -1,
+                           take(4),    take(10)};
+    }
+    const std::vector<float> outputs = Random(4).floats(floats);
+    const auto found = queue_->find_candidates(head, put(*queue_, outputs));
+    const auto truth = reference_->find_candidates(head, put(*reference_, outputs));
+    ASSERT_GT(truth.size(), 4096U);  // More than a GPU's list holds at first.
+    ASSERT_EQ(found.size(), truth.size());
+    float error = 0;
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      const auto& [a, b] = std::tie(found[i], truth[i]);
+      ASSERT_TRUE(a.sample == b.sample && a.grid == b.grid && a.anchor == b.anchor);
+      error =
+          std::max({error, std::abs(a.score - b.score), std::abs(a.box.x - b.box.x),
+                    std::abs(a.box.height - b.box.height), std::abs(a.landmarks[4].y - b.landmarks[4].y)});
+    }
+    EXPECT_LT(error, 1e-3);
+  }
+}
+
+TEST_P(Conformance, Search) {
+  // Small whole numbers make every sum exact, and ties common, so that the order among equals is tested too.
+  for (int seed = 0; seed < 10; ++seed) {
+    const auto search_on = [&](Queue& queue) {
+      Random random(seed);
+      const int dimensions = random.one_of({1, 7, 128, 131});
+      const auto matrix = [&](int count) {
+        std::vector<float> values = random.floats(static_cast<std::size_t>(count) * dimensions, 3);
+        for (float& value : values) value = std::round(value);
+        return compute::Matrix{put(queue, values), count, dimensions};
+      };
+      const compute::Matrix rows = matrix(random.one_of({1, 5, 300, 1000}));
+      const compute::Matrix queries = matrix(random.between(1, 9));
+      queue.set_threads(2);
+      std::vector<std::pair<int, float>> nearest;
+      for (const auto& neighbor :
+           queue.search(rows, queries, std::min(rows.count, random.one_of({1, 5, 300})))) {
+        nearest.emplace_back(neighbor.row, neighbor.similarity);
+      }
+      return nearest;
+    };
+    EXPECT_EQ(search_on(*queue_), search_on(*reference_)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace mien::test
