@@ -1,0 +1,97 @@
+"""Pictures, galleries and networks for the command's tests."""
+
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+
+@pytest.fixture(autouse=True)
+def _work_in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def lfw(shared):
+    return shared / "data/lfw/images"
+
+
+@pytest.fixture(scope="session")
+def photos(lfw):
+    """Several photos of each of three people."""
+    return {name: sorted((lfw / name).iterdir()) for name in ("Roy_Moore", "John_Snow", "Ann_Veneman")}
+
+
+@pytest.fixture(scope="session")
+def portrait(photos):
+    """A 250x250 JPEG with one face, which `gallery` holds as Roy_Moore."""
+    return photos["Roy_Moore"][0]
+
+
+@pytest.fixture(scope="session")
+def stranger(photos):
+    return photos["Ann_Veneman"][0]
+
+
+@pytest.fixture(scope="session")
+def blank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blank") / "blank.png"
+    Image.new("RGB", (64, 48), "grey").save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def gallery(mien, photos, tmp_path_factory):
+    """Roy_Moore and John_Snow, from two photos each. Tests must not change it."""
+    path = tmp_path_factory.mktemp("gallery") / "known.db"
+    for name in ("Roy_Moore", "John_Snow"):
+        mien("enroll", path, "--name", name, *photos[name][:2])
+    return path
+
+
+@pytest.fixture
+def place(tmp_path):
+    """Puts a copy of a file, or some bytes, at a relative path."""
+
+    def place(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        else:
+            shutil.copyfile(content, path)
+        return path
+
+    return place
+
+
+@pytest.fixture
+def save_network(tmp_path):
+    """Saves ONNX nodes that read the input "x" and any named constants."""
+
+    def save_network(nodes, shape, outputs=("y",), **constants):
+        graph = onnx.helper.make_graph(
+            nodes,
+            "test",
+            [onnx.helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, shape)],
+            [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs],
+            [onnx.numpy_helper.from_array(np.float32(value), name) for name, value in constants.items()],
+        )
+        path = tmp_path / "network.onnx"
+        onnx.save(onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 13)]), path)
+        return path
+
+    return save_network
+
+
+@pytest.fixture
+def small_embedder(save_network):
+    """Describes a crop by 8 random projections of its mean colour."""
+    nodes = [
+        onnx.helper.make_node("GlobalAveragePool", ["x"], ["mean"]),
+        onnx.helper.make_node("Conv", ["mean", "weights"], ["projections"]),
+        onnx.helper.make_node("Flatten", ["projections"], ["y"]),
+    ]
+    return save_network(nodes, [1, 3, 112, 112], weights=np.random.default_rng(0).normal(size=(8, 3, 1, 1)))

@@ -1,0 +1,87 @@
+"""The fixtures of every test that runs the built program."""
+
+import json
+import os
+import socket
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared")).resolve()
+
+
+def refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @cached_property
+    def lines(self):
+        """The parsed JSON lines. Encoding fails if the output was not UTF-8."""
+        return [
+            json.loads(line, parse_constant=refuse_constant) for line in self.stdout.encode().splitlines()
+        ]
+
+
+@dataclass
+class Program:
+    path: Path
+    environment: dict
+
+    def __call__(self, *args, status=0, stdin=None, env=None, **options):
+        """Runs to the end and checks the exit status, unless `status` is None. `stdin` is bytes."""
+        with self.start(*args, env=env, stdin=subprocess.PIPE, **options) as process:
+            try:
+                streams = process.communicate(stdin, timeout=600)
+            finally:
+                process.kill()
+        result = Result(process.returncode, *(os.fsdecode(stream or b"") for stream in streams))
+        assert status in (None, result.status), f"exit status {result.status}: {result.stderr!r}"
+        return result
+
+    def start(self, *args, env=None, launcher=(), **options):
+        """Returns the running process. A variable that `env` sets to None is removed."""
+        environment = self.environment | (env or {})
+        return subprocess.Popen(
+            [*launcher, self.path, *map(str, args)],
+            env={name: str(value) for name, value in environment.items() if value is not None},
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        )
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder that holds models/ and data/."""
+    if not ((SHARED / "models").is_dir() and (SHARED / "data").is_dir()):
+        reason = f"{SHARED} lacks the models and data; name their folder with MIEN_TEST_DATA"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def mien(tmp_path_factory):
+    """The program, kept from the user's cache and the network. Tests that need models also take `shared`."""
+    default = ROOT / "bin/mien" if (ROOT / "bin").is_dir() else ROOT / "build/bin/mien"  # A bundle has bin/.
+    path = Path(os.environ.get("MIEN_PROGRAM", default)).resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} is missing; run `./run build`, or set MIEN_PROGRAM")
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))  # The port is ours, and refuses every connection.
+        settings = {
+            "MIEN_MODELS": SHARED / "models",
+            "MIEN_MODEL_URL": f"http://127.0.0.1:{dead_end.getsockname()[1]}",
+            "XDG_CACHE_HOME": tmp_path_factory.mktemp("cache"),
+            "no_proxy": "127.0.0.1",
+        }
+        yield Program(path, os.environ | settings)
