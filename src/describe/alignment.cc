@@ -1,17 +1,10 @@
 #include "describe/alignment.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace mien::describe {
 namespace {
-
-constexpr std::array<Point, 5> kTemplate = {{{38.2946F, 51.6963F},
-                                             {73.5318F, 51.5014F},
-                                             {56.0252F, 71.7366F},
-                                             {41.5493F, 92.3655F},
-                                             {70.7299F, 92.2041F}}};
 
 /// 0 at `worst`, rising to 1 at `good`.
 float ramp(float value, float worst, float good) {
@@ -21,17 +14,18 @@ float ramp(float value, float worst, float good) {
 }  // namespace
 
 Transform picture_from_crop(const Face& face) {
-  if (face.landmarks.size() == kTemplate.size()) return fit_similarity(face.landmarks, kTemplate).inverse();
+  if (face.landmarks.size() == kCropLandmarks.size())
+    return fit_similarity(face.landmarks, kCropLandmarks).inverse();
   const float across = face.box.width / kCropSize.width;
   const float down = face.box.height / kCropSize.height;
   return {across, 0, face.box.x + (across - 1) / 2, 0, down, face.box.y + (down - 1) / 2};
 }
 
 float face_quality(const Face& face) {
-  if (face.landmarks.size() != kTemplate.size()) return 1;
+  if (face.landmarks.size() != kCropLandmarks.size()) return 1;
   // In the crop, a frontal face has its nose on the middle line. In profile it is 15 pixels or more away.
-  const Point nose = fit_similarity(face.landmarks, kTemplate)(face.landmarks[2]);
-  const float frontal = ramp(std::abs(nose.x - kTemplate[2].x), 24, 12);
+  const Point nose = fit_similarity(face.landmarks, kCropLandmarks)(face.landmarks[2]);
+  const float frontal = ramp(std::abs(nose.x - kCropLandmarks[2].x), 24, 12);
   const float large = ramp(std::max(face.box.width, face.box.height), 16, 48);
   const float sure = ramp(face.score, 0.5F, 0.8F);
   return std::min({frontal, large, sure});

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "base/geometry.h"
+#include "base/face_template.h"
 
 namespace mien::describe {
-
-/// The crop that MobileFaceNet, SFace and the ArcFace family were trained on.
-inline constexpr Size kCropSize = {112, 112};
 
 /// Where each pixel of a face's crop comes from: its five landmarks are brought onto the crop's template by
 /// least squares. A face without landmarks has its box stretched over the crop.

@@ -6,6 +6,7 @@
 #include "detect/detector.h"
 #include "detect/heads.h"
 #include "detect/selection.h"
+#include "detect/straighten.h"
 #include "detect/tiling.h"
 
 namespace mien::detect {
@@ -56,21 +57,19 @@ class NetworkDetector final : public Detector {
 
   std::vector<std::vector<Face>> detect(Workspace& workspace,
                                         std::span<const DeviceImage> pictures) const override {
-    std::vector<std::vector<Proposal>> proposals(pictures.size());
-    for (const auto& [size, scans] : plan_scans(workspace, pictures)) {
-      const std::size_t batch = std::max<std::size_t>(appetite_.batch_pixels / size.first / size.second, 1);
-      for (std::size_t first = 0; first < scans.size(); first += batch) {
-        scan_batch(workspace, std::span(scans).subspan(first, std::min(batch, scans.size() - first)),
-                   proposals);
-      }
-    }
-    std::vector<std::vector<Face>> faces;
-    for (std::vector<Proposal>& own : proposals) {
-      faces.push_back(suppress_overlaps(std::move(own)));
-      std::erase_if(faces.back(), [&](const Face& face) {
+    std::vector<std::vector<Proposal>> proposals = propose_faces(workspace, pictures);
+    std::vector<std::vector<Face>> faces(pictures.size());
+    std::vector<FoundFace> found;
+    for (std::size_t i = 0; i < pictures.size(); ++i) {
+      faces[i] = suppress_overlaps(std::move(proposals[i]));
+      std::erase_if(faces[i], [&](const Face& face) {
         return std::max(face.box.width, face.box.height) < static_cast<float>(options_.min_face);
       });
+      for (Face& face : faces[i]) found.push_back({pictures[i], &face});
     }
+    straighten_landmarks(std::move(found), [&](std::span<const compute::WarpJob> views) {
+      return scan(workspace, views, kViewSize, &compute::Queue::warp);
+    });
     return faces;
   }
 
@@ -96,31 +95,52 @@ class NetworkDetector final : public Detector {
     return scans;
   }
 
-  void scan_batch(Workspace& workspace, std::span<const Scan> scans,
-                  std::vector<std::vector<Proposal>>& proposals) const {
-    compute::Queue& queue = *workspace.queue;
-    const Size size = scans[0].tile.size;
-    const int samples = static_cast<int>(scans.size());
-    const auto executable = network_.for_size(queue, size);
-    compute::AnchorHead head = about(network_.name(), [&] { return head_of(*executable, size, samples); });
-    head.min_score = options_.min_score;
-
-    std::vector<compute::CutJob> jobs;
-    for (const Scan& scan : scans) jobs.push_back({scan.level, scan.tile.left, scan.tile.top});
-    const compute::Address tiles = workspace.inputs.reserve(queue, samples * compute::bytes_of(size));
-    const compute::Address outputs =
-        workspace.outputs.reserve(queue, executable->output_floats(samples) * sizeof(float));
-    queue.cut(jobs, size, tiles);
-    queue.run(*executable, samples, tiles, outputs);
-    for (const compute::Candidate& candidate : queue.find_candidates(head, outputs)) {
-      const Scan& scan = scans[candidate.sample];
-      if (const auto proposal = propose(candidate, scan.tile)) proposals[scan.picture].push_back(*proposal);
+  std::vector<std::vector<Proposal>> propose_faces(Workspace& workspace,
+                                                   std::span<const DeviceImage> pictures) const {
+    std::vector<std::vector<Proposal>> proposals(pictures.size());
+    for (const auto& group : plan_scans(workspace, pictures)) {
+      const std::vector<Scan>& scans = group.second;
+      std::vector<compute::CutJob> jobs;
+      jobs.reserve(scans.size());
+      for (const Scan& each : scans) jobs.push_back({each.level, each.tile.left, each.tile.top});
+      for (const auto& candidate :
+           scan<compute::CutJob>(workspace, jobs, scans[0].tile.size, &compute::Queue::cut)) {
+        const Scan& source = scans[candidate.sample];
+        if (auto proposal = propose(candidate, source.tile))
+          proposals[source.picture].push_back(std::move(*proposal));
+      }
     }
+    return proposals;
+  }
+
+  /// Runs the network, in batches, on the inputs that `fill` makes of `jobs`. A candidate's sample is its
+  /// job.
+  template <typename Job>
+  std::vector<compute::Candidate> scan(Workspace& workspace, std::span<const Job> jobs, Size size,
+                                       void (compute::Queue::*fill)(std::span<const Job>, Size,
+                                                                    compute::Address)) const {
+    compute::Queue& queue = *workspace.queue;
+    const auto executable = network_.for_size(queue, size);
+    const int total = static_cast<int>(jobs.size());
+    const int batch = std::max(static_cast<int>(appetite_.batch_pixels / size.width / size.height), 1);
+    std::vector<compute::Candidate> candidates;
+    for (int first = 0; first < total; first += batch) {
+      const int samples = std::min(batch, total - first);
+      compute::AnchorHead head = about(network_.name(), [&] { return head_of(*executable, size, samples); });
+      head.min_score = options_.min_score;
+      const compute::Address inputs = workspace.inputs.reserve(queue, samples * compute::bytes_of(size));
+      const compute::Address outputs =
+          workspace.outputs.reserve(queue, executable->output_floats(samples) * sizeof(float));
+      (queue.*fill)(jobs.subspan(first, samples), size, inputs);
+      queue.run(*executable, samples, inputs, outputs);
+      for (const compute::Candidate& candidate : queue.find_candidates(head, outputs)) {
+        candidates.emplace_back(candidate).sample += first;
+      }
+    }
+    return candidates;
   }
 
   static std::optional<Proposal> propose(const compute::Candidate& candidate, const Tile& tile) {
-    // A shrunk level speaks only for faces that the level before it could have missed or cut.
-    constexpr float kSmallestOnShrunkLevel = 12;
     const Box& box = candidate.box;
     const float seen_size = std::max(box.width, box.height);
     const auto left = static_cast<float>(tile.left);
@@ -128,7 +148,6 @@ class NetworkDetector final : public Detector {
     const Box level = {-left, -top, static_cast<float>(tile.level_size.width),
                        static_cast<float>(tile.level_size.height)};
     if (!std::isfinite(area(box)) || overlap_area(box, level) <= 0 || !tile.owns(box)) return std::nullopt;
-    if (tile.level > 0 && seen_size < kSmallestOnShrunkLevel) return std::nullopt;
 
     const auto scale = static_cast<float>(std::pow(ShrinkJob::kFactor, tile.level));
     const Transform picture_from_tile = {scale, 0, left * scale, 0, scale, top * scale};

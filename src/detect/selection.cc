@@ -6,11 +6,22 @@
 namespace mien::detect {
 namespace {
 
+constexpr float kLarge = 256;  // Pixels; a network places a larger face poorly.
+
+constexpr float kSureScore = 0.8F;
+
+/// A shrunk level speaks for the faces that the level before it could have missed or cut. On smaller ones it
+/// is a second opinion, which is wrong more often than right unless it is sure.
+bool is_out_of_turn(const Proposal& proposal) {
+  constexpr float kOwnSize = 36;
+  return proposal.level > 0 && proposal.seen_size < kOwnSize && proposal.face.score < kSureScore;
+}
+
 /// The score, less a handicap for a face seen too small or too large to be placed well.
 /// Of two levels that find one face, the one that saw it at a comfortable size wins.
 float merit(const Proposal& proposal) {
   constexpr float kSmall = 64;
-  constexpr float kLarge = 256;
+
   constexpr float kPerOctave = 0.2F;
   const float too_small = proposal.level > 0 ? std::log2(kSmall / proposal.seen_size) : 0;
   const float too_large = std::log2(proposal.seen_size / kLarge);
@@ -22,15 +33,17 @@ bool is_duplicate(const Proposal& weaker, const Proposal& stronger) {
   const Box& box = weaker.face.box;
   if (intersection_over_union(box, stronger.face.box) > kMaxOverlap) return true;
   // Part of a face that is too large for a level can look like a face there.
-  constexpr float kInside = 0.8F;
-  constexpr float kSureScore = 0.8F;
-  return weaker.level < stronger.level && weaker.face.score < kSureScore &&
+  constexpr float kInside = 0.5F;
+
+  const bool doubtful = weaker.face.score < kSureScore || weaker.seen_size > kLarge;
+  return weaker.level < stronger.level && doubtful &&
          overlap_area(box, stronger.face.box) > kInside * area(box);
 }
 
 }  // namespace
 
 std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
+  std::erase_if(proposals, is_out_of_turn);
   std::ranges::stable_sort(proposals, std::greater(), merit);
   std::vector<Proposal*> kept;
   for (Proposal& proposal : proposals) {

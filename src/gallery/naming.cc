@@ -37,7 +37,7 @@ std::vector<Claim> count_votes(std::size_t face, const Neighbors& neighbors, con
 
 float default_threshold(float pair_threshold, std::size_t gallery_faces) {
   // The best of n chance similarities grows with the root of log n. docs/accuracy.md has the calibration.
-  constexpr double kRise = 0.07;
+  constexpr double kRise = 0.066;
   const double faces = static_cast<double>(std::max<std::size_t>(gallery_faces, 1));
   return pair_threshold + static_cast<float>(kRise * std::sqrt(std::log(faces)));
 }

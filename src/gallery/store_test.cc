@@ -1,5 +1,6 @@
 #include "gallery/store.h"
 
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -96,9 +96,9 @@ Value bound(Builder& builder, const Value& value, Bounds bounds) {
 void remove_dead_steps(Program& program) {
   std::vector<bool> needed(program.tensors.size());
   for (const Output& output : program.outputs) needed[output.tensor] = true;
-  for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
-    if (!needed[output_of(*step)]) continue;
-    for (const int tensor : inputs_of(*step)) needed[tensor] = true;
+  for (std::size_t index = program.steps.size(); index-- > 0;) {
+    if (!needed[output_of(program.steps[index])]) continue;
+    for (const int tensor : inputs_of(program.steps[index])) needed[tensor] = true;
   }
   std::erase_if(program.steps, [&](const Step& step) { return !needed[output_of(step)]; });
 }

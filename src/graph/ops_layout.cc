@@ -16,9 +16,8 @@ Value integer_list(const Shape& values) {
 Value constant(Call& call) {
   for (const auto& [name, attribute] : call.node.attributes) {
     if (name == "value" && attribute.array) return Value::of(attribute.array);
-    const Value list = name.starts_with("value_int")
-                           ? integer_list(attribute.integers)
-                           : Value::of(attribute.reals, {std::ssize(attribute.reals)});
+    Value list = name.starts_with("value_int") ? integer_list(attribute.integers)
+                                               : Value::of(attribute.reals, {std::ssize(attribute.reals)});
     if (name == "value_ints" || name == "value_floats") return list;
     if (name == "value_int" || name == "value_float") return call.builder.reshape(list, {});
   }

@@ -1,5 +1,6 @@
 #include "media/decode.h"
 
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -103,7 +104,7 @@ std::string jpeg_file(const std::function<void(jpeg_compress_struct&)>& adjust, 
   }
   jpeg_finish_compress(&info);
   jpeg_destroy_compress(&info);
-  const std::string file = text_of({bytes, size});
+  std::string file = text_of({bytes, size});
   std::free(bytes);
   return file;
 }
@@ -132,7 +133,7 @@ std::string webp_lossless_chunk(const Image& image) {
   std::uint8_t* bytes = nullptr;
   const std::size_t size =
       WebPEncodeLosslessRGB(image.row(0), image.width(), image.height(), image.width() * kRgb, &bytes);
-  const std::string file = text_of({bytes, size});
+  std::string file = text_of({bytes, size});
   WebPFree(bytes);
   return file.substr(12);
 }

@@ -1,6 +1,7 @@
 #include "models/catalog.h"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

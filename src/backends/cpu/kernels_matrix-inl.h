@@ -63,7 +63,8 @@ template <int kPixels, int kVectors>
 HWY_NOINLINE void multiply_from(const Multiply& job, int first) {
   // A tile of a few pixels waits on its own sums, so the last two tiles share their pixels more evenly.
   constexpr int kStub = kPixels / 2;
-  for (int left = job.pixels - first; left == kPixels || left >= kPixels + kStub; left -= kPixels) {
+  const auto fits_well = [](int spare) { return spare == 0 || spare >= kStub; };
+  while (fits_well(job.pixels - first - kPixels)) {
     multiply_tile<kPixels, kVectors>(job, first);
     first += kPixels;
   }

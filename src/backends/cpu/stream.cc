@@ -1,7 +1,6 @@
 #include "backends/cpu/stream.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace mien::cpu {
 namespace {
@@ -9,13 +8,12 @@ namespace {
 /// As many rows as keep a layer's input and output in the second-level cache beside its neighbours',
 /// or more if that is what repays reading its weights.
 int choose_step(const Layer& layer) {
-  static const std::size_t kStepBytes = (getenv("STEP") ? atoi(getenv("STEP")) : 96) << 10;
-  static const int kMin = getenv("MINR") ? atoi(getenv("MINR")) : 2;
-  const std::size_t row_floats =
-      std::max(layer.output.width * layer.output_pitch,
-               std::min(layer.input.channels, layer.input.pitch()) * layer.input.width * layer.rows.stride);
+  constexpr std::size_t kStepBytes = 160 << 10;
+  const std::size_t row_floats = std::max(layer.output.width * layer.output_pitch,
+                                          layer.input.channels * layer.input.width * layer.rows.stride);
   const std::size_t rows = std::max(kStepBytes, layer.weight_bytes) / (row_floats * sizeof(float));
-  return static_cast<int>(std::min<std::size_t>(std::max<std::size_t>(rows, kMin), layer.output.height));
+  return static_cast<int>(
+      std::min<std::size_t>(std::max<std::size_t>(rows, Depthwise3x3::kMaxRows), layer.output.height));
 }
 
 }  // namespace
@@ -43,12 +41,13 @@ double Stream::overlap_share(const std::vector<const Layer*>& layers, int bands)
   double total = 0;
   double extra = 0;
   int overlap = 0;  // Rows of a layer's output that both sides of a cut compute.
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    const auto cost = static_cast<double>((*layer)->cost_of_row);
-    total += cost * (*layer)->output.height;
+  for (std::size_t index = layers.size(); index-- > 0;) {
+    const Layer* layer = layers[index];
+    const auto cost = static_cast<double>(layer->cost_of_row);
+    total += cost * layer->output.height;
     extra += cost * overlap * cuts;
-    const graph::Slide& slide = (*layer)->rows;
-    overlap = std::clamp((overlap - 1) * slide.stride + slide.reach(), 0, (*layer)->input.height);
+    const graph::Slide& slide = layer->rows;
+    overlap = std::clamp((overlap - 1) * slide.stride + slide.reach(), 0, layer->input.height);
   }
   return extra / total;
 }

@@ -1,0 +1,79 @@
+"""Where things are, how mien's networks are timed, and how results are shown."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAMS = ROOT / "bin" if (ROOT / "bin").is_dir() else ROOT / "build/bin"  # A bundle has bin/.
+SHARED = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared")).resolve()
+MODELS = Path(os.environ.get("MIEN_MODELS", SHARED / "models")).resolve()
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    path: Path
+    side: int
+    channels: int = 3
+    full_batch: int = 1
+
+
+YUNET = Network("YuNet-n 640x640", MODELS / "yunet_n_dynamic.onnx", 640, full_batch=64)
+MOBILEFACENET = Network("MobileFaceNet", MODELS / "MobileFaceNet.onnx", 112, full_batch=512)
+
+
+@dataclass(frozen=True)
+class Case:
+    network: Network
+    device: str
+    batch: int = 1
+    threads: int = 1
+    precision: str = "auto"
+    source: str = "floats"
+    calls: int = 1
+
+    def __str__(self) -> str:
+        net = self.network
+        how = f"{self.device} {self.threads} {self.precision} {self.source}"
+        return f'"{net.path}" {how} {self.batch} {net.channels} {net.side} {net.side} {self.calls}'
+
+
+@dataclass(frozen=True)
+class Timing:
+    milliseconds: float
+    multiply_adds: float
+
+
+def time_mien(cases: Sequence[Case]) -> list[Timing]:
+    """The median of five runs of each case."""
+    flags = ["--benchmark_format=json", "--benchmark_repetitions=5", "--benchmark_min_time=0.05"]
+    command = [str(PROGRAMS / "mien_bench"), *flags, *map(str, cases)]
+    runs = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["benchmarks"]
+    return [
+        Timing(run["real_time"], run["multiply_adds"])
+        for run in runs
+        if run.get("aggregate_name") == "median"
+    ]
+
+
+def usable_devices() -> dict[str, str]:
+    """The description of the CPU and, if there is one, of the first GPU."""
+    listing = subprocess.run([PROGRAMS / "mien", "devices", "--json"], check=True, stdout=subprocess.PIPE)
+    devices = [json.loads(line) for line in listing.stdout.splitlines()]
+    names = {"cpu": "cpu", "cuda:0": "cuda"}
+    return {
+        names[each["name"]]: each["description"]
+        for each in devices
+        if each["available"] and each["name"] in names
+    }
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

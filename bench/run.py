@@ -1,0 +1,47 @@
+"""Times mien beside its peers and prints Markdown tables. Run it on an otherwise idle machine."""
+
+import argparse
+import re
+from pathlib import Path
+
+import batching
+import cpu_networks
+import gpu_networks
+import scaling
+from harness import MOBILEFACENET, YUNET, usable_devices
+
+JOBS = ("networks", "batching", "scaling")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}; all by default")
+    parser.add_argument("--device", choices=["cpu", "cuda"], help="only this one; by default all that work")
+    parser.add_argument("--compile", action="store_true", help="also time torch.compile, which takes minutes")
+    arguments = parser.parse_args()
+    jobs = arguments.jobs or JOBS
+    devices = usable_devices()
+    if unknown := set(jobs) - set(JOBS):
+        parser.error(f"there is no job {', '.join(sorted(unknown))}")
+    if arguments.device not in (None, *devices):
+        parser.error(f"{arguments.device} cannot be used; `mien devices` says why")
+    if not (YUNET.path.is_file() and MOBILEFACENET.path.is_file()):
+        parser.error(f"{YUNET.path.parent} lacks the models; name their folder with MIEN_MODELS")
+
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(processor[1] if processor else "An unnamed processor", *devices.values(), sep="; ")
+    if "cuda" not in devices:
+        print("There is no usable GPU, so its tables are left out.")
+    for device in [arguments.device] if arguments.device else devices:
+        if "networks" in jobs and device == "cpu":
+            cpu_networks.run()
+        if "networks" in jobs and device == "cuda":
+            gpu_networks.run(arguments.compile)
+        if "batching" in jobs:
+            batching.run(device)
+        if "scaling" in jobs:
+            scaling.run(device)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""An ONNX network as a PyTorch expert would run it: half precision, channels last, under a CUDA graph."""
+
+import statistics
+from collections.abc import Callable
+from typing import Any
+
+import onnx
+import torch
+from torch.nn import functional
+
+from harness import Network
+
+Layer = Callable[..., Any]
+
+
+def make_layer(node: onnx.NodeProto, constants: dict[str, Any]) -> Layer:
+    """A function of the node's computed inputs."""
+    given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    fixed = [constants[name] for name in node.input if name in constants]
+    match node.op_type:
+        case "Conv":
+            weight, bias = (torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed)
+            weight = weight.contiguous(memory_format=torch.channels_last)
+            geometry = given["strides"], given["pads"][:2], given["dilations"], given["group"]
+            return lambda x: functional.conv2d(x, weight, bias, *geometry)
+        case "Clip":
+            low, high = map(float, fixed)
+            return lambda x: torch.clamp(x, low, high)
+        case "MaxPool":
+            return lambda x: functional.max_pool2d(x, given["kernel_shape"], given["strides"])
+        case "Resize":
+            factor = float(fixed[-1][-1])
+            return lambda x: functional.interpolate(x, scale_factor=factor)
+        case "Transpose":
+            return lambda x: x.permute(given["perm"])
+        case "Reshape":
+            rest = fixed[0].tolist()[1:]
+            return lambda x: x.reshape(x.shape[0], *rest)
+    plain: dict[str, Layer] = {"Add": torch.add, "Relu": torch.relu, "Sigmoid": torch.sigmoid}
+    return plain[node.op_type]
+
+
+def make_network(path: str) -> Layer:
+    graph = onnx.load(path).graph
+    constants = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    steps = []
+    for node in graph.node:
+        if node.op_type == "Constant":
+            constants[node.output[0]] = onnx.numpy_helper.to_array(node.attribute[0].t)
+        else:
+            computed = [name for name in node.input if name not in constants]
+            steps.append((make_layer(node, constants), computed, node.output[0]))
+    first, last = graph.input[0].name, [output.name for output in graph.output]
+
+    def forward(batch: Any) -> list[Any]:
+        known = {first: batch}
+        for layer, inputs, output in steps:
+            known[output] = layer(*[known[name] for name in inputs])
+        return [known[name] for name in last]
+
+    return forward
+
+
+def time_torch(network: Network, batch: int, compiled: bool) -> float:
+    """The median replay in milliseconds, by device events."""
+    torch.backends.cudnn.benchmark = True
+    torch.set_grad_enabled(False)
+    # The file with a fixed shape is the same network without its shape arithmetic.
+    forward = make_network(str(network.path).replace("yunet_n_dynamic", "yunet_n_640_640"))
+    if compiled:
+        forward = torch.compile(forward, dynamic=False)
+    shape = (batch, network.channels, network.side, network.side)
+    pictures = torch.rand(shape, dtype=torch.half, device="cuda").contiguous(
+        memory_format=torch.channels_last
+    )
+    for _ in range(3):
+        forward(pictures)
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        forward(pictures)
+
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(32)]
+    for mark in marks:
+        graph.replay()
+        mark.record()
+    torch.cuda.synchronize()
+    return float(statistics.median(map(torch.cuda.Event.elapsed_time, marks[:-1], marks[1:])))
