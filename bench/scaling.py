@@ -14,7 +14,7 @@ PEOPLE = 50
 
 
 def measure(command: list[str | Path]) -> tuple[float, float]:
-    """Seconds and peak MiB. The peak is read while the process lives, since getrusage would count ours too."""
+    """Seconds and peak MiB, read while the process lives: getrusage would count our memory too."""
     start = time.perf_counter()
     peak = 0.0
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:

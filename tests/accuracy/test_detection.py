@@ -122,7 +122,7 @@ def test_small_faces_all_over_a_large_photo(mien, tmp_path, device, portraits):
         left = index % 10 * 600 + random.integers(600 - len(patch))
         top = index // 10 * 666 + random.integers(666 - len(patch))
         photo[top : top + len(patch), left : left + len(patch)] = patch
-        truth.append(np.multiply(face["box"], factor) + (left, top, 0, 0))
+        truth.append(np.add(np.multiply(face["box"], factor), (left, top, 0, 0)))
     cv2.imwrite(str(tmp_path / "crowd.jpg"), photo)
 
     def boxes(*options):

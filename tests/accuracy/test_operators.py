@@ -9,7 +9,7 @@ from oracles import relative_error, run_mien, run_onnxruntime
 
 
 class Net:
-    """Writes a network: `net.Relu("x")` adds a node and returns its output. Lists and arrays are constants."""
+    """Writes a network: `net.Relu("x")` adds a node and returns its output. Numbers become constants."""
 
     def __init__(self, seed=0):
         self.random = np.random.default_rng(seed)

@@ -40,7 +40,7 @@ def test_pairs_of_fold_1(shared, faces, report):
 
 
 def test_embeddings_equal_opencvs_crop_through_onnxruntime(shared, faces):
-    """A slip between RGB and BGR, or by half a pixel, hides from every test that compares us with ourselves."""
+    """A slip between RGB and BGR, or by half a pixel, hides from tests that compare us with ourselves."""
     paths = list(faces)[::40]
     crops = [aligned_crop(cv2.imread(str(path)), faces[path]["landmarks"]) for path in paths]
     truth = run_onnxruntime(shared / "models/MobileFaceNet.onnx", mobilefacenet_input(crops), one_by_one=True)

@@ -5,6 +5,7 @@
 #include "compute/precision.h"
 #include "conformance/conformance.h"
 #include "graph/lower.h"
+#include "media/decode.h"
 #include "support/files.h"
 #include "support/model_builder.h"
 
@@ -186,14 +187,21 @@ TEST_P(Conformance, OtherSteps) { try_recipe(target(), {.seeds = 6}, other_steps
 
 TEST_P(Conformance, DefaultNetworks) {
   MIEN_NEEDS_SHARED_FOLDER();
+  const Image photo = media::decode(
+      read_file(shared_folder() / "data/lfw/images/Abel_Pacheco/Abel_Pacheco_0001.jpg", 1 << 20));
   const auto check = [&](const char* file, Size size, const graph::PixelFormat& format) {
     SCOPED_TRACE(file);
     const graph::Model model = graph::read_onnx(read_file(shared_folder() / "models" / file, 1 << 30));
-    const std::vector<std::uint8_t> pixels = Random(1).bytes(compute::bytes_of(size));
+    const auto middle =
+        compute::CutJob{{compute::host_address(photo.row(0)), {photo.width(), photo.height()}},
+                        (photo.width() - size.width) / 2,
+                        (photo.height() - size.height) / 2};
+    std::vector<std::uint8_t> pixels(compute::bytes_of(size));
+    reference_->cut({&middle, 1}, size, {pixels.data()});
     expect_conforming(target(), lower_for_pixels(model, size.width, size.height, format), 1,
                       std::as_bytes(std::span(pixels)));
   };
-  check("yunet_n_dynamic.onnx", {160, 96}, {.bgr = true});
+  check("yunet_n_dynamic.onnx", {224, 192}, {.bgr = true});
   check("MobileFaceNet.onnx", {112, 112}, {false, {0.017F, 0.017F, 0.017F}, {-2, -2, -2}});
 }
 
