@@ -62,9 +62,8 @@ HWY_INLINE void multiply_tile(const Multiply& job, std::ptrdiff_t first) {
 template <int kPixels, int kVectors>
 HWY_NOINLINE void multiply_from(const Multiply& job, int first) {
   // A tile of a few pixels waits on its own sums, so the last two tiles share their pixels more evenly.
-  constexpr int kStub = kPixels / 2;
-  const auto fits_well = [](int spare) { return spare == 0 || spare >= kStub; };
-  while (fits_well(job.pixels - first - kPixels)) {
+  const auto fits_well = [](int spare, int least) { return spare == 0 || spare >= least; };
+  while (fits_well(job.pixels - first - kPixels, kPixels / 2)) {
     multiply_tile<kPixels, kVectors>(job, first);
     first += kPixels;
   }
