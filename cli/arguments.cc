@@ -78,7 +78,8 @@ class Declarations {
   }
 
   void declare_engine_options(EngineOptions& engine) {
-    value(kDetectorOptions, "--detector", "NAME", "yunet, none (the picture is the face) or an ONNX file",
+    value(kDetectorOptions, "--detector", "NAME",
+          "yunet, haar, lbp, none (the picture is the face) or a file",
           [&](Text text) { engine.detector = text; });
     value(kEmbedderOption, "--embedder", "NAME", "mobilefacenet or an ONNX file",
           [&](Text text) { engine.embedder = text; });
@@ -87,6 +88,18 @@ class Declarations {
           [&](Text text) { engine.min_score = to_score(text); });
     value(kDetectorOptions, "--min-face", "PX", "Ignore smaller faces, which speeds up large photos",
           [&](Text text) { engine.min_face = to_count(text, 0); });
+    if ((sets_ & kDetectorOptions) != 0) {
+      parser_.add_flag("--any-rotation", engine.any_rotation,
+                       "Also find faces on their side or upside down (slower)");
+    }
+    value(kDetectorOptions, "--scale-step", "S",
+          fmt::format("For a cascade: the ratio of window sizes (default: {})", engine.scale_step),
+          [&](Text text) {
+            engine.scale_step = to_number<double>(text, "a number", [](double step) { return step > 0; });
+          });
+    value(kDetectorOptions, "--min-neighbors", "N",
+          fmt::format("For a cascade: a face needs more than N windows (default: {})", engine.min_neighbors),
+          [&](Text text) { engine.min_neighbors = to_count(text, 0); });
     value(kModelsOption, "--models", "DIR",
           "The default models' folder (default: $MIEN_MODELS, or your cache)",
           [&](Text text) { engine.models = text; });

@@ -32,7 +32,8 @@ class MIEN_API Engine {
   std::vector<Face> embed(const Picture& picture) const;
   void embed(std::span<const Picture> pictures, const PhotoSink& sink) const;
 
-  /// Compares the dominant faces of two pictures, by default at the embedder's threshold for pairs.
+  /// Compares the dominant faces of two pictures, by default at the embedder's threshold for pairs,
+  /// raised if both faces are of low quality.
   /// Throws if either has no face.
   Comparison compare(const Picture& a, const Picture& b, std::optional<float> threshold = {}) const;
 

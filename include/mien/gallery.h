@@ -59,7 +59,8 @@ class MIEN_API Gallery {
   /// Throws if the portrait cannot be enrolled.
   Enrollment enroll(const Portrait& portrait);
 
-  /// Finds the faces and names those of known people. No name is given twice in one picture.
+  /// Finds the faces and names those of known people. With a threshold, no name is given twice in one
+  /// picture.
   std::vector<Face> identify(const Picture& picture, const IdentifyOptions& options = {}) const;
   void identify(std::span<const Picture> pictures, const PhotoSink& sink,
                 const IdentifyOptions& options = {}) const;

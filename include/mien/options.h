@@ -25,7 +25,8 @@ using NoticeSink = std::function<void(const std::string&)>;
 
 struct EngineOptions {
   DeviceOptions compute;
-  /// yunet, none (the picture is the face) or an ONNX file. Empty: the gallery's own, or else yunet.
+  /// yunet, haar, lbp, none (the picture is the face), an ONNX file or an OpenCV cascade file.
+  /// Empty: the gallery's own, or else yunet.
   std::string detector;
   /// mobilefacenet or an ONNX file. Empty: the gallery's own, or else mobilefacenet.
   std::string embedder;
@@ -34,6 +35,9 @@ struct EngineOptions {
   std::filesystem::path models;
   float min_score = 0.6F;  ///< Detections below this confidence are dropped.
   int min_face = 0;  ///< Faces smaller than this many pixels are not wanted, which speeds up large photos.
+  bool any_rotation = false;  ///< Also finds faces that lie on their side or upside down, as in scans.
+  double scale_step = 1.1;    ///< For a cascade: the ratio of one window size to the last, from 1.01 to 4.
+  int min_neighbors = 3;      ///< For a cascade: a face needs more windows than this.
   NoticeSink notice;
 };
 

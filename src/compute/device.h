@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compute/anchors.h"
+#include "compute/cascade.h"
 #include "compute/memory.h"
 #include "compute/pixels.h"
 #include "graph/program.h"
@@ -63,7 +64,8 @@ class Queue {
   virtual ~Queue() = default;
 
   /// How many CPU threads of the caller's arena one operation may use.
-  virtual void set_threads(int /*threads*/) {}
+  void set_threads(int threads) { threads_ = threads; }
+  int threads() const { return threads_; }
 
   /// Whether a host pointer serves as an Address, so that nothing needs uploading.
   virtual bool reads_host_memory() const = 0;
@@ -80,11 +82,17 @@ class Queue {
   virtual void cut(std::span<const CutJob> jobs, Size size, Address target) = 0;
   virtual void warp(std::span<const WarpJob> jobs, Size size, Address target) = 0;
 
+  /// The sharpness of each of `count` aligned crops; see sharpness.h.
+  virtual std::vector<float> measure_sharpness(Address crops, int count, Size size) = 0;
+
   /// The anchors that reach the head's minimum score, ordered by sample, grid and anchor.
   virtual std::vector<Candidate> find_candidates(const AnchorHead& head, Address outputs) = 0;
 
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
+
+ private:
+  int threads_ = 1;
 };
 
 /// How work is best cut up for a device.
@@ -108,6 +116,7 @@ class Device {
   virtual bool has_reduced_precision() const { return false; }
 
   virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
+  virtual std::unique_ptr<CascadeScanner> prepare_cascade(const Cascade& cascade) const = 0;
   virtual std::unique_ptr<Queue> make_queue() const = 0;
 };
 

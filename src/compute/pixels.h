@@ -51,32 +51,57 @@ struct CutJob {
   int top = 0;
 };
 
-/// A bilinear resampling of `source`, black outside it.
+/// A bilinear resampling of `source`, black outside it. When it shrinks by 3 or more, each pixel is the mean
+/// of several samples, so that grain and fine patterns do not alias.
 struct WarpJob {
   DeviceImage source;
   Transform source_from_target;
+
+  /// Along each side of a target pixel.
+  MIEN_PORTABLE int samples() const {
+    const float squared =
+        source_from_target.xx * source_from_target.xx + source_from_target.yx * source_from_target.yx;
+    return squared >= 36 ? 4 : squared >= 9 ? 2 : 1;
+  }
 };
 
+MIEN_PORTABLE void add_bilinear(const DeviceImage& source, Point at, float (&sums)[kRgb]) {
+  const Size size = source.size;
+  if (!(at.x > -1 && at.y > -1 && at.x < static_cast<float>(size.width) &&
+        at.y < static_cast<float>(size.height)))
+    return;
+  const int left = static_cast<int>(at.x) - (at.x < 0 ? 1 : 0);
+  const int top = static_cast<int>(at.y) - (at.y < 0 ? 1 : 0);
+  const auto add = [&](int row, int column, float weight) {
+    if (row < 0 || column < 0 || row >= size.height || column >= size.width) return;
+    const std::uint8_t* pixel =
+        source.pixels.as<std::uint8_t>() + (static_cast<std::size_t>(row) * size.width + column) * kRgb;
+    sums[0] += weight * static_cast<float>(pixel[0]);
+    sums[1] += weight * static_cast<float>(pixel[1]);
+    sums[2] += weight * static_cast<float>(pixel[2]);
+  };
+  const float across = at.x - static_cast<float>(left);
+  const float down = at.y - static_cast<float>(top);
+  add(top, left, (1 - down) * (1 - across));
+  add(top, left + 1, (1 - down) * across);
+  add(top + 1, left, down * (1 - across));
+  add(top + 1, left + 1, down * across);
+}
+
 MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rgb) {
-  const Size size = job.source.size;
-  const Point at = job.source_from_target({static_cast<float>(x), static_cast<float>(y)});
-  float sums[kRgb] = {0.5F, 0.5F, 0.5F};
-  if (at.x > -1 && at.y > -1 && at.x < static_cast<float>(size.width) &&
-      at.y < static_cast<float>(size.height)) {
-    const int left = static_cast<int>(std::floor(at.x));
-    const int top = static_cast<int>(std::floor(at.y));
-    for (int row = top; row <= top + 1; ++row) {
-      for (int column = left; column <= left + 1; ++column) {
-        if (row < 0 || column < 0 || row >= size.height || column >= size.width) continue;
-        const float weight = (1 - std::fabs(at.x - static_cast<float>(column))) *
-                             (1 - std::fabs(at.y - static_cast<float>(row)));
-        const std::uint8_t* pixel = job.source.pixels.as<std::uint8_t>() +
-                                    (static_cast<std::size_t>(row) * size.width + column) * kRgb;
-        for (int c = 0; c < kRgb; ++c) sums[c] += weight * static_cast<float>(pixel[c]);
-      }
-    }
+  const int samples = job.samples();
+  const float gap = samples == 1 ? 1 : samples == 2 ? 0.5F : 0.25F;
+  const auto position = [&](int pixel, int sample) {
+    return static_cast<float>(pixel) + (static_cast<float>(sample) + 0.5F) * gap - 0.5F;
+  };
+  float sums[kRgb] = {};
+  for (int row = 0; row < samples; ++row) {
+    for (int column = 0; column < samples; ++column)
+      add_bilinear(job.source, job.source_from_target({position(x, column), position(y, row)}), sums);
   }
-  for (int c = 0; c < kRgb; ++c) rgb[c] = static_cast<std::uint8_t>(sums[c]);
+  for (int c = 0; c < kRgb; ++c)
+    rgb[c] = static_cast<std::uint8_t>(sums[c] * gap * gap +
+                                       0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative
 }
 
 }  // namespace mien::compute

@@ -24,6 +24,7 @@ class Scratch {
 struct Workspace {
   std::unique_ptr<Queue> queue;
   Scratch pictures;
+  Scratch turned;
   Scratch pyramid;
   Scratch inputs;
   Scratch outputs;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "describe/alignment.h"
+#include "describe/quality.h"
 
 namespace mien::describe {
 namespace {
@@ -77,6 +78,7 @@ void Embedder::embed_batch(compute::Workspace& workspace, std::span<const FaceIn
   const compute::Address outputs = workspace.outputs.reserve(queue, values.size() * sizeof(float));
   queue.warp(jobs, kCropSize, crops);
   queue.run(*executable, samples, crops, outputs);
+  const std::vector<float> sharpness = queue.measure_sharpness(crops, samples, kCropSize);
   queue.download(outputs, std::as_writable_bytes(std::span(values)));
 
   for (std::size_t i = 0; i < faces.size(); ++i) {
@@ -87,6 +89,7 @@ void Embedder::embed_batch(compute::Workspace& workspace, std::span<const FaceIn
     if (!std::isfinite(length))
       fail("{}: the network's output is not finite; try --precision float32", network_.name());
     for (float& value : embedding) value = length > 0 ? static_cast<float>(value / length) : 0;
+    faces[i].face->quality = face_quality(*faces[i].face, sharpness[i]);
     if (faces[i].crop == nullptr) continue;
     *faces[i].crop = Image(kCropSize.width, kCropSize.height);
     queue.download(crops + i * crop_bytes, std::as_writable_bytes(faces[i].crop->bytes()));

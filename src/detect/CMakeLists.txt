@@ -1,1 +1,2 @@
-mien_layer(detect LINK mien_compute)
+find_package(pugixml REQUIRED GLOBAL)
+mien_layer(detect LINK mien_compute pugixml::pugixml)

@@ -12,7 +12,7 @@ namespace {
 TEST(Tiling, EveryFaceIsSeenWholeAtASizeThatTheNetworkKnows) {
   for (int seed = 0; seed < 3000; ++seed) {
     test::Random random(seed);
-    const Size picture = {random.between(20, 9000), random.between(20, 7000)};
+    const Size picture = {random.between(20, 9000), random.between(20, seed % 2 == 0 ? 7000 : 300)};
     const auto shorter = static_cast<float>(std::min(picture.width, picture.height));
     const float side = std::exp(random.uniform(std::log(12.F), std::log(shorter)));
     const Box face = {random.uniform(0, static_cast<float>(picture.width) - side),

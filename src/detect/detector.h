@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,14 @@ namespace mien::detect {
 
 struct DetectorOptions {
   float min_score = 0.6F;
-  int min_face = 0;  ///< In pixels, on the longer side of the box.
+  int min_face = 0;         ///< In pixels, on the longer side of the box.
+  double scale_step = 1.1;  ///< For a cascade: the ratio of one window size to the last.
+  int min_neighbors = 3;    ///< For a cascade: a face needs more windows than this.
+};
+
+struct FoundFace {
+  compute::DeviceImage picture;
+  Face* face = nullptr;
 };
 
 /// One way to find faces, on one device. Threads may share it.
@@ -27,6 +35,15 @@ class Detector {
 
 /// The picture is the face.
 std::unique_ptr<Detector> make_whole_picture_detector();
+
+/// Also finds faces that lie on their side or upside down, in four times the time.
+std::unique_ptr<Detector> with_any_rotation(std::unique_ptr<Detector> upright);
+
+/// Viola-Jones, with the two eyes as landmarks.
+std::unique_ptr<Detector> make_cascade_detector(const compute::Cascade& faces,
+                                                const std::optional<compute::Cascade>& eyes,
+                                                const compute::Device& device,
+                                                const DetectorOptions& options);
 
 /// A network of the YuNet or SCRFD family, told apart by their outputs.
 std::unique_ptr<Detector> make_network_detector(const compute::NetworkSource& source,

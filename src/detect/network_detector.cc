@@ -154,7 +154,7 @@ class NetworkDetector final : public Detector {
     const Point corner = picture_from_tile({box.x, box.y});
     Face face{.box = {corner.x, corner.y, box.width * scale, box.height * scale}, .score = candidate.score};
     for (const Point& landmark : candidate.landmarks) face.landmarks.push_back(picture_from_tile(landmark));
-    return Proposal{std::move(face), seen_size, tile.level};
+    return Proposal{std::move(face), seen_size, tile.level, tile.is_last};
   }
 
   compute::PictureNetwork network_;

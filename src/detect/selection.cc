@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace mien::detect {
 namespace {
@@ -11,10 +12,13 @@ constexpr float kLarge = 256;  // Pixels; a network places a larger face poorly.
 constexpr float kSureScore = 0.8F;
 
 /// A shrunk level speaks for the faces that the level before it could have missed or cut. On smaller ones it
-/// is a second opinion, which is wrong more often than right unless it is sure.
+/// is a second opinion, which is wrong more often than right unless it is sure. So is any level on a face too
+/// large for it.
 bool is_out_of_turn(const Proposal& proposal) {
   constexpr float kOwnSize = 36;
-  return proposal.level > 0 && proposal.seen_size < kOwnSize && proposal.face.score < kSureScore;
+  const bool is_own = (proposal.level == 0 || proposal.seen_size >= kOwnSize) &&
+                      (proposal.on_last_level || proposal.seen_size <= kLarge);
+  return !is_own && proposal.face.score < kSureScore;
 }
 
 /// The score, less a handicap for a face seen too small or too large to be placed well.
@@ -40,15 +44,35 @@ bool is_duplicate(const Proposal& weaker, const Proposal& stronger) {
          overlap_area(box, stronger.face.box) > kInside * area(box);
 }
 
+/// Only boxes that share a cell of this grid need comparing.
+std::vector<std::pair<int, int>> cells_under(const Box& box) {
+  constexpr float kCell = 256;
+  constexpr float kLastCell = 63;
+  const auto cell = [&](float position) {
+    return static_cast<int>(std::clamp(position / kCell, 0.F, kLastCell));
+  };
+  std::vector<std::pair<int, int>> cells;
+  for (int y = cell(box.y); y <= cell(box.y + box.height); ++y) {
+    for (int x = cell(box.x); x <= cell(box.x + box.width); ++x) cells.emplace_back(x, y);
+  }
+  return cells;
+}
+
 }  // namespace
 
 std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
   std::erase_if(proposals, is_out_of_turn);
   std::ranges::stable_sort(proposals, std::greater(), merit);
   std::vector<Proposal*> kept;
+  std::map<std::pair<int, int>, std::vector<const Proposal*>> kept_in_cell;
   for (Proposal& proposal : proposals) {
+    const std::vector<std::pair<int, int>> cells = cells_under(proposal.face.box);
     const auto covers = [&](const Proposal* stronger) { return is_duplicate(proposal, *stronger); };
-    if (std::ranges::none_of(kept, covers)) kept.push_back(&proposal);
+    if (std::ranges::any_of(cells,
+                            [&](auto cell) { return std::ranges::any_of(kept_in_cell[cell], covers); }))
+      continue;
+    kept.push_back(&proposal);
+    for (const auto& cell : cells) kept_in_cell[cell].push_back(&proposal);
   }
   std::vector<Face> faces;
   faces.reserve(kept.size());

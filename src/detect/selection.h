@@ -13,6 +13,7 @@ struct Proposal {
   Face face;
   float seen_size = 0;  ///< The longer side of its box at the level where it was found.
   int level = 0;
+  bool on_last_level = false;
 };
 
 /// One face for each cluster of proposals, highest score first.

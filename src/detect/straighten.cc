@@ -22,7 +22,9 @@ bool may_be_tilted(const Face& face) {
   constexpr float kSmall = 80;
   const float size = std::max(face.box.width, face.box.height);
   constexpr float kTelling = 8;  // Degrees. A small face may show none at all.
-  return size >= kTooSmallToName && (size < kSmall || tilt_of(face.landmarks) >= kTelling);
+  constexpr float kLikelyAFace = 0.5F;
+  return face.score >= kLikelyAFace && size >= kTooSmallToName &&
+         (size < kSmall || tilt_of(face.landmarks) >= kTelling);
 }
 
 /// Shows the face upright, as far as its landmarks know, in the middle of a view and with room around it.

@@ -8,17 +8,11 @@
 #include <span>
 #include <vector>
 
-#include "compute/anchors.h"
-#include "compute/pixels.h"
+#include "detect/detector.h"
 
 namespace mien::detect {
 
 inline constexpr Size kViewSize = {128, 128};
-
-struct FoundFace {
-  compute::DeviceImage picture;
-  Face* face = nullptr;
-};
 
 /// Runs the detector on one view of kViewSize for each job.
 using ScanViews = std::function<std::vector<compute::Candidate>(std::span<const compute::WarpJob>)>;

@@ -48,16 +48,17 @@ std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
   std::vector<Tile> tiles;
   Size size = picture;
   for (int level = 0;; ++level, min_face /= kFactor) {
-    const bool is_last = std::min(size.width, size.height) <= kLargestSureFace;
+    // A video frame or a modest photo stays whole, though one of its sides is longer than a tile's.
+    const bool is_modest = 1LL * size.width * size.height <= 1LL * kMaxTileSide * kMaxTileSide;
+    const int longest = is_modest ? 2 * kMaxTileSide : kMaxTileSide;
+    const Cuts columns = cut_axis(size.width, longest, step);
+    const Cuts rows = cut_axis(size.height, longest, step);
+    const bool is_last = std::min(size.width, size.height) <= kLargestSureFace &&
+                         columns.starts.size() * rows.starts.size() == 1;
     if (is_last || min_face < kSmallestSureFace * kFactor) {
-      // A video frame or a modest photo stays whole, though one of its sides is longer than a tile's.
-      const bool is_modest = 1LL * size.width * size.height <= 1LL * kMaxTileSide * kMaxTileSide;
-      const int longest = is_modest ? 2 * kMaxTileSide : kMaxTileSide;
-      const Cuts columns = cut_axis(size.width, longest, step);
-      const Cuts rows = cut_axis(size.height, longest, step);
       for (const int top : rows.starts) {
         for (const int left : columns.starts)
-          tiles.push_back({level, size, left, top, {columns.length, rows.length}});
+          tiles.push_back({level, size, left, top, {columns.length, rows.length}, is_last});
       }
     }
     if (is_last) return tiles;

@@ -14,7 +14,8 @@ struct Tile {
   Size level_size;
   int left = 0;
   int top = 0;
-  Size size;  ///< It may reach past the picture's right and bottom edges.
+  Size size;             ///< It may reach past the picture's right and bottom edges.
+  bool is_last = false;  ///< No smaller level follows.
 
   /// Whether this tile answers for a face at `box`, given in the tile's own pixels. A face near an edge that
   /// cuts the picture is left to the neighbouring tile, or to the next level.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "describe/quality.h"
 #include "engine/pipeline.h"
 
 namespace mien {
@@ -36,17 +37,20 @@ std::vector<Face> Engine::embed(const Picture& picture) const {
 Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<float> threshold) const {
   const std::array pictures = {a, b};
   std::array<std::vector<float>, 2> embeddings;
+  float quality = 0;  // Of the better face: one good face resembles no blur.
   state_->run(engine::photo_job(pictures, Goal::kPortrait, [&](Photo photo) {
     if (photo.faces.empty()) {
       fail("{}: {}", pictures[photo.index].name(), photo.error.empty() ? "no face was found" : photo.error);
     }
+    quality = std::max(quality, photo.faces[0].quality);
     embeddings[photo.index] = std::move(photo.faces[0].embedding);
   }));
   const double cosine =
       std::inner_product(embeddings[0].begin(), embeddings[0].end(), embeddings[1].begin(), 0.);
   const float similarity = std::clamp(static_cast<float>(cosine), -1.F, 1.F);
-  return {similarity, similarity >= threshold.value_or(
-                                        describe::convention_of(state_->embedder_source()).pair_threshold)};
+  return {similarity,
+          similarity >= threshold.value_or(describe::convention_of(state_->embedder_source()).pair_threshold +
+                                           describe::margin_for(quality))};
 }
 
 }  // namespace mien

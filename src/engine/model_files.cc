@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/sha256.h"
+#include "engine/detectors.h"
 #include "mien/system.h"
 #include "models/catalog.h"
 
@@ -27,7 +28,7 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
     source.digest = sha256(bytes);
   } else {
     fail("there is no {} '{}'; choose {} or an ONNX file", role, choice,
-         role == "detector" ? fmt::format("{}, {}", kDefaultDetector, kNoDetector)
+         role == "detector" ? fmt::format("{}, haar, lbp, {}, a cascade file", kDefaultDetector, kNoDetector)
                             : std::string(kDefaultEmbedder));
   }
   source.model = std::make_shared<graph::Model>(about(choice, [&] { return graph::read_onnx(bytes); }));
@@ -36,7 +37,7 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
 }
 
 std::string lasting_choice(const std::string& choice) {
-  if (choice == kNoDetector || models::find_entry(choice) != nullptr) return choice;
+  if (is_detector_name(choice) || models::find_entry(choice) != nullptr) return choice;
   return std::filesystem::absolute(choice).lexically_normal();
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "detect/selection.h"
+#include "engine/detectors.h"
 #include "engine/model_files.h"
 #include "engine/picture_reader.h"
 
@@ -13,10 +14,7 @@ namespace mien::engine {
 namespace {
 
 EngineOptions completed(EngineOptions options) {
-  if (!(options.min_score > 0 && options.min_score <= 1)) {
-    fail("the minimum score is {}; it must be above 0 and at most 1", options.min_score);
-  }
-  if (options.min_face < 0) fail("the minimum face size is {}; it cannot be negative", options.min_face);
+  check_detector_options(options);
   if (options.detector.empty()) options.detector = kDefaultDetector;
   if (options.embedder.empty()) options.embedder = kDefaultEmbedder;
   return options;
@@ -180,13 +178,7 @@ const compute::NetworkSource& Pipeline::embedder_source() {
 const Pipeline::Stages& Pipeline::stages_for(const Backend& backend, Goal goal) {
   const std::lock_guard lock(mutex_);
   Stages& stages = stages_[&backend];
-  if (!stages.detector && options_.detector == kNoDetector)
-    stages.detector = detect::make_whole_picture_detector();
-  if (!stages.detector) {
-    stages.detector =
-        detect::make_network_detector(load_network(options_.detector, "detector", options_), backend.device(),
-                                      runtime_.precision(), {options_.min_score, options_.min_face});
-  }
+  if (!stages.detector) stages.detector = make_detector(options_, backend.device());
   if (!stages.embedder && goal != Goal::kDetect) {
     stages.embedder =
         std::make_unique<describe::Embedder>(embedder_source(), backend.device(), runtime_.precision());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "describe/alignment.h"
+#include "describe/quality.h"
 
 namespace mien::gallery {
 namespace {
@@ -44,7 +44,6 @@ float default_threshold(float pair_threshold, std::size_t gallery_faces) {
 
 void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const Contents& contents,
                 float pair_threshold, const IdentifyOptions& options) {
-  constexpr float kWeakFaceMargin = 0.12F;
   const auto match_of = [&](const Claim& claim) {
     return Match{contents.people[claim.person].name, contents.people[claim.person].id, claim.similarity};
   };
@@ -67,7 +66,7 @@ void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, con
     }
     const float threshold =
         options.threshold.value_or(default_threshold(pair_threshold, contents.owners.size()) +
-                                   kWeakFaceMargin * (1 - describe::face_quality(faces[face])));
+                                   describe::margin_for(faces[face].quality));
     std::erase_if(claims,
                   [&](const Claim& claim) { return claim.similarity < threshold || claim.votes == 0; });
     std::ranges::stable_sort(claims, std::greater(), &Claim::votes);

@@ -4,6 +4,7 @@
 
 #include "backends/reference/reference.h"
 #include "base/face_template.h"
+#include "describe/quality.h"
 #include "support/files.h"
 
 namespace mien::gallery {
@@ -40,15 +41,19 @@ TEST(Naming, TwoFacesInOnePictureAreTwoPeople) {
   EXPECT_EQ(names_for({{{0, 0.6F}, {3, 0.55F}}, {{0, 0.8F}, {3, 0.5F}}, {{0, 0.5F}, {4, 0.2F}}}), "BA?");
 }
 
-TEST(Naming, ATinyDoubtfulOrSidewaysFaceNeedsMoreEvidence) {
+TEST(Naming, ATinyDoubtfulSidewaysOrBlurredFaceNeedsMoreEvidence) {
+  const auto rated = [](Face face, float sharpness = 0.7F) {
+    face.quality = describe::face_quality(face, sharpness);
+    return face;
+  };
   const Face good = {{0, 0, 90, 110}, 0.93F, {kCropLandmarks.begin(), kCropLandmarks.end()}};
   const std::vector<Neighbors> borderline = {{{0, default_threshold(kPairThreshold, 5) + 0.02F}}};
-  EXPECT_EQ(names_for(borderline, {}, good), "A");
+  EXPECT_EQ(names_for(borderline, {}, rated(good)), "A");
   std::vector<Face> weak(3, good);
   weak[0].box = {0, 0, 16, 20};
   weak[1].score = 0.62F;
   weak[2].landmarks[2].x += 30;
-  for (const Face& face : weak) {
+  for (const Face& face : {rated(weak[0]), rated(weak[1]), rated(weak[2]), rated(good, 0.2F)}) {
     EXPECT_EQ(names_for(borderline, {}, face), "?");
     EXPECT_EQ(names_for({{{0, 0.7F}}}, {}, face), "A");
   }

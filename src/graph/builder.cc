@@ -32,6 +32,12 @@ View part_of(View whole, const Builder::Part& part) {
 
 }  // namespace
 
+void check_folded_size(const Shape& shape) {
+  constexpr std::int64_t kMaxFolded = 1 << 24;
+  if (element_count(shape) > kMaxFolded)
+    fail("a computed constant of {} is too large; the limit is {} elements", to_text(shape), kMaxFolded);
+}
+
 Value Value::of(std::shared_ptr<const Array> array) {
   View view = View::row_major(-1, array->shape);
   return {std::move(view), std::move(array)};
@@ -121,6 +127,7 @@ bool Builder::has_spare_elements(const View& view) const {
 Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds) {
   const Shape shape = broadcast_shape(a.shape(), b.shape());
   if (a.constant && b.constant) {
+    if (shape != a.shape() && shape != b.shape()) check_folded_size(shape);
     auto result = Array::make(shape, a.constant->is_integer);
     evaluate(op, a, b, bounds, *result, View::row_major(-1, shape));
     return Value::of(result);
@@ -152,6 +159,7 @@ Value Builder::reshape(const Value& value, const Shape& shape) {
 Value Builder::assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps) {
   const auto variable = std::ranges::find_if(parts, [](const Part& part) { return !part.value.constant; });
   if (variable == parts.end()) {
+    check_folded_size(shape);
     auto result = Array::make(shape, parts[0].value.constant->is_integer);
     for (const Part& part : parts) {
       evaluate(Op::kCopy, part.value, part.value, {}, *result, part_of(View::row_major(-1, shape), part));

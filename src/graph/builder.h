@@ -39,6 +39,9 @@ struct Value {
   Shape integers() const;
 };
 
+/// Throws if a constant that grows out of smaller ones would be unreasonably large.
+void check_folded_size(const Shape& shape);
+
 /// Collects a program's tensors and steps. Operations on constants are done at once, and leave no step.
 class Builder {
  public:

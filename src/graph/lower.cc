@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "graph/fusion.h"
@@ -48,11 +49,25 @@ class Lowering {
     values_[name] = std::move(value);
   }
 
+  /// A shape holds the length of the batch. As a new shape it does no harm, but in arithmetic it ties samples
+  /// together.
+  void note_use_of_shapes(const Node& node, const Call& call) {
+    const auto is_from_shape = [&](const std::string& name) { return from_shapes_.contains(name); };
+    if (node.op != "Shape" && std::ranges::none_of(node.inputs, is_from_shape)) return;
+    const auto is_constant = [](const std::optional<Value>& input) { return !input || input->constant; };
+    if (node.op == "Shape" || std::ranges::all_of(call.inputs, is_constant)) {
+      from_shapes_.insert(node.outputs.begin(), node.outputs.end());
+    } else if (node.op != "Reshape" && node.op != "Resize" && node.op != "Upsample" && node.op != "Slice") {
+      builder_.mixes_samples = true;
+    }
+  }
+
   void add_node(const Node& node, std::int64_t opset) {
     Call call{builder_, node, opset};
     for (const std::string& name : node.inputs) {
       call.inputs.push_back(name.empty() ? std::nullopt : std::optional(value_of(name)));
     }
+    note_use_of_shapes(node, call);
     define(node.outputs[0], find_operator(node.op)(call));
     for (std::size_t i = 0; i < call.later_outputs.size(); ++i)
       define(node.outputs[i + 1], call.later_outputs[i]);
@@ -75,6 +90,7 @@ class Lowering {
   Builder builder_;
   std::unordered_map<std::string, Value> values_;
   std::unordered_map<std::string, int> readers_;
+  std::unordered_set<std::string> from_shapes_;  // Constants that were computed from a shape.
 };
 
 /// Lengths that the file leaves open show as "N".
@@ -84,6 +100,18 @@ std::string declared_text(const Shape& shape) {
     text += (text.empty() ? "" : "x") + (length == Model::kAnyLength ? "N" : std::to_string(length));
   }
   return text;
+}
+
+/// Whether the outputs for two samples are those for one, stacked. Outputs that are one long row instead come
+/// from a batch of 1 that the export left in a Reshape, and are meant to be stacked too.
+bool stacks_samples(const Program& one, const Program& two) {
+  return std::ranges::equal(one.outputs, two.outputs, [](const Output& single, const Output& pair) {
+    Shape stacked = single.shape;
+    if (stacked.empty()) return false;
+    stacked[0] *= 2;
+    return pair.shape == stacked || (single.shape[0] == 1 && !pair.shape.empty() && pair.shape[0] == 1 &&
+                                     element_count(pair.shape) == element_count(stacked));
+  });
 }
 
 Batch split_and_lower(const Model& model, const Shape& shape) {
@@ -97,12 +125,17 @@ Batch split_and_lower(const Model& model, const Shape& shape) {
     if (shape[0] % declared != 0) fail("the batch must be a multiple of {}", declared);
     return {lower(declared).take_program(), static_cast<int>(shape[0] / declared)};
   }
+  if (shape[0] == 1) return {lower(1).take_program(), 1};
+  std::optional<Program> one;
   try {
-    Lowering one = lower(1);
-    if (shape[0] == 1 || !one.mixes_samples()) return {one.take_program(), static_cast<int>(shape[0])};
+    Lowering single = lower(1);
+    if (!single.mixes_samples()) one = single.take_program();
+    if (one && !stacks_samples(*one, lower(2).take_program())) one.reset();
   } catch (const Error&) {
-    if (shape[0] == 1) throw;  // Otherwise the network may still take the input whole.
+    // A network that works only for one sample is split, and one that fails for one may still take the input
+    // whole.
   }
+  if (one) return {std::move(*one), static_cast<int>(shape[0])};
   return {lower(shape[0]).take_program(), 1};
 }
 

@@ -53,6 +53,7 @@ Value hard_swish(Call& call) {
 Value batch_normalization(Call& call) {
   const Value& input = call.unsettled(0);
   if (input.rank() < 2) fail("the input has no channels");
+  if (call.node.integer("training_mode", 0) != 0) fail("training mode is not supported");
   const std::int64_t channels = input.shape()[1];
   const auto parameter = [&](std::size_t index) {
     std::vector<float> values = call.input(index).reals();

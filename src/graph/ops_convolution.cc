@@ -50,20 +50,10 @@ std::vector<float> reorder_weights(const Value& weights, std::int64_t groups, bo
   return result;
 }
 
-Value convolution(Call& call) {
-  const Value& input = call.unsettled(0);
-  const Value weights = call.input(1);
-  const std::int64_t groups = call.node.integer("group", 1);
-  if (input.rank() != 4 || weights.rank() != 4) {
-    fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
-  }
+Value add_convolution(Call& call, const Value& input, const Value& weights, const Value& bias,
+                      std::int64_t groups) {
   const std::int64_t channels = input.shape()[1];
   const std::int64_t outputs = weights.shape()[0];
-  if (groups < 1 || groups > channels || weights.shape()[1] * groups != channels || outputs % groups != 0) {
-    fail("weights of {} in {} group(s) do not fit an input of {}", to_text(weights.shape()), groups,
-         to_text(input.shape()));
-  }
-
   Conv conv;
   int height = 0;
   int width = 0;
@@ -79,10 +69,51 @@ Value convolution(Call& call) {
   }
   conv.output = call.builder.add_map(input.shape()[0], height, width, outputs);
   conv.weights = reorder_weights(weights, groups, conv.depthwise);
-  conv.bias = call.has(2) ? call.input(2).reals() : std::vector<float>(outputs);
-  if (std::ssize(conv.bias) != outputs) fail("there are {} biases for {} outputs", conv.bias.size(), outputs);
+  conv.bias = bias.reals();
   const View result = view_of(conv.output);
   return call.builder.add_step(std::move(conv), result);
+}
+
+/// Runs a few groups at a time as a dense convolution: enough to fill the vector units, and no more.
+Value add_grouped(Call& call, const Value& input, const Value& weights, const Value& bias,
+                  std::int64_t groups) {
+  constexpr std::int64_t kUsefulChannels = std::int64_t{2} * kChannelGroup;
+  const std::int64_t inputs = weights.shape()[1];
+  const std::int64_t outputs = weights.shape()[0] / groups;
+  const std::int64_t at_once = divide_up(kUsefulChannels, inputs);
+  if (groups <= at_once) return add_convolution(call, input, weights, bias, groups);
+  std::vector<Builder::Part> parts;
+  for (std::int64_t first = 0; first < groups; first += at_once) {
+    const std::int64_t count = std::min(at_once, groups - first);
+    const auto share = [&](const Value& value, int axis, std::int64_t each) {
+      return value.with(value.view.sliced(axis, first * each, count * each));
+    };
+    parts.push_back({add_convolution(call, share(input, 1, inputs), share(weights, 0, outputs),
+                                     share(bias, 0, outputs), count),
+                     {0, first * outputs, 0, 0}});
+  }
+  Shape shape = parts[0].value.shape();
+  shape[1] = weights.shape()[0];
+  return call.builder.assemble(shape, parts, false);
+}
+
+Value convolution(Call& call) {
+  const Value& input = call.unsettled(0);
+  const Value weights = call.input(1);
+  const std::int64_t groups = call.node.integer("group", 1);
+  if (input.rank() != 4 || weights.rank() != 4) {
+    fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
+  }
+  const std::int64_t channels = input.shape()[1];
+  const std::int64_t outputs = weights.shape()[0];
+  if (groups < 1 || groups > channels || weights.shape()[1] * groups != channels || outputs % groups != 0) {
+    fail("weights of {} in {} group(s) do not fit an input of {}", to_text(weights.shape()), groups,
+         to_text(input.shape()));
+  }
+  const Value bias = call.has(2) ? call.input(2) : Value::of(std::vector<float>(outputs), {outputs});
+  if (bias.shape() != Shape{outputs}) fail("the bias is {}, for {} outputs", to_text(bias.shape()), outputs);
+  const bool depthwise = groups == channels && groups == outputs;
+  return (depthwise ? add_convolution : add_grouped)(call, input, weights, bias, groups);
 }
 
 /// `rows` ([..., depth]) times a constant `matrix` ([depth, outputs]).

@@ -26,7 +26,7 @@ Value constant(Call& call) {
 
 Value expanded(const Value& value, const Shape& shape) {
   const Shape full = broadcast_shape(value.shape(), shape);
-  element_count(full);
+  if (element_count(full) > element_count(value.shape()) && value.constant) check_folded_size(full);
   return value.with(value.view.broadcast(full));
 }
 
@@ -227,6 +227,11 @@ Value pad(Call& call) {
 
 Value identity(Call& call) { return call.unsettled(0); }
 
+Value dropout(Call& call) {
+  if (call.has(2) && call.input(2).integers() != Shape{0}) fail("training mode is not supported");
+  return identity(call);
+}
+
 }  // namespace
 
 OperatorTable layout_operators() {
@@ -235,7 +240,7 @@ OperatorTable layout_operators() {
       {"Concat", concat},
       {"Constant", constant},
       {"ConstantOfShape", constant_of_shape},
-      {"Dropout", identity},
+      {"Dropout", dropout},
       {"Expand", [](Call& call) { return expanded(call.input(0), call.input(1).integers()); }},
       {"Flatten", flatten},
       {"Gather", gather},

@@ -132,3 +132,25 @@ def test_small_faces_all_over_a_large_photo(mien, tmp_path, device, portraits):
     assert (found, false <= 3) == (60, True)
     large = [box for box in truth if box[3] > 90]
     assert match_boxes(boxes("--min-face", 80), large)[0] == len(large)
+
+
+def test_scans_on_their_side_or_upside_down(mien, tmp_path, device, portraits):
+    for index, (picture, _) in enumerate(portraits):
+        cv2.imwrite(str(tmp_path / f"{index:02}.png"), np.rot90(picture[:, :220], index))
+    photos = mien("embed", tmp_path, "--any-rotation", "--json", "--device", device).lines
+    for index, (photo, (_, upright)) in enumerate(zip(photos, portraits, strict=True)):
+        (face,) = photo["faces"]
+        x, y, width, height = np.round(upright["box"]).astype(int)
+        mask = np.zeros((250, 220), np.uint8)
+        mask[y : y + height, x : x + width] = 1
+        assert iou(face["box"], cv2.boundingRect(np.ascontiguousarray(np.rot90(mask, index)))) > 0.85
+        assert np.dot(face["embedding"], upright["embedding"]) > 0.85
+
+
+def test_grain_in_a_large_face_is_averaged_away(mien, tmp_path, device, portraits):
+    picture, face = portraits[0]
+    dim = scaled(picture, 8) * 0.4
+    grainy = dim + np.random.default_rng(0).normal(0, 14, dim.shape)
+    cv2.imwrite(str(tmp_path / "grainy.ppm"), grainy.clip(0, 255).astype(np.uint8))
+    (photo,) = mien("embed", tmp_path, "--json", "--device", device).lines
+    assert np.dot(central_face(photo)["embedding"], face["embedding"]) > 0.85

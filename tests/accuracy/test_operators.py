@@ -74,6 +74,8 @@ def convolutions(net):
         net.conv(wide, 12, 12, 3, group=12, strides=[2, 2], pads=[0, 0, 1, 1]),
         net.conv(wide, 12, 12, 5, group=12, auto_pad="VALID"),
         net.Conv(wide, net.weights(4, 12, 1, 1), pads=[2, 2, 2, 2]),
+        net.conv(net.conv(wide, 12, 70), 70, 140, 3, group=70),
+        net.conv(net.conv(wide, 12, 80), 80, 6, 3, group=2),
     ]
 
 
@@ -189,6 +191,18 @@ def across_samples(net):
     return [net.Softmax(maps, axis=0), net.Transpose(maps), net.ReduceMean(maps, keepdims=0)]
 
 
+def batch_length_in_arithmetic(net):
+    return [net.Div("x", net.Cast(net.Gather(net.Shape("x"), 0), to=1))]
+
+
+def constant_output(net):
+    return [net.Relu("x"), net.Identity(net.weights(5, 4))]
+
+
+def reshape_across_samples(net):
+    return [net.Reshape("x", [2, -1])]
+
+
 def old_opset(net):
     maps = net.Clip(net.conv("x", 3, 6), min=0.0, max=0.7)
     return [
@@ -224,7 +238,9 @@ def check(mien, folder, recipe, options, limit, opset=14):
     assert {name: error for name, error in errors.items() if not error < limit} == {}
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(
+    "recipe", [*RECIPES, batch_length_in_arithmetic, constant_output, reshape_across_samples]
+)
 def test_reference(mien, tmp_path, recipe):
     check(mien, tmp_path, recipe, ["--device", "reference"], 1e-5)
 

@@ -105,3 +105,18 @@ def test_memory_does_not_grow_with_the_number_of_photos(mien, lfw, family, devic
             peaks.append(int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) / 1024)
         process.kill()
     assert peaks[1] < min(1.15 * peaks[0], 300)
+
+
+@pytest.mark.parametrize("radius", [3, 6])
+def test_blurred_strangers_do_not_take_a_blurred_portraits_name(mien, tmp_path, lfw, device, radius):
+    (tmp_path / "blurred").mkdir()
+    for name, paths in list(lfw.items())[:60]:
+        cv2.imwrite(
+            str(tmp_path / f"blurred/{name}.png"), cv2.GaussianBlur(cv2.imread(str(paths[0])), (0, 0), radius)
+        )
+    first, *others = sorted((tmp_path / "blurred").iterdir())
+    mien("enroll", tmp_path / "one.db", first, "--device", device)
+    photos = mien("identify", tmp_path / "one.db", *others, "--json", "--device", device).lines
+    faces = [face for photo in photos for face in photo["faces"]]
+    assert sum(face["similarity"] > 0.28 for face in faces) >= 5
+    assert sum(face["name"] is not None for face in faces) <= 2

@@ -58,7 +58,8 @@ TEST_P(Conformance, Warp) {
     constexpr Size kCrop = {37, 24};
     Random random(3);
     const compute::DeviceImage picture = {put(queue, random.bytes(compute::bytes_of(kPicture))), kPicture};
-    std::vector<compute::WarpJob> jobs = {{picture, {}}, {picture, {1e30F, 0, NAN, 0, -1e30F, 0}}};
+    std::vector<compute::WarpJob> jobs = {
+        {picture, {}}, {picture, {1e30F, 0, NAN, 0, -1e30F, 0}}, {picture, {5, 1, -9, -1, 5, 0}}};
     for (int i = 0; i < 9; ++i) {
       const float cosine = random.uniform(-2, 2);
       const float sine = random.uniform(-2, 2);
@@ -72,6 +73,18 @@ TEST_P(Conformance, Warp) {
     return get<std::uint8_t>(queue, crops, poison.size());
   };
   EXPECT_LE(largest_difference(warp_on(*queue_), warp_on(*reference_)), 1);
+}
+
+TEST_P(Conformance, MeasureSharpness) {
+  constexpr Size kCrop = {112, 112};
+  constexpr int kCrops = 11;
+  Bytes crops = Random(5).bytes(kCrops * compute::bytes_of(kCrop));
+  std::fill_n(crops.begin(), compute::bytes_of(kCrop), 77);
+  const std::vector<float> values = queue_->measure_sharpness(put(*queue_, crops), kCrops, kCrop);
+  const std::vector<float> truth = reference_->measure_sharpness(put(*reference_, crops), kCrops, kCrop);
+  EXPECT_EQ(values[0], 0);
+  EXPECT_NEAR(values[1], std::sqrt(20), 0.2);  // The Laplacian's squared weights add up to 20.
+  for (int i = 0; i < kCrops; ++i) EXPECT_NEAR(values[i], truth[i], 1e-5);
 }
 
 TEST_P(Conformance, FindCandidates) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/cpu/cascade.h"
 #include "backends/cpu/executable.h"
 #include "backends/cpu/parallel.h"
 #include "backends/reference/reference.h"
@@ -50,12 +51,10 @@ class Queue final : public reference::Queue {
  public:
   explicit Queue(const Kernels& kernels) : kernels_(kernels) {}
 
-  void set_threads(int threads) override { threads_ = threads; }
-
   void run(const compute::Executable& executable, int samples, Address input, Address outputs) override {
-    if (std::ssize(workers_) < threads_) workers_.resize(threads_);
+    if (std::ssize(workers_) < threads()) workers_.resize(threads());
     static_cast<const Executable&>(executable)
-        .run(samples, input, outputs, std::span(workers_).first(threads_));
+        .run(samples, input, outputs, std::span(workers_).first(threads()));
   }
 
   void shrink(std::span<const compute::ShrinkJob> jobs) override {
@@ -97,7 +96,7 @@ class Queue final : public reference::Queue {
   /// Calls `work(begin, end)` on a share of `total` items for each thread.
   template <typename Work>
   void split(int total, const Work& work) const {
-    const int parts = std::clamp(total, 1, threads_);
+    const int parts = std::clamp(total, 1, threads());
     const auto run_part = [&](int part) {
       work(part_start(total, part, parts), part_start(total, part + 1, parts));
     };
@@ -105,7 +104,7 @@ class Queue final : public reference::Queue {
   }
 
   const Kernels& kernels_;
-  int threads_ = 1;
+
   std::vector<Worker> workers_;
 };
 
@@ -121,6 +120,9 @@ class Device final : public compute::Device {
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {
     return std::make_shared<Executable>(std::move(program), kernels_);
+  }
+  std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
+    return make_cascade_scanner(cascade, kernels_);
   }
   std::unique_ptr<compute::Queue> make_queue() const override { return std::make_unique<Queue>(kernels_); }
 

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR)
-// NOLINTEND(bugprone-macro-parentheses)
+#include "backends/cpu/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels.cc"
 #include <hwy/foreach_target.h>
@@ -26,6 +24,7 @@ namespace mien::cpu::HWY_NAMESPACE {
 
 constexpr Kernels kKernels = {
     .name = kTargetName,
+    .target = HWY_TARGET,
     .panel_width = kPanelVectors * kLanes,
     .depthwise_rows = kDepthwiseRows,
     .multiply = multiply,
@@ -47,25 +46,22 @@ namespace mien::cpu {
 
 std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> supported;
-#if HWY_TARGETS & HWY_AVX3
+  const auto add = [&](std::int64_t target) {
+    const Kernels* kernels = MIEN_TABLE_FOR(target, kKernels);
+    if (kernels->target == target && std::ranges::count(supported, kernels) == 0)
+      supported.push_back(kernels);
+  };
+#if HWY_ARCH_X86
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
-    supported.push_back(&N_AVX3::kKernels);
+    add(HWY_AVX3);
   }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+    add(HWY_AVX2);
+  if (__builtin_cpu_supports("sse4.2")) add(HWY_SSE4);
 #endif
-#if HWY_TARGETS & HWY_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
-    supported.push_back(&N_AVX2::kKernels);
-  }
-#endif
-#if HWY_TARGETS & HWY_SSE4
-  if (__builtin_cpu_supports("sse4.2")) supported.push_back(&N_SSE4::kKernels);
-#endif
-#if HWY_TARGETS & HWY_NEON
-  supported.push_back(&N_NEON::kKernels);  // Every 64-bit Arm processor has it.
-#endif
-  const Kernels* baseline = &HWY_STATIC_DISPATCH(kKernels);
-  if (std::ranges::count(supported, baseline) == 0) supported.push_back(baseline);
+  add(HWY_NEON);  // Every 64-bit Arm processor has it.
+  add(HWY_STATIC_TARGET);
   return supported;
 }
 

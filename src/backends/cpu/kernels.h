@@ -74,6 +74,7 @@ struct ResizeRow {
 
 struct Kernels {
   const char* name;
+  std::int64_t target;  ///< Highway's number for the instruction set.
   int panel_width;
   int depthwise_rows;  ///< The most that one Depthwise3x3 may ask for.
 

@@ -40,11 +40,7 @@ Executable::Executable(graph::Program program, Precision precision, const Gpu& g
   for (graph::Step& step : program_.steps) {
     if (auto* conv = std::get_if<graph::Conv>(&step)) conv->weights = std::vector<float>();
   }
-  if (weights.bytes().empty()) return;
-  weights_ = gpu.allocate(weights.bytes().size());
-  check(cudaMemcpyAsync(weights_.get(), weights.bytes().data(), weights.bytes().size(),
-                        cudaMemcpyHostToDevice, cudaStreamPerThread));
-  check(cudaStreamSynchronize(cudaStreamPerThread));
+  weights_ = gpu.upload(weights.bytes());
 }
 
 std::vector<graph::Chain> Executable::choose_chains(const Gpu& gpu) const {

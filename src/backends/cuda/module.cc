@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "backends/cuda/cascade.h"
 #include "backends/cuda/executable.h"
 #include "backends/cuda/queue.h"
 #include "base/error.h"
@@ -46,6 +47,9 @@ class Device final : public compute::Device {
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision precision) const override {
     return std::make_shared<Executable>(std::move(program), precision, gpu_);
+  }
+  std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
+    return make_cascade_scanner(cascade, gpu_);
   }
   std::unique_ptr<compute::Queue> make_queue() const override { return cuda::make_queue(gpu_); }
 

@@ -1,5 +1,6 @@
 #include "backends/cuda/operand.cuh"
 #include "backends/cuda/pipeline_kernels.h"
+#include "compute/sharpness.h"
 
 namespace mien::cuda {
 namespace {
@@ -41,6 +42,23 @@ __global__ void warp(const PictureJobs<compute::WarpJob> batch) {
   const compute::WarpJob job = batch.jobs[blockIdx.y];
   compute_pixel(batch.size, own_target(batch),
                 [&](int x, int y, std::uint8_t* rgb) { warp_pixel(job, x, y, rgb); });
+}
+
+__global__ void measure_sharpness(const SharpnessScan scan) {
+  const int crop = thread_index() / kWarpSize;
+  if (crop >= scan.count) return;
+  const Size cells = compute::SharpnessSums::cells_of(scan.size);
+  compute::SharpnessSums sums;
+#pragma unroll 4
+  for (int cell = threadIdx.x % kWarpSize; cell < cells.width * cells.height; cell += kWarpSize) {
+    sums.add_cell(scan.crops + crop * compute::bytes_of(scan.size), scan.size, cell);
+  }
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    sums.values += __shfl_xor_sync(kWholeWarp, sums.values, distance);
+    sums.squares += __shfl_xor_sync(kWholeWarp, sums.squares, distance);
+    sums.detail += __shfl_xor_sync(kWholeWarp, sums.detail, distance);
+  }
+  if (threadIdx.x % kWarpSize == 0) scan.results[crop] = sums.sharpness(cells.width * cells.height);
 }
 
 __global__ void scan_anchors(const __grid_constant__ AnchorScan scan) {
@@ -103,6 +121,7 @@ __global__ void select_nearest(const Search search) {
 Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
 Kernel<PictureJobs<compute::CutJob>> cut_kernel() { return {cut}; }
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
+Kernel<SharpnessScan> sharpness_kernel() { return {measure_sharpness}; }
 Kernel<AnchorScan> anchor_kernel() { return {scan_anchors}; }
 Kernel<Search> score_kernel() { return {score}; }
 Kernel<Search> select_kernel() { return {select_nearest}; }

@@ -18,6 +18,15 @@ Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel();
 Kernel<PictureJobs<compute::CutJob>> cut_kernel();
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
 
+/// A warp for each crop.
+struct SharpnessScan {
+  const std::uint8_t* crops = nullptr;
+  int count = 0;
+  Size size;
+  float* results = nullptr;
+};
+Kernel<SharpnessScan> sharpness_kernel();
+
 /// A thread for each anchor; grid y is the sample and grid z the stride. `count` may pass `capacity`.
 struct AnchorScan {
   compute::AnchorHead head;

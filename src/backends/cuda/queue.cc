@@ -77,6 +77,16 @@ class Queue final : public compute::Queue {
     run_jobs(warp_kernel(), jobs, size, target);
   }
 
+  std::vector<float> measure_sharpness(Address crops, int count, Size size) override {
+    std::vector<float> values(count);
+    const Address results = results_.reserve(*this, count * sizeof(float));
+    sharpness_kernel()(blocks_for(std::int64_t{32} * count),
+                       {crops.as<std::uint8_t>(), count, size, results.as<float>()})
+        .launch(stream());
+    download(results, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
   std::vector<Candidate> find_candidates(const compute::AnchorHead& head, Address outputs) override {
     constexpr int kUsualCandidates = 4096;
     const int anchors = std::ranges::max(head.grids, {}, &compute::AnchorGrid::anchors).anchors;
@@ -118,13 +128,13 @@ class Queue final : public compute::Queue {
     return nearest;
   }
 
- private:
   /// Any thread may hold the queue, so each call makes its GPU current.
   cudaStream_t stream() const {
     gpu_.activate();
     return stream_;
   }
 
+ private:
   template <typename Job>
   void run_jobs(Kernel<PictureJobs<Job>> kernel, std::span<const Job> jobs, Size size, Address target) {
     constexpr std::size_t kMaxJobs = 65'535;
@@ -149,5 +159,7 @@ class Queue final : public compute::Queue {
 }  // namespace
 
 std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu) { return std::make_unique<Queue>(gpu); }
+
+cudaStream_t stream_of(compute::Queue& queue) { return static_cast<Queue&>(queue).stream(); }
 
 }  // namespace mien::cuda

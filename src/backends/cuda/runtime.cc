@@ -35,6 +35,15 @@ compute::Buffer Gpu::allocate(std::size_t bytes) const {
           }};
 }
 
+compute::Buffer Gpu::upload(std::span<const std::byte> bytes) const {
+  if (bytes.empty()) return nullptr;
+  compute::Buffer buffer = allocate(bytes.size());
+  check(
+      cudaMemcpyAsync(buffer.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice, cudaStreamPerThread));
+  check(cudaStreamSynchronize(cudaStreamPerThread));
+  return buffer;
+}
+
 void KernelCall::launch(cudaStream_t stream) const {
   void* arguments[] = {const_cast<std::byte*>(argument.data())};
   check(cudaLaunchKernel(kernel, grid, threads, arguments, shared_bytes, stream));

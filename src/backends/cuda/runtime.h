@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "compute/memory.h"
@@ -25,6 +26,8 @@ struct Gpu {
   /// Makes it the calling thread's GPU. Throws in a forked child, where CUDA cannot work.
   void activate() const;
   compute::Buffer allocate(std::size_t bytes) const;
+  /// A copy that every stream can read once this returns.
+  compute::Buffer upload(std::span<const std::byte> bytes) const;
 };
 
 /// A launch of a kernel that takes one structure, to be made at once or put into a graph.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/reference/cascade.h"
 #include "backends/reference/steps.h"
 #include "base/aligned.h"
+#include "compute/sharpness.h"
 #include "graph/memory_plan.h"
 
 namespace mien::reference {
@@ -20,6 +22,9 @@ class Device final : public compute::Device {
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {
     return std::make_shared<compute::Executable>(std::move(program));
+  }
+  std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
+    return make_cascade_scanner(cascade);
   }
   std::unique_ptr<compute::Queue> make_queue() const override { return std::make_unique<Queue>(); }
 };
@@ -89,6 +94,18 @@ void Queue::warp(std::span<const compute::WarpJob> jobs, Size size, Address targ
       for (int x = 0; x < size.width; ++x, out += kRgb) warp_pixel(job, x, y, out);
     }
   }
+}
+
+std::vector<float> Queue::measure_sharpness(Address crops, int count, Size size) {
+  const Size cells = compute::SharpnessSums::cells_of(size);
+  std::vector<float> results;
+  for (int crop = 0; crop < count; ++crop) {
+    compute::SharpnessSums sums;
+    for (int cell = 0; cell < cells.width * cells.height; ++cell)
+      sums.add_cell((crops + crop * compute::bytes_of(size)).as<std::uint8_t>(), size, cell);
+    results.push_back(sums.sharpness(cells.width * cells.height));
+  }
+  return results;
 }
 
 std::vector<compute::Candidate> Queue::find_candidates(const compute::AnchorHead& head, Address outputs) {

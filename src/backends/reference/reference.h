@@ -18,6 +18,7 @@ class Queue : public compute::Queue {
   void shrink(std::span<const compute::ShrinkJob> jobs) override;
   void cut(std::span<const compute::CutJob> jobs, Size size, compute::Address target) override;
   void warp(std::span<const compute::WarpJob> jobs, Size size, compute::Address target) override;
+  std::vector<float> measure_sharpness(compute::Address crops, int count, Size size) override;
   std::vector<compute::Candidate> find_candidates(const compute::AnchorHead& head,
                                                   compute::Address outputs) override;
   std::vector<compute::Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries,

@@ -1,0 +1,43 @@
+#pragma once
+
+// How much fine detail an aligned crop has for its contrast: the root of the mean squared Laplacian over the
+// variance. It looks at the green of the inner face at half resolution, which keeps most sensor noise out.
+
+#include <cmath>
+#include <cstdint>
+
+#include "base/geometry.h"
+#include "base/image.h"
+
+namespace mien::compute {
+
+struct SharpnessSums {
+  std::int64_t values = 0;
+  std::int64_t squares = 0;
+  std::int64_t detail = 0;
+
+  /// The cells of 2x2 pixels that are looked at.
+  MIEN_PORTABLE static Size cells_of(Size crop) { return {crop.width * 17 / 56, crop.height * 21 / 56}; }
+
+  MIEN_PORTABLE void add_cell(const std::uint8_t* crop, Size size, int index) {
+    const int x = size.width * 11 / 56 + index % cells_of(size).width * 2;
+    const int y = size.height * 9 / 56 + index / cells_of(size).width * 2;
+    const auto cell = [&](int left, int top) {
+      const std::uint8_t* green = crop + (top * size.width + left) * kRgb + 1;
+      return std::int64_t{green[0]} + green[kRgb] + green[size.width * kRgb] + green[(size.width + 1) * kRgb];
+    };
+    const std::int64_t value = cell(x, y);
+    const std::int64_t laplacian =
+        cell(x - 2, y) + cell(x + 2, y) + cell(x, y - 2) + cell(x, y + 2) - 4 * value;
+    values += value;
+    squares += value * value;
+    detail += laplacian * laplacian;
+  }
+
+  MIEN_PORTABLE float sharpness(int cells) const {
+    const std::int64_t spread = squares * cells - values * values;
+    return spread > 0 ? std::sqrt(static_cast<float>(detail * cells) / static_cast<float>(spread)) : 0;
+  }
+};
+
+}  // namespace mien::compute

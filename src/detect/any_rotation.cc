@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <array>
+
+#include "detect/detector.h"
+
+namespace mien::detect {
+namespace {
+
+/// Shows a picture turned by one, two or three quarters, pixel for pixel.
+Transform picture_from_turned(Size picture, int quarters) {
+  const auto right = static_cast<float>(picture.width - 1);
+  const auto bottom = static_cast<float>(picture.height - 1);
+  const std::array<Transform, 3> turns = {
+      {{0, 1, 0, -1, 0, bottom}, {-1, 0, right, 0, -1, bottom}, {0, -1, right, 1, 0, 0}}};
+  return turns[quarters - 1];
+}
+
+void move_face(Face& face, const Transform& transform) {
+  // A box's edges lie half a pixel outside its outer pixels' centres.
+  const Point a = transform({face.box.x - 0.5F, face.box.y - 0.5F});
+  const Point b = transform({face.box.x + face.box.width - 0.5F, face.box.y + face.box.height - 0.5F});
+  face.box = {std::min(a.x, b.x) + 0.5F, std::min(a.y, b.y) + 0.5F, std::abs(a.x - b.x), std::abs(a.y - b.y)};
+  std::ranges::transform(face.landmarks, face.landmarks.begin(), transform);
+}
+
+/// A detector often takes an upside-down face for an upright one, but is less sure of it than of the real
+/// thing. Three more views also make three more chances of a false face, so a new face must be a sure one.
+void merge_face(std::vector<Face>& faces, Face face) {
+  constexpr float kSureScore = 0.8F;
+  const auto overlaps = [&](const Face& other) {
+    return intersection_over_union(face.box, other.box) > 0.3F;
+  };
+  const auto beats = [&](const Face& other) { return overlaps(other) && other.score >= face.score; };
+  if (face.score < kSureScore || std::ranges::any_of(faces, beats)) return;
+  std::erase_if(faces, overlaps);
+  faces.insert(std::ranges::upper_bound(faces, face.score, std::greater(), &Face::score), std::move(face));
+}
+
+class AnyRotation final : public Detector {
+ public:
+  explicit AnyRotation(std::unique_ptr<Detector> upright) : upright_(std::move(upright)) {}
+
+  std::vector<std::vector<Face>> detect(compute::Workspace& workspace,
+                                        std::span<const compute::DeviceImage> pictures) const override {
+    std::vector<std::vector<Face>> faces = upright_->detect(workspace, pictures);
+    for (std::size_t i = 0; i < pictures.size(); ++i) {
+      const Size size = pictures[i].size;
+      for (const int quarters : {1, 2, 3}) {
+        const compute::WarpJob job = {pictures[i], picture_from_turned(size, quarters)};
+        const compute::DeviceImage turned = {
+            workspace.turned.reserve(*workspace.queue, compute::bytes_of(size)),
+            quarters == 2 ? size : Size{size.height, size.width}};
+        workspace.queue->warp({&job, 1}, turned.size, turned.pixels);
+        std::vector<std::vector<Face>> found = upright_->detect(workspace, {&turned, 1});
+        for (Face& face : found[0]) {
+          move_face(face, job.source_from_target);
+          merge_face(faces[i], std::move(face));
+        }
+      }
+    }
+    return faces;
+  }
+
+ private:
+  std::unique_ptr<Detector> upright_;
+};
+
+}  // namespace
+
+std::unique_ptr<Detector> with_any_rotation(std::unique_ptr<Detector> upright) {
+  return std::make_unique<AnyRotation>(std::move(upright));
+}
+
+}  // namespace mien::detect

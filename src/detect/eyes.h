@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "detect/cascade_search.h"
+#include "detect/detector.h"
+
+namespace mien::detect {
+
+/// Gives each face two landmarks: its eyes, picture left first. An eye that `search` does not find is put
+/// where such boxes usually have it; without a `search`, both are.
+void locate_eyes(compute::Workspace& workspace, const std::optional<CascadeSearch>& search,
+                 std::span<const FoundFace> faces);
+
+}  // namespace mien::detect
