@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "bin" if (ROOT / "bin").is_dir() else ROOT / "build/bin"  # A bundle has bin/.
@@ -49,16 +50,16 @@ class Timing:
     multiply_adds: float
 
 
+def median_runs(program: str, arguments: Sequence[str], repetitions: int) -> list[dict[str, Any]]:
+    """Google Benchmark's record of the median run of each case."""
+    flags = ["--benchmark_format=json", f"--benchmark_repetitions={repetitions}", "--benchmark_min_time=0.05"]
+    report = subprocess.run([str(PROGRAMS / program), *flags, *arguments], check=True, stdout=subprocess.PIPE)
+    return [run for run in json.loads(report.stdout)["benchmarks"] if run.get("aggregate_name") == "median"]
+
+
 def time_mien(cases: Sequence[Case]) -> list[Timing]:
-    """The median of five runs of each case."""
-    flags = ["--benchmark_format=json", "--benchmark_repetitions=5", "--benchmark_min_time=0.05"]
-    command = [str(PROGRAMS / "mien_bench"), *flags, *map(str, cases)]
-    runs = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["benchmarks"]
-    return [
-        Timing(run["real_time"], run["multiply_adds"])
-        for run in runs
-        if run.get("aggregate_name") == "median"
-    ]
+    runs = median_runs("mien_bench", [str(case) for case in cases], 5)
+    return [Timing(run["real_time"], run["multiply_adds"]) for run in runs]
 
 
 def usable_devices() -> dict[str, str]:

@@ -15,12 +15,11 @@
 #include <random>
 #include <sstream>
 
-#include "backends/cpu/cpu.h"
 #include "base/error.h"
 #include "compute/scratch.h"
-#include "engine/devices.h"
 #include "engine/model_files.h"
 #include "graph/lower.h"
+#include "open_device.h"
 
 namespace mien {
 namespace {
@@ -47,13 +46,6 @@ Case parse_case(const std::string& text) {
   return job;
 }
 
-std::shared_ptr<compute::Device> open_device(const std::string& name) {
-  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
-    if (name == kernels->name) return cpu::open_device(*kernels);
-  }
-  return engine::open_device(name);
-}
-
 graph::Program lower(const Case& job) {
   const graph::Model model = engine::read_model(job.file);
   if (job.input == "pixels")
@@ -73,7 +65,10 @@ std::vector<float> random_input(std::size_t bytes) {
 class Prepared {
  public:
   explicit Prepared(const Case& job)
-      : job_(job), device_(open_device(job.device)), queue_(device_->make_queue()), arena_(job.threads) {
+      : job_(job),
+        device_(bench::open_device(job.device)),
+        queue_(device_->make_queue()),
+        arena_(job.threads) {
     graph::Program program = lower(job);
     multiply_adds_ = static_cast<double>(multiply_adds(program));
     executable_ = device_->compile(std::move(program),

@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 import batching
+import cascades
 import cpu_networks
 import gpu_networks
 import scaling
 from harness import MOBILEFACENET, YUNET, usable_devices
 
-JOBS = ("networks", "batching", "scaling")
+JOBS = ("networks", "batching", "scaling", "cascades")
 
 
 def main() -> None:
@@ -41,6 +42,8 @@ def main() -> None:
             batching.run(device)
         if "scaling" in jobs:
             scaling.run(device)
+        if "cascades" in jobs:
+            cascades.run(device)
 
 
 if __name__ == "__main__":

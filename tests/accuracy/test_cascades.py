@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from oracles import iou, match_boxes
 
-STOCK = Path("/usr/share/opencv4")
+STOCK = Path(os.environ.get("MIEN_CASCADES", "/usr/share/opencv4"))
 
 
 @pytest.fixture(scope="module")
