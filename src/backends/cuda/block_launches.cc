@@ -95,8 +95,7 @@ Launch fused_block_launch(std::span<const graph::Step> steps, const Gpu& gpu, We
   const int residual = shape.projects ? stages.project->residual : -1;
 
   const Kernel<FusedBlock> kernel = block_kernel(chunk, shape.projects);
-  check(cudaFuncSetAttribute(kernel.address(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             gpu.block_shared_bytes));
+  gpu.allow_shared_memory(kernel.address());
   return [=](const Frame& frame) {
     const int images = frame.samples * shape.block.output.count;
     FusedBlock block = shape.block;

@@ -31,8 +31,7 @@ class Scanner final : public compute::CascadeScanner {
     const Weights::Offset stages = tables.add(cascade.stages);
     const Weights::Offset roots = tables.add(cascade.roots);
 
-    constexpr int kFixedSharedBytes = 9 << 10;
-    const int available = gpu.block_shared_bytes - kFixedSharedBytes;
+    const int available = gpu.allow_shared_memory(cascade_kernel().address());
     shared_bytes_ =
         fixed_.layouts[1].tilted_offset * (cascade.is_lbp ? 1 : 2) * static_cast<int>(sizeof(std::uint32_t));
     if (shared_bytes_ > available) {
@@ -40,8 +39,7 @@ class Scanner final : public compute::CascadeScanner {
            cascade.window.height);
     }
     tables_ = gpu.upload(tables.bytes());
-    check(cudaFuncSetAttribute(cascade_kernel().address(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               available));
+    
     const compute::Address start = {tables_.get()};
     fixed_.stages = (start + stages).as<compute::Cascade::Stage>();
     fixed_.roots = (start + roots).as<int>();

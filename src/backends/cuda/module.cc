@@ -32,9 +32,7 @@ class Device final : public compute::Device {
       fail("{} is too old; 7.5 or later is needed", description_);
     gpu_ = {index, properties.multiProcessorCount, static_cast<int>(properties.sharedMemPerBlockOptin),
             static_cast<int>(properties.sharedMemPerMultiprocessor), getpid()};
-    gpu_.activate();
-    check(cudaFuncSetAttribute(stem_kernel().address(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               gpu_.block_shared_bytes));
+    gpu_.allow_shared_memory(stem_kernel().address());
   }
 
   std::string description() const override { return description_; }

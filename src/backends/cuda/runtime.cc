@@ -26,6 +26,15 @@ void Gpu::activate() const {
   check(cudaSetDevice(index));
 }
 
+int Gpu::allow_shared_memory(const void* kernel) const {
+  activate();
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel));
+  const int bytes = block_shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  return bytes;
+}
+
 compute::Buffer Gpu::allocate(std::size_t bytes) const {
   activate();
   void* block = nullptr;

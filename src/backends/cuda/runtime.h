@@ -25,6 +25,8 @@ struct Gpu {
 
   /// Makes it the calling thread's GPU. Throws in a forked child, where CUDA cannot work.
   void activate() const;
+  /// Lets a kernel ask for all the shared memory that its own variables leave, and returns how much that is.
+  int allow_shared_memory(const void* kernel) const;
   compute::Buffer allocate(std::size_t bytes) const;
   /// A copy that every stream can read once this returns.
   compute::Buffer upload(std::span<const std::byte> bytes) const;
