@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/portable.h"
@@ -36,5 +37,10 @@ inline float area(const Box& box) { return box.width * box.height; }
 inline Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
 float overlap_area(const Box& a, const Box& b);
 float intersection_over_union(const Box& a, const Box& b);
+
+/// 0 at `none` and beyond, rising to 1 at `full` and beyond.
+inline float ramp(float value, float none, float full) {
+  return std::clamp((value - none) / (full - none), 0.F, 1.F);
+}
 
 }  // namespace mien

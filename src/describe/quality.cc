@@ -8,11 +8,6 @@
 namespace mien::describe {
 namespace {
 
-/// 0 at `worst`, rising to 1 at `good`.
-float ramp(float value, float worst, float good) {
-  return std::clamp((value - worst) / (good - worst), 0.F, 1.F);
-}
-
 /// From 0 to 1: how well the crop can be expected to frame the face.
 float framing_of(const Face& face) {
   // A whole picture is taken to be aligned only if it has a crop's size.

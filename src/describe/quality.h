@@ -9,6 +9,9 @@ float face_quality(const Face& face, float sharpness);
 
 /// How much more similar a face of this quality must be to count as a match. Blurred faces look alike to a
 /// network.
-inline float margin_for(float quality) { return 0.4F * (1 - quality); }
+inline float margin_for(float quality) {
+  const float loss = 1 - quality;
+  return loss * (0.4F + 0.2F * loss * loss);
+}
 
 }  // namespace mien::describe

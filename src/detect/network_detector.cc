@@ -67,7 +67,7 @@ class NetworkDetector final : public Detector {
       });
       for (Face& face : faces[i]) found.push_back({pictures[i], &face});
     }
-    straighten_landmarks(std::move(found), [&](std::span<const compute::WarpJob> views) {
+    straighten_landmarks(found, [&](std::span<const compute::WarpJob> views) {
       return scan(workspace, views, kViewSize, &compute::Queue::warp);
     });
     return faces;

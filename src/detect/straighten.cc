@@ -17,15 +17,21 @@ float tilt_of(std::span<const Point> landmarks) {
   return std::abs(std::atan2(fit.yx, fit.xx)) * 180 / std::numbers::pi_v<float>;
 }
 
-bool may_be_tilted(const Face& face) {
+/// How far to heed a second look at the face, from 0 to 1. Such weights fade in, where a threshold would let
+/// a trace of noise move the landmarks by pixels.
+float need_of_a_look(const Face& face) {
   constexpr float kTooSmallToName = 24;
-  constexpr float kSmall = 80;
-  const float size = std::max(face.box.width, face.box.height);
-  constexpr float kTelling = 8;  // Degrees. A small face may show none at all.
   constexpr float kLikelyAFace = 0.5F;
-  return face.score >= kLikelyAFace && size >= kTooSmallToName &&
-         (size < kSmall || tilt_of(face.landmarks) >= kTelling);
+  const float size = std::max(face.box.width, face.box.height);
+  if (face.score < kLikelyAFace || size < kTooSmallToName) return 0;
+  const float small = ramp(size, 88, 76);  // A small face may show no tilt at all.
+  return std::max(small, ramp(tilt_of(face.landmarks), 6, 10));
 }
+
+struct Doubtful {
+  FoundFace found;
+  float weight = 0;
+};
 
 /// Shows the face upright, as far as its landmarks know, in the middle of a view and with room around it.
 Transform picture_from_view(const Face& face) {
@@ -45,33 +51,36 @@ bool is_central(const Box& box) {
 
 }  // namespace
 
-void straighten_landmarks(std::vector<FoundFace> faces, const ScanViews& scan) {
+void straighten_landmarks(std::span<const FoundFace> faces, const ScanViews& scan) {
   constexpr int kLooks = 3;
-  constexpr float kNoise = 4;    // Degrees. A smaller correction is no better than the first estimate.
-  constexpr float kSettled = 8;  // After a larger one the face is still tilted, and gets another look.
-  constexpr float kScoreSlack = 0.05F;
-
-  std::erase_if(faces, [](const FoundFace& found) { return !may_be_tilted(*found.face); });
-  for (int look = 0; look < kLooks && !faces.empty(); ++look) {
+  std::vector<Doubtful> doubtful;
+  for (const FoundFace& found : faces) doubtful.push_back({found, need_of_a_look(*found.face)});
+  for (int look = 0; look < kLooks; ++look) {
+    std::erase_if(doubtful, [](const Doubtful& each) { return each.weight == 0; });
+    if (doubtful.empty()) return;
     std::vector<compute::WarpJob> views;
-    views.reserve(faces.size());
-    for (const FoundFace& found : faces) views.push_back({found.picture, picture_from_view(*found.face)});
-    std::vector<compute::Candidate> best(faces.size());
+    views.reserve(doubtful.size());
+    for (const auto& [found, weight] : doubtful)
+      views.push_back({found.picture, picture_from_view(*found.face)});
+    std::vector<compute::Candidate> best(doubtful.size());
     for (const compute::Candidate& candidate : scan(views)) {
       if (is_central(candidate.box) && candidate.score > best[candidate.sample].score)
         best[candidate.sample] = candidate;
     }
 
-    std::vector<FoundFace> unsettled;
-    for (std::size_t i = 0; i < faces.size(); ++i) {
-      Face& face = *faces[i].face;
-      if (best[i].score == 0 || best[i].score < face.score - kScoreSlack) continue;
-      const float correction = tilt_of(best[i].landmarks);
-      if (correction < kNoise) continue;
-      std::ranges::transform(best[i].landmarks, face.landmarks.begin(), views[i].source_from_target);
-      if (correction >= kSettled) unsettled.push_back(faces[i]);
+    for (std::size_t i = 0; i < doubtful.size(); ++i) {
+      Face& face = *doubtful[i].found.face;
+      const float correction = best[i].score == 0 ? 0 : tilt_of(best[i].landmarks);
+      // A correction of a few degrees is no better than the first estimate, nor is a less confident one.
+      const float share =
+          doubtful[i].weight * ramp(correction, 2, 6) * ramp(best[i].score - face.score, -0.07F, -0.04F);
+      for (std::size_t k = 0; k < face.landmarks.size(); ++k) {
+        const Point seen = views[i].source_from_target(best[i].landmarks[k]);
+        Point& landmark = face.landmarks[k];
+        landmark = {std::lerp(landmark.x, seen.x, share), std::lerp(landmark.y, seen.y, share)};
+      }
+      doubtful[i].weight = share * ramp(correction, 6, 10);  // After a large one, the face is still tilted.
     }
-    faces = std::move(unsettled);
   }
 }
 

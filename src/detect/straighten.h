@@ -18,6 +18,6 @@ inline constexpr Size kViewSize = {128, 128};
 using ScanViews = std::function<std::vector<compute::Candidate>(std::span<const compute::WarpJob>)>;
 
 /// Corrects the landmarks of the faces that are tilted. Boxes and scores stay as they are.
-void straighten_landmarks(std::vector<FoundFace> faces, const ScanViews& scan);
+void straighten_landmarks(std::span<const FoundFace> faces, const ScanViews& scan);
 
 }  // namespace mien::detect
