@@ -6,6 +6,7 @@ import timeit
 from pathlib import Path
 
 import cv2
+
 from harness import CORES, SHARED, median_runs, print_table
 
 NAMES = ("haarcascade_frontalface_default", "haarcascade_frontalface_alt2", "lbpcascade_frontalface")

@@ -12,6 +12,7 @@
 #include "manual.h"
 #include "mien/gallery.h"
 #include "mien/system.h"
+#include "text.h"
 
 namespace mien::cli {
 namespace {
@@ -49,12 +50,19 @@ Precision to_precision(Text text) {
   return text == "auto" ? Precision::kAuto : Precision::kFloat32;
 }
 
+Distance to_distance(Text text) {
+  const std::string name = lower_case(text);
+  if (name != "l1" && name != "l2") fail("takes l1 or l2, not '{}'", text);
+  return name == "l1" ? Distance::kL1 : Distance::kL2;
+}
+
 /// Adds the options of some OptionSet bits to a parser, which stores their values in `options`.
 class Declarations {
  public:
   Declarations(CLI::App& parser, unsigned sets, Options& options) : parser_(parser), sets_(sets) {
     parser_.option_defaults()->take_last();
     declare_command_options(options);
+    declare_training_options(options);
     declare_engine_options(options.engine);
     declare_format_options(options);
   }
@@ -70,18 +78,30 @@ class Declarations {
           [&](Text text) { options.top = to_count(text, 1); });
     value(kDrawOption, "--draw", "DIR", "Write labelled copies of the pictures into this folder",
           [&](Text text) { options.draw = text; });
-    value(kOutputOption, "--output", "DIR", "The folder for the results",
+    const bool trains = (sets_ & kTrainingOptions) != 0;
+    value(kOutputOption, "--output", trains ? "MODEL" : "DIR",
+          trains ? "The safetensors file to write" : "The folder for the results",
           [&](Text text) { options.output = text; });
     if ((sets_ & kDownloadOption) != 0) {
       parser_.add_flag("--download", options.download, "Download the models that are missing or damaged");
     }
   }
 
+  void declare_training_options(Options& options) {
+    value(kTrainingOptions, "--components", "K",
+          fmt::format("The most principal components to keep (default: {})", TrainingOptions().components),
+          [&](Text text) { options.components = to_count(text, 1); });
+    value(kTrainingOptions, "--distance", "l1|l2", "How eigenfaces are matched (default: l1)",
+          [&](Text text) { options.distance = to_distance(text); });
+    value(kTrainingOptions, "--picture", "FILE", "Draw the mean face and the first eigenfaces",
+          [&](Text text) { options.picture = text; });
+  }
+
   void declare_engine_options(EngineOptions& engine) {
     value(kDetectorOptions, "--detector", "NAME",
           "yunet, haar, lbp, none (the picture is the face) or a file",
           [&](Text text) { engine.detector = text; });
-    value(kEmbedderOption, "--embedder", "NAME", "mobilefacenet or an ONNX file",
+    value(kEmbedderOption, "--embedder", "NAME", "mobilefacenet, an ONNX file or a model from `mien train`",
           [&](Text text) { engine.embedder = text; });
     value(kDetectorOptions, "--min-score", "S",
           fmt::format("Drop detections below this confidence (default: {})", engine.min_score),

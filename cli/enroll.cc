@@ -3,6 +3,7 @@
 #include <set>
 
 #include "commands.h"
+#include "labelled_inputs.h"
 #include "mien/gallery.h"
 #include "report.h"
 #include "text.h"
@@ -11,18 +12,6 @@ namespace mien::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// As the gallery stores a name.
-std::string trimmed(const std::string& name) {
-  constexpr std::string_view kSpace = " \t\n\v\f\r";
-  const std::size_t first = name.find_first_not_of(kSpace);
-  return first == std::string::npos ? "" : name.substr(first, name.find_last_not_of(kSpace) + 1 - first);
-}
-
-/// The NAME of NAME.jpg or of NAME/.../any.jpg.
-std::string name_in(const fs::path& relative) {
-  return relative.has_parent_path() ? *relative.begin() : relative.stem();
-}
 
 bool is_vcard(const fs::path& path) {
   const std::string extension = lower_case(path.extension());

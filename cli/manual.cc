@@ -30,7 +30,7 @@ constexpr std::array kPages = {
          .min_operands = 1,
          .max_operands = Page::kAnyNumber,
          .options = kEmbedding | kDrawOption,
-         .summary = "Describe each face as a vector of unit length",
+         .summary = "Describe each face as a vector",
          .details = kInputs,
          .examples = "  mien embed photos/ --json > faces.jsonl\n"
                      "  mien embed crops/ --detector none --csv > faces.csv"},
@@ -66,6 +66,18 @@ constexpr std::array kPages = {
          .details = kInputs,
          .examples = "  mien identify family.db photos/ --draw named/\n"
                      "  mien identify family.db party.jpg --top 3 --json"},
+    Page{.name = "train",
+         .command = train,
+         .operands = "eigenfaces|gabor DATA --output MODEL",
+         .min_operands = 2,
+         .max_operands = 2,
+         .options = kDetecting | kOutputOption | kTrainingOptions,
+         .summary = "Learn an embedder from your own pictures",
+         .details =
+             "DATA is a folder of LABEL/*, or a CSV file of path,label. The other commands take MODEL as\n"
+             "--embedder. Faces are aligned by their eyes; for cropped faces, give --detector none.",
+         .examples = "  mien train gabor people/ --detector haar --output gabor.safetensors\n"
+                     "  mien train eigenfaces crops.csv --detector none --output eigenfaces.safetensors"},
     Page{.name = "infer",
          .command = infer,
          .operands = "MODEL.onnx INPUT.npy --output DIR",

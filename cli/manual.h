@@ -22,6 +22,7 @@ enum OptionSet : unsigned {
   kNameOption = 1U << 7,
   kOutputOption = 1U << 8,
   kDownloadOption = 1U << 9,
+  kTrainingOptions = 1U << 10,
 };
 
 /// How one command is called and explained.

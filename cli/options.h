@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mien/options.h"
+#include "mien/training.h"
 
 namespace mien::cli {
 
@@ -17,12 +18,15 @@ struct Options {
   EngineOptions engine;
   Format format = Format::kTable;
   bool quiet = false;
-  std::filesystem::path draw;       ///< The folder for labelled pictures; empty for none.
-  std::optional<float> threshold;   ///< Empty for the default.
-  int top = 0;                      ///< identify: how many matches to list.
-  std::optional<std::string> name;  ///< enroll: the person in every picture.
-  std::filesystem::path output;     ///< infer: the folder for the results.
-  bool download = false;            ///< models: fetch what is missing.
+  std::filesystem::path draw;        ///< The folder for labelled pictures; empty for none.
+  std::optional<float> threshold;    ///< Empty for the default.
+  int top = 0;                       ///< identify: how many matches to list.
+  std::optional<std::string> name;   ///< enroll: the person in every picture.
+  std::filesystem::path output;      ///< infer: the folder for the results. train: the model's file.
+  std::optional<int> components;     ///< train: see TrainingOptions.
+  std::optional<Distance> distance;  ///< Likewise.
+  std::filesystem::path picture;     ///< Likewise.
+  bool download = false;             ///< models: fetch what is missing.
 };
 
 }  // namespace mien::cli

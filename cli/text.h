@@ -23,6 +23,9 @@ std::size_t display_width(std::string_view text);
 /// With the ASCII letters in lower case.
 std::string lower_case(std::string text);
 
+/// Without the white space around it, as the gallery stores a name.
+std::string trimmed(const std::string& text);
+
 /// "1 face", "2 faces".
 std::string counted(std::size_t count, std::string_view one, std::string_view many);
 

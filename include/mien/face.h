@@ -33,7 +33,7 @@ struct Face {
   float score = 0;  ///< The detector's confidence, from 0 to 1.
   /// Eye, eye, nose, mouth corner, mouth corner, picture left first. Only the eyes from a cascade; or none.
   std::vector<Point> landmarks;
-  std::vector<float> embedding;  ///< Of unit length. Empty after `detect`.
+  std::vector<float> embedding;  ///< Of unit length, except from eigenfaces. Empty after `detect`.
   float quality =
       1;  ///< With an embedding: from 1 down to 0 for a face too blurred, small or turned to trust.
   std::optional<Match> identity;  ///< From `identify`; empty for a stranger.

@@ -8,3 +8,4 @@
 #include "mien/options.h"
 #include "mien/picture.h"
 #include "mien/system.h"
+#include "mien/training.h"

@@ -26,9 +26,10 @@ using NoticeSink = std::function<void(const std::string&)>;
 struct EngineOptions {
   DeviceOptions compute;
   /// yunet, haar, lbp, none (the picture is the face), an ONNX file or an OpenCV cascade file.
-  /// Empty: the gallery's own, or else yunet.
+  /// Empty: the gallery's own, or else the one that the embedder was trained with, or else yunet.
   std::string detector;
-  /// mobilefacenet or an ONNX file. Empty: the gallery's own, or else mobilefacenet.
+  /// mobilefacenet, an ONNX file or a file from `train_embedder`. Empty: the gallery's own, or else
+  /// mobilefacenet.
   std::string embedder;
   /// The folder that holds the default models. Empty: $MIEN_MODELS, or else the user's cache,
   /// into which they are downloaded on first use.

@@ -56,6 +56,8 @@ MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
   return a.similarity > b.similarity || (a.similarity == b.similarity && a.row < b.row);
 }
 
+class SubspaceOperations;
+
 /// One caller's ordered stream of work on a device, with its scratch memory. Calls that hand results to the
 /// host wait for the device, and the others may not. Host memory given to a call is free again when it
 /// returns.
@@ -91,6 +93,9 @@ class Queue {
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
 
+  /// Throws unless the device has them.
+  virtual SubspaceOperations& subspace();
+
  private:
   int threads_ = 1;
 };
@@ -114,6 +119,8 @@ class Device {
   virtual Appetite appetite() const = 0;
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }
+  /// Without them, the CPU trains, embeds and searches for eigenfaces and Gabor + PCA-LDA.
+  virtual bool has_subspace_operations() const { return false; }
 
   virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
   virtual std::unique_ptr<CascadeScanner> prepare_cascade(const Cascade& cascade) const = 0;

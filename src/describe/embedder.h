@@ -5,39 +5,44 @@
 #include "base/image.h"
 #include "compute/picture_network.h"
 #include "compute/scratch.h"
+#include "describe/matching.h"
 
 namespace mien::describe {
-
-/// How an embedding network wants its crops, and how its results compare.
-struct Convention {
-  graph::PixelFormat format;
-  float pair_threshold = 0;  ///< The similarity that best tells one person from two.
-};
-
-/// Recognises the network by its file or by its first layers.
-Convention convention_of(const compute::NetworkSource& source);
-
-/// Equal for two embedders only if their embeddings can be compared: the same weights, crop and pixel format.
-std::string fingerprint_of(const compute::NetworkSource& source);
 
 struct FaceInPicture {
   compute::DeviceImage picture;
   Face* face = nullptr;
-  Image* crop = nullptr;  ///< Receives the aligned crop, unless null.
+  Image* crop = nullptr;  ///< Receives the aligned crop of kCropSize, unless null.
 };
 
-/// Turns faces into vectors of unit length, on one device. Threads may share it.
+/// Turns faces into vectors, on one device. Threads may share it.
 class Embedder {
  public:
-  Embedder(const compute::NetworkSource& source, const compute::Device& device, Precision precision);
+  virtual ~Embedder() = default;
 
-  void embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const;
-
- private:
-  void embed_batch(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const;
-
-  compute::PictureNetwork network_;
-  std::size_t batch_faces_;
+  virtual void embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const = 0;
 };
+
+/// An embedder as read from its file, before it meets a device.
+class EmbedderSource {
+ public:
+  virtual ~EmbedderSource() = default;
+
+  /// Equal for two embedders only if their embeddings can be compared. Galleries store it.
+  virtual std::string fingerprint() const = 0;
+  virtual Matching matching() const = 0;
+  /// The name of the detector that it was trained with; empty if it has none.
+  virtual std::string detector() const { return {}; }
+
+  virtual bool runs_on(const compute::Device& /*device*/) const { return true; }
+  /// The result must not outlive this or the device.
+  virtual std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const = 0;
+};
+
+/// A network with one output, which is scaled to unit length.
+std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source);
+
+/// Eigenfaces or Gabor + PCA-LDA, from the content of a model file. `name` is for errors.
+std::unique_ptr<EmbedderSource> make_subspace_embedder(std::span<const std::uint8_t> bytes, std::string name);
 
 }  // namespace mien::describe

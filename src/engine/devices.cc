@@ -67,6 +67,11 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
   return name == "reference" ? reference::open_device() : cpu::open_device();
 }
 
+std::string describe_device(const compute::Device& device) {
+  return device.description() +
+         (device.has_subspace_operations() ? "" : "; eigenfaces and Gabor run on the CPU");
+}
+
 }  // namespace mien::engine
 
 namespace mien {
@@ -88,7 +93,9 @@ std::vector<DeviceInfo> list_devices() {
     const compute::Module& module = engine::load_cuda_module();
     for (int index = 0; index < module.count_devices(); ++index) {
       const std::string name = fmt::format("cuda:{}", index);
-      add_or_explain(name, [&] { devices.push_back({name, true, module.open(index)->description()}); });
+      add_or_explain(name, [&] {
+        devices.push_back({name, true, engine::describe_device(*module.open(index))});
+      });
     }
   });
   devices.push_back({"reference", true, reference::open_device()->description()});

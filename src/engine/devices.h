@@ -13,4 +13,7 @@ void check_device_name(const std::string& name);
 /// Opens cpu, reference, cuda or cuda:N, or throws the reason why not.
 std::shared_ptr<compute::Device> open_device(const std::string& name);
 
+/// The hardware, and the stages that it hands to the CPU.
+std::string describe_device(const compute::Device& device);
+
 }  // namespace mien::engine

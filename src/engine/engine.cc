@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/error.h"
 #include "describe/quality.h"
@@ -45,12 +44,13 @@ Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<flo
     quality = std::max(quality, photo.faces[0].quality);
     embeddings[photo.index] = std::move(photo.faces[0].embedding);
   }));
-  const double cosine =
-      std::inner_product(embeddings[0].begin(), embeddings[0].end(), embeddings[1].begin(), 0.);
-  const float similarity = std::clamp(static_cast<float>(cosine), -1.F, 1.F);
+  const describe::Matching matching = state_->embedder().matching();
+  const float similarity =
+      std::clamp(compute::similarity(matching.metric, embeddings[0].data(), embeddings[1].data(),
+                                     static_cast<int>(embeddings[0].size())),
+                 -1.F, 1.F);
   return {similarity,
-          similarity >= threshold.value_or(describe::convention_of(state_->embedder_source()).pair_threshold +
-                                           describe::margin_for(quality))};
+          similarity >= threshold.value_or(matching.pair_threshold + describe::margin_for(quality))};
 }
 
 }  // namespace mien

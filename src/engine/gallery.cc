@@ -83,7 +83,7 @@ class Gallery::State {
     if (options.top < 0) fail("top is {}; it cannot be negative", options.top);
     if (options.threshold && !(*options.threshold <= 1))
       fail("the threshold is {}; it can be at most 1", *options.threshold);
-    const float pair_threshold = describe::convention_of(pipeline_.embedder_source()).pair_threshold;
+    const describe::Matching matching = pipeline_.embedder().matching();
     const std::shared_ptr<const gallery::Contents> contents = read_contents();
 
     engine::Job job = engine::photo_job(pictures, engine::Goal::kEmbed, sink);
@@ -93,12 +93,12 @@ class Gallery::State {
         for (Face& face : item.photo.faces) faces.push_back(&face);
       }
       const std::vector<gallery::Neighbors> neighbors =
-          index_for(contents, backend, *workspace.queue)
+          index_for(contents, matching.metric, backend, *workspace.queue)
               ->search(workspace, faces, gallery::kVoters, options.top);
       std::span rest(neighbors);
       for (Item& item : items) {
         const std::size_t count = item.photo.faces.size();
-        name_faces(item.photo.faces, rest.first(count), *contents, pair_threshold, options);
+        name_faces(item.photo.faces, rest.first(count), *contents, matching, options);
         rest = rest.subspan(count);
       }
     };
@@ -113,9 +113,8 @@ class Gallery::State {
   };
 
   gallery::Recipe own_recipe() {
-    const EngineOptions& options = pipeline_.options();
-    return {engine::lasting_choice(options.detector), engine::lasting_choice(options.embedder),
-            describe::fingerprint_of(pipeline_.embedder_source())};
+    return {engine::lasting_choice(pipeline_.detector()),
+            engine::lasting_choice(pipeline_.options().embedder), pipeline_.embedder().fingerprint()};
   }
 
   void check_embedder() {
@@ -161,11 +160,12 @@ class Gallery::State {
   }
 
   std::shared_ptr<const gallery::Index> index_for(const std::shared_ptr<const gallery::Contents>& contents,
-                                                  const engine::Backend& backend, compute::Queue& queue) {
+                                                  compute::Metric metric, const engine::Backend& backend,
+                                                  compute::Queue& queue) {
     const std::lock_guard lock(index_mutex_);
     std::shared_ptr<const gallery::Index>& index = indexes_[&backend];
     if (!index || &index->contents() != contents.get())
-      index = std::make_shared<gallery::Index>(contents, queue);
+      index = std::make_shared<gallery::Index>(contents, metric, queue);
     return index;
   }
 

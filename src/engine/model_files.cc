@@ -1,15 +1,32 @@
 #include "engine/model_files.h"
 
 #include <algorithm>
+#include <array>
+#include <fstream>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/safetensors.h"
 #include "base/sha256.h"
 #include "engine/detectors.h"
 #include "mien/system.h"
 #include "models/catalog.h"
 
 namespace mien::engine {
+namespace {
+
+/// By its first bytes; or by its name, so that a damaged one is not taken for a network.
+bool is_trained_model(const std::string& choice) {
+  std::error_code ignored;
+  if (models::find_entry(choice) != nullptr || !std::filesystem::exists(choice, ignored)) return false;
+  if (choice.ends_with(".safetensors")) return true;
+  if (!std::filesystem::is_regular_file(choice, ignored)) return false;  // A pipe can be read only once.
+  std::array<std::uint8_t, 16> start{};
+  std::ifstream(choice, std::ios::binary).read(reinterpret_cast<char*>(start.data()), start.size());
+  return is_safetensors(start);
+}
+
+}  // namespace
 
 graph::Model read_model(const std::filesystem::path& path) {
   return about(path.string(), [&] { return graph::read_onnx(read_file(path, models::kMaxModelBytes)); });
@@ -29,11 +46,19 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
   } else {
     fail("there is no {} '{}'; choose {} or an ONNX file", role, choice,
          role == "detector" ? fmt::format("{}, haar, lbp, {}, a cascade file", kDefaultDetector, kNoDetector)
-                            : std::string(kDefaultEmbedder));
+                            : fmt::format("{}, a trained model", kDefaultEmbedder));
   }
   source.model = std::make_shared<graph::Model>(about(choice, [&] { return graph::read_onnx(bytes); }));
   source.vetted = std::ranges::count(models::catalog(), source.digest, &models::Entry::sha256) > 0;
   return source;
+}
+
+std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& options) {
+  const std::string& choice = options.embedder;
+  if (!is_trained_model(choice))
+    return describe::make_network_embedder(load_network(choice, "embedder", options));
+  return describe::make_subspace_embedder(
+      about(choice, [&] { return read_file(choice, models::kMaxModelBytes); }), choice);
 }
 
 std::string lasting_choice(const std::string& choice) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "compute/picture_network.h"
+#include "describe/embedder.h"
 #include "mien/options.h"
 
 namespace mien::engine {
@@ -18,6 +19,9 @@ graph::Model read_model(const std::filesystem::path& path);
 /// Loads a default model by its name, or else a file. `role` is detector or embedder.
 compute::NetworkSource load_network(const std::string& choice, std::string_view role,
                                     const EngineOptions& options);
+
+/// Loads the network or trained model that `options.embedder` names.
+std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& options);
 
 /// `choice` in a form that means the same from any working folder.
 std::string lasting_choice(const std::string& choice);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "engine/picture_reader.h"
+#include "engine/picture_writer.h"
 #include "media/decode.h"
 #include "media/draw.h"
 #include "media/encode.h"
@@ -69,12 +70,16 @@ double PictureReader::guess_pixels(const Picture& picture) {
   return error ? 0 : kPixelsInAByte * static_cast<double>(bytes);
 }
 
+void write_picture(const std::filesystem::path& path, const Image& image) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  write_file(path, extension == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
+}
+
 void draw_faces(const Picture& picture, std::span<const Face> faces, const std::filesystem::path& output) {
   Image image = about(picture.name(), [&] { return PictureReader::decode(picture); });
   media::draw_faces(image, faces);
-  std::string extension = output.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  write_file(output, extension == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
+  write_picture(output, image);
 }
 
 }  // namespace mien

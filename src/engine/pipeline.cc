@@ -15,10 +15,11 @@ namespace {
 
 EngineOptions completed(EngineOptions options) {
   check_detector_options(options);
-  if (options.detector.empty()) options.detector = kDefaultDetector;
   if (options.embedder.empty()) options.embedder = kDefaultEmbedder;
   return options;
 }
+
+bool embeds(Goal goal) { return goal == Goal::kEmbed || goal == Goal::kPortrait; }
 
 /// How long one CPU core would take, judged by a few of the pictures.
 double guess_core_seconds(const Job& job) {
@@ -30,23 +31,25 @@ double guess_core_seconds(const Job& job) {
   for (std::size_t i = 0; i < samples; ++i)
     pixels += PictureReader::guess_pixels(job.picture(i * job.count / samples));
   const double each = kSecondsForAPixel * pixels / static_cast<double>(samples);
-  return static_cast<double>(job.count) * (each + (job.goal == Goal::kDetect ? 0 : kSecondsForAFace));
+  return static_cast<double>(job.count) * (each + (embeds(job.goal) ? kSecondsForAFace : 0));
 }
 
+/// Sets each item's picture, and lists them.
 std::vector<compute::DeviceImage> upload(compute::Workspace& workspace, std::span<Item* const> items) {
   compute::Queue& queue = *workspace.queue;
-  std::vector<compute::DeviceImage> pictures;
   std::size_t bytes = 0;
-  for (const Item* item : items) {
+  for (const Item* item : items) bytes += item->image.bytes().size();
+  compute::Address next =
+      queue.reads_host_memory() ? compute::Address() : workspace.pictures.reserve(queue, bytes);
+  std::vector<compute::DeviceImage> pictures;
+  for (Item* item : items) {
     const Image& image = item->image;
-    pictures.push_back({compute::host_address(image.row(0)), {image.width(), image.height()}});
-    bytes += image.bytes().size();
-  }
-  if (queue.reads_host_memory()) return pictures;
-  compute::Address next = workspace.pictures.reserve(queue, bytes);
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    queue.upload(std::as_bytes(items[i]->image.bytes()), next);
-    pictures[i].pixels = std::exchange(next, next + items[i]->image.bytes().size());
+    item->picture = {compute::host_address(image.row(0)), {image.width(), image.height()}};
+    if (!queue.reads_host_memory()) {
+      queue.upload(std::as_bytes(image.bytes()), next);
+      item->picture.pixels = std::exchange(next, next + image.bytes().size());
+    }
+    pictures.push_back(item->picture);
   }
   return pictures;
 }
@@ -61,13 +64,15 @@ void keep_dominant_face(Item& item) {
 
 }  // namespace
 
-/// One job on one device.
+/// One job on one device, and on the CPU for a stage that it lacks.
 class Pipeline::Run {
  public:
-  Run(const Job& job, Backend& backend, const Stages& stages, int threads)
+  Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads)
       : job_(job),
         backend_(backend),
-        stages_(stages),
+        describer_(pipeline.describer_for(backend, job.goal)),
+        detector_(pipeline.detector_on(backend)),
+        embedder_(embeds(job.goal) ? &pipeline.embedder_on(describer_) : nullptr),
         appetite_(backend.device().appetite()),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
@@ -142,54 +147,85 @@ class Pipeline::Run {
       if (item.photo.error.empty()) readable.push_back(&item);
     }
     if (readable.empty()) return;
-    const std::vector<compute::DeviceImage> pictures = upload(workspace, readable);
-    std::vector<std::vector<Face>> found = stages_.detector->detect(workspace, pictures);
-
-    const bool portraits = job_.goal == Goal::kPortrait;
-    std::vector<describe::FaceInPicture> faces;
+    std::vector<std::vector<Face>> found = detector_.detect(workspace, upload(workspace, readable));
     for (std::size_t i = 0; i < readable.size(); ++i) {
-      Item& item = *readable[i];
-      item.photo.faces = std::move(found[i]);
-      if (portraits) keep_dominant_face(item);
-      for (Face& face : item.photo.faces)
-        faces.push_back({pictures[i], &face, portraits ? &item.crop : nullptr});
+      readable[i]->photo.faces = std::move(found[i]);
+      if (job_.goal == Goal::kPortrait || job_.goal == Goal::kExample) keep_dominant_face(*readable[i]);
     }
-    if (job_.goal != Goal::kDetect) stages_.embedder->embed(workspace, faces);
-    if (job_.extend) job_.extend(backend_, workspace, batch);
+    if (&describer_ == &backend_) return describe_faces(workspace, batch);
+    const std::shared_ptr<compute::Workspace> other = describer_.borrow(threads_in_a_batch_);
+    upload(*other, readable);
+    describe_faces(*other, batch);
+  }
+
+  void describe_faces(compute::Workspace& workspace, std::span<Item> batch) const {
+    std::vector<describe::FaceInPicture> faces;
+    for (Item& item : batch) {
+      for (Face& face : item.photo.faces)
+        faces.push_back({item.picture, &face, job_.goal == Goal::kPortrait ? &item.crop : nullptr});
+    }
+    if (embedder_ != nullptr) embedder_->embed(workspace, faces);
+    if (job_.extend) job_.extend(describer_, workspace, batch);
   }
 
   const Job& job_;
   Backend& backend_;
-  const Stages& stages_;
+  Backend& describer_;
+  const detect::Detector& detector_;
+  const describe::Embedder* embedder_;
   compute::Appetite appetite_;
   std::size_t threads_;
   int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
 };
 
-Pipeline::Pipeline(EngineOptions options)
-    : options_(completed(std::move(options))), runtime_(options_.compute) {}
+Pipeline::Pipeline(EngineOptions options, std::shared_ptr<compute::Device> device)
+    : options_(completed(std::move(options))), runtime_(options_.compute, std::move(device)) {}
 
-const compute::NetworkSource& Pipeline::embedder_source() {
+const describe::EmbedderSource& Pipeline::embedder() {
   const std::lock_guard lock(mutex_);
-  if (!embedder_source_) embedder_source_ = load_network(options_.embedder, "embedder", options_);
+  if (!embedder_source_) embedder_source_ = load_embedder(options_);
   return *embedder_source_;
 }
 
-const Pipeline::Stages& Pipeline::stages_for(const Backend& backend, Goal goal) {
+std::string Pipeline::detector() {
+  if (!options_.detector.empty()) return options_.detector;
+  // A model file may choose only by name, never another file.
+  const std::string own = options_.embedder == kDefaultEmbedder ? "" : embedder().detector();
+  return is_detector_name(own) ? own : std::string(kDefaultDetector);
+}
+
+Backend& Pipeline::describer_for(Backend& backend, Goal goal) {
+  const bool able = goal == Goal::kExample ? backend.device().has_subspace_operations()
+                                           : !embeds(goal) || embedder().runs_on(backend.device());
+  return able ? backend : runtime_.cpu();
+}
+
+const detect::Detector& Pipeline::detector_on(const Backend& backend) {
   const std::lock_guard lock(mutex_);
-  Stages& stages = stages_[&backend];
-  if (!stages.detector) stages.detector = make_detector(options_, backend.device());
-  if (!stages.embedder && goal != Goal::kDetect) {
-    stages.embedder =
-        std::make_unique<describe::Embedder>(embedder_source(), backend.device(), runtime_.precision());
+  std::unique_ptr<detect::Detector>& prepared = detectors_[&backend];
+  if (!prepared) {
+    EngineOptions options = options_;
+    options.detector = detector();
+    prepared = make_detector(options, backend.device());
   }
-  return stages;
+  return *prepared;
+}
+
+const describe::Embedder& Pipeline::embedder_on(const Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<describe::Embedder>& prepared = embedders_[&backend];
+  if (!prepared) prepared = embedder().prepare(backend.device(), runtime_.precision());
+  return *prepared;
 }
 
 void Pipeline::run(const Job& job) {
   if (job.count == 0) return;
-  Backend& backend = runtime_.backend_for(guess_core_seconds(job));
-  runtime_.execute(Run(job, backend, stages_for(backend, job.goal), runtime_.threads()));
+  runtime_.execute(Run(*this, job, runtime_.backend_for(guess_core_seconds(job)), runtime_.threads()));
+}
+
+void Pipeline::train(const std::function<void(compute::Queue&)>& work) {
+  Backend& backend = describer_for(runtime_.backend_for(0), Goal::kExample);
+  runtime_.execute([&] { work(*backend.borrow(runtime_.threads())->queue); });
 }
 
 Job photo_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink) {

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 
 #include "describe/embedder.h"
 #include "detect/detector.h"
@@ -14,22 +13,25 @@ namespace mien::engine {
 /// One picture on its way through the pipeline.
 struct Item {
   Photo photo;
-  Image image;        ///< Dropped as soon as its batch is computed.
-  bool tied = false;  ///< With Goal::kPortrait: another face was just as dominant.
-  Image crop;         ///< With Goal::kPortrait: the aligned crop.
+  Image image;                   ///< Dropped as soon as its batch is computed.
+  compute::DeviceImage picture;  ///< The image on the device, during Job::extend.
+  bool tied = false;             ///< With Goal::kPortrait: another face was just as dominant.
+  Image crop;                    ///< With Goal::kPortrait: the aligned crop.
 };
 
 enum class Goal {
   kDetect,
   kEmbed,
   kPortrait,  ///< Keep and embed only the dominant face.
+  kExample,   ///< Keep only the dominant face, for Job::extend to train on.
 };
 
 struct Job {
   std::size_t count = 0;
   std::function<const Picture&(std::size_t)> picture;
   Goal goal = Goal::kDetect;
-  /// Optional further work on a computed batch. It runs in parallel with other batches.
+  /// Optional further work on a computed batch, on the device that describes its faces. It runs in parallel
+  /// with other batches.
   std::function<void(Backend&, compute::Workspace&, std::span<Item>)> extend;
   /// Receives every item, one call at a time and in input order.
   std::function<void(std::span<Item>)> deliver;
@@ -40,29 +42,32 @@ struct Job {
 /// pictures.
 class Pipeline {
  public:
-  /// Fills in the default models.
-  explicit Pipeline(EngineOptions options);
+  /// Fills in the default embedder. `device`, if given, takes the place of the one that the options name.
+  explicit Pipeline(EngineOptions options, std::shared_ptr<compute::Device> device = {});
 
   const EngineOptions& options() const { return options_; }
-  const compute::NetworkSource& embedder_source();
+  const describe::EmbedderSource& embedder();
+  /// The one asked for, or else the one that the embedder was trained with, or else the default.
+  std::string detector();
 
   void run(const Job& job);
+  /// Runs `work` with all the threads, on a queue that has the subspace operations.
+  void train(const std::function<void(compute::Queue&)>& work);
 
  private:
-  /// The stages as prepared for one device.
-  struct Stages {
-    std::unique_ptr<detect::Detector> detector;
-    std::unique_ptr<describe::Embedder> embedder;
-  };
   class Run;
 
-  const Stages& stages_for(const Backend& backend, Goal goal);
+  /// The device that describes the faces that `backend` finds: itself, unless it lacks the operations.
+  Backend& describer_for(Backend& backend, Goal goal);
+  const detect::Detector& detector_on(const Backend& backend);
+  const describe::Embedder& embedder_on(const Backend& backend);
 
   EngineOptions options_;
   Runtime runtime_;
   std::recursive_mutex mutex_;
-  std::optional<compute::NetworkSource> embedder_source_;
-  std::map<const Backend*, Stages> stages_;
+  std::unique_ptr<describe::EmbedderSource> embedder_source_;
+  std::map<const Backend*, std::unique_ptr<detect::Detector>> detectors_;
+  std::map<const Backend*, std::unique_ptr<describe::Embedder>> embedders_;
 };
 
 /// A job that hands the photos of `pictures` to `sink`.

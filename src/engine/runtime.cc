@@ -36,11 +36,18 @@ std::shared_ptr<compute::Workspace> Backend::borrow(int threads) {
           }};
 }
 
-Runtime::Runtime(const DeviceOptions& options)
+Runtime::Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device)
     : options_(options),
       threads_(count_threads(options.threads)),
       arena_(threads_),
-      first_(std::make_unique<Backend>(open_device(options.device == "auto" ? "cpu" : options.device))) {}
+      first_(std::make_unique<Backend>(
+          device ? std::move(device) : open_device(options.device == "auto" ? "cpu" : options.device))) {}
+
+Backend& Runtime::cpu() {
+  const std::lock_guard lock(mutex_);
+  if (!cpu_) cpu_ = std::make_unique<Backend>(open_device("cpu"));
+  return *cpu_;
+}
 
 Backend& Runtime::backend_for(double core_seconds) {
   constexpr double kGpuStartSeconds = 0.5;

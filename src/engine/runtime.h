@@ -34,14 +34,18 @@ class Backend {
 /// The threads and devices that one set of options allows.
 class Runtime {
  public:
-  /// A device that is asked for by name is opened at once, so that it fails early.
-  explicit Runtime(const DeviceOptions& options);
+  /// A device that is asked for by name is opened at once, so that it fails early. `device`, if given,
+  /// takes its place.
+  explicit Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device = {});
 
   int threads() const { return threads_; }
   Precision precision() const { return options_.precision; }
 
   /// The device for a job that would take one CPU core this long.
   Backend& backend_for(double core_seconds);
+
+  /// Takes the stages that another device lacks.
+  Backend& cpu();
 
   /// Runs `work` so that all the parallel work within it shares this runtime's threads.
   template <typename Work>
@@ -57,6 +61,7 @@ class Runtime {
   std::mutex mutex_;
   bool tried_gpu_ = false;
   std::unique_ptr<Backend> gpu_;
+  std::unique_ptr<Backend> cpu_;
 };
 
 }  // namespace mien::engine

@@ -8,8 +8,9 @@
 
 namespace mien::gallery {
 
-Index::Index(std::shared_ptr<const Contents> contents, compute::Queue& queue)
+Index::Index(std::shared_ptr<const Contents> contents, compute::Metric metric, compute::Queue& queue)
     : contents_(std::move(contents)),
+      metric_(metric),
       rows_{storage_.mirror(queue, std::as_bytes(std::span(contents_->embeddings))),
             static_cast<int>(contents_->owners.size()), contents_->dimensions} {
   queue.finish();  // Other queues will read the rows.
@@ -44,7 +45,7 @@ std::vector<Neighbors> Index::search(compute::Workspace& workspace, std::span<Fa
     const compute::Matrix queries = {
         workspace.inputs.mirror(*workspace.queue, std::as_bytes(std::span(values))),
         static_cast<int>(open.size()), rows_.dimensions};
-    const Neighbors found = workspace.queue->search(rows_, queries, k);
+    const Neighbors found = compute::search(*workspace.queue, rows_, queries, k, metric_);
     for (std::size_t i = 0; i < open.size(); ++i) results[open[i]].assign(&found[i * k], &found[i * k] + k);
     if (k == rows_.count) break;
     std::erase_if(open, is_settled);

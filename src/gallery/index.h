@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compute/scratch.h"
+#include "compute/subspace.h"
 #include "gallery/store.h"
 
 namespace mien::gallery {
@@ -15,7 +16,7 @@ using Neighbors = std::vector<compute::Neighbor>;
 /// A gallery's embeddings on one device, for exact search. Threads may share it.
 class Index {
  public:
-  Index(std::shared_ptr<const Contents> contents, compute::Queue& queue);
+  Index(std::shared_ptr<const Contents> contents, compute::Metric metric, compute::Queue& queue);
 
   const Contents& contents() const { return *contents_; }
 
@@ -26,6 +27,7 @@ class Index {
 
  private:
   std::shared_ptr<const Contents> contents_;
+  compute::Metric metric_;
   compute::Scratch storage_;
   compute::Matrix rows_;
 };

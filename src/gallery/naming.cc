@@ -35,15 +35,8 @@ std::vector<Claim> count_votes(std::size_t face, const Neighbors& neighbors, con
 
 }  // namespace
 
-float default_threshold(float pair_threshold, std::size_t gallery_faces) {
-  // The best of n chance similarities grows with the root of log n. docs/accuracy.md has the calibration.
-  constexpr double kRise = 0.066;
-  const double faces = static_cast<double>(std::max<std::size_t>(gallery_faces, 1));
-  return pair_threshold + static_cast<float>(kRise * std::sqrt(std::log(faces)));
-}
-
 void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const Contents& contents,
-                float pair_threshold, const IdentifyOptions& options) {
+                const describe::Matching& matching, const IdentifyOptions& options) {
   const auto match_of = [&](const Claim& claim) {
     return Match{contents.people[claim.person].name, contents.people[claim.person].id, claim.similarity};
   };
@@ -64,9 +57,8 @@ void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, con
       give_name(claims[0]);
       continue;
     }
-    const float threshold =
-        options.threshold.value_or(default_threshold(pair_threshold, contents.owners.size()) +
-                                   describe::margin_for(faces[face].quality));
+    const float threshold = options.threshold.value_or(matching.threshold(contents.owners.size()) +
+                                                       describe::margin_for(faces[face].quality));
     std::erase_if(claims,
                   [&](const Claim& claim) { return claim.similarity < threshold || claim.votes == 0; });
     std::ranges::stable_sort(claims, std::greater(), &Claim::votes);

@@ -10,7 +10,7 @@
 namespace mien::gallery {
 namespace {
 
-constexpr float kPairThreshold = 0.28F;
+constexpr describe::Matching kMatching = {compute::Metric::kDot, 0.28F, 0.066F};
 
 /// Rows 0 to 2 are A's, row 3 is B's and row 4 is C's.
 Contents three_people() { return {.people = {{1, "A"}, {2, "B"}, {3, "C"}}, .owners = {0, 0, 0, 1, 2}}; }
@@ -19,7 +19,7 @@ Contents three_people() { return {.people = {{1, "A"}, {2, "B"}, {3, "C"}}, .own
 std::string names_for(const std::vector<Neighbors>& neighbors, const IdentifyOptions& options = {},
                       const Face& face = {}) {
   std::vector<Face> faces(neighbors.size(), face);
-  name_faces(faces, neighbors, three_people(), kPairThreshold, options);
+  name_faces(faces, neighbors, three_people(), kMatching, options);
   std::string names;
   for (const Face& named : faces) names += named.identity ? named.identity->name : "?";
   return names;
@@ -47,7 +47,7 @@ TEST(Naming, ATinyDoubtfulSidewaysOrBlurredFaceNeedsMoreEvidence) {
     return face;
   };
   const Face good = {{0, 0, 90, 110}, 0.93F, {kCropLandmarks.begin(), kCropLandmarks.end()}};
-  const std::vector<Neighbors> borderline = {{{0, default_threshold(kPairThreshold, 5) + 0.02F}}};
+  const std::vector<Neighbors> borderline = {{{0, kMatching.threshold(5) + 0.02F}}};
   EXPECT_EQ(names_for(borderline, {}, rated(good)), "A");
   std::vector<Face> weak(3, good);
   weak[0].box = {0, 0, 16, 20};
@@ -60,9 +60,9 @@ TEST(Naming, ATinyDoubtfulSidewaysOrBlurredFaceNeedsMoreEvidence) {
 }
 
 TEST(Naming, TheThresholdRisesWithTheGallery) {
-  EXPECT_EQ(default_threshold(kPairThreshold, 1), kPairThreshold);
-  EXPECT_NEAR(default_threshold(kPairThreshold, 100), 0.42, 0.005);
-  EXPECT_NEAR(default_threshold(kPairThreshold, 1'000'000), 0.525, 0.005);
+  EXPECT_EQ(kMatching.threshold(1), kMatching.pair_threshold);
+  EXPECT_NEAR(kMatching.threshold(100), 0.42, 0.005);
+  EXPECT_NEAR(kMatching.threshold(1'000'000), 0.525, 0.005);
 }
 
 TEST(Index, FindsPeopleBehindOnePersonsManyPhotos) {
@@ -77,8 +77,9 @@ TEST(Index, FindsPeopleBehindOnePersonsManyPhotos) {
   }
   compute::Workspace workspace{reference::open_device()->make_queue()};
   Face face{.embedding = {1, 0}};
-  const auto neighbors = Index(contents, *workspace.queue).search(workspace, std::vector{&face}, kVoters, 9);
-  name_faces({&face, 1}, neighbors, *contents, kPairThreshold, {.top = 9});
+  const auto neighbors =
+      Index(contents, kMatching.metric, *workspace.queue).search(workspace, std::vector{&face}, kVoters, 9);
+  name_faces({&face, 1}, neighbors, *contents, kMatching, {.top = 9});
   ASSERT_EQ(face.matches.size(), 3U);
   EXPECT_EQ(face.matches[1].name, "C");
   EXPECT_NEAR(face.matches[2].similarity, std::cos(1.99), 1e-6);

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
+
 from oracles import iou, match_boxes
 
 STOCK = Path(os.environ.get("MIEN_CASCADES", "/usr/share/opencv4"))

@@ -2,5 +2,5 @@ find_package(TBB REQUIRED GLOBAL)
 # Highway's headers are enough. Its library times the clock as it loads, which would add 4 ms to every start.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-mien_layer(cpu LINK mien_reference TBB::tbb)
+mien_layer(cpu LINK mien_reference TBB::tbb ${CMAKE_DL_LIBS})
 target_include_directories(mien_cpu SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})

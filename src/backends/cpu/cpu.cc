@@ -6,6 +6,8 @@
 #include "backends/cpu/cascade.h"
 #include "backends/cpu/executable.h"
 #include "backends/cpu/parallel.h"
+#include "backends/cpu/search.h"
+#include "backends/cpu/subspace.h"
 #include "backends/reference/reference.h"
 
 namespace mien::cpu {
@@ -38,14 +40,6 @@ void shrink_rows(const Kernels& kernels, const compute::ShrinkJob& job, int begi
   }
 }
 
-/// Keeps the nearest of the neighbours offered so far, with the farthest of them in front.
-void offer(std::span<Neighbor> heap, const Neighbor& neighbor) {
-  if (!is_nearer(neighbor, heap.front())) return;
-  std::ranges::pop_heap(heap, compute::is_nearer);
-  heap.back() = neighbor;
-  std::ranges::push_heap(heap, compute::is_nearer);
-}
-
 /// Memory, tile cutting and anchor decoding are the reference's: they take a thousandth of a photo's time.
 class Queue final : public reference::Queue {
  public:
@@ -59,52 +53,27 @@ class Queue final : public reference::Queue {
 
   void shrink(std::span<const compute::ShrinkJob> jobs) override {
     for (const compute::ShrinkJob& job : jobs) {
-      split(job.target_size().height, [&](int begin, int end) { shrink_rows(kernels_, job, begin, end); });
+      split(job.target_size().height, threads(),
+            [&](int begin, int end) { shrink_rows(kernels_, job, begin, end); });
     }
   }
 
   void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
-    split(static_cast<int>(jobs.size()), [&](int begin, int end) {
+    split(static_cast<int>(jobs.size()), threads(), [&](int begin, int end) {
       reference::Queue::warp(jobs.subspan(begin, end - begin), size,
                              target + begin * compute::bytes_of(size));
     });
   }
 
-  /// Each thread takes some queries through the rows, a block at a time that stays in its first-level cache.
   std::vector<Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries, int k) override {
-    constexpr int kBlock = 32;
-    const std::size_t dimensions = rows.dimensions;
-    std::vector<Neighbor> nearest(static_cast<std::size_t>(queries.count) * k, {0, -INFINITY});
-    const auto heap_of = [&](std::size_t query) { return std::span(nearest).subspan(query * k, k); };
-    split(queries.count, [&](int begin, int end) {
-      std::array<float, kBlock> dots{};
-      for (int first = 0; first < rows.count; first += kBlock) {
-        const int count = std::min(kBlock, rows.count - first);
-        for (int query = begin; query < end; ++query) {
-          kernels_.dot_rows(rows.values.as<float>() + first * dimensions, count, dimensions,
-                            queries.values.as<float>() + query * dimensions, dots.data());
-          for (int i = 0; i < count; ++i) offer(heap_of(query), {first + i, dots[i]});
-        }
-      }
-      for (int query = begin; query < end; ++query)
-        std::ranges::sort_heap(heap_of(query), compute::is_nearer);
-    });
-    return nearest;
+    return search_by(kernels_.dot_rows, rows, queries, k, threads());
   }
+
+  compute::SubspaceOperations& subspace() override { return *subspace_; }
 
  private:
-  /// Calls `work(begin, end)` on a share of `total` items for each thread.
-  template <typename Work>
-  void split(int total, const Work& work) const {
-    const int parts = std::clamp(total, 1, threads());
-    const auto run_part = [&](int part) {
-      work(part_start(total, part, parts), part_start(total, part + 1, parts));
-    };
-    for_each_part(parts, std::cref(run_part));
-  }
-
   const Kernels& kernels_;
-
+  std::unique_ptr<compute::SubspaceOperations> subspace_ = make_subspace(kernels_, *this);
   std::vector<Worker> workers_;
 };
 
@@ -116,6 +85,7 @@ class Device final : public compute::Device {
   compute::Appetite appetite() const override {
     return {.batch_pictures = 4, .batch_pixels = 1'000'000, .batch_faces = 64};
   }
+  bool has_subspace_operations() const override { return true; }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 namespace mien::cpu {
@@ -10,5 +11,15 @@ void for_each_part(int parts, const std::function<void(int)>& work);
 
 /// Where part `part` of `parts` starts, among `total` items.
 inline int part_start(int total, int part, int parts) { return static_cast<int>(1LL * total * part / parts); }
+
+/// Calls `work(begin, end)` on a share of `total` items for each thread.
+template <typename Work>
+void split(int total, int threads, const Work& work) {
+  const int parts = std::clamp(total, 1, threads);
+  const auto run_part = [&](int part) {
+    work(part_start(total, part, parts), part_start(total, part + 1, parts));
+  };
+  for_each_part(parts, std::cref(run_part));
+}
 
 }  // namespace mien::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/reference/subspace.h"
 #include "compute/device.h"
 
 namespace mien::reference {
@@ -23,6 +24,10 @@ class Queue : public compute::Queue {
                                                   compute::Address outputs) override;
   std::vector<compute::Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries,
                                         int k) override;
+  compute::SubspaceOperations& subspace() override { return subspace_; }
+
+ private:
+  Subspace subspace_;
 };
 
 std::shared_ptr<compute::Device> open_device();

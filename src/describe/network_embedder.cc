@@ -1,5 +1,3 @@
-#include "describe/embedder.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,10 +6,17 @@
 
 #include "base/error.h"
 #include "describe/alignment.h"
+#include "describe/embedder.h"
 #include "describe/quality.h"
 
 namespace mien::describe {
 namespace {
+
+/// How an embedding network wants its crops, and how its results compare.
+struct Convention {
+  graph::PixelFormat format;
+  float pair_threshold = 0;
+};
 
 graph::PixelFormat standardised(std::array<float, 3> mean, std::array<float, 3> deviation) {
   graph::PixelFormat format;
@@ -30,8 +35,7 @@ bool normalises_itself(const graph::Model& model) {
   });
 }
 
-}  // namespace
-
+/// Recognises the network by its file or by its first layers.
 Convention convention_of(const compute::NetworkSource& source) {
   constexpr std::string_view kMobileFaceNet =
       "b7120c095d60094f28a4a54ba6a8bf51b297a6273fb40ef6350dfec1f63d9507";
@@ -42,29 +46,31 @@ Convention convention_of(const compute::NetworkSource& source) {
   return {standardised({127.5F, 127.5F, 127.5F}, {127.5F, 127.5F, 127.5F}), 0.28F};  // The ArcFace family.
 }
 
-std::string fingerprint_of(const compute::NetworkSource& source) {
-  // Galleries store this text: it may change only when the embeddings do.
-  const graph::PixelFormat format = convention_of(source).format;
-  return fmt::format("onnx {} crop arcface-112 {} scale {:.6f} bias {:.4f}", source.digest,
-                     format.bgr ? "bgr" : "rgb", fmt::join(format.scale, ","), fmt::join(format.bias, ","));
-}
-
-Embedder::Embedder(const compute::NetworkSource& source, const compute::Device& device, Precision precision)
-    : network_(source, convention_of(source).format, device, precision),
-      batch_faces_(device.appetite().batch_faces) {
-  if (source.model->outputs.size() != 1) {
-    fail("{}: this is not an embedder: it has {} outputs, not one", source.name,
-         source.model->outputs.size());
+class NetworkEmbedder final : public Embedder {
+ public:
+  NetworkEmbedder(const compute::NetworkSource& source, const compute::Device& device, Precision precision)
+      : network_(source, convention_of(source).format, device, precision),
+        batch_faces_(device.appetite().batch_faces) {
+    if (source.model->outputs.size() != 1) {
+      fail("{}: this is not an embedder: it has {} outputs, not one", source.name,
+           source.model->outputs.size());
+    }
   }
-}
 
-void Embedder::embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const {
-  for (std::size_t first = 0; first < faces.size(); first += batch_faces_) {
-    embed_batch(workspace, faces.subspan(first, std::min(batch_faces_, faces.size() - first)));
+  void embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const override {
+    for (std::size_t first = 0; first < faces.size(); first += batch_faces_) {
+      embed_batch(workspace, faces.subspan(first, std::min(batch_faces_, faces.size() - first)));
+    }
   }
-}
 
-void Embedder::embed_batch(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const {
+ private:
+  void embed_batch(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const;
+
+  compute::PictureNetwork network_;
+  std::size_t batch_faces_;
+};
+
+void NetworkEmbedder::embed_batch(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const {
   compute::Queue& queue = *workspace.queue;
   const int samples = static_cast<int>(faces.size());
   const auto executable = network_.for_size(queue, kCropSize);
@@ -94,6 +100,36 @@ void Embedder::embed_batch(compute::Workspace& workspace, std::span<const FaceIn
     *faces[i].crop = Image(kCropSize.width, kCropSize.height);
     queue.download(crops + i * crop_bytes, std::as_writable_bytes(faces[i].crop->bytes()));
   }
+}
+
+class NetworkEmbedderSource final : public EmbedderSource {
+ public:
+  explicit NetworkEmbedderSource(compute::NetworkSource source) : source_(std::move(source)) {}
+
+  std::string fingerprint() const override {
+    // Galleries store this text: it may change only when the embeddings do.
+    const graph::PixelFormat format = convention_of(source_).format;
+    return fmt::format("onnx {} crop arcface-112 {} scale {:.6f} bias {:.4f}", source_.digest,
+                       format.bgr ? "bgr" : "rgb", fmt::join(format.scale, ","), fmt::join(format.bias, ","));
+  }
+
+  Matching matching() const override {
+    constexpr float kRise = 0.066F;  // docs/accuracy.md has the calibration.
+    return {compute::Metric::kDot, convention_of(source_).pair_threshold, kRise};
+  }
+
+  std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const override {
+    return std::make_unique<NetworkEmbedder>(source_, device, precision);
+  }
+
+ private:
+  compute::NetworkSource source_;
+};
+
+}  // namespace
+
+std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source) {
+  return std::make_unique<NetworkEmbedderSource>(std::move(source));
 }
 
 }  // namespace mien::describe

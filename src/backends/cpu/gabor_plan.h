@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <vector>
+
+#include "compute/gabor.h"
+
+namespace mien::cpu {
+
+/// The tables of the Gabor kernel.
+struct GaborPlan {
+  /// The face lies on this much zero, so that what wraps round is over four deviations from any cell.
+  static constexpr Size kGrid = {128, 256};
+  /// The frequencies down that some filter passes: a multiple of 8 of them.
+  static constexpr int kFirstRow = -52;
+  static constexpr int kRows = 168;
+
+  /// What the filters of one scale pass along one axis. Frequencies are in cycles a grid.
+  struct Band {
+    int first = 0;
+    int last = 0;
+    std::vector<float> gains;  ///< [first to last][orientation]
+  };
+
+  GaborPlan();
+
+  std::array<Band, compute::gabor::kScales> across;
+  std::array<Band, compute::gabor::kScales> down;
+  std::array<std::complex<float>, kGrid.height / 2> twiddles;  ///< Half a turn, anticlockwise.
+  std::array<int, kGrid.height> reversed{};                    ///< Each index with its bits reversed.
+};
+
+/// One thread's room for a face's transform. Both are [real, imaginary][column][row].
+struct GaborScratch {
+  alignas(64) float columns[2][compute::gabor::kFace.width][GaborPlan::kRows];
+  alignas(64) float spectrum[2][GaborPlan::kGrid.width][GaborPlan::kRows];
+};
+
+}  // namespace mien::cpu

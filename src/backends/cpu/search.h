@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/cpu/kernels.h"
+#include "compute/device.h"
+
+namespace mien::cpu {
+
+/// Queue::search, with the similarities that `compare` gives.
+std::vector<compute::Neighbor> search_by(decltype(Kernels::dot_rows) compare, const compute::Matrix& rows,
+                                         const compute::Matrix& queries, int k, int threads);
+
+}  // namespace mien::cpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/cpu/kernels.h"
+#include "compute/subspace.h"
+
+namespace mien::cpu {
+
+/// They use as many threads as `queue` may, and must not outlive it.
+std::unique_ptr<compute::SubspaceOperations> make_subspace(const Kernels& kernels,
+                                                           const compute::Queue& queue);
+
+}  // namespace mien::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compute/subspace.h"
+
+namespace mien::reference {
+
+/// Sums are kept in double precision.
+class Subspace : public compute::SubspaceOperations {
+ public:
+  using Address = compute::Address;
+  using Matrix = compute::Matrix;
+
+  void sample(std::span<const compute::WarpJob> jobs, Size size, Address faces) override;
+  void stretch(const Matrix& rows) override;
+  void normalise(const Matrix& rows) override;
+  void filter(const Matrix& faces, Address features) override;
+  void subtract(const Matrix& rows, Address mean) override;
+  void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) override;
+  std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k,
+                                        compute::Metric metric) override;
+  void average(const Matrix& rows, Address mean) override;
+  void gram(const Matrix& rows, Address products) override;
+  void decompose(const Matrix& symmetric, int k, Address values, Address vectors) override;
+  void combine(const Matrix& weights, const Matrix& rows, Address sums) override;
+};
+
+/// One row of a matrix in host memory.
+inline std::span<float> row_of(const compute::Matrix& matrix, int row) {
+  return {rows_of(matrix, row, row + 1).values.as<float>(), static_cast<std::size_t>(matrix.dimensions)};
+}
+
+}  // namespace mien::reference

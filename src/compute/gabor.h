@@ -1,0 +1,50 @@
+#pragma once
+
+// The Gabor filter bank. Trained models depend on every number here.
+
+#include <cmath>
+#include <numbers>
+
+#include "base/geometry.h"
+
+namespace mien::compute::gabor {
+
+inline constexpr Size kFace = {64, 84};
+inline constexpr int kPixels = kFace.width * kFace.height;
+
+inline constexpr int kScales = 5;
+inline constexpr int kOrientations = 8;
+inline constexpr int kFilters = kScales * kOrientations;
+
+/// No envelope is narrower than a cell, so the response at a cell's centre stands for all of it.
+inline constexpr int kCell = 4;
+inline constexpr int kCellCentre = 2;
+inline constexpr Size kCells = {kFace.width / kCell, kFace.height / kCell};
+
+/// In cells. The face has two patches across and three down.
+inline constexpr Size kPatch = {8, 7};
+inline constexpr int kPatchesAcross = kCells.width / kPatch.width;
+inline constexpr int kPatches = kPatchesAcross * (kCells.height / kPatch.height);
+inline constexpr int kPatchFeatures = kPatch.width * kPatch.height * kFilters;
+inline constexpr int kFeatures = kPatches * kPatchFeatures;
+
+/// A plane wave under a round Gaussian whose integral is 1.
+struct Filter {
+  double across = 0;     ///< The wave's frequency, in radians a pixel.
+  double down = 0;       ///< Likewise.
+  double deviation = 0;  ///< The Gaussian's, in pixels: one wavelength.
+};
+
+MIEN_PORTABLE Filter filter_at(int scale, int orientation) {
+  const double frequency = std::numbers::pi / 2 * std::exp2(-scale / 2.);
+  const double angle = std::numbers::pi * orientation / kOrientations;
+  return {frequency * std::cos(angle), frequency * std::sin(angle), 2 * std::numbers::pi / frequency};
+}
+
+/// Where a cell's features start, in [patch][row][column][scale][orientation].
+MIEN_PORTABLE int cell_offset(int column, int row) {
+  const int patch = row / kPatch.height * kPatchesAcross + column / kPatch.width;
+  return patch * kPatchFeatures + (row % kPatch.height * kPatch.width + column % kPatch.width) * kFilters;
+}
+
+}  // namespace mien::compute::gabor

@@ -1,0 +1,122 @@
+#pragma once
+
+// The part of the contract that eigenfaces and Gabor + PCA-LDA need. A device has all of it or none.
+
+#include <cmath>
+
+#include "compute/device.h"
+
+namespace mien::compute {
+
+/// How two embeddings compare: by their dot product, or by 1 less their distance.
+enum class Metric { kDot, kL1, kL2 };
+
+MIEN_PORTABLE float similarity(Metric metric, const float* a, const float* b, int dimensions) {
+  double sum = 0;
+  for (int d = 0; d < dimensions; ++d) {
+    const double gap = std::fabs(a[d] - b[d]);
+    sum += metric == Metric::kDot ? double{a[d]} * b[d] : metric == Metric::kL1 ? gap : gap * gap;
+  }
+  if (metric == Metric::kDot) return static_cast<float>(sum);
+  return static_cast<float>(1 - (metric == Metric::kL1 ? sum : std::sqrt(sum)));
+}
+
+/// The bilinear brightness at a point, from 0 to 255. The picture's edge repeats beyond it.
+MIEN_PORTABLE float grey_at(const DeviceImage& picture, Point at) {
+  const auto [width, height] = picture.size;
+  const auto within = [](float value, int side) {
+    const auto last = static_cast<float>(side - 1);
+    return value > 0 ? (value < last ? value : last) : 0;
+  };
+  const auto luma = [&picture](int column, int row) {
+    const std::uint8_t* rgb =
+        picture.pixels.as<std::uint8_t>() + bytes_of({picture.size.width, row}) + bytes_of({column, 1});
+    return static_cast<float>(299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2]);
+  };
+  const auto blend = [](float from, float to, float share) { return from + (to - from) * share; };
+  const float x = within(at.x, width);
+  const float y = within(at.y, height);
+  const int left = static_cast<int>(x);
+  const int top = static_cast<int>(y);
+  const int right = left + 1 < width ? left + 1 : left;
+  const int bottom = top + 1 < height ? top + 1 : top;
+  const float across = x - static_cast<float>(left);
+  return blend(blend(luma(left, top), luma(right, top), across),
+               blend(luma(left, bottom), luma(right, bottom), across), y - static_cast<float>(top)) /
+         1000;
+}
+
+/// How many points each way a sampled pixel averages: about one for each source pixel that it covers.
+MIEN_PORTABLE int taps_of(const Transform& source_from_target) {
+  constexpr float kMaxTaps = 16;
+  const Transform& t = source_from_target;
+  const float step = std::fmax(std::hypot(t.xx, t.yx), std::hypot(t.xy, t.yy));
+  return static_cast<int>(std::fmin(std::fmax(std::round(step), 1.F), kMaxTaps));
+}
+
+MIEN_PORTABLE float sampled_grey(const WarpJob& job, int taps, int x, int y) {
+  const auto place = [taps](int pixel, int tap) {
+    return static_cast<float>(pixel) + (static_cast<float>(tap) + 0.5F) / static_cast<float>(taps) - 0.5F;
+  };
+  float sum = 0;
+  for (int row = 0; row < taps; ++row) {
+    for (int column = 0; column < taps; ++column)
+      sum += grey_at(job.source, job.source_from_target({place(x, column), place(y, row)}));
+  }
+  return sum / static_cast<float>(taps * taps);
+}
+
+/// Operations in the order of their queue. No matrix may be empty, and every result is of floats.
+class SubspaceOperations {
+ public:
+  virtual ~SubspaceOperations() = default;
+
+  /// Writes grey faces, [jobs][height][width].
+  virtual void sample(std::span<const WarpJob> jobs, Size size, Address faces) = 0;
+  /// Min-max normalisation of each row, in place. A flat row becomes zeros.
+  virtual void stretch(const Matrix& rows) = 0;
+  /// Scales each row to unit length, in place. Zeros stay.
+  virtual void normalise(const Matrix& rows) = 0;
+  /// From faces of gabor::kFace to [faces][gabor::kFeatures]: the root of each response's magnitude at each
+  /// cell's centre. The face's mean is taken off first, and it is zero beyond its edge.
+  virtual void filter(const Matrix& faces, Address features) = 0;
+
+  /// Takes one vector off every row, in place.
+  virtual void subtract(const Matrix& rows, Address mean) = 0;
+  /// Each row is cut into parts as long as the basis's vectors, and the basis into as many equal groups.
+  /// Writes [rows][basis]: each vector's dot product with its group's part, times `gain`.
+  virtual void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) = 0;
+
+  /// As Queue::search, by Metric::kL1 or kL2.
+  virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k, Metric metric) = 0;
+
+  // Only training uses the rest.
+
+  /// Writes the mean of the rows.
+  virtual void average(const Matrix& rows, Address mean) = 0;
+  /// Writes [rows][rows]: every two rows' dot product.
+  virtual void gram(const Matrix& rows, Address products) = 0;
+  /// The `k` largest eigenvalues, largest first, and their unit eigenvectors of either sign, [k][dimensions].
+  /// The matrix is overwritten.
+  virtual void decompose(const Matrix& symmetric, int k, Address values, Address vectors) = 0;
+  /// The product of two matrices: for each row of `weights`, that weighted sum of `rows`.
+  virtual void combine(const Matrix& weights, const Matrix& rows, Address sums) = 0;
+};
+
+/// Queue::search by any metric.
+inline std::vector<Neighbor> search(Queue& queue, const Matrix& rows, const Matrix& queries, int k,
+                                    Metric metric) {
+  return metric == Metric::kDot ? queue.search(rows, queries, k)
+                                : queue.subspace().search(rows, queries, k, metric);
+}
+
+inline std::size_t floats_of(const Matrix& matrix) {
+  return static_cast<std::size_t>(matrix.count) * matrix.dimensions;
+}
+
+/// The rows from `begin` up to `end`.
+inline Matrix rows_of(const Matrix& matrix, int begin, int end) {
+  return {matrix.values + sizeof(float) * begin * matrix.dimensions, end - begin, matrix.dimensions};
+}
+
+}  // namespace mien::compute

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "describe/device_matrix.h"
+#include "describe/features.h"
+#include "describe/matching.h"
+
+namespace mien::describe {
+
+/// What training learns: a linear map for each part of the features.
+struct Projection {
+  Layout layout;
+  int outputs = 0;                 ///< For each part.
+  std::vector<float> mean;         ///< [parts][inputs]
+  std::vector<float> basis;        ///< [parts][outputs][inputs]
+  std::vector<float> eigenvalues;  ///< [outputs], for eigenfaces.
+  float gain = 1;                  ///< Multiplies every weight.
+
+  int dimensions() const { return layout.parts * outputs; }
+};
+
+/// A projection on one device. Threads may share it.
+class Projector {
+ public:
+  Projector(compute::Queue& queue, const Projection& projection, compute::Metric metric);
+
+  /// Writes [faces][dimensions], and spoils `features`. For Metric::kDot, every part gets the same length and
+  /// the whole a length of 1.
+  void apply(compute::Queue& queue, const compute::Matrix& features, compute::Address embeddings) const;
+
+ private:
+  DeviceMatrix mean_;
+  DeviceMatrix basis_;
+  int parts_;
+  float gain_;
+  compute::Metric metric_;
+};
+
+}  // namespace mien::describe
