@@ -1,7 +1,8 @@
 find_package(benchmark REQUIRED)
 
-add_executable(mien_bench networks.cc)
-target_link_libraries(mien_bench PRIVATE mien_engine benchmark::benchmark)
-
-add_executable(mien_bench_cascades cascades.cc)
-target_link_libraries(mien_bench_cascades PRIVATE mien_engine benchmark::benchmark)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(mien_bench_${name} ${source})
+  target_link_libraries(mien_bench_${name} PRIVATE mien_engine benchmark::benchmark)
+endforeach()

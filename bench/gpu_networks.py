@@ -4,12 +4,7 @@ from harness import MOBILEFACENET, YUNET, Case, print_table, time_mien
 
 
 def run(compiled: bool) -> None:
-    try:
-        from torch_peer import time_torch
-    except ImportError as error:
-        raise SystemExit(
-            f"the GPU peer needs PyTorch with CUDA ({error}): .venv/bin/pip install torch"
-        ) from None
+    from torch_peer import time_torch
 
     rows = []
     for network in (YUNET, MOBILEFACENET):

@@ -50,15 +50,21 @@ class Timing:
     multiply_adds: float
 
 
-def median_runs(program: str, arguments: Sequence[str], repetitions: int) -> list[dict[str, Any]]:
+def median_runs(
+    program: str, arguments: Sequence[str], repetitions: int, seconds: float = 0.05
+) -> list[dict[str, Any]]:
     """Google Benchmark's record of the median run of each case."""
-    flags = ["--benchmark_format=json", f"--benchmark_repetitions={repetitions}", "--benchmark_min_time=0.05"]
+    flags = [
+        "--benchmark_format=json",
+        f"--benchmark_repetitions={repetitions}",
+        f"--benchmark_min_time={seconds}",
+    ]
     report = subprocess.run([str(PROGRAMS / program), *flags, *arguments], check=True, stdout=subprocess.PIPE)
     return [run for run in json.loads(report.stdout)["benchmarks"] if run.get("aggregate_name") == "median"]
 
 
 def time_mien(cases: Sequence[Case]) -> list[Timing]:
-    runs = median_runs("mien_bench", [str(case) for case in cases], 5)
+    runs = median_runs("mien_bench_networks", [str(case) for case in cases], 5)
     return [Timing(run["real_time"], run["multiply_adds"]) for run in runs]
 
 

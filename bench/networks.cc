@@ -1,7 +1,7 @@
 // Times networks with their input already on the device. bench/run.py runs it beside the peers.
 //
-//   mien_bench [Google Benchmark's flags] "FILE DEVICE THREADS PRECISION INPUT BATCH CHANNELS HEIGHT WIDTH
-//   CALLS"...
+//   mien_bench_networks [Google Benchmark's flags] "FILE DEVICE THREADS PRECISION INPUT BATCH CHANNELS HEIGHT
+//   WIDTH CALLS"...
 //
 // DEVICE may also name an instruction set, such as AVX2. INPUT is floats (NCHW) or pixels (RGB bytes).
 // The batch is run in CALLS equal parts, one after another. The time is the wall clock's until the device is
@@ -129,6 +129,6 @@ int main(int argc, char** argv) try {
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 } catch (const std::exception& error) {
-  std::cerr << "mien_bench: " << error.what() << '\n';
+  std::cerr << "mien_bench_networks: " << error.what() << '\n';
   return 2;
 }

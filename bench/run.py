@@ -1,6 +1,7 @@
 """Times mien beside its peers and prints Markdown tables. Run it on an otherwise idle machine."""
 
 import argparse
+import importlib.util
 import re
 from pathlib import Path
 
@@ -9,9 +10,10 @@ import cascades
 import cpu_networks
 import gpu_networks
 import scaling
+import subspace
 from harness import MOBILEFACENET, YUNET, usable_devices
 
-JOBS = ("networks", "batching", "scaling", "cascades")
+JOBS = ("networks", "batching", "scaling", "cascades", "subspace")
 
 
 def main() -> None:
@@ -33,7 +35,10 @@ def main() -> None:
     print(processor[1] if processor else "An unnamed processor", *devices.values(), sep="; ")
     if "cuda" not in devices:
         print("There is no usable GPU, so its tables are left out.")
-    for device in [arguments.device] if arguments.device else devices:
+    chosen = [arguments.device] if arguments.device else list(devices)
+    if "cuda" in chosen and importlib.util.find_spec("torch") is None:
+        parser.error("the GPU's peer is PyTorch with CUDA: .venv/bin/pip install torch")
+    for device in chosen:
         if "networks" in jobs and device == "cpu":
             cpu_networks.run()
         if "networks" in jobs and device == "cuda":
@@ -44,6 +49,8 @@ def main() -> None:
             scaling.run(device)
         if "cascades" in jobs:
             cascades.run(device)
+    if "subspace" in jobs:
+        subspace.run(chosen)
 
 
 if __name__ == "__main__":

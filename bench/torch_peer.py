@@ -1,6 +1,5 @@
 """An ONNX network as a PyTorch expert would run it: half precision, channels last, under a CUDA graph."""
 
-import statistics
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from harness import Network
+from torch_timing import graphed, milliseconds
 
 Layer = Callable[..., Any]
 
@@ -62,9 +62,8 @@ def make_network(path: str) -> Layer:
 
 
 def time_torch(network: Network, batch: int, compiled: bool) -> float:
-    """The median replay in milliseconds, by device events."""
+    """The median replay in milliseconds."""
     torch.backends.cudnn.benchmark = True
-    torch.set_grad_enabled(False)
     # The file with a fixed shape is the same network without its shape arithmetic.
     forward = make_network(str(network.path).replace("yunet_n_dynamic", "yunet_n_640_640"))
     if compiled:
@@ -73,16 +72,4 @@ def time_torch(network: Network, batch: int, compiled: bool) -> float:
     pictures = torch.rand(shape, dtype=torch.half, device="cuda").contiguous(
         memory_format=torch.channels_last
     )
-    for _ in range(3):
-        forward(pictures)
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        forward(pictures)
-
-    marks = [torch.cuda.Event(enable_timing=True) for _ in range(32)]
-    for mark in marks:
-        graph.replay()
-        mark.record()
-    torch.cuda.synchronize()
-    return float(statistics.median(map(torch.cuda.Event.elapsed_time, marks[:-1], marks[1:])))
+    return milliseconds(graphed(lambda: forward(pictures)))

@@ -8,8 +8,4 @@ Executable::Executable(graph::Program program) : program_(std::move(program)), o
   }
 }
 
-SubspaceOperations& Queue::subspace() {
-  throw Error("this device has no operations for eigenfaces or Gabor");
-}
-
 }  // namespace mien::compute

@@ -44,6 +44,8 @@ struct Matrix {
   Address values;
   int count = 0;
   int dimensions = 0;
+
+  bool operator==(const Matrix&) const = default;
 };
 
 struct Neighbor {
@@ -68,6 +70,9 @@ class Queue {
   /// How many CPU threads of the caller's arena one operation may use.
   void set_threads(int threads) { threads_ = threads; }
   int threads() const { return threads_; }
+  /// What the products of training may use. A network's precision is fixed when it is compiled.
+  void set_precision(Precision precision) { precision_ = precision; }
+  Precision precision() const { return precision_; }
 
   /// Whether a host pointer serves as an Address, so that nothing needs uploading.
   virtual bool reads_host_memory() const = 0;
@@ -93,11 +98,11 @@ class Queue {
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
 
-  /// Throws unless the device has them.
-  virtual SubspaceOperations& subspace();
+  virtual SubspaceOperations& subspace() = 0;
 
  private:
   int threads_ = 1;
+  Precision precision_ = Precision::kFloat32;
 };
 
 /// How work is best cut up for a device.
@@ -119,8 +124,8 @@ class Device {
   virtual Appetite appetite() const = 0;
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }
-  /// Without them, the CPU trains, embeds and searches for eigenfaces and Gabor + PCA-LDA.
-  virtual bool has_subspace_operations() const { return false; }
+  /// Why it lacks the operations that only training uses; empty if it has them.
+  virtual std::string why_no_training() const { return {}; }
 
   virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
   virtual std::unique_ptr<CascadeScanner> prepare_cascade(const Cascade& cascade) const = 0;

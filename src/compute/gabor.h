@@ -28,6 +28,11 @@ inline constexpr int kPatches = kPatchesAcross * (kCells.height / kPatch.height)
 inline constexpr int kPatchFeatures = kPatch.width * kPatch.height * kFilters;
 inline constexpr int kFeatures = kPatches * kPatchFeatures;
 
+/// For FFTs the face lies on this much zero, so that what wraps round is over four deviations from any cell.
+inline constexpr Size kGrid = {128, 256};
+/// A filter's transform is a Gaussian about its frequency. Beyond so many deviations its gain is under 1e-5.
+inline constexpr double kBandDeviations = 4.8;
+
 /// A plane wave under a round Gaussian whose integral is 1.
 struct Filter {
   double across = 0;     ///< The wave's frequency, in radians a pixel.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of the contract that eigenfaces and Gabor + PCA-LDA need. A device has all of it or none.
+// The part of the contract that eigenfaces and Gabor + PCA-LDA need.
 
 #include <cmath>
 
@@ -11,14 +11,21 @@ namespace mien::compute {
 /// How two embeddings compare: by their dot product, or by 1 less their distance.
 enum class Metric { kDot, kL1, kL2 };
 
-MIEN_PORTABLE float similarity(Metric metric, const float* a, const float* b, int dimensions) {
+/// One dimension's share of a similarity.
+template <typename Real>
+MIEN_PORTABLE Real term_of(Metric metric, Real a, Real b) {
+  return metric == Metric::kDot ? a * b : metric == Metric::kL1 ? std::fabs(a - b) : (a - b) * (a - b);
+}
+
+template <typename Real>
+MIEN_PORTABLE Real similarity_of(Metric metric, Real terms) {
+  return metric == Metric::kDot ? terms : 1 - (metric == Metric::kL1 ? terms : std::sqrt(terms));
+}
+
+inline float similarity(Metric metric, const float* a, const float* b, int dimensions) {
   double sum = 0;
-  for (int d = 0; d < dimensions; ++d) {
-    const double gap = std::fabs(a[d] - b[d]);
-    sum += metric == Metric::kDot ? double{a[d]} * b[d] : metric == Metric::kL1 ? gap : gap * gap;
-  }
-  if (metric == Metric::kDot) return static_cast<float>(sum);
-  return static_cast<float>(1 - (metric == Metric::kL1 ? sum : std::sqrt(sum)));
+  for (int d = 0; d < dimensions; ++d) sum += term_of<double>(metric, a[d], b[d]);
+  return static_cast<float>(similarity_of(metric, sum));
 }
 
 /// The bilinear brightness at a point, from 0 to 255. The picture's edge repeats beyond it.
@@ -90,12 +97,13 @@ class SubspaceOperations {
   /// As Queue::search, by Metric::kL1 or kL2.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k, Metric metric) = 0;
 
-  // Only training uses the rest.
+  // Only training uses the rest. With the queue at Precision::kAuto, the operands of its two products may be
+  // rounded to half precision, and must lie within its range.
 
   /// Writes the mean of the rows.
   virtual void average(const Matrix& rows, Address mean) = 0;
-  /// Writes [rows][rows]: every two rows' dot product.
-  virtual void gram(const Matrix& rows, Address products) = 0;
+  /// Writes [left][right]: the dot product of every left row with every right row.
+  virtual void correlate(const Matrix& left, const Matrix& right, Address products) = 0;
   /// The `k` largest eigenvalues, largest first, and their unit eigenvectors of either sign, [k][dimensions].
   /// The matrix is overwritten.
   virtual void decompose(const Matrix& symmetric, int k, Address values, Address vectors) = 0;

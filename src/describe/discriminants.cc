@@ -30,7 +30,7 @@ std::vector<float> scatter_within(compute::Queue& queue, const Components& found
   }
   const DeviceMatrix rows(queue, deviations, static_cast<int>(faces));
   const DeviceMatrix scatter(queue, found.count, found.count);
-  queue.subspace().gram(rows, scatter.values);
+  queue.subspace().correlate(rows, rows, scatter.values);
   return download(queue, scatter);
 }
 

@@ -34,7 +34,6 @@ class EmbedderSource {
   /// The name of the detector that it was trained with; empty if it has none.
   virtual std::string detector() const { return {}; }
 
-  virtual bool runs_on(const compute::Device& /*device*/) const { return true; }
   /// The result must not outlive this or the device.
   virtual std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const = 0;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compute/subspace.h"
+#include "describe/quality.h"
 
 namespace mien::describe {
 
@@ -16,11 +17,13 @@ struct Matching {
   float pair_threshold = 0;  ///< The similarity that tells one person from two.
   float rise = 0;            ///< See `threshold`.
 
-  /// The similarity that a good face needs by default. Each further face in the gallery is another chance for
+  /// The similarity that a face needs by default. Each further face in the gallery is another chance for
   /// a stranger to match, and the best of n chance similarities grows with the root of log n.
-  float threshold(std::size_t gallery_faces) const {
+  float threshold(std::size_t gallery_faces, float quality = 1) const {
     const double faces = static_cast<double>(std::max<std::size_t>(gallery_faces, 1));
-    return std::min(pair_threshold + static_cast<float>(rise * std::sqrt(std::log(faces))), kMaxThreshold);
+    return std::min(
+        pair_threshold + static_cast<float>(rise * std::sqrt(std::log(faces))) + margin_for(quality),
+        kMaxThreshold);
   }
 };
 

@@ -16,7 +16,7 @@ Components find_components(compute::Queue& queue, const compute::Matrix& rows, i
   const DeviceMatrix vectors(queue, k, n);
   operations.average(rows, found.mean.values);
   operations.subtract(rows, found.mean.values);
-  operations.gram(rows, covariance.values);
+  operations.correlate(rows, rows, covariance.values);
   operations.decompose(covariance, k, values.values, vectors.values);
 
   found.eigenvalues = download(queue, values);

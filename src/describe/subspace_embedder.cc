@@ -89,7 +89,6 @@ class SubspaceEmbedderSource final : public EmbedderSource {
   Matching matching() const override { return model_.matching; }
   std::string detector() const override { return model_.detector; }
 
-  bool runs_on(const compute::Device& device) const override { return device.has_subspace_operations(); }
   std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision /*precision*/) const override {
     return std::make_unique<SubspaceEmbedder>(model_, name_, device);
   }

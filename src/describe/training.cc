@@ -13,7 +13,7 @@ SubspaceModel train(compute::Queue& queue, const Examples& examples, const Train
   const bool gabor = options.method == TrainingMethod::kGabor;
   const Metric metric = gabor ? Metric::kDot : options.distance == Distance::kL1 ? Metric::kL1 : Metric::kL2;
   // Eigenfaces tell people apart less well, and at Gabor's rate would turn away too many who are known.
-  const double stranger_rate = gabor ? 0.05 : 0.1;
+  const double stranger_rate = gabor ? 0.05 : 0.085;
   const Fit fit = [&](const Examples& some) {
     return gabor ? fit_discriminants(queue, some, options.components)
                  : fit_eigenfaces(queue, some, options.components, metric);

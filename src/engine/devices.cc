@@ -68,8 +68,8 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
 }
 
 std::string describe_device(const compute::Device& device) {
-  return device.description() +
-         (device.has_subspace_operations() ? "" : "; eigenfaces and Gabor run on the CPU");
+  const std::string cause = device.why_no_training();
+  return device.description() + (cause.empty() ? "" : "; training runs on the CPU: " + cause);
 }
 
 }  // namespace mien::engine

@@ -49,8 +49,7 @@ Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<flo
       std::clamp(compute::similarity(matching.metric, embeddings[0].data(), embeddings[1].data(),
                                      static_cast<int>(embeddings[0].size())),
                  -1.F, 1.F);
-  return {similarity,
-          similarity >= threshold.value_or(matching.pair_threshold + describe::margin_for(quality))};
+  return {similarity, similarity >= threshold.value_or(matching.threshold(1, quality))};
 }
 
 }  // namespace mien

@@ -64,15 +64,15 @@ void keep_dominant_face(Item& item) {
 
 }  // namespace
 
-/// One job on one device, and on the CPU for a stage that it lacks.
+/// One job on one device.
 class Pipeline::Run {
  public:
   Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads)
       : job_(job),
         backend_(backend),
-        describer_(pipeline.describer_for(backend, job.goal)),
+
         detector_(pipeline.detector_on(backend)),
-        embedder_(embeds(job.goal) ? &pipeline.embedder_on(describer_) : nullptr),
+        embedder_(embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
         appetite_(backend.device().appetite()),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
@@ -152,10 +152,7 @@ class Pipeline::Run {
       readable[i]->photo.faces = std::move(found[i]);
       if (job_.goal == Goal::kPortrait || job_.goal == Goal::kExample) keep_dominant_face(*readable[i]);
     }
-    if (&describer_ == &backend_) return describe_faces(workspace, batch);
-    const std::shared_ptr<compute::Workspace> other = describer_.borrow(threads_in_a_batch_);
-    upload(*other, readable);
-    describe_faces(*other, batch);
+    describe_faces(workspace, batch);
   }
 
   void describe_faces(compute::Workspace& workspace, std::span<Item> batch) const {
@@ -165,12 +162,11 @@ class Pipeline::Run {
         faces.push_back({item.picture, &face, job_.goal == Goal::kPortrait ? &item.crop : nullptr});
     }
     if (embedder_ != nullptr) embedder_->embed(workspace, faces);
-    if (job_.extend) job_.extend(describer_, workspace, batch);
+    if (job_.extend) job_.extend(backend_, workspace, batch);
   }
 
   const Job& job_;
   Backend& backend_;
-  Backend& describer_;
   const detect::Detector& detector_;
   const describe::Embedder* embedder_;
   compute::Appetite appetite_;
@@ -192,12 +188,6 @@ std::string Pipeline::detector() {
   // A model file may choose only by name, never another file.
   const std::string own = options_.embedder == kDefaultEmbedder ? "" : embedder().detector();
   return is_detector_name(own) ? own : std::string(kDefaultDetector);
-}
-
-Backend& Pipeline::describer_for(Backend& backend, Goal goal) {
-  const bool able = goal == Goal::kExample ? backend.device().has_subspace_operations()
-                                           : !embeds(goal) || embedder().runs_on(backend.device());
-  return able ? backend : runtime_.cpu();
 }
 
 const detect::Detector& Pipeline::detector_on(const Backend& backend) {
@@ -223,9 +213,15 @@ void Pipeline::run(const Job& job) {
   runtime_.execute(Run(*this, job, runtime_.backend_for(guess_core_seconds(job)), runtime_.threads()));
 }
 
-void Pipeline::train(const std::function<void(compute::Queue&)>& work) {
-  Backend& backend = describer_for(runtime_.backend_for(0), Goal::kExample);
-  runtime_.execute([&] { work(*backend.borrow(runtime_.threads())->queue); });
+void Pipeline::train(double core_seconds, const std::function<void(compute::Queue&)>& work) {
+  Backend* backend = &runtime_.backend_for(core_seconds);
+  if (const std::string cause = backend->device().why_no_training(); !cause.empty()) {
+    if (options_.notice) options_.notice("training runs on the CPU: " + cause);
+    backend = &runtime_.cpu();
+  }
+  const std::shared_ptr<compute::Workspace> workspace = backend->borrow(runtime_.threads());
+  workspace->queue->set_precision(runtime_.precision());
+  runtime_.execute([&] { work(*workspace->queue); });
 }
 
 Job photo_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink) {

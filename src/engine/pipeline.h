@@ -30,8 +30,7 @@ struct Job {
   std::size_t count = 0;
   std::function<const Picture&(std::size_t)> picture;
   Goal goal = Goal::kDetect;
-  /// Optional further work on a computed batch, on the device that describes its faces. It runs in parallel
-  /// with other batches.
+  /// Optional further work on a computed batch. It runs in parallel with other batches.
   std::function<void(Backend&, compute::Workspace&, std::span<Item>)> extend;
   /// Receives every item, one call at a time and in input order.
   std::function<void(std::span<Item>)> deliver;
@@ -51,14 +50,12 @@ class Pipeline {
   std::string detector();
 
   void run(const Job& job);
-  /// Runs `work` with all the threads, on a queue that has the subspace operations.
-  void train(const std::function<void(compute::Queue&)>& work);
+  /// Runs `work`, which would take one CPU core so long, with all the threads on a device that can train.
+  void train(double core_seconds, const std::function<void(compute::Queue&)>& work);
 
  private:
   class Run;
 
-  /// The device that describes the faces that `backend` finds: itself, unless it lacks the operations.
-  Backend& describer_for(Backend& backend, Goal goal);
   const detect::Detector& detector_on(const Backend& backend);
   const describe::Embedder& embedder_on(const Backend& backend);
 

@@ -45,6 +45,14 @@ void check_request(std::span<const Portrait> portraits, const std::filesystem::p
     fail("{} cannot be both the model and its picture", model.string());
 }
 
+/// Of the covariance matrices and their eigenvectors, halved for the time that a GPU's libraries take to
+/// load.
+double guess_core_seconds(const describe::Examples& examples) {
+  constexpr double kSecondsForAProduct = 2e-11;
+  const double n = examples.count();
+  return kSecondsForAProduct * n * n * (examples.layout.features() + 5 * n * examples.layout.parts) / 2;
+}
+
 /// Takes portraits through the pipeline, and keeps the features of their faces.
 class Collector {
  public:
@@ -197,7 +205,8 @@ TrainingSummary train_embedder(std::span<const Portrait> portraits, const std::f
         fmt::format("with only {} people the threshold is rough, and strangers may get names", people));
 
   describe::SubspaceModel trained;
-  pipeline.train([&](compute::Queue& queue) { trained = describe::train(queue, examples, training); });
+  pipeline.train(guess_core_seconds(examples),
+                 [&](compute::Queue& queue) { trained = describe::train(queue, examples, training); });
   trained.frame = collector.frame();
   if (engine::is_detector_name(pipeline.detector())) trained.detector = pipeline.detector();
   write_file(model, encode_model(trained));

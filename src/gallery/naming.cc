@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "describe/quality.h"
-
 namespace mien::gallery {
 namespace {
 
@@ -57,8 +55,8 @@ void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, con
       give_name(claims[0]);
       continue;
     }
-    const float threshold = options.threshold.value_or(matching.threshold(contents.owners.size()) +
-                                                       describe::margin_for(faces[face].quality));
+    const float threshold =
+        options.threshold.value_or(matching.threshold(contents.owners.size(), faces[face].quality));
     std::erase_if(claims,
                   [&](const Claim& claim) { return claim.similarity < threshold || claim.votes == 0; });
     std::ranges::stable_sort(claims, std::greater(), &Claim::votes);

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "media/library.h"
+#include "base/library.h"
 
 namespace mien::media {
 namespace {

@@ -7,7 +7,7 @@
 #include FT_FREETYPE_H
 
 #include "base/error.h"
-#include "media/library.h"
+#include "base/library.h"
 
 namespace mien::media {
 namespace {

@@ -17,7 +17,9 @@ std::string target_name(const cpu::Kernels& kernels) {
   return name;
 }
 
-std::vector<std::string> targets() {
+}  // namespace
+
+std::vector<std::string> conformance_targets() {
   std::vector<std::string> names = {"cuda_float32", "cuda_half"};
 #ifdef __x86_64__
   names.insert(names.end(),
@@ -28,8 +30,6 @@ std::vector<std::string> targets() {
   }
   return names;
 }
-
-}  // namespace
 
 void Conformance::SetUp() {
   if (GetParam().starts_with("cuda")) {
@@ -49,7 +49,7 @@ void Conformance::SetUp() {
   reference_ = reference::open_device()->make_queue();
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(targets()),
+INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(conformance_targets()),
                          [](const auto& target) { return target.param; });
 
 }  // namespace mien::test

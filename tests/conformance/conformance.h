@@ -14,6 +14,8 @@ struct Target {
   Precision precision;
 };
 
+std::vector<std::string> conformance_targets();
+
 /// Its parameter names a target: an instruction set, cuda_float32 or cuda_half.
 class Conformance : public testing::TestWithParam<std::string> {
  protected:

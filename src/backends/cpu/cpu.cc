@@ -85,7 +85,6 @@ class Device final : public compute::Device {
   compute::Appetite appetite() const override {
     return {.batch_pictures = 4, .batch_pixels = 1'000'000, .batch_faces = 64};
   }
-  bool has_subspace_operations() const override { return true; }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {

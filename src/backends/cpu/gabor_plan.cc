@@ -9,14 +9,13 @@ namespace gabor = compute::gabor;
 
 constexpr double kTurn = 2 * std::numbers::pi;
 
-/// A filter's transform is a Gaussian about its frequency. The gains also undo the transforms' scaling.
+/// The gains also undo the transforms' scaling.
 GaborPlan::Band band_of(int scale, double gabor::Filter::*frequency, int grid) {
-  constexpr double kDeviations = 4.8;  // Beyond which a gain is under 1e-5.
   const double step = kTurn / grid;
   GaborPlan::Band band{grid, -grid};
   for (int orientation = 0; orientation < gabor::kOrientations; ++orientation) {
     const gabor::Filter filter = gabor::filter_at(scale, orientation);
-    const double reach = kDeviations / filter.deviation;
+    const double reach = gabor::kBandDeviations / filter.deviation;
     band.first = std::min(band.first, static_cast<int>(std::ceil((filter.*frequency - reach) / step)));
     band.last = std::max(band.last, static_cast<int>(std::floor((filter.*frequency + reach) / step)));
   }

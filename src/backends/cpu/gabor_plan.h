@@ -10,8 +10,7 @@ namespace mien::cpu {
 
 /// The tables of the Gabor kernel.
 struct GaborPlan {
-  /// The face lies on this much zero, so that what wraps round is over four deviations from any cell.
-  static constexpr Size kGrid = {128, 256};
+  static constexpr Size kGrid = compute::gabor::kGrid;
   /// The frequencies down that some filter passes: a multiple of 8 of them.
   static constexpr int kFirstRow = -52;
   static constexpr int kRows = 168;

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "media/library.h"
+#include "base/library.h"
 
 namespace mien::cpu {
 namespace {
@@ -24,7 +24,7 @@ using SomeVectors = void(const char* job, const char* range, const char* triangl
 /// OpenBLAS has one thread count for the whole process, so calls take turns, and each puts it back.
 class ThreadCount {
  public:
-  ThreadCount(const media::Library& library, int threads)
+  ThreadCount(const Library& library, int threads)
       : set_(library.function<void(int)>("openblas_set_num_threads")),
         saved_(library.function<int()>("openblas_get_num_threads")()) {
     set_(threads);
@@ -44,7 +44,7 @@ class ThreadCount {
 
 void decompose_symmetric(float* matrix, int n, int k, int threads, float* values, float* vectors) {
   constexpr int kRowsForAThread = 500;  // With fewer, its threads cost more than they save.
-  const media::Library library("libopenblas.so.0", "Training needs it: install libopenblas0-pthread.");
+  const Library library("libopenblas.so.0", "Training needs it: install libopenblas0-pthread.");
   const ThreadCount count(library, std::clamp(n / kRowsForAThread, 1, threads));
 
   const bool few = k * 8 <= n;  // Finding some vectors alone is then the faster way.

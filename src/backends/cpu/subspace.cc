@@ -94,8 +94,9 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  /// Only the blocks on and below the diagonal are computed.
-  void gram(const Matrix& rows, Address products) override {
+  /// Of a matrix with itself, only the blocks on and below the diagonal are computed.
+  void correlate(const Matrix& rows, const Matrix& others, Address products) override {
+    if (rows != others) return project(rows, others, 1, products);
     const std::ptrdiff_t n = rows.count;
     auto* out = products.as<float>();
     for_each(divide_up(rows.count, kDotBlock), [&](int block) {

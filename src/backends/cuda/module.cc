@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "backends/cuda/algebra.h"
 #include "backends/cuda/cascade.h"
 #include "backends/cuda/executable.h"
 #include "backends/cuda/queue.h"
@@ -41,6 +42,7 @@ class Device final : public compute::Device {
         .tile_step = 32, .batch_pictures = 32, .batch_pixels = 8'000'000, .batch_faces = 512, .queues = 4};
   }
   bool has_reduced_precision() const override { return true; }
+  std::string why_no_training() const override { return why_no_algebra(); }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision precision) const override {

@@ -11,6 +11,8 @@ inline constexpr int kWarps = kThreads / kWarpSize;
 inline constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 
 __device__ inline int thread_index() { return blockIdx.x * kThreads + threadIdx.x; }
+__device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
+__device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
 
 __device__ inline float read(const Operand& operand, int sample, int place) {
   const int index = sample * operand.sample_stride + place;

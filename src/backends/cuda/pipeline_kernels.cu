@@ -1,5 +1,5 @@
-#include "backends/cuda/operand.cuh"
 #include "backends/cuda/pipeline_kernels.h"
+#include "backends/cuda/reduce.cuh"
 #include "compute/sharpness.h"
 
 namespace mien::cuda {
@@ -44,6 +44,15 @@ __global__ void warp(const PictureJobs<compute::WarpJob> batch) {
                 [&](int x, int y, std::uint8_t* rgb) { warp_pixel(job, x, y, rgb); });
 }
 
+__global__ void sample(const PictureJobs<compute::WarpJob> batch) {
+  const compute::WarpJob job = batch.jobs[blockIdx.y];
+  const auto [width, height] = batch.size;
+  const int index = thread_index();
+  if (index >= width * height) return;
+  reinterpret_cast<float*>(batch.target)[std::size_t{blockIdx.y} * width * height + index] =
+      sampled_grey(job, compute::taps_of(job.source_from_target), index % width, index / width);
+}
+
 __global__ void measure_sharpness(const SharpnessScan scan) {
   const int crop = thread_index() / kWarpSize;
   if (crop >= scan.count) return;
@@ -75,13 +84,13 @@ __global__ void score(const Search search) {
   if (row >= search.rows.count) return;
   const std::size_t dimensions = search.rows.dimensions;
   const float* values = search.rows.values.as<float>() + row * dimensions;
-  for (std::size_t query = 0; query < search.queries.count; ++query) {
+  for (std::size_t query = blockIdx.y; query < search.queries.count; query += gridDim.y) {
     const float* other = search.queries.values.as<float>() + query * dimensions;
     float sum = 0;
-    for (int d = threadIdx.x % kWarpSize; d < dimensions; d += kWarpSize) sum += values[d] * other[d];
-    for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
-      sum += __shfl_xor_sync(kWholeWarp, sum, distance);
-    if (threadIdx.x % kWarpSize == 0) search.scores[query * search.rows.count + row] = sum;
+    for (int d = lane_index(); d < dimensions; d += kWarpSize)
+      sum += compute::term_of(search.metric, values[d], other[d]);
+    sum = warp_sum(sum);
+    if (lane_index() == 0) search.scores[query * search.rows.count + row] = similarity_of(search.metric, sum);
   }
 }
 
@@ -121,6 +130,7 @@ __global__ void select_nearest(const Search search) {
 Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
 Kernel<PictureJobs<compute::CutJob>> cut_kernel() { return {cut}; }
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
+Kernel<PictureJobs<compute::WarpJob>> sample_kernel() { return {sample}; }
 Kernel<SharpnessScan> sharpness_kernel() { return {measure_sharpness}; }
 Kernel<AnchorScan> anchor_kernel() { return {scan_anchors}; }
 Kernel<Search> score_kernel() { return {score}; }

@@ -3,7 +3,7 @@
 // The kernels around the networks: pictures in, faces and neighbours out.
 
 #include "backends/cuda/runtime.h"
-#include "compute/device.h"
+#include "compute/subspace.h"
 
 namespace mien::cuda {
 
@@ -17,6 +17,8 @@ struct PictureJobs {
 Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel();
 Kernel<PictureJobs<compute::CutJob>> cut_kernel();
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
+/// Its target is of floats.
+Kernel<PictureJobs<compute::WarpJob>> sample_kernel();
 
 /// A warp for each crop.
 struct SharpnessScan {
@@ -38,13 +40,14 @@ struct AnchorScan {
 Kernel<AnchorScan> anchor_kernel();
 
 struct Search {
+  compute::Metric metric = compute::Metric::kDot;
   compute::Matrix rows;
   compute::Matrix queries;
   float* scores = nullptr;  ///< [queries][rows]
   int k = 0;
   compute::Neighbor* nearest = nullptr;  ///< [queries][k]
 };
-/// A warp for each row.
+/// A warp for each row; grid y strides over the queries.
 Kernel<Search> score_kernel();
 /// A block for each query.
 Kernel<Search> select_kernel();

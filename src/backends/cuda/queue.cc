@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "backends/cuda/pipeline_kernels.h"
+#include "backends/cuda/picture_jobs.h"
 #include "backends/cuda/replay.h"
-#include "compute/scratch.h"
+#include "backends/cuda/search.h"
+#include "backends/cuda/subspace.h"
 
 namespace mien::cuda {
 namespace {
@@ -23,7 +24,12 @@ class Queue final : public compute::Queue {
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   }
   ~Queue() override {
-    if (getpid() == gpu_.process) cudaStreamDestroy(stream_);
+    if (getpid() != gpu_.process) {
+      std::ignore = subspace_.release();  // Its libraries' handles belong to the parent.
+      return;
+    }
+    subspace_.reset();
+    cudaStreamDestroy(stream_);
   }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -66,15 +72,15 @@ class Queue final : public compute::Queue {
     Size largest;
     for (const compute::ShrinkJob& job : jobs)
       largest = std::ranges::max(largest, job.target_size(), {}, compute::bytes_of);
-    run_jobs(shrink_kernel(), jobs, largest, {});
+    run_picture_jobs(*this, jobs_, shrink_kernel(), jobs, largest, {});
   }
 
   void cut(std::span<const compute::CutJob> jobs, Size size, Address target) override {
-    run_jobs(cut_kernel(), jobs, size, target);
+    run_picture_jobs(*this, jobs_, cut_kernel(), jobs, size, target);
   }
 
   void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
-    run_jobs(warp_kernel(), jobs, size, target);
+    run_picture_jobs(*this, jobs_, warp_kernel(), jobs, size, target);
   }
 
   std::vector<float> measure_sharpness(Address crops, int count, Size size) override {
@@ -110,22 +116,12 @@ class Queue final : public compute::Queue {
   }
 
   std::vector<Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries, int k) override {
-    constexpr int kMaxScores = 1 << 26;
-    std::vector<Neighbor> nearest(static_cast<std::size_t>(queries.count) * k);
-    if (nearest.empty()) return nearest;
-    const int group = std::clamp(kMaxScores / rows.count, 1, queries.count);
-    const Address scores = arena_.reserve(*this, sizeof(float) * group * rows.count);
-    const Address results = results_.reserve(*this, nearest.size() * sizeof(Neighbor));
-    for (int first = 0; first < queries.count; first += group) {
-      const compute::Matrix some = {queries.values + sizeof(float) * first * queries.dimensions,
-                                    std::min(group, queries.count - first), queries.dimensions};
-      const Search search = {rows, some, scores.as<float>(), k,
-                             results.as<Neighbor>() + std::ptrdiff_t{first} * k};
-      score_kernel()(blocks_for(std::int64_t{32} * rows.count), search).launch(stream());
-      select_kernel()(some.count, search).launch(stream_);
-    }
-    download(results, std::as_writable_bytes(std::span(nearest)));
-    return nearest;
+    return search_by(compute::Metric::kDot, *this, arena_, rows, queries, k);
+  }
+
+  compute::SubspaceOperations& subspace() override {
+    if (!subspace_) subspace_ = make_subspace(*this, gpu_);
+    return *subspace_;
   }
 
   /// Any thread may hold the queue, so each call makes its GPU current.
@@ -135,25 +131,13 @@ class Queue final : public compute::Queue {
   }
 
  private:
-  template <typename Job>
-  void run_jobs(Kernel<PictureJobs<Job>> kernel, std::span<const Job> jobs, Size size, Address target) {
-    constexpr std::size_t kMaxJobs = 65'535;
-    for (std::size_t first = 0; first < jobs.size(); first += kMaxJobs) {
-      const std::span some = jobs.subspan(first, std::min(kMaxJobs, jobs.size() - first));
-      const Address list = jobs_.mirror(*this, std::as_bytes(some));
-      const Address own_target = target + first * compute::bytes_of(size);
-      kernel(dim3(blocks_for(std::int64_t{size.width} * size.height), some.size()),
-             {list.as<Job>(), size, own_target.as<std::uint8_t>()})
-          .launch(stream_);
-    }
-  }
-
   Gpu gpu_;
   cudaStream_t stream_ = nullptr;
   compute::Scratch arena_;
   compute::Scratch jobs_;
   compute::Scratch results_;
   Replays replays_;
+  std::unique_ptr<compute::SubspaceOperations> subspace_;
 };
 
 }  // namespace

@@ -18,9 +18,6 @@ struct alignas(4 * kPairs) Halves {
   __device__ void store(void* to) const { *static_cast<Halves*>(to) = *this; }
 };
 
-__device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
-__device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
-
 /// Divides small numbers by one divisor, faster than the integer instructions do.
 struct Divider {
   float inverse;

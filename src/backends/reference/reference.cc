@@ -18,7 +18,6 @@ class Device final : public compute::Device {
  public:
   std::string description() const override { return "plain scalar code, for checking the others"; }
   compute::Appetite appetite() const override { return {}; }
-  bool has_subspace_operations() const override { return true; }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {

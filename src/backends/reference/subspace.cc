@@ -75,7 +75,9 @@ void Subspace::average(const Matrix& rows, Address mean) {
   }
 }
 
-void Subspace::gram(const Matrix& rows, Address products) { Subspace::project(rows, rows, 1, products); }
+void Subspace::correlate(const Matrix& left, const Matrix& right, Address products) {
+  Subspace::project(left, right, 1, products);
+}
 
 void Subspace::combine(const Matrix& weights, const Matrix& rows, Address sums) {
   for (int w = 0; w < weights.count; ++w) {

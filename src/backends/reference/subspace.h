@@ -19,7 +19,7 @@ class Subspace : public compute::SubspaceOperations {
   std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k,
                                         compute::Metric metric) override;
   void average(const Matrix& rows, Address mean) override;
-  void gram(const Matrix& rows, Address products) override;
+  void correlate(const Matrix& left, const Matrix& right, Address products) override;
   void decompose(const Matrix& symmetric, int k, Address values, Address vectors) override;
   void combine(const Matrix& weights, const Matrix& rows, Address sums) override;
 };

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace mien::media {
+namespace mien {
 
 /// A shared library that is loaded when first needed, and stays for the life of the process.
 class Library {
@@ -33,7 +33,7 @@ class Library {
   void* handle_;
 };
 
-}  // namespace mien::media
+}  // namespace mien
 
 /// The function `name` of `library`, with the type that its header declares.
 #define MIEN_FUNCTION(library, name) (library).function<decltype(name)>(#name)

@@ -1,0 +1,216 @@
+// Times each step of eigenfaces and of Gabor + PCA-LDA, by the wall clock, up to the device's finishing it.
+//
+//   mien_bench_subspace [Google Benchmark's flags] DEVICE THREADS PRECISION FACES COUNT...
+//
+// FACES is a file of 92x112 grey bytes, one face after another. The cases are named METHOD/COUNT/STEP.
+
+#include <benchmark/benchmark.h>
+#include <tbb/task_arena.h>
+
+#include <chrono>
+#include <iostream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "compute/gabor.h"
+#include "describe/pca.h"
+#include "describe/projection.h"
+#include "open_device.h"
+
+namespace mien::bench {
+namespace {
+
+namespace gabor = compute::gabor;
+using describe::DeviceMatrix;
+
+constexpr Size kFace = {92, 112};
+constexpr int kPixels = kFace.width * kFace.height;
+
+struct Step {
+  std::string name;
+  std::function<void()> work;
+  bool needs_fresh_input = false;
+};
+
+/// The steps of one method on so many faces, with every step's input in place.
+class Method {
+ public:
+  explicit Method(compute::Queue& queue) : queue_(queue), operations_(queue.subspace()) {}
+  virtual ~Method() = default;
+
+  virtual std::vector<Step> steps() = 0;
+  virtual void refresh() {}
+
+ protected:
+  compute::Queue& queue_;
+  compute::SubspaceOperations& operations_;
+};
+
+class Eigenfaces final : public Method {
+ public:
+  Eigenfaces(compute::Queue& queue, std::span<const std::uint8_t> bytes)
+      : Method(queue), pixels_(bytes.begin(), bytes.end()), results_(pixels_.size()) {}
+
+  void refresh() override { queue_.upload(std::as_bytes(std::span(pixels_)), faces_.values); }
+
+  std::vector<Step> steps() override {
+    const std::vector<Step> seven = {
+        {"normalise", [&] { operations_.stretch(faces_); }},
+        {"mean", [&] { operations_.average(faces_, mean_.values); }},
+        {"differences", [&] { operations_.subtract(faces_, mean_.values); }},
+        {"L", [&] { operations_.correlate(faces_, faces_, covariance_.values); }},
+        {"U",
+         [&] {
+           operations_.combine(vectors_, faces_, axes_.values);
+           operations_.normalise(axes_);
+         }},
+        {"W", [&] { operations_.correlate(faces_, axes_, weights_.values); }}};
+    const auto run_seven = [seven] {
+      for (const Step& step : seven) step.work();
+    };
+    const auto solve = [&] { operations_.decompose(covariance_, n_, values_.values, vectors_.values); };
+    const auto train = [&](int components) {
+      operations_.stretch(faces_);
+      find_axes(queue_, describe::find_components(queue_, faces_, components), faces_);
+    };
+    refresh();
+    for (const Step& step : std::span(seven).first(4)) step.work();
+    solve();
+    run_seven();
+
+    const compute::Matrix probe = rows_of(faces_, 0, 1);
+    const compute::Matrix query = {values_.values, 1, n_};
+    std::vector<Step> all = seven;
+    all.insert(
+        all.end(),
+        {{"seven", run_seven, true},
+         {"train_50", [train] { train(50); }, true},
+         {"train_all", [this, train] { train(n_); }, true},
+         {"upload", [&] { refresh(); }},
+         {"download", [&] { queue_.download(axes_.values, std::as_writable_bytes(std::span(results_))); }},
+         {"probe_upload",
+          [=, this] { queue_.upload(std::as_bytes(std::span(pixels_).first(kPixels)), probe.values); }},
+         {"probe_normalise", [=, this] { operations_.stretch(probe); }},
+         {"probe_difference", [=, this] { operations_.subtract(probe, mean_.values); }},
+         {"probe_weights", [=, this] { operations_.project(probe, axes_, 1, query.values); }},
+         {"probe_distances", [=, this] { operations_.search(weights_, query, 1, compute::Metric::kL1); }},
+         {"L_and_eigenvectors", [solve, seven] {
+            seven[3].work();
+            solve();
+          }}});
+    return all;
+  }
+
+ private:
+  std::vector<float> pixels_;
+  std::vector<float> results_;
+  int n_ = static_cast<int>(pixels_.size() / kPixels);
+  DeviceMatrix faces_{queue_, n_, kPixels};
+  DeviceMatrix mean_{queue_, 1, kPixels};
+  DeviceMatrix covariance_{queue_, n_, n_};
+  DeviceMatrix values_{queue_, 1, n_};
+  DeviceMatrix vectors_{queue_, n_, n_};
+  DeviceMatrix axes_{queue_, n_, kPixels};
+  DeviceMatrix weights_{queue_, n_, n_};
+};
+
+class Gabor final : public Method {
+ public:
+  Gabor(compute::Queue& queue, std::span<const std::uint8_t> bytes) : Method(queue) {
+    for (const std::uint8_t grey : bytes) pictures_.insert(pictures_.end(), kRgb, grey);
+    on_device_ = queue.allocate(pictures_.size());
+    const Face whole = {.box = {0, 0, kFace.width, kFace.height}};
+    for (std::size_t at = 0; at < pictures_.size(); at += compute::bytes_of(kFace))
+      jobs_.push_back({{{on_device_.get(), at}, kFace}, describe::picture_from_frame(whole, {gabor::kFace})});
+    n_ = static_cast<int>(jobs_.size());
+    faces_ = {queue, n_, gabor::kPixels};
+    features_ = {queue, n_, gabor::kFeatures};
+    embeddings_ = {queue, n_, kDimensions};
+  }
+
+  std::vector<Step> steps() override {
+    std::vector<Step> all = {
+        {"upload", [&] { queue_.upload(std::as_bytes(std::span(pictures_)), {on_device_.get()}); }},
+        {"register", [&] { operations_.sample(jobs_, gabor::kFace, faces_.values); }},
+        {"features", [&] { extract_features(queue_, TrainingMethod::kGabor, faces_, features_.values); }},
+        {"project", [&] { projector_.apply(queue_, features_, embeddings_.values); }},
+        {"search", [&] { queue_.search(gallery_, embeddings_, 5); }}};
+    for (const Step& step : all) step.work();
+    return all;
+  }
+
+ private:
+  static constexpr int kOutputs = 64;
+  static constexpr int kDimensions = kOutputs * gabor::kPatches;
+
+  /// The time does not depend on a model's values.
+  static std::vector<float> any_values(int count) {
+    std::vector<float> values(count);
+    for (int i = 0; i < count; ++i) values[i] = std::sin(static_cast<float>(i)) / 100;
+    return values;
+  }
+
+  std::vector<std::uint8_t> pictures_;
+  compute::Buffer on_device_;
+  std::vector<compute::WarpJob> jobs_;
+  int n_ = 0;
+  DeviceMatrix faces_;
+  DeviceMatrix features_;
+  DeviceMatrix embeddings_;
+  DeviceMatrix gallery_{queue_, any_values(200 * kDimensions), kDimensions};
+  describe::Projector projector_{queue_,
+                                 {{gabor::kPatches, gabor::kPatchFeatures},
+                                  kOutputs,
+                                  any_values(gabor::kFeatures),
+                                  any_values(kOutputs* gabor::kFeatures)},
+                                 compute::Metric::kDot};
+};
+
+void add_cases(const std::string& prefix, const std::shared_ptr<Method>& method, compute::Queue& queue) {
+  for (const Step& step : method->steps()) {
+    const auto time_step = [&queue, method, step](benchmark::State& state) {
+      for ([[maybe_unused]] auto iteration : state) {
+        if (step.needs_fresh_input) method->refresh();
+        queue.finish();
+        const auto start = std::chrono::steady_clock::now();
+        step.work();
+        queue.finish();
+        state.SetIterationTime(
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      }
+    };
+    benchmark::RegisterBenchmark((prefix + step.name).c_str(), time_step)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+}
+
+}  // namespace
+}  // namespace mien::bench
+
+int main(int argc, char** argv) try {
+  using namespace mien;
+  benchmark::Initialize(&argc, argv);
+  if (argc < 6) fail("usage: DEVICE THREADS PRECISION FACES COUNT...");
+  const std::shared_ptr<compute::Device> device = bench::open_device(argv[1]);
+  const std::unique_ptr<compute::Queue> queue = device->make_queue();
+  queue->set_threads(std::stoi(argv[2]));
+  queue->set_precision(std::string(argv[3]) == "auto" ? Precision::kAuto : Precision::kFloat32);
+  const std::vector<std::uint8_t> bytes = read_file(argv[4], std::size_t{1} << 30U);
+  tbb::task_arena(queue->threads()).execute([&] {
+    for (const char* count : std::span(argv, argc).subspan(5)) {
+      const std::size_t size = std::stoul(count) * bench::kPixels;
+      if (size > bytes.size()) fail("{} has fewer than {} faces", argv[4], count);
+      const std::span faces = std::span(bytes).first(size);
+      add_cases(fmt::format("eigenfaces/{}/", count), std::make_shared<bench::Eigenfaces>(*queue, faces),
+                *queue);
+      add_cases(fmt::format("gabor/{}/", count), std::make_shared<bench::Gabor>(*queue, faces), *queue);
+    }
+    benchmark::RunSpecifiedBenchmarks();
+    benchmark::ClearRegisteredBenchmarks();
+  });
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "mien_bench_subspace: " << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,47 @@
+#pragma once
+
+// Large products and factorisations, by cuBLAS and cuSOLVER. They are loaded on first use, so that only
+// training pays for them or needs them.
+
+#include <memory>
+#include <string>
+
+#include "compute/scratch.h"
+
+namespace mien::cuda {
+
+/// Why the libraries cannot be loaded; empty if they can.
+std::string why_no_algebra();
+
+/// Works in the order of one queue.
+class Algebra {
+ public:
+  using Address = compute::Address;
+  using Matrix = compute::Matrix;
+
+  /// Whether the right operand's rows are the product's columns, or are what it sums.
+  enum class Right { kDotted, kSummed };
+
+  explicit Algebra(compute::Queue& queue);
+  ~Algebra();
+  Algebra(const Algebra&) = delete;
+  Algebra& operator=(const Algebra&) = delete;
+
+  /// With Precision::kAuto, a large product has half-precision operands and float sums.
+  void multiply(const Matrix& left, const Matrix& right, Right how, Precision precision, Address product);
+  /// Makes the rows nearly orthonormal, within the span of those before. A second call finishes the job.
+  void orthonormalise(const Matrix& rows);
+  /// Replaces the rows by the eigenvectors, and writes their eigenvalues, least first. Returns false if the
+  /// solver did not converge.
+  bool solve(const Matrix& symmetric, Address values);
+
+ private:
+  struct Libraries;
+
+  compute::Queue& queue_;
+  std::unique_ptr<Libraries> libraries_;
+  compute::Scratch operands_;
+  compute::Scratch work_;
+};
+
+}  // namespace mien::cuda

@@ -1,0 +1,55 @@
+#pragma once
+
+// The kernels that work along the rows of a matrix.
+
+#include "backends/cuda/runtime.h"
+#include "compute/subspace.h"
+
+namespace mien::cuda {
+
+struct Rows {
+  compute::Matrix matrix;
+  compute::Address other;
+};
+/// These three take a block for each row. Subtraction reads `other`.
+Kernel<Rows> stretch_kernel();
+Kernel<Rows> normalise_kernel();
+Kernel<Rows> subtract_kernel();
+/// A block for every kAveragedColumns. It writes `other`.
+Kernel<Rows> average_kernel();
+inline constexpr int kAveragedColumns = 32;
+
+/// A block for each row. It writes them to `other` in half precision, padded with zeros to half_pitch.
+Kernel<Rows> halve_kernel();
+MIEN_PORTABLE int half_pitch(const compute::Matrix& matrix) { return divide_up(matrix.dimensions, 8) * 8; }
+
+/// A block for each row. It writes them to `other`, from the matrix's last backward.
+Kernel<Rows> reverse_kernel();
+
+/// Grid x is a tile of rows, y a tile of one part's vectors, and z the part.
+struct Projection {
+  static constexpr int kTile = 8;
+
+  compute::Matrix rows;
+  compute::Matrix basis;
+  float gain = 1;
+  float* weights = nullptr;
+};
+Kernel<Projection> project_kernel();
+
+/// A block for each vector: how far it is from being a unit eigenvector.
+struct EigenCheck {
+  compute::Matrix vectors;
+  const float* images = nullptr;  ///< The matrix times each vector.
+  const float* values = nullptr;
+  float2* errors = nullptr;  ///< The residual's length, and the vector's.
+};
+Kernel<EigenCheck> eigen_check_kernel();
+
+/// A thread for each row of a square matrix. It raises the diagonal by a hair, so that it is definite.
+Kernel<compute::Matrix> stiffen_kernel();
+
+/// A thread for each element, which gets a fixed value of no pattern.
+Kernel<compute::Matrix> scatter_kernel();
+
+}  // namespace mien::cuda
