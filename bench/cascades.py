@@ -16,6 +16,8 @@ ROUNDS = 3
 
 
 def time_opencv(cascade: Path, frame: Path, threads: int) -> float:
+    if not hasattr(cv2, "CascadeClassifier"):  # OpenCV 5 has none.
+        return float("nan")
     cv2.setNumThreads(threads)
     classifier, picture = cv2.CascadeClassifier(str(cascade)), cv2.imread(str(frame))
     assert picture is not None

@@ -29,7 +29,6 @@ constexpr int kPixels = kFace.width * kFace.height;
 struct Step {
   std::string name;
   std::function<void()> work;
-  bool needs_fresh_input = false;
 };
 
 /// The steps of one method on so many faces, with every step's input in place.
@@ -39,7 +38,6 @@ class Method {
   virtual ~Method() = default;
 
   virtual std::vector<Step> steps() = 0;
-  virtual void refresh() {}
 
  protected:
   compute::Queue& queue_;
@@ -50,8 +48,6 @@ class Eigenfaces final : public Method {
  public:
   Eigenfaces(compute::Queue& queue, std::span<const std::uint8_t> bytes)
       : Method(queue), pixels_(bytes.begin(), bytes.end()), results_(pixels_.size()) {}
-
-  void refresh() override { queue_.upload(std::as_bytes(std::span(pixels_)), faces_.values); }
 
   std::vector<Step> steps() override {
     const std::vector<Step> seven = {
@@ -68,14 +64,20 @@ class Eigenfaces final : public Method {
     const auto run_seven = [seven] {
       for (const Step& step : seven) step.work();
     };
-    const auto solve = [&] { operations_.decompose(covariance_, n_, values_.values, vectors_.values); };
+    const auto solve = [&](int k) {
+      operations_.correlate(stretched_, stretched_, covariance_.values);
+      operations_.decompose(covariance_, k, values_.values, vectors_.values);
+    };
+    // Stretching the same rows again would change the spectrum, which the solver's time depends on.
     const auto train = [&](int components) {
       operations_.stretch(faces_);
-      find_axes(queue_, describe::find_components(queue_, faces_, components), faces_);
+      find_axes(queue_, describe::find_components(queue_, stretched_, components), stretched_);
     };
-    refresh();
-    for (const Step& step : std::span(seven).first(4)) step.work();
-    solve();
+    const auto upload = [&] { queue_.upload(std::as_bytes(std::span(pixels_)), faces_.values); };
+    upload();
+    operations_.stretch(stretched_);
+    train(1);
+    solve(n_);
     run_seven();
 
     const compute::Matrix probe = rows_of(faces_, 0, 1);
@@ -83,10 +85,10 @@ class Eigenfaces final : public Method {
     std::vector<Step> all = seven;
     all.insert(
         all.end(),
-        {{"seven", run_seven, true},
-         {"train_50", [train] { train(50); }, true},
-         {"train_all", [this, train] { train(n_); }, true},
-         {"upload", [&] { refresh(); }},
+        {{"seven", run_seven},
+         {"train_50", [train] { train(50); }},
+         {"train_all", [this, train] { train(n_); }},
+         {"upload", upload},
          {"download", [&] { queue_.download(axes_.values, std::as_writable_bytes(std::span(results_))); }},
          {"probe_upload",
           [=, this] { queue_.upload(std::as_bytes(std::span(pixels_).first(kPixels)), probe.values); }},
@@ -94,10 +96,8 @@ class Eigenfaces final : public Method {
          {"probe_difference", [=, this] { operations_.subtract(probe, mean_.values); }},
          {"probe_weights", [=, this] { operations_.project(probe, axes_, 1, query.values); }},
          {"probe_distances", [=, this] { operations_.search(weights_, query, 1, compute::Metric::kL1); }},
-         {"L_and_eigenvectors", [solve, seven] {
-            seven[3].work();
-            solve();
-          }}});
+         {"L_and_eigenvectors", [=, this] { solve(n_); }},
+         {"L_and_50", [=, this] { solve(std::min(50, n_)); }}});
     return all;
   }
 
@@ -106,6 +106,7 @@ class Eigenfaces final : public Method {
   std::vector<float> results_;
   int n_ = static_cast<int>(pixels_.size() / kPixels);
   DeviceMatrix faces_{queue_, n_, kPixels};
+  DeviceMatrix stretched_{queue_, pixels_, kPixels};
   DeviceMatrix mean_{queue_, 1, kPixels};
   DeviceMatrix covariance_{queue_, n_, n_};
   DeviceMatrix values_{queue_, 1, n_};
@@ -170,7 +171,6 @@ void add_cases(const std::string& prefix, const std::shared_ptr<Method>& method,
   for (const Step& step : method->steps()) {
     const auto time_step = [&queue, method, step](benchmark::State& state) {
       for ([[maybe_unused]] auto iteration : state) {
-        if (step.needs_fresh_input) method->refresh();
         queue.finish();
         const auto start = std::chrono::steady_clock::now();
         step.work();

@@ -28,6 +28,7 @@ TRAINING_STEPS = {
     "W": "W",
     "seven": "Those together",
     "L_and_eigenvectors": "L and all its eigenvectors",
+    "L_and_50": "L and 50 eigenvectors",
     "upload": "Transfer: faces in",
     "download": "Transfer: U out",
 }
@@ -102,22 +103,31 @@ def train_numpy(faces: NDArray[np.float32]) -> Any:
     return (vectors[:, 1:] / lengths).T @ differences, vectors[:, 1:] * lengths
 
 
-def cpu_rows(faces: Faces) -> list[tuple[str, float, str, float]]:
-    some = faces[:400]
-    rows = []
-    for threads in sorted({1, CORES}):
-        job = f"Training on 400 faces, all components, {threads} threads"
-        ours = time_mien(faces, "cpu", threads, [400], "train_all")["eigenfaces/400/train_all"]
-        floats = some.reshape(400, -1).astype(np.float32)
-        with threadpool_limits(threads):
-            rows.append((job, ours, "NumPy", milliseconds(lambda: train_numpy(floats), 9)))  # noqa: B023
-            if contributed := getattr(cv2, "face", None):
-                cv2.setNumThreads(threads)
-                train, labels = contributed.EigenFaceRecognizer_create().train, np.arange(400) // 10
-                rows.append((job, ours, "OpenCV", milliseconds(lambda: train(list(some), labels), 3)))  # noqa: B023
+def training_rows(faces: Faces, threads: int) -> list[tuple[str, float, str, float]]:
+    """The sides take turns, and each keeps its best round."""
+    job = f"Training on 400 faces, all components, threads: {threads}"
+    floats = faces.reshape(400, -1).astype(np.float32)
+    with threadpool_limits(threads):
+        rounds = [
+            (
+                time_mien(faces, "cpu", threads, [400], "train_all")["eigenfaces/400/train_all"],
+                milliseconds(lambda: train_numpy(floats), 3),
+            )
+            for _ in range(7)
+        ]
+    ours, theirs = (min(times) for times in zip(*rounds, strict=True))
+    rows = [(job, ours, "NumPy", theirs)]
+    if contributed := getattr(cv2, "face", None):
+        cv2.setNumThreads(threads)
+        train = contributed.EigenFaceRecognizer_create().train
+        rows.append((job, ours, "OpenCV", milliseconds(lambda: train(list(faces), np.arange(400) // 10), 1)))
+    return rows
 
+
+def cpu_rows(faces: Faces) -> list[tuple[str, float, str, float]]:
+    rows = [row for threads in sorted({1, CORES}) for row in training_rows(faces[:400], threads)]
     bank = np.random.default_rng(0).random((40, 128, 128), np.float32)
-    face = cv2.resize(some[0], (64, 84)).astype(np.float32)
+    face = cv2.resize(faces[0], (64, 84)).astype(np.float32)
 
     def filter_scipy() -> Any:
         return np.abs(scipy.fft.ifft2(scipy.fft.fft2(face, (128, 128)) * bank, overwrite_x=True)[:, :84, :64])

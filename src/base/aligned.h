@@ -1,10 +1,19 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
 #include <memory>
 #include <new>
 
 namespace mien {
+
+/// Filling a large block then takes far fewer page faults, if the system obliges.
+inline void prefer_huge_pages(void* block, std::size_t bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  if (bytes >= 4 * kHugePage && std::align(kHugePage, kHugePage, block, bytes) != nullptr)
+    madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 
 /// Host memory on a cache-line boundary that only ever grows. Growing discards the content.
 class AlignedFloats {

@@ -21,6 +21,10 @@ def stock():
     return lambda name: next(STOCK.glob(f"*/{name}.xml"))
 
 
+needs_opencv_4 = pytest.mark.skipif(not hasattr(cv2, "CascadeClassifier"), reason="OpenCV 5 has no cascades")
+COMMON = ["haarcascade_frontalface_default", "haarcascade_frontalface_alt2", "lbpcascade_frontalface"]
+
+
 @functools.cache
 def opencv_boxes(cascade, photo, step=1.1, neighbors=3, smallest=0):
     grey = cv2.cvtColor(cv2.imread(photo), cv2.COLOR_BGR2GRAY)
@@ -34,9 +38,23 @@ def boxes_of(photo):
     return sorted(face["box"] for face in photo["faces"])
 
 
-@pytest.mark.parametrize(
-    "name", ["haarcascade_frontalface_default", "haarcascade_frontalface_alt2", "lbpcascade_frontalface"]
-)
+@pytest.mark.parametrize("name", [*COMMON, "haarcascade_eye_tree_eyeglasses"])
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_the_gpu_finds_the_cpus_faces(mien, shared, stock, device, report, name):
+    command = [
+        "detect",
+        shared / "data/dlib-faces",
+        shared / "data/wider-val/images",
+        "--detector",
+        stock(name),
+    ]
+    on_gpu, on_cpu = (mien(*command, "--json", "--device", each).lines for each in (device, "cpu"))
+    report(f"{sum(len(photo['faces']) for photo in on_gpu)} boxes")
+    assert list(map(boxes_of, on_gpu)) == list(map(boxes_of, on_cpu))
+
+
+@needs_opencv_4
+@pytest.mark.parametrize("name", COMMON)
 def test_boxes_agree_with_opencvs(mien, shared, stock, device, report, name):
     folders = [shared / "data/dlib-faces", shared / "data/wider-val/images"]
     agreed = equal = ours = theirs = 0
@@ -50,6 +68,7 @@ def test_boxes_agree_with_opencvs(mien, shared, stock, device, report, name):
     assert agreed >= 0.99 * max(ours, theirs) > 50
 
 
+@needs_opencv_4
 @pytest.mark.parametrize(
     "name",
     [
@@ -66,9 +85,8 @@ def test_ungrouped_windows_equal_opencvs(mien, shared, stock, device, name):
     assert sum(len(photo["faces"]) for photo in photos) > 0
     for photo in photos:
         window = cv2.CascadeClassifier(str(stock(name))).getOriginalWindowSize()
-        smallest = (
-            22 if window[0] == window[1] else 0
-        )  # OpenCV holds both sides to the minimum, and we the longer.
+        # OpenCV holds both sides to the minimum, and we the longer.
+        smallest = 22 if window[0] == window[1] else 0
         assert boxes_of(photo) == opencv_boxes(stock(name), photo["file"], 1.15, 0, smallest)
 
 
@@ -98,24 +116,17 @@ def test_eyes(mien, shared, stock, device, report, detector):
     assert np.median(errors) < 0.1
 
 
-def test_a_gallery_remembers_its_cascade(mien, shared, stock, tmp_path, device):
-    people = sorted(
-        folder for folder in (shared / "data/lfw/images").iterdir() if len(list(folder.iterdir())) >= 3
-    )[:20]
-    photos = [sorted(folder.iterdir()) for folder in people]
+def test_a_gallery_remembers_its_cascade(mien, shared, stock, tmp_path, device, report):
+    everyone = (sorted(folder.iterdir()) for folder in sorted((shared / "data/lfw/images").iterdir()))
+    firsts, seconds = zip(*(own[:2] for own in everyone if len(own) >= 3), strict=True)
     gallery = tmp_path / "people.db"
-    mien("enroll", gallery, *(own[0] for own in photos), "--detector", "haar", "--device", device)
-    named = mien(
-        "identify", gallery, *(own[1] for own in photos), "--json", "--device", device, "--threshold", 0.28
-    ).lines
+    mien("enroll", gallery, *firsts, "--detector", "haar", "--device", device, status=None)
+    named = mien("identify", gallery, *seconds, "--json", "--device", device, "--threshold", 0.28).lines
     assert {len(face["landmarks"]) for photo in named for face in photo["faces"]} == {2}
-    assert (
-        sum(
-            own[0].stem in [face["name"] for face in photo["faces"]]
-            for own, photo in zip(photos, named, strict=True)
-        )
-        >= 18
-    )
+    names = [[face["name"] for face in photo["faces"]] for photo in named]
+    right = sum(first.stem in own for first, own in zip(firsts, names, strict=True))
+    report(f"{right} of {len(firsts)} are named right")
+    assert right >= 0.85 * len(firsts)
 
 
 @pytest.mark.parametrize(

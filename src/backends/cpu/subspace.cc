@@ -117,32 +117,46 @@ class Subspace final : public reference::Subspace {
                         values.as<float>(), vectors.as<float>());
   }
 
-  /// A 1x1 convolution, in which `weights` are the pixels and a panel of the columns of `rows` the kernel.
+  /// A 1x1 convolution, in which `weights` are the pixels and panels of the columns of `rows` the kernel. A
+  /// group of panels stays in the second-level cache while the weights pass, a few rows at a time.
   void combine(const Matrix& weights, const Matrix& rows, Address sums) override {
+    constexpr int kGroupFloats = 64 * 1024;
+    constexpr int kPixels = 6;
     const int width = kernels_.panel_width;
-    const float* left = weights.values.as<float>();
+    const std::ptrdiff_t panel_floats = std::ptrdiff_t{rows.count} * width;
+    const int group = std::clamp(kGroupFloats / rows.count / width, 1, 16) * width;
     const std::vector<float> no_bias(width);
-    split(divide_up(rows.dimensions, width), queue_.threads(), [&](int begin, int end) {
+    split(divide_up(rows.dimensions, group), queue_.threads(), [&](int begin, int end) {
       AlignedFloats storage;
-      float* const panel = storage.reserve(static_cast<std::size_t>(rows.count + weights.count) * width);
-      float* const out = panel + std::ptrdiff_t{rows.count} * width;
-      std::fill(panel, out, 0.F);
-      for (int first = begin * width; first < end * width; first += width) {
-        const int columns = std::min(width, rows.dimensions - first);
-        for (int r = 0; r < rows.count; ++r)
-          std::copy_n(&row_of(rows, r)[first], columns, panel + std::ptrdiff_t{r} * width);
-        kernels_.multiply({.segments = &left,
-                           .depth = rows.count,
-                           .step = rows.count,
-                           .pixels = weights.count,
-                           .weights = panel,
-                           .width = width,
-                           .finish = {.bias = no_bias.data()},
-                           .out = out,
-                           .pitch = width});
-        for (int r = 0; r < weights.count; ++r) {
-          std::copy_n(out + std::ptrdiff_t{r} * width, columns,
-                      &row_of({sums, weights.count, rows.dimensions}, r)[first]);
+      float* const out = storage.reserve(static_cast<std::size_t>(kPixels + rows.count) * group);
+      float* const panels = out + std::ptrdiff_t{kPixels} * group;
+      std::fill_n(panels, rows.count * group, 0.F);
+      for (int first = begin * group; first < end * group; first += group) {
+        const int columns = std::min(group, rows.dimensions - first);
+        for (int r = 0; r < rows.count; ++r) {
+          for (int at = 0; at < columns; at += width) {
+            std::copy_n(&row_of(rows, r)[first + at], std::min(width, columns - at),
+                        panels + at / width * panel_floats + std::ptrdiff_t{r} * width);
+          }
+        }
+        for (int top = 0; top < weights.count; top += kPixels) {
+          const float* left = row_of(weights, top).data();
+          const int pixels = std::min(kPixels, weights.count - top);
+          for (int at = 0; at < columns; at += width) {
+            kernels_.multiply({.segments = &left,
+                               .depth = rows.count,
+                               .step = rows.count,
+                               .pixels = pixels,
+                               .weights = panels + at / width * panel_floats,
+                               .width = width,
+                               .finish = {.bias = no_bias.data()},
+                               .out = out + at,
+                               .pitch = group});
+          }
+          for (int r = 0; r < pixels; ++r) {
+            std::copy_n(out + std::ptrdiff_t{r} * group, columns,
+                        &row_of({sums, weights.count, rows.dimensions}, top + r)[first]);
+          }
         }
       }
     });

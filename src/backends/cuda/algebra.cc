@@ -102,13 +102,13 @@ void Algebra::multiply(const Matrix& left, const Matrix& right, Right how, Preci
                          product.as<void>(), CUDA_R_32F, columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-void Algebra::orthonormalise(const Matrix& rows) {
+void Algebra::orthonormalise(const Matrix& rows, bool roughly) {
   cusolverDnHandle_t handle = libraries_->solver_handle.get();
   const int n = rows.count;
   const Matrix gram = {operands_.reserve(queue_, sizeof(float) * n * n), n, n};
   auto* factor = gram.values.as<float>();
   multiply(rows, rows, Right::kDotted, Precision::kFloat32, gram.values);
-  stiffen_kernel()(blocks_for(n), gram).launch(stream_of(queue_));
+  if (roughly) stiffen_kernel()(blocks_for(n), gram).launch(stream_of(queue_));
 
   int floats = 0;
   check(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf_bufferSize)(handle, CUBLAS_FILL_MODE_LOWER, n,

@@ -29,8 +29,9 @@ class Algebra {
 
   /// With Precision::kAuto, a large product has half-precision operands and float sums.
   void multiply(const Matrix& left, const Matrix& right, Right how, Precision precision, Address product);
-  /// Makes the rows nearly orthonormal, within the span of those before. A second call finishes the job.
-  void orthonormalise(const Matrix& rows);
+  /// Makes each row orthonormal to those before it. `roughly` copes with rows that are much alike, and leaves
+  /// them fit for a second call.
+  void orthonormalise(const Matrix& rows, bool roughly);
   /// Replaces the rows by the eigenvectors, and writes their eigenvalues, least first. Returns false if the
   /// solver did not converge.
   bool solve(const Matrix& symmetric, Address values);

@@ -65,12 +65,12 @@ class Iteration {
       std::swap(block_, images_);
     }
     normalise_kernel()(block_.count, {block_}).launch(stream_of(queue_));
-    algebra_.orthonormalise(block_);
+    algebra_.orthonormalise(block_, /*roughly=*/true);
   }
 
   /// Rayleigh and Ritz: the best eigenvectors within the block.
   bool extract(Address values, Address vectors) {
-    algebra_.orthonormalise(block_);
+    algebra_.orthonormalise(block_, /*roughly=*/false);
     dot(block_, symmetric_, images_.values);
     dot(images_, block_, small_.values);
     if (!algebra_.solve(small_, small_values_)) return false;

@@ -32,8 +32,9 @@ class Device final : public compute::Device {
 }  // namespace
 
 compute::Buffer Queue::allocate(std::size_t bytes) {
-  return {::operator new(bytes, AlignedFloats::kAlignment),
-          [](void* block) { ::operator delete(block, AlignedFloats::kAlignment); }};
+  void* memory = ::operator new(bytes, AlignedFloats::kAlignment);
+  prefer_huge_pages(memory, bytes);
+  return {memory, [](void* block) { ::operator delete(block, AlignedFloats::kAlignment); }};
 }
 
 void Queue::upload(std::span<const std::byte> source, Address target) {
