@@ -49,6 +49,7 @@ Status train(const Options& options, Console& console) {
     console.error(fmt::format("{}: {}", file, cause));
   };
   for (const Problem& problem : inputs.problems()) skip(problem.file, problem.cause);
+  if (portraits.empty()) fail("{} holds no labelled pictures", options.operands[1]);
   const TrainingSummary summary =
       train_embedder(portraits, options.output, training, options.engine, [&](const Photo& photo) {
         if (!photo.error.empty()) skip(portraits[photo.index].picture.name(), photo.error);

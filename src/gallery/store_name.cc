@@ -16,10 +16,29 @@ bool has_control_character(std::string_view text) {
   return false;
 }
 
+/// Text that was pasted from a page or a spreadsheet would otherwise make two people of one.
+std::string with_plain_spaces(std::string_view text) {
+  using Replacement = std::pair<std::string_view, std::string_view>;
+  constexpr Replacement kReplacements[] = {
+      {"\u00A0", " "}, {"\u2007", " "}, {"\u202F", " "}, {"\u200B", ""}, {"\uFEFF", ""}};
+  std::string plain;
+  while (!text.empty()) {
+    Replacement next = {text.substr(0, 1), text.substr(0, 1)};
+    for (const Replacement& replacement : kReplacements) {
+      if (text.starts_with(replacement.first)) next = replacement;
+    }
+    plain += next.second;
+    text.remove_prefix(next.first.size());
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::string checked_name(std::string_view name) {
   constexpr std::string_view kSpace = " \t\n\v\f\r";
+  const std::string plain = with_plain_spaces(name);
+  name = plain;
   const std::size_t first = name.find_first_not_of(kSpace);
   if (first == std::string_view::npos) fail("the name is empty");
   name = name.substr(first, name.find_last_not_of(kSpace) + 1 - first);

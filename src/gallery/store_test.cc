@@ -348,6 +348,7 @@ TEST_F(StoreTest, OpensFormat1) {
 }
 
 TEST(CheckedName, TrimsAndRefuses) {
+  EXPECT_EQ(checked_name("\uFEFFAda\u00A0King\u200B\u00A0"), "Ada King");
   EXPECT_EQ(checked_name("\t Ada  Lovelace \n"), "Ada  Lovelace");
   EXPECT_EQ(checked_name(std::string(1000, 'a')).size(), 1000);
   EXPECT_THAT([] { checked_name(std::string(1001, 'a')); }, FailsWith("too long"));
