@@ -6,3 +6,6 @@ foreach(source ${sources})
   add_executable(mien_bench_${name} ${source})
   target_link_libraries(mien_bench_${name} PRIVATE mien_engine benchmark::benchmark)
 endforeach()
+
+# It holds a baseline that the compiler must vectorise.
+target_compile_options(mien_bench_classifier PRIVATE -O3)

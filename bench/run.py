@@ -7,13 +7,14 @@ from pathlib import Path
 
 import batching
 import cascades
+import classifier
 import cpu_networks
 import gpu_networks
 import scaling
 import subspace
 from harness import MOBILEFACENET, YUNET, usable_devices
 
-JOBS = ("networks", "batching", "scaling", "cascades", "subspace")
+JOBS = ("networks", "batching", "scaling", "cascades", "subspace", "classifier", "direction")
 
 
 def main() -> None:
@@ -49,6 +50,10 @@ def main() -> None:
             scaling.run(device)
         if "cascades" in jobs:
             cascades.run(device)
+        if "classifier" in jobs:
+            classifier.run_times(device)
+        if "direction" in jobs:
+            classifier.run_accuracy(device)
     if "subspace" in jobs:
         subspace.run(chosen)
 

@@ -164,7 +164,7 @@ class Gabor final : public Method {
                                   kOutputs,
                                   any_values(gabor::kFeatures),
                                   any_values(kOutputs* gabor::kFeatures)},
-                                 compute::Metric::kDot};
+                                 /*normalises=*/true};
 };
 
 void add_cases(const std::string& prefix, const std::shared_ptr<Method>& method, compute::Queue& queue) {

@@ -17,6 +17,7 @@ Status compare(const Options& options, Console& console);
 Status enroll(const Options& options, Console& console);
 Status identify(const Options& options, Console& console);
 Status train(const Options& options, Console& console);
+Status classify(const Options& options, Console& console);
 Status infer(const Options& options, Console& console);
 Status models(const Options& options, Console& console);
 Status devices(const Options& options, Console& console);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "listing.h"
+#include "text.h"
 #include "value.h"
 #include "writer.h"
 
@@ -10,6 +11,7 @@ namespace mien::cli {
 namespace {
 
 constexpr std::size_t kLandmarks = 5;
+constexpr std::size_t kPoseColumns = 4;
 
 /// The lengths of a face's lists. They are the same for every face, and known from the first.
 struct Lengths {
@@ -20,18 +22,23 @@ struct Lengths {
 std::string header_of(const Keys& keys, Lengths lengths) {
   std::string text = "file,width,height,box_x,box_y,box_w,box_h,score";
   for (std::size_t i = 0; i < kLandmarks; ++i) text += fmt::format(",landmarks_{0}_x,landmarks_{0}_y", i);
+  text += ",pose_yaw,pose_pitch,pose_roll,pose_direction";
   for (std::size_t i = 0; i < lengths.embedding; ++i) text += fmt::format(",embedding_{}", i);
   if (keys.identity) text += ",name,person,similarity";
   for (std::size_t i = 0; i < lengths.matches; ++i) {
     text += fmt::format(",matches_{0}_name,matches_{0}_person,matches_{0}_similarity", i);
   }
   if (keys.enrollment) text += ",name,person,id,added";
+  for (const std::string& name : keys.attributes) {
+    for (const char* key : {"label", "score"})
+      text += ',' + csv_string(fmt::format("attributes_{}_{}", printable(name), key));
+  }
   return text + "\r\n";
 }
 
 class CsvWriter : public Writer {
  public:
-  CsvWriter(const Keys& keys, Console& console) : keys_(keys), console_(console) {}
+  CsvWriter(Keys keys, Console& console) : keys_(std::move(keys)), console_(console) {}
 
   void write(std::string_view file, const Result& result) override {
     std::string text;
@@ -70,6 +77,12 @@ class CsvWriter : public Writer {
     const std::size_t after_landmarks = row.size() + 2 * kLandmarks;
     for (const Point& landmark : face.landmarks) add_pixels({landmark.x, landmark.y});
     row.resize(after_landmarks);
+    if (face.pose) {
+      for (const float angle : {face.pose->yaw, face.pose->pitch, face.pose->roll})
+        row.push_back(Value::rounded(angle, kAngleDecimals));
+      row.push_back(Value::text(name_of(face.pose->direction)));
+    }
+    row.resize(after_landmarks + kPoseColumns);
     for (std::size_t i = 0; i < lengths.embedding; ++i) row.push_back(Value::exact(face.embedding.at(i)));
     if (keys_.identity || keys_.enrollment) add_person(face.identity);
     if (keys_.identity) add_similarity(face.similarity);
@@ -80,6 +93,8 @@ class CsvWriter : public Writer {
     }
     row.resize(after_matches);
     if (keys_.enrollment) row.insert(row.end(), {Value::integer(result.id), Value::boolean(result.added)});
+    for (const Attribute& attribute : face.attributes)
+      row.insert(row.end(), {Value::text(attribute.label), Value::rounded(attribute.score, kScoreDecimals)});
     return row;
   }
 

@@ -9,16 +9,6 @@
 namespace mien::cli {
 namespace {
 
-template <typename Elements, typename Spell>
-std::string array_of(const Elements& elements, Spell spell) {
-  std::string text = "[";
-  for (const auto& element : elements) {
-    if (text.size() > 1) text += ", ";
-    text += spell(element);
-  }
-  return text += ']';
-}
-
 std::string pixels(float value) { return Value::rounded(value, kPixelDecimals).json(); }
 std::string similarity(float value) { return Value::rounded(value, kSimilarityDecimals).json(); }
 std::string exact(float value) { return Value::exact(value).json(); }
@@ -32,9 +22,25 @@ std::string match_object(const Match& match) {
   return fmt::format(R"({{{}, "similarity": {}}})", person_keys(match), similarity(match.similarity));
 }
 
+std::string pose_object(const Pose& pose) {
+  const auto angle = [](float value) { return Value::rounded(value, kAngleDecimals).json(); };
+  return fmt::format(R"({{"yaw": {}, "pitch": {}, "roll": {}, "direction": "{}"}})", angle(pose.yaw),
+                     angle(pose.pitch), angle(pose.roll), name_of(pose.direction));
+}
+
+std::string attributes_object(std::span<const Attribute> attributes) {
+  std::string text;
+  for (const Attribute& attribute : attributes) {
+    text += fmt::format(R"({}{}: {{"label": {}, "score": {}}})", text.empty() ? "" : ", ",
+                        json_string(attribute.name), json_string(attribute.label),
+                        Value::rounded(attribute.score, kScoreDecimals).json());
+  }
+  return '{' + text + '}';
+}
+
 class JsonWriter : public Writer {
  public:
-  JsonWriter(const Keys& keys, Console& console) : keys_(keys), console_(console) {}
+  JsonWriter(Keys keys, Console& console) : keys_(std::move(keys)), console_(console) {}
 
   void write(std::string_view file, const Result& result) override {
     const Photo& photo = result.photo;
@@ -56,6 +62,7 @@ class JsonWriter : public Writer {
     std::string text =
         fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, pixels),
                     Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
+    if (face.pose) text += R"(, "pose": )" + pose_object(*face.pose);
     if (keys_.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
     if (keys_.identity || keys_.enrollment) {
       text += face.identity ? ", " + person_keys(*face.identity) : R"(, "name": null, "person": null)";
@@ -64,6 +71,7 @@ class JsonWriter : public Writer {
       text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
     if (keys_.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
     if (keys_.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
+    if (!face.attributes.empty()) text += R"(, "attributes": )" + attributes_object(face.attributes);
     return text += '}';
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <sstream>
 
 #include "csv_reader.h"
 #include "fail.h"
@@ -37,11 +38,11 @@ std::optional<std::size_t> column_titled(const CsvRecord& record, std::span<cons
   return std::nullopt;
 }
 
-std::optional<Columns> as_header(const CsvRecord& record) {
+std::optional<Columns> as_header(const CsvRecord& record, bool needs_labels) {
   const auto path = column_titled(record, kPathTitles);
   const auto label = column_titled(record, kLabelTitles);
-  if (!path || !label) return std::nullopt;
-  return Columns{*path, *label, record.fields.size()};
+  if (!path || (needs_labels && !label)) return std::nullopt;
+  return Columns{*path, needs_labels ? *label : *path, record.fields.size()};
 }
 
 /// A relative path starts from the list's folder, or else from the working folder. Windows' may stand too.
@@ -55,11 +56,12 @@ fs::path locate(const std::string& written, const fs::path& folder) {
   return folder / written;
 }
 
-std::vector<Portrait> add_list(const std::string& list, Inputs& inputs) {
+std::vector<Portrait> add_list(const std::string& list, bool needs_labels, Inputs& inputs) {
   const std::vector<CsvRecord> records = read_csv(list);
-  const auto header =
-      std::ranges::find_if(records, [](const CsvRecord& record) { return as_header(record).has_value(); });
-  const Columns columns = header == records.end() ? Columns() : *as_header(*header);
+  const auto header = std::ranges::find_if(
+      records, [&](const CsvRecord& record) { return as_header(record, needs_labels).has_value(); });
+  const Columns columns =
+      header == records.end() ? Columns{.label = needs_labels ? 1U : 0U} : *as_header(*header, needs_labels);
   const fs::path folder = fs::path(list).parent_path();
 
   std::vector<Portrait> portraits;
@@ -70,12 +72,12 @@ std::vector<Portrait> add_list(const std::string& list, Inputs& inputs) {
     std::error_code ignored;
     // Titles above the header, comments, and Excel's line that names the separator are no pictures.
     const bool may_be_note = (header != records.end() && record < header) || fields[0].starts_with('#') ||
-                             fields[0].starts_with("sep=") || as_header(*record);
+                             fields[0].starts_with("sep=") || as_header(*record, needs_labels);
     if (may_be_note && !fs::is_regular_file(path, ignored)) continue;
 
     const std::string place = fmt::format("{}, line {}", list, record->line);
     if (field(columns.path).empty() || field(columns.label).empty()) {
-      inputs.add_problem(place, "a path and a label are needed");
+      inputs.add_problem(place, "a path and a label are needed, or a path and --label-field");
     } else if (fields.size() > columns.count) {
       inputs.add_problem(place,
                          fmt::format("there are {} fields, not {}; quote any that holds the separator, or "
@@ -90,20 +92,38 @@ std::vector<Portrait> add_list(const std::string& list, Inputs& inputs) {
   return portraits;
 }
 
+std::vector<Portrait> add_folder(const std::string& folder, Inputs& inputs) {
+  inputs.add(folder);
+  std::vector<Portrait> portraits;
+  for (const Picture& picture : inputs.pictures())
+    portraits.push_back({name_in(fs::path(picture.name()).lexically_relative(folder)), picture});
+  return portraits;
+}
+
+std::string field_of(const fs::path& path, int field) {
+  std::istringstream parts(path.stem());
+  std::string part;
+  for (int i = 0; i < field; ++i) {
+    if (!std::getline(parts, part, '_'))
+      fail("{}: the name has no part {}; its parts are those between _", path.string(), field);
+  }
+  return part;
+}
+
 }  // namespace
 
 std::string name_in(const fs::path& relative) {
   return relative.has_parent_path() ? *relative.begin() : relative.stem();
 }
 
-std::vector<Portrait> add_labelled(const std::string& data, Inputs& inputs) {
+std::vector<Portrait> add_labelled(const std::string& data, int label_field, Inputs& inputs) {
   std::error_code ignored;
   if (!fs::exists(data, ignored)) fail("{}: there is no such file or folder", data);
-  if (!fs::is_directory(data, ignored)) return add_list(data, inputs);
-  inputs.add(data);
-  std::vector<Portrait> portraits;
-  for (const Picture& picture : inputs.pictures())
-    portraits.push_back({name_in(fs::path(picture.name()).lexically_relative(data)), picture});
+  std::vector<Portrait> portraits =
+      fs::is_directory(data, ignored) ? add_folder(data, inputs) : add_list(data, label_field == 0, inputs);
+  for (Portrait& portrait : portraits) {
+    if (label_field > 0) portrait.name = field_of(portrait.picture.name(), label_field);
+  }
   return portraits;
 }
 

@@ -19,7 +19,7 @@ constexpr std::array kPages = {
          .operands = "INPUT...",
          .min_operands = 1,
          .max_operands = Page::kAnyNumber,
-         .options = kDetecting | kDrawOption,
+         .options = kEmbedding | kAttributeOption | kDrawOption,
          .summary = "Find the faces in pictures",
          .details = kInputs,
          .examples = "  mien detect party.jpg\n"
@@ -29,7 +29,7 @@ constexpr std::array kPages = {
          .operands = "INPUT...",
          .min_operands = 1,
          .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kDrawOption,
+         .options = kEmbedding | kAttributeOption | kDrawOption,
          .summary = "Describe each face as a vector",
          .details = kInputs,
          .examples = "  mien embed photos/ --json > faces.jsonl\n"
@@ -49,7 +49,7 @@ constexpr std::array kPages = {
          .operands = "GALLERY INPUT...",
          .min_operands = 2,
          .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kDrawOption | kNameOption,
+         .options = kEmbedding | kAttributeOption | kDrawOption | kNameOption,
          .summary = "Add known people to a gallery, which is made if need be",
          .details =
              "A folder holds NAME/*.jpg or NAME.jpg, and a file is NAME.jpg, unless --name gives the name.\n"
@@ -61,23 +61,35 @@ constexpr std::array kPages = {
          .operands = "GALLERY INPUT...",
          .min_operands = 2,
          .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kDrawOption | kThresholdOption | kTopOption,
+         .options = kEmbedding | kAttributeOption | kDrawOption | kThresholdOption | kTopOption,
          .summary = "Name the people of a gallery in pictures",
          .details = kInputs,
          .examples = "  mien identify family.db photos/ --draw named/\n"
                      "  mien identify family.db party.jpg --top 3 --json"},
     Page{.name = "train",
          .command = train,
-         .operands = "eigenfaces|gabor DATA --output MODEL",
+         .operands = "eigenfaces|gabor|attribute DATA --output MODEL",
          .min_operands = 2,
          .max_operands = 2,
-         .options = kDetecting | kOutputOption | kTrainingOptions,
-         .summary = "Learn an embedder from your own pictures",
+         .options = kEmbedding | kOutputOption | kTrainingOptions | kClassifierOptions,
+         .summary = "Learn an embedder or a classifier from your own pictures",
          .details =
-             "DATA is a folder of LABEL/*, or a CSV file of path,label. The other commands take MODEL as\n"
-             "--embedder. Faces are aligned by their eyes; for cropped faces, give --detector none.",
+             "DATA is a folder of LABEL/*, or a CSV file of path,label. For cropped faces, give --detector "
+             "none.\n"
+             "eigenfaces and gabor learn to tell people apart; the other commands take MODEL as --embedder.\n"
+             "attribute learns any labels; give MODEL to `mien classify`, or as --attribute.",
          .examples = "  mien train gabor people/ --detector haar --output gabor.safetensors\n"
-                     "  mien train eigenfaces crops.csv --detector none --output eigenfaces.safetensors"},
+                     "  mien train eigenfaces crops.csv --detector none --output eigenfaces.safetensors\n"
+                     "  mien train attribute glasses/ --test more.csv --tune --output glasses.safetensors"},
+    Page{.name = "classify",
+         .command = classify,
+         .operands = "MODEL INPUT...",
+         .min_operands = 2,
+         .max_operands = Page::kAnyNumber,
+         .options = kEmbedding | kAttributeOption | kDrawOption,
+         .summary = "Label faces with a model from `mien train attribute`",
+         .details = kInputs,
+         .examples = "  mien classify glasses.safetensors photos/ --csv"},
     Page{.name = "infer",
          .command = infer,
          .operands = "MODEL.onnx INPUT.npy --output DIR",

@@ -23,6 +23,8 @@ enum OptionSet : unsigned {
   kOutputOption = 1U << 8,
   kDownloadOption = 1U << 9,
   kTrainingOptions = 1U << 10,
+  kClassifierOptions = 1U << 11,
+  kAttributeOption = 1U << 12,
 };
 
 /// How one command is called and explained.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mien/attributes.h"
 #include "mien/options.h"
 #include "mien/training.h"
 
@@ -26,7 +27,11 @@ struct Options {
   std::optional<int> components;     ///< train: see TrainingOptions.
   std::optional<Distance> distance;  ///< Likewise.
   std::filesystem::path picture;     ///< Likewise.
-  bool download = false;             ///< models: fetch what is missing.
+  AttributeOptions attribute;        ///< train.
+  std::vector<std::string> tests;    ///< train: further DATA.
+  int label_field = 0;               ///< train: which part of a file's name is its label, from 1; 0 for none.
+  std::vector<std::string> attribute_flags;  ///< Those given that only `train attribute` takes.
+  bool download = false;                     ///< models: fetch what is missing.
 };
 
 }  // namespace mien::cli

@@ -5,8 +5,11 @@
 namespace mien::cli {
 namespace {
 
-std::unique_ptr<Writer> make_writer(Format format, const Keys& keys, const Inputs& inputs, Console& console) {
-  switch (format) {
+std::unique_ptr<Writer> make_writer(const Options& options, Keys keys, const Inputs& inputs,
+                                    Console& console) {
+  for (const std::filesystem::path& model : options.engine.attributes)
+    keys.attributes.push_back(model.stem());
+  switch (options.format) {
     case Format::kJson: return make_json_writer(keys, console);
     case Format::kCsv: return make_csv_writer(keys, console);
     case Format::kTable: break;
@@ -19,7 +22,7 @@ std::unique_ptr<Writer> make_writer(Format format, const Keys& keys, const Input
 Report::Report(const Inputs& inputs, const Keys& keys, const Options& options, Console& console)
     : inputs_(inputs),
       console_(console),
-      writer_(make_writer(options.format, keys, inputs, console)),
+      writer_(make_writer(options, keys, inputs, console)),
       problems_(inputs.problems()) {
   if (!options.draw.empty() && !inputs.pictures().empty()) drawer_.emplace(inputs, options, console);
 }

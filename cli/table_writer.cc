@@ -12,6 +12,7 @@ namespace {
 // Rows are printed as they come, so widths are fixed beforehand. A longer cell shifts only its own row.
 constexpr std::size_t kMaxFileWidth = 80;
 constexpr std::size_t kNameWidth = 24;
+constexpr std::size_t kAttributeWidth = 18;
 
 std::string glimpse_of(std::span<const float> embedding) {
   constexpr std::size_t kShown = 4;
@@ -31,8 +32,8 @@ std::string list_of(std::span<const Match> matches) {
 
 class TableWriter : public Writer {
  public:
-  TableWriter(const Keys& keys, std::span<const Picture> pictures, Console& console)
-      : keys_(keys), console_(console) {
+  TableWriter(Keys keys, std::span<const Picture> pictures, Console& console)
+      : keys_(std::move(keys)), console_(console) {
     for (const Picture& picture : pictures) {
       file_width_ = std::clamp(display_width(printable(picture.name())), file_width_, kMaxFileWidth);
     }
@@ -47,11 +48,14 @@ class TableWriter : public Writer {
 
  private:
   std::string line_of(std::string_view file, std::string_view cells) const {
-    return fmt::format("{:{}}  {}\n", printable(file), file_width_, cells);
+    return fmt::format("{:{}}  {}\n", printable(file), file_width_,
+                       cells.substr(0, cells.find_last_not_of(' ') + 1));
   }
 
   std::string headings() const {
-    std::string text = "    x      y      w      h  score";
+    std::string text = "    x      y      w      h  score  direction";
+    for (const std::string& name : keys_.attributes)
+      text += fmt::format("  {:{}}", printable(name), kAttributeWidth);
     if (keys_.embedding) text += "  embedding";
     if (keys_.identity) text += "  similarity  name";
     if (keys_.matches > 0) text += fmt::format("{:{}}  matches", "", kNameWidth - display_width("name"));
@@ -64,6 +68,10 @@ class TableWriter : public Writer {
     const std::string name = face.identity ? printable(face.identity->name) : "(unknown)";
     std::string text = fmt::format("{:5.0f}  {:5.0f}  {:5.0f}  {:5.0f}  {:5.3f}", box.x, box.y, box.width,
                                    box.height, face.score);
+    text += fmt::format("  {:9}", face.pose ? name_of(face.pose->direction) : "-");
+    for (const Attribute& attribute : face.attributes)
+      text += fmt::format("  {:{}}", fmt::format("{} {:.2f}", printable(attribute.label), attribute.score),
+                          kAttributeWidth);
     if (keys_.embedding) text += "  " + glimpse_of(face.embedding);
     if (keys_.identity) {
       text += fmt::format("  {:>10}  {:{}}", face.similarity ? fmt::format("{:.3f}", *face.similarity) : "-",

@@ -7,8 +7,20 @@
 namespace mien::cli {
 
 constexpr int kPixelDecimals = 2;
+constexpr int kAngleDecimals = 1;
 constexpr int kScoreDecimals = 4;
 constexpr int kSimilarityDecimals = 6;
+
+/// A JSON array.
+template <typename Elements, typename Spell>
+std::string array_of(const Elements& elements, Spell spell) {
+  std::string text = "[";
+  for (const auto& element : elements) {
+    if (text.size() > 1) text += ", ";
+    text += spell(element);
+  }
+  return text += ']';
+}
 
 /// One cell of the results, which each output format spells in its own way. The default is null.
 class Value {

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "console.h"
 #include "mien/face.h"
@@ -14,10 +16,16 @@ namespace mien::cli {
 /// What a command tells of a face besides its box, score and landmarks.
 struct Keys {
   bool embedding = false;
-  bool identity = false;    ///< name, person and similarity.
-  int matches = 0;          ///< The most that a face has.
-  bool enrollment = false;  ///< name, person, id and added.
+  bool identity = false;                ///< name, person and similarity.
+  int matches = 0;                      ///< The most that a face has.
+  bool enrollment = false;              ///< name, person, id and added.
+  std::vector<std::string> attributes;  ///< Their names. The report fills them in.
 };
+
+inline const char* name_of(Direction direction) {
+  constexpr const char* kNames[] = {"straight", "left", "right", "up"};
+  return kNames[static_cast<int>(direction)];
+}
 
 /// What became of one picture.
 struct Result {

@@ -28,18 +28,38 @@ struct Match {
   float similarity = 0;     ///< To the person's nearest enrolled face; higher is closer, at most 1.
 };
 
+/// Left and right are the subject's.
+enum class Direction { kStraight, kLeft, kRight, kUp };
+
+/// Where a head points, in degrees.
+struct Pose {
+  float yaw = 0;    ///< Toward the subject's left, which is the picture's right.
+  float pitch = 0;  ///< Upward.
+  float roll = 0;   ///< Clockwise in the picture.
+  Direction direction = Direction::kStraight;
+};
+
+/// What a trained classifier says of a face.
+struct Attribute {
+  std::string name;  ///< The model's file name, without its extension.
+  std::string label;
+  float score = 0;  ///< From 0 to 1.
+};
+
 struct Face {
   Box box;
   float score = 0;  ///< The detector's confidence, from 0 to 1.
   /// Eye, eye, nose, mouth corner, mouth corner, picture left first. Only the eyes from a cascade; or none.
   std::vector<Point> landmarks;
   std::vector<float> embedding;  ///< Of unit length, except from eigenfaces. Empty after `detect`.
-  float quality =
-      1;  ///< With an embedding: from 1 down to 0 for a face too blurred, small or turned to trust.
+  /// With an embedding: from 1 down to 0 for a face too blurred, small or turned to trust.
+  float quality = 1;
   std::optional<Match> identity;  ///< From `identify`; empty for a stranger.
-  std::optional<float>
-      similarity;              ///< From `identify`: that of `identity`, or of a stranger's nearest person.
-  std::vector<Match> matches;  ///< From `identify` with `top`: the nearest people, nearest first.
+  /// From `identify`: that of `identity`, or of a stranger's nearest person.
+  std::optional<float> similarity;
+  std::vector<Match> matches;         ///< From `identify` with `top`: the nearest people, nearest first.
+  std::optional<Pose> pose;           ///< For a face with five landmarks.
+  std::vector<Attribute> attributes;  ///< One for each of `EngineOptions::attributes`.
 };
 
 /// What was found in one picture of a batch.

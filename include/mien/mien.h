@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mien/attributes.h"
 #include "mien/engine.h"
 #include "mien/error.h"
 #include "mien/face.h"

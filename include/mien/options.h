@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace mien {
 
@@ -40,6 +41,8 @@ struct EngineOptions {
   double scale_step = 1.1;    ///< For a cascade: the ratio of one window size to the last, from 1.01 to 4.
   int min_neighbors = 3;      ///< For a cascade: a face needs more windows than this.
   NoticeSink notice;
+  /// Files from `train_attribute`, which label every face. An `Engine` with no detector named takes theirs.
+  std::vector<std::filesystem::path> attributes;
 };
 
 }  // namespace mien

@@ -14,6 +14,12 @@ Transform Transform::inverse() const {
   return result;
 }
 
+Transform Transform::after(const Transform& first) const {
+  const Point shift = (*this)({first.x0, first.y0});
+  return {xx * first.xx + xy * first.yx, xx * first.xy + xy * first.yy, shift.x,
+          yx * first.xx + yy * first.yx, yx * first.xy + yy * first.yy, shift.y};
+}
+
 Transform fit_similarity(std::span<const Point> source, std::span<const Point> target) {
   // As complex numbers, a similarity is z -> factor * z + shift: a straight-line fit.
   using Complex = std::complex<double>;
@@ -35,6 +41,14 @@ Transform fit_similarity(std::span<const Point> source, std::span<const Point> t
   const std::complex<float> factor(fitted);
   const std::complex<float> shift(target_mean - fitted * source_mean);
   return {factor.real(), -factor.imag(), shift.real(), factor.imag(), factor.real(), shift.imag()};
+}
+
+void move_face(Face& face, const Transform& transform) {
+  // A box's edges lie half a pixel outside its outer pixels' centres.
+  const Point a = transform({face.box.x - 0.5F, face.box.y - 0.5F});
+  const Point b = transform({face.box.x + face.box.width - 0.5F, face.box.y + face.box.height - 0.5F});
+  face.box = {std::min(a.x, b.x) + 0.5F, std::min(a.y, b.y) + 0.5F, std::abs(a.x - b.x), std::abs(a.y - b.y)};
+  std::ranges::transform(face.landmarks, face.landmarks.begin(), transform);
 }
 
 float overlap_area(const Box& a, const Box& b) {

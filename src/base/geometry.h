@@ -28,10 +28,15 @@ struct Transform {
     return {xx * p.x + xy * p.y + x0, yx * p.x + yy * p.y + y0};
   }
   Transform inverse() const;
+  /// `first`, and then this.
+  Transform after(const Transform& first) const;
 };
 
 /// The rotation, scaling and shift that best map `source` onto `target`, by least squares.
 Transform fit_similarity(std::span<const Point> source, std::span<const Point> target);
+
+/// Its box and landmarks, by a transform that keeps boxes upright.
+void move_face(Face& face, const Transform& transform);
 
 inline float area(const Box& box) { return box.width * box.height; }
 inline Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }

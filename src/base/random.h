@@ -23,4 +23,9 @@ MIEN_PORTABLE float random_unit(std::uint64_t seed, std::uint64_t counter) {
   return static_cast<float>(random_bits(seed, counter) >> 40U) * 0x1p-24F;
 }
 
+/// From -1 up to 1.
+MIEN_PORTABLE float random_signed(std::uint64_t seed, std::uint64_t counter) {
+  return 2 * random_unit(seed, counter) - 1;
+}
+
 }  // namespace mien

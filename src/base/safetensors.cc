@@ -17,7 +17,7 @@ using nlohmann::json;
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t kLengthBytes = 8;
-constexpr std::uint64_t kMaxHeaderBytes = 1 << 20;
+constexpr std::uint64_t kMaxHeaderBytes = 1 << 23;
 constexpr const char* kMetadata = "__metadata__";
 
 std::uint64_t header_length(std::span<const std::uint8_t> bytes) {

@@ -48,6 +48,15 @@ struct Matrix {
   bool operator==(const Matrix&) const = default;
 };
 
+MIEN_PORTABLE std::size_t floats_of(const Matrix& matrix) {
+  return static_cast<std::size_t>(matrix.count) * matrix.dimensions;
+}
+
+/// The rows from `begin` up to `end`.
+inline Matrix rows_of(const Matrix& matrix, int begin, int end) {
+  return {matrix.values + sizeof(float) * begin * matrix.dimensions, end - begin, matrix.dimensions};
+}
+
 struct Neighbor {
   int row = 0;
   float similarity = 0;
@@ -58,6 +67,7 @@ MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
   return a.similarity > b.similarity || (a.similarity == b.similarity && a.row < b.row);
 }
 
+class PerceptronOperations;
 class SubspaceOperations;
 
 /// One caller's ordered stream of work on a device, with its scratch memory. Calls that hand results to the
@@ -99,6 +109,7 @@ class Queue {
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
 
   virtual SubspaceOperations& subspace() = 0;
+  virtual PerceptronOperations& perceptron() = 0;
 
  private:
   int threads_ = 1;

@@ -25,6 +25,7 @@ struct Workspace {
   std::unique_ptr<Queue> queue;
   Scratch pictures;
   Scratch turned;
+  Scratch enlarged;
   Scratch pyramid;
   Scratch inputs;
   Scratch outputs;

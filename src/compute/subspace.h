@@ -118,13 +118,4 @@ inline std::vector<Neighbor> search(Queue& queue, const Matrix& rows, const Matr
                                 : queue.subspace().search(rows, queries, k, metric);
 }
 
-inline std::size_t floats_of(const Matrix& matrix) {
-  return static_cast<std::size_t>(matrix.count) * matrix.dimensions;
-}
-
-/// The rows from `begin` up to `end`.
-inline Matrix rows_of(const Matrix& matrix, int begin, int end) {
-  return {matrix.values + sizeof(float) * begin * matrix.dimensions, end - begin, matrix.dimensions};
-}
-
 }  // namespace mien::compute

@@ -51,7 +51,7 @@ Examples condensed(compute::Queue& queue, const Examples& examples) {
 std::vector<compute::Neighbor> compare_all(compute::Queue& queue, const Projection& projection,
                                            compute::Metric metric, const Examples& known,
                                            const Examples& probes) {
-  const Projector projector(queue, projection, metric);
+  const Projector projector(queue, projection, metric == compute::Metric::kDot);
   const auto embed = [&](const Examples& examples) {
     const DeviceMatrix features(queue, examples.features, examples.layout.features());
     DeviceMatrix embeddings(queue, examples.count(), projection.dimensions());

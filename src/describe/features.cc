@@ -10,12 +10,10 @@ namespace gabor = compute::gabor;
 
 Frame eye_frame() { return {gabor::kFace, {{Point{16.5F, 29}, Point{46.5F, 29}}}}; }
 
-Frame picture_frame(Size pictures) {
-  const double factor = std::min(1., std::sqrt(1. * Frame::kMaxPixels / pictures.width / pictures.height));
-  const auto shrunk = [&](int side) {
-    return std::clamp(static_cast<int>(side * factor), 1, Frame::kMaxPixels);
-  };
-  return {{shrunk(pictures.width), shrunk(pictures.height)}};
+Size shrunk_to(Size size, int most_pixels) {
+  const double factor = std::min(1., std::sqrt(1. * most_pixels / size.width / size.height));
+  const auto shrunk = [&](int side) { return std::clamp(static_cast<int>(side * factor), 1, most_pixels); };
+  return {shrunk(size.width), shrunk(size.height)};
 }
 
 Transform picture_from_frame(const Face& face, const Frame& frame) {

@@ -23,8 +23,8 @@ struct Frame {
 /// Brow to chin and cheek to cheek, in the size that the Gabor filters take.
 Frame eye_frame();
 
-/// The frame for eigenfaces of whole pictures: their size, shrunk if that has over Frame::kMaxPixels.
-Frame picture_frame(Size pictures);
+/// `size`, shrunk in proportion if it has more pixels than that.
+Size shrunk_to(Size size, int most_pixels);
 
 Transform picture_from_frame(const Face& face, const Frame& frame);
 

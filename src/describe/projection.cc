@@ -2,12 +2,12 @@
 
 namespace mien::describe {
 
-Projector::Projector(compute::Queue& queue, const Projection& projection, compute::Metric metric)
+Projector::Projector(compute::Queue& queue, const Projection& projection, bool normalises)
     : mean_(queue, projection.mean, projection.layout.features()),
       basis_(queue, projection.basis, projection.layout.inputs),
       parts_(projection.layout.parts),
       gain_(projection.gain),
-      metric_(metric) {
+      normalises_(normalises) {
   queue.finish();  // Other queues will read them.
 }
 
@@ -16,7 +16,7 @@ void Projector::apply(compute::Queue& queue, const compute::Matrix& features,
   compute::SubspaceOperations& operations = queue.subspace();
   operations.subtract(features, mean_.values);
   operations.project(features, basis_, gain_, embeddings);
-  if (metric_ != compute::Metric::kDot) return;
+  if (!normalises_) return;
   operations.normalise({embeddings, features.count * parts_, basis_.count / parts_});
   operations.normalise({embeddings, features.count, basis_.count});
 }

@@ -21,10 +21,10 @@ struct Projection {
 /// A projection on one device. Threads may share it.
 class Projector {
  public:
-  Projector(compute::Queue& queue, const Projection& projection, compute::Metric metric);
+  /// If it `normalises`, every part of a result gets the same length, and the whole a length of 1.
+  Projector(compute::Queue& queue, const Projection& projection, bool normalises);
 
-  /// Writes [faces][dimensions], and spoils `features`. For Metric::kDot, every part gets the same length and
-  /// the whole a length of 1.
+  /// Writes [faces][dimensions], and spoils `features`.
   void apply(compute::Queue& queue, const compute::Matrix& features, compute::Address embeddings) const;
 
  private:
@@ -32,7 +32,7 @@ class Projector {
   DeviceMatrix basis_;
   int parts_;
   float gain_;
-  compute::Metric metric_;
+  bool normalises_;
 };
 
 }  // namespace mien::describe

@@ -15,7 +15,7 @@ class SubspaceEmbedder final : public Embedder {
   SubspaceEmbedder(const SubspaceModel& model, const std::string& name, const compute::Device& device)
       : model_(model),
         name_(name),
-        projector_(*device.make_queue(), model.projection, model.matching.metric),
+        projector_(*device.make_queue(), model.projection, model.matching.metric == compute::Metric::kDot),
         batch_faces_(device.appetite().batch_faces) {}
 
   void embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const override {

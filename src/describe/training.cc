@@ -1,7 +1,5 @@
 #include "describe/training.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "describe/calibration.h"
 #include "describe/fitting.h"
@@ -23,31 +21,6 @@ SubspaceModel train(compute::Queue& queue, const Examples& examples, const Train
   if (model.projection.outputs == 0) fail("the faces do not differ, so there is nothing to learn");
   model.matching = calibrate(queue, examples, fit, metric, stranger_rate);
   return model;
-}
-
-Image draw_eigenfaces(const SubspaceModel& model) {
-  constexpr int kColumns = 8;
-  constexpr int kMostTiles = 64;
-  const Projection& projection = model.projection;
-  const auto [width, height] = model.frame.size;
-  const int tiles = std::min(projection.outputs + 1, kMostTiles);
-  Image sheet(std::int64_t{width} * std::min(tiles, kColumns),
-              std::int64_t{height} * divide_up(tiles, kColumns));
-  std::ranges::fill(sheet.bytes(), 0);
-  for (int tile = 0; tile < tiles; ++tile) {
-    const std::size_t pixels = projection.mean.size();
-    const std::span<const float> values =
-        tile == 0 ? std::span(projection.mean)
-                  : std::span(projection.basis).subspan((tile - 1) * pixels, pixels);
-    const auto [least, most] = std::ranges::minmax(values);
-    for (int i = 0; i < width * height; ++i) {
-      const long grey = most > least ? std::lround(255 * (values[i] - least) / (most - least)) : 128;
-      const std::ptrdiff_t x = tile % kColumns * width + i % width;
-      std::fill_n(sheet.row(tile / kColumns * height + i / width) + x * kRgb, kRgb,
-                  static_cast<std::uint8_t>(grey));
-    }
-  }
-  return sheet;
 }
 
 }  // namespace mien::describe

@@ -8,7 +8,4 @@ namespace mien::describe {
 /// The projection and its matching; the caller knows the rest. Throws if the examples are all the same.
 SubspaceModel train(compute::Queue& queue, const Examples& examples, const TrainingOptions& options);
 
-/// The mean face and then the first eigenfaces, in rows.
-Image draw_eigenfaces(const SubspaceModel& model);
-
 }  // namespace mien::describe

@@ -15,14 +15,6 @@ Transform picture_from_turned(Size picture, int quarters) {
   return turns[quarters - 1];
 }
 
-void move_face(Face& face, const Transform& transform) {
-  // A box's edges lie half a pixel outside its outer pixels' centres.
-  const Point a = transform({face.box.x - 0.5F, face.box.y - 0.5F});
-  const Point b = transform({face.box.x + face.box.width - 0.5F, face.box.y + face.box.height - 0.5F});
-  face.box = {std::min(a.x, b.x) + 0.5F, std::min(a.y, b.y) + 0.5F, std::abs(a.x - b.x), std::abs(a.y - b.y)};
-  std::ranges::transform(face.landmarks, face.landmarks.begin(), transform);
-}
-
 /// A detector often takes an upside-down face for an upright one, but is less sure of it than of the real
 /// thing. Three more views also make three more chances of a false face, so a new face must be a sure one.
 void merge_face(std::vector<Face>& faces, Face face) {

@@ -39,6 +39,10 @@ std::unique_ptr<Detector> make_whole_picture_detector();
 /// Also finds faces that lie on their side or upside down, in four times the time.
 std::unique_ptr<Detector> with_any_rotation(std::unique_ptr<Detector> upright);
 
+/// Looks again at a thumbnail with only small faces or none, enlarged. A network then finds more of them, and
+/// places their landmarks better.
+std::unique_ptr<Detector> with_closer_look(std::unique_ptr<Detector> inner);
+
 /// Viola-Jones, with the two eyes as landmarks.
 std::unique_ptr<Detector> make_cascade_detector(const compute::Cascade& faces,
                                                 const std::optional<compute::Cascade>& eyes,

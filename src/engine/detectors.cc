@@ -68,8 +68,9 @@ std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& opt
                                        options.min_neighbors};
   const std::optional<fs::path> path = cascade_file(options);
   if (!path) {
-    return detect::make_network_detector(load_network(options.detector, "detector", options), device,
-                                         options.compute.precision, own);
+    auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
+                                                 options.compute.precision, own);
+    return options.min_face > 0 ? std::move(network) : detect::with_closer_look(std::move(network));
   }
   const compute::Cascade faces = load_cascade(*path);
   std::optional<compute::Cascade> eyes;

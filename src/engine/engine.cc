@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "describe/quality.h"
+
 #include "engine/pipeline.h"
 
 namespace mien {
@@ -15,7 +15,9 @@ class Engine::State : public engine::Pipeline {
   using Pipeline::Pipeline;
 };
 
-Engine::Engine(const EngineOptions& options) : state_(std::make_shared<State>(options)) {}
+Engine::Engine(const EngineOptions& options) : state_(std::make_shared<State>(options)) {
+  state_->follow_attributes();
+}
 
 void Engine::detect(std::span<const Picture> pictures, const PhotoSink& sink) const {
   state_->run(engine::photo_job(pictures, Goal::kDetect, sink));

@@ -61,6 +61,17 @@ std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& opt
       about(choice, [&] { return read_file(choice, models::kMaxModelBytes); }), choice);
 }
 
+std::vector<classify::AttributeModel> load_attributes(std::span<const std::filesystem::path> paths) {
+  std::vector<classify::AttributeModel> models;
+  for (const std::filesystem::path& path : paths) {
+    if (std::ranges::count(paths, path.stem(), &std::filesystem::path::stem) > 1)
+      fail("two attribute models are named {}; rename one", path.stem().string());
+    models.push_back(about(path.string(),
+                           [&] { return classify::decode_model(read_file(path, models::kMaxModelBytes)); }));
+  }
+  return models;
+}
+
 std::string lasting_choice(const std::string& choice) {
   if (is_detector_name(choice) || models::find_entry(choice) != nullptr) return choice;
   return std::filesystem::absolute(choice).lexically_normal();

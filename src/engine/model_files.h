@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "classify/model.h"
 #include "compute/picture_network.h"
 #include "describe/embedder.h"
 #include "mien/options.h"
@@ -22,6 +23,8 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
 
 /// Loads the network or trained model that `options.embedder` names.
 std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& options);
+
+std::vector<classify::AttributeModel> load_attributes(std::span<const std::filesystem::path> paths);
 
 /// `choice` in a form that means the same from any working folder.
 std::string lasting_choice(const std::string& choice);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "classify/pose.h"
 #include "detect/selection.h"
 #include "engine/detectors.h"
 #include "engine/model_files.h"
@@ -19,10 +20,10 @@ EngineOptions completed(EngineOptions options) {
   return options;
 }
 
-bool embeds(Goal goal) { return goal == Goal::kEmbed || goal == Goal::kPortrait; }
+bool wants_embeddings(Goal goal) { return goal == Goal::kEmbed || goal == Goal::kPortrait; }
 
 /// How long one CPU core would take, judged by a few of the pictures.
-double guess_core_seconds(const Job& job) {
+double guess_core_seconds(const Job& job, bool embeds) {
   constexpr std::size_t kSamples = 16;
   constexpr double kSecondsForAPixel = 40e-9;
   constexpr double kSecondsForAFace = 5e-3;
@@ -31,7 +32,7 @@ double guess_core_seconds(const Job& job) {
   for (std::size_t i = 0; i < samples; ++i)
     pixels += PictureReader::guess_pixels(job.picture(i * job.count / samples));
   const double each = kSecondsForAPixel * pixels / static_cast<double>(samples);
-  return static_cast<double>(job.count) * (each + (embeds(job.goal) ? kSecondsForAFace : 0));
+  return static_cast<double>(job.count) * (each + (embeds ? kSecondsForAFace : 0));
 }
 
 /// Sets each item's picture, and lists them.
@@ -72,7 +73,8 @@ class Pipeline::Run {
         backend_(backend),
 
         detector_(pipeline.detector_on(backend)),
-        embedder_(embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
+        embedder_(pipeline.embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
+        classifiers_(pipeline.classifiers_on(backend)),
         appetite_(backend.device().appetite()),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
@@ -162,6 +164,11 @@ class Pipeline::Run {
         faces.push_back({item.picture, &face, job_.goal == Goal::kPortrait ? &item.crop : nullptr});
     }
     if (embedder_ != nullptr) embedder_->embed(workspace, faces);
+    for (const classify::Classifier& classifier : classifiers_) classifier.classify(workspace, faces);
+    for (const describe::FaceInPicture& item : faces) {
+      item.face->pose = classify::estimate_pose(item.face->landmarks);
+      if (!wants_embeddings(job_.goal)) item.face->embedding = {};
+    }
     if (job_.extend) job_.extend(backend_, workspace, batch);
   }
 
@@ -169,13 +176,34 @@ class Pipeline::Run {
   Backend& backend_;
   const detect::Detector& detector_;
   const describe::Embedder* embedder_;
+  std::span<const classify::Classifier> classifiers_;
   compute::Appetite appetite_;
   std::size_t threads_;
   int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
 };
 
 Pipeline::Pipeline(EngineOptions options, std::shared_ptr<compute::Device> device)
-    : options_(completed(std::move(options))), runtime_(options_.compute, std::move(device)) {}
+    : options_(completed(std::move(options))),
+      runtime_(options_.compute, std::move(device)),
+      attributes_(load_attributes(options_.attributes)) {}
+
+bool Pipeline::embeds(Goal goal) const {
+  return wants_embeddings(goal) ||
+         std::ranges::any_of(attributes_, [](const auto& model) { return !model.view.has_pixels(); });
+}
+
+void Pipeline::follow_attributes() {
+  if (!options_.detector.empty() || options_.embedder != kDefaultEmbedder) return;
+  // A model of faces outranks one of whole pictures, which any face can be given the label of.
+  for (const classify::AttributeModel& model : attributes_) {
+    if (options_.detector.empty() || options_.detector == kNoDetector)
+      options_.detector = is_detector_name(model.detector) ? model.detector : kDefaultDetector;
+  }
+}
+
+void Pipeline::notice(const std::string& news) const {
+  if (options_.notice) options_.notice(news);
+}
 
 const describe::EmbedderSource& Pipeline::embedder() {
   const std::lock_guard lock(mutex_);
@@ -208,19 +236,35 @@ const describe::Embedder& Pipeline::embedder_on(const Backend& backend) {
   return *prepared;
 }
 
-void Pipeline::run(const Job& job) {
-  if (job.count == 0) return;
-  runtime_.execute(Run(*this, job, runtime_.backend_for(guess_core_seconds(job)), runtime_.threads()));
+std::span<const classify::Classifier> Pipeline::classifiers_on(const Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  std::vector<classify::Classifier>& prepared = classifiers_[&backend];
+  for (std::size_t i = prepared.size(); i < attributes_.size(); ++i) {
+    const classify::AttributeModel& model = attributes_[i];
+    if (!model.view.has_pixels() && model.fingerprint != embedder().fingerprint()) {
+      fail("{} was trained on the embeddings of {}, and the embedder is now another: {}",
+           options_.attributes[i].string(), model.embedder, options_.embedder);
+    }
+    prepared.emplace_back(options_.attributes[i].stem(), model, backend.device());
+  }
+  return prepared;
 }
 
-void Pipeline::train(double core_seconds, const std::function<void(compute::Queue&)>& work) {
+void Pipeline::run(const Job& job) {
+  if (job.count == 0) return;
+  runtime_.execute(
+      Run(*this, job, runtime_.backend_for(guess_core_seconds(job, embeds(job.goal))), runtime_.threads()));
+}
+
+void Pipeline::train(double core_seconds, Precision precision,
+                     const std::function<void(compute::Queue&)>& work) {
   Backend* backend = &runtime_.backend_for(core_seconds);
   if (const std::string cause = backend->device().why_no_training(); !cause.empty()) {
-    if (options_.notice) options_.notice("training runs on the CPU: " + cause);
+    notice("training runs on the CPU: " + cause);
     backend = &runtime_.cpu();
   }
   const std::shared_ptr<compute::Workspace> workspace = backend->borrow(runtime_.threads());
-  workspace->queue->set_precision(runtime_.precision());
+  workspace->queue->set_precision(precision);
   runtime_.execute([&] { work(*workspace->queue); });
 }
 

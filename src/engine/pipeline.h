@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "classify/classifier.h"
 #include "describe/embedder.h"
 #include "detect/detector.h"
 #include "engine/runtime.h"
@@ -36,9 +37,9 @@ struct Job {
   std::function<void(std::span<Item>)> deliver;
 };
 
-/// decode -> detect -> align -> embed. Each thread decodes a few pictures and then computes them as one
-/// batch, so one thread's decoding overlaps another's computing, and memory does not grow with the number of
-/// pictures.
+/// decode -> detect -> align -> embed -> classify. Each thread decodes a few pictures and then computes them
+/// as one batch, so one thread's decoding overlaps another's computing, and memory does not grow with the
+/// number of pictures.
 class Pipeline {
  public:
   /// Fills in the default embedder. `device`, if given, takes the place of the one that the options name.
@@ -48,23 +49,30 @@ class Pipeline {
   const describe::EmbedderSource& embedder();
   /// The one asked for, or else the one that the embedder was trained with, or else the default.
   std::string detector();
+  /// Unless a detector was chosen, takes the one that the attribute models were trained with.
+  void follow_attributes();
+  void notice(const std::string& news) const;
 
   void run(const Job& job);
   /// Runs `work`, which would take one CPU core so long, with all the threads on a device that can train.
-  void train(double core_seconds, const std::function<void(compute::Queue&)>& work);
+  void train(double core_seconds, Precision precision, const std::function<void(compute::Queue&)>& work);
 
  private:
   class Run;
 
   const detect::Detector& detector_on(const Backend& backend);
   const describe::Embedder& embedder_on(const Backend& backend);
+  std::span<const classify::Classifier> classifiers_on(const Backend& backend);
+  bool embeds(Goal goal) const;
 
   EngineOptions options_;
   Runtime runtime_;
+  std::vector<classify::AttributeModel> attributes_;
   std::recursive_mutex mutex_;
   std::unique_ptr<describe::EmbedderSource> embedder_source_;
   std::map<const Backend*, std::unique_ptr<detect::Detector>> detectors_;
   std::map<const Backend*, std::unique_ptr<describe::Embedder>> embedders_;
+  std::map<const Backend*, std::vector<classify::Classifier>> classifiers_;
 };
 
 /// A job that hands the photos of `pictures` to `sink`.

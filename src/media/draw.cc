@@ -115,6 +115,8 @@ Lettering set_label(Typesetter& typesetter, const Image& image, const Face& face
     figure = face.similarity ? U"unknown" : characters_of(fmt::format("{:.2f}", face.score));
   }
 
+  for (const Attribute& attribute : face.attributes) figure += characters_of(", " + attribute.label);
+
   const auto fits = [&](const std::u32string& text) {
     return typesetter.width(text, size) <= image.width() && Typesetter::height(size) <= image.height();
   };

@@ -1,5 +1,7 @@
 """What ONNX Runtime, OpenCV and NumPy make of the same inputs."""
 
+import json
+
 import cv2
 import numpy as np
 import onnxruntime
@@ -85,3 +87,15 @@ def central_face(photo):
         return np.hypot(x + (width - photo["width"]) / 2, y + (height - photo["height"]) / 2)
 
     return min(photo["faces"], key=distance)
+
+
+def load_model(path):
+    """The metadata and tensors of a safetensors file."""
+    data = path.read_bytes()
+    start = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:start])
+    metadata = header.pop("__metadata__")
+    return metadata, {
+        name: np.frombuffer(data[start:][slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
+        for name, entry in header.items()
+    }

@@ -1,24 +1,13 @@
 """Eigenfaces and Gabor + PCA-LDA on the ORL faces, against NumPy."""
 
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
 
+from oracles import load_model
+
 EVERYONE = range(1, 41)
 FIRST, LAST = range(1, 6), range(6, 11)
-
-
-def load_model(path):
-    data = path.read_bytes()
-    start = 8 + int.from_bytes(data[:8], "little")
-    header = json.loads(data[8:start])
-    metadata = header.pop("__metadata__")
-    return metadata, {
-        name: np.frombuffer(data[start:][slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
-        for name, entry in header.items()
-    }
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ def test_detect_finds_the_central_face(mien, portrait):
     (line,) = mien("detect", portrait, "--json").lines
     (face,) = line.pop("faces")
     assert line == {"file": str(portrait), "width": 250, "height": 250}
-    assert list(face) == ["box", "score", "landmarks"]
+    assert list(face) == ["box", "score", "landmarks", "pose"]
     x, y, w, h = face["box"]
     assert (x + w / 2, y + h / 2) == pytest.approx((125, 125), abs=10)
     assert 0.6 <= face["score"] <= 1
@@ -45,7 +45,7 @@ def test_a_detector_may_be_a_file(mien, shared, portrait):
 
 def test_embeddings_keep_float32_accuracy(mien, portrait):
     (face,) = mien("embed", portrait, "--json").lines[0]["faces"]
-    assert list(face) == ["box", "score", "landmarks", "embedding"]
+    assert list(face) == ["box", "score", "landmarks", "pose", "embedding"]
     assert np.linalg.norm(face["embedding"]) == pytest.approx(1, abs=1e-7)
 
 

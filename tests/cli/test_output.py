@@ -79,7 +79,18 @@ def test_tables(mien, gallery, portrait, stranger, place):
     place("a.jpg", portrait)
     place("longer-name.jpg", stranger)
     header, known, unknown, *_ = mien("identify", gallery, ".", "--top", 2).stdout.splitlines()
-    assert header.split() == ["file", "x", "y", "w", "h", "score", "similarity", "name", "matches"]
+    assert header.split() == [
+        "file",
+        "x",
+        "y",
+        "w",
+        "h",
+        "score",
+        "direction",
+        "similarity",
+        "name",
+        "matches",
+    ]
     assert header.index("name") == known.index("Roy_Moore") == unknown.index("(unknown)")
     assert known[header.index("matches") :].startswith("Roy_Moore 1.000, John_Snow ")
     assert "128 values" in mien("embed", "a.jpg").stdout

@@ -25,6 +25,13 @@ class Random {
     return values;
   }
 
+  /// From 0 up to `end`.
+  std::vector<int> ints(std::size_t count, int end) {
+    std::vector<int> values(count);
+    for (int& value : values) value = between(0, end - 1);
+    return values;
+  }
+
   std::vector<std::uint8_t> bytes(std::size_t count) {
     std::vector<std::uint8_t> values(count);
     for (std::uint8_t& value : values) value = static_cast<std::uint8_t>(engine_());

@@ -6,6 +6,7 @@
 #include "backends/cpu/cascade.h"
 #include "backends/cpu/executable.h"
 #include "backends/cpu/parallel.h"
+#include "backends/cpu/perceptron.h"
 #include "backends/cpu/search.h"
 #include "backends/cpu/subspace.h"
 #include "backends/reference/reference.h"
@@ -70,10 +71,12 @@ class Queue final : public reference::Queue {
   }
 
   compute::SubspaceOperations& subspace() override { return *subspace_; }
+  compute::PerceptronOperations& perceptron() override { return *perceptron_; }
 
  private:
   const Kernels& kernels_;
   std::unique_ptr<compute::SubspaceOperations> subspace_ = make_subspace(kernels_, *this);
+  std::unique_ptr<compute::PerceptronOperations> perceptron_ = make_perceptron(kernels_, *this);
   std::vector<Worker> workers_;
 };
 

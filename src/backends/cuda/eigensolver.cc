@@ -38,7 +38,7 @@ class Iteration {
     mixes_ = rows_of(take(size), 0, k);
     small_values_ = take(1).values;
     errors_ = take(2).values;
-    scatter_kernel()(blocks_for(std::int64_t{size} * n), block_).launch(stream_of(queue));
+    randomise_kernel()(blocks_for(std::int64_t{size} * n), {block_}).launch(stream_of(queue));
   }
 
   bool run(Address values, Address vectors) {

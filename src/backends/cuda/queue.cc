@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "backends/cuda/perceptron.h"
 #include "backends/cuda/picture_jobs.h"
 #include "backends/cuda/replay.h"
 #include "backends/cuda/search.h"
@@ -124,6 +125,11 @@ class Queue final : public compute::Queue {
     return *subspace_;
   }
 
+  compute::PerceptronOperations& perceptron() override {
+    if (!perceptron_) perceptron_ = make_perceptron(*this, gpu_);
+    return *perceptron_;
+  }
+
   /// Any thread may hold the queue, so each call makes its GPU current.
   cudaStream_t stream() const {
     gpu_.activate();
@@ -138,6 +144,7 @@ class Queue final : public compute::Queue {
   compute::Scratch results_;
   Replays replays_;
   std::unique_ptr<compute::SubspaceOperations> subspace_;
+  std::unique_ptr<compute::PerceptronOperations> perceptron_;
 };
 
 }  // namespace

@@ -145,9 +145,10 @@ __global__ void stiffen(const compute::Matrix matrix) {
   if (thread_index() < matrix.count) row_at(matrix, thread_index())[thread_index()] *= 1 + 1e-5F;
 }
 
-__global__ void scatter(const compute::Matrix matrix) {
-  if (thread_index() >= matrix.count * matrix.dimensions) return;
-  matrix.values.as<float>()[thread_index()] = random_unit(0, thread_index()) - 0.5F;
+__global__ void randomise(const RandomFill fill) {
+  const std::size_t index = std::size_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (index < floats_of(fill.matrix))
+    fill.matrix.values.as<float>()[index] = fill.limit * random_signed(fill.seed, index);
 }
 
 }  // namespace
@@ -161,6 +162,6 @@ Kernel<Rows> reverse_kernel() { return {reverse}; }
 Kernel<Projection> project_kernel() { return {project}; }
 Kernel<EigenCheck> eigen_check_kernel() { return {check_eigenvector}; }
 Kernel<compute::Matrix> stiffen_kernel() { return {stiffen}; }
-Kernel<compute::Matrix> scatter_kernel() { return {scatter}; }
+Kernel<RandomFill> randomise_kernel() { return {randomise}; }
 
 }  // namespace mien::cuda

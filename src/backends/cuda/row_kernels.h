@@ -49,7 +49,12 @@ Kernel<EigenCheck> eigen_check_kernel();
 /// A thread for each row of a square matrix. It raises the diagonal by a hair, so that it is definite.
 Kernel<compute::Matrix> stiffen_kernel();
 
-/// A thread for each element, which gets a fixed value of no pattern.
-Kernel<compute::Matrix> scatter_kernel();
+/// A thread for each element: PerceptronOperations::randomise.
+struct RandomFill {
+  compute::Matrix matrix;
+  std::uint64_t seed = 0;
+  float limit = 1;
+};
+Kernel<RandomFill> randomise_kernel();
 
 }  // namespace mien::cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/reference/perceptron.h"
 #include "backends/reference/subspace.h"
 #include "compute/device.h"
 
@@ -25,9 +26,11 @@ class Queue : public compute::Queue {
   std::vector<compute::Neighbor> search(const compute::Matrix& rows, const compute::Matrix& queries,
                                         int k) override;
   compute::SubspaceOperations& subspace() override { return subspace_; }
+  compute::PerceptronOperations& perceptron() override { return perceptron_; }
 
  private:
   Subspace subspace_;
+  Perceptron perceptron_;
 };
 
 std::shared_ptr<compute::Device> open_device();

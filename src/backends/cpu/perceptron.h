@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/cpu/kernels.h"
+#include "compute/perceptron.h"
+
+namespace mien::cpu {
+
+/// They use the threads of `queue`, which they must not outlive.
+std::unique_ptr<compute::PerceptronOperations> make_perceptron(const Kernels& kernels,
+                                                               const compute::Queue& queue);
+
+}  // namespace mien::cpu

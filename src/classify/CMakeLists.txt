@@ -1,0 +1,1 @@
+mien_layer(classify LINK mien_describe)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "classify/model.h"
+
+namespace mien::classify {
+
+/// A model on one device. Threads may share it.
+class Classifier {
+ public:
+  /// `model` must outlive it.
+  Classifier(std::string name, const AttributeModel& model, const compute::Device& device);
+
+  /// Appends an attribute to each face.
+  void classify(compute::Workspace& workspace, std::span<const describe::FaceInPicture> faces) const;
+
+ private:
+  /// From the first layer's sums. The rest of a network is too small to be worth a device.
+  Attribute decide(std::span<const float> sums) const;
+
+  std::string name_;
+  const AttributeModel& model_;
+  describe::Projector first_;
+};
+
+}  // namespace mien::classify

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "classify/view.h"
+#include "describe/device_matrix.h"
+
+namespace mien::classify {
+
+struct Example {
+  std::vector<float> inputs;
+  int label = 0;
+  int set = 0;  ///< 0 to train on, and from 1 to test.
+};
+
+/// Examples on a device, with room for a network's starting weights.
+class Dataset {
+ public:
+  struct Plan {
+    View view;
+    int labels = 0;
+    int widest = 0;       ///< The most units that a first layer will have.
+    bool shifts = false;  ///< Whether to add shifted copies of the training pictures.
+  };
+
+  /// Training examples come first in `examples`, and the test sets follow in order.
+  Dataset(compute::Queue& queue, const Plan& plan, std::span<const Example* const> examples);
+
+  const Plan& plan() const { return plan_; }
+  int originals() const { return originals_; }
+  /// The rows to learn from: the originals, and then each shift of them all. The test rows follow.
+  int lessons(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
+
+  /// The starting weights, and then the rows.
+  const compute::Matrix& all() const { return all_; }
+  compute::Matrix starting_weights() const { return rows_of(all_, 0, plan_.widest); }
+  compute::Matrix rows() const { return rows_of(all_, plan_.widest, all_.count); }
+  /// What was taken off every row.
+  const compute::Matrix& mean() const { return mean_; }
+
+  std::span<const int> labels() const { return labels_; }  ///< Of each row.
+  std::span<const int> sets() const { return sets_; }      ///< Likewise.
+  compute::Address labels_on_device() const { return {labels_on_device_.get()}; }
+
+ private:
+  Plan plan_;
+  int originals_;
+  describe::DeviceMatrix all_;
+  describe::DeviceMatrix mean_;
+  std::vector<int> labels_;
+  std::vector<int> sets_;
+  compute::Buffer labels_on_device_;
+};
+
+}  // namespace mien::classify

@@ -1,0 +1,186 @@
+#include "classify/learner.h"
+
+#include <utility>
+
+#include "base/random.h"
+
+namespace mien::classify {
+namespace {
+
+using compute::Address;
+using compute::Pass;
+using describe::DeviceMatrix;
+
+// The starting weights' limits. Between two hidden layers, small ones would pass next to no error back.
+constexpr float kUsualLimit = 0.05F;
+constexpr float kMiddleLimit = 0.3F;
+
+// Each use of the seed has a stream of its own.
+std::uint64_t first_stream(std::uint64_t seed) { return random_bits(seed, 0); }
+std::uint64_t upper_stream(std::uint64_t seed) { return random_bits(seed, 1); }
+std::uint64_t epoch_stream(std::uint64_t seed, int epoch) { return random_bits(seed, 2 + epoch); }
+
+std::size_t state_floats(const Pass& pass) { return 2 * (pass.first_floats() + pass.layers.upper_floats()); }
+
+/// Writes `columns` of `source`, whose rows are `pitch` apart, as rows of `target` that are `target_pitch`
+/// apart.
+void transpose(std::span<const float> source, std::size_t pitch, std::size_t columns, std::span<float> target,
+               std::size_t target_pitch, std::size_t offset = 0) {
+  for (std::size_t row = 0; row < source.size() / pitch; ++row) {
+    for (std::size_t column = 0; column < columns; ++column)
+      target[column * target_pitch + offset + row] = source[row * pitch + column];
+  }
+}
+
+}  // namespace
+
+compute::Layers layers_of(const AttributeSettings& settings, int labels) {
+  compute::Layers layers;
+  for (const int units : settings.hidden) layers.units[layers.count++] = units;
+  layers.units[layers.count++] = labels;
+  return layers;
+}
+
+Learners::Learners(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
+                   std::uint64_t seed, Form form)
+    : queue_(queue), dataset_(dataset) {
+  const Dataset::Plan& plan = dataset.plan();
+  const float gain = plan.view.gain();
+  queue.perceptron().randomise(dataset.starting_weights(), first_stream(seed), kUsualLimit * gain);
+  if (form == Form::kSpanned) {
+    products_ = {queue, dataset.rows().count, plan.widest + dataset.lessons(plan.shifts)};
+    queue.subspace().correlate(dataset.rows(), rows_of(dataset.all(), 0, products_.dimensions),
+                               products_.values);
+  }
+
+  std::size_t floats = 0;
+  for (const AttributeSettings& own : settings) {
+    Pass& pass = passes_.emplace_back(Pass{layers_of(own, plan.labels),
+                                           {own.learning_rate * gain * gain, own.learning_rate, own.momentum},
+                                           dataset.rows(),
+                                           0,
+                                           plan.view.inputs(),
+                                           dataset.labels_on_device()});
+    if (form == Form::kSpanned) {
+      pass.examples = products_;
+      pass.first_column = plan.widest;
+      pass.width = dataset.lessons(own.shifts);
+    }
+    floats += state_floats(pass);
+  }
+  states_ = queue.allocate(floats * sizeof(float));
+  Address next = {states_.get()};
+  queue.perceptron().randomise({next, static_cast<int>(floats / 32), 32}, 0, 0);  // Zeros.
+  for (Pass& pass : passes_) {
+    pass.first = std::exchange(next, next + state_floats(pass) * sizeof(float));
+    pass.upper = pass.first + 2 * pass.first_floats() * sizeof(float);
+    start(pass, seed);
+  }
+}
+
+void Learners::start(const Pass& pass, std::uint64_t seed) const {
+  const compute::Layers& layers = pass.layers;
+  std::vector<float> upper(layers.upper_floats());
+  for (int layer = 1; layer < layers.count; ++layer) {
+    const float limit = layer < layers.count - 1 ? kMiddleLimit : kUsualLimit;
+    for (int unit = 0; unit < layers.units[layer]; ++unit) {
+      const int first = layers.weights_start(layer) + unit * layers.pitch(layer - 1);
+      for (int i = first; i < first + layers.units[layer - 1]; ++i)
+        upper[i] = limit * random_signed(upper_stream(seed), i);
+    }
+  }
+  queue_.upload(std::as_bytes(std::span(upper)), pass.upper);
+  if (pass.is_spanned()) return;
+  std::vector<float> first(pass.first_floats());
+  transpose(describe::download(queue_, rows_of(dataset_.starting_weights(), 0, layers.units[0])), pass.width,
+            pass.width, first, layers.pitch(0));
+  queue_.upload(std::as_bytes(std::span(first)), pass.first);
+}
+
+void Learners::assign(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
+  std::vector<int> all;
+  std::vector<std::size_t> starts;
+  for (const std::vector<int>& order : orders) {
+    starts.push_back(all.size() * sizeof(int));
+    all.insert(all.end(), order.begin(), order.end());
+  }
+  const Address room = orders_.reserve(queue_, all.size() * sizeof(int));
+  queue_.upload(std::as_bytes(std::span(all)), room);
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    passes_[i].order = room + starts[order_of[i]];
+    passes_[i].steps = static_cast<int>(orders[order_of[i]].size());
+    passes_[i].outputs = {};
+  }
+}
+
+void Learners::learn(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
+  assign(orders, order_of);
+  std::vector<Pass> longest_first = passes_;  // So that the last to finish are short.
+  std::ranges::stable_sort(longest_first, std::greater(),
+                           [](const Pass& pass) { return pass.steps * pass.first_floats(); });
+  queue_.perceptron().run(longest_first, compute::Activity::kLearn);
+}
+
+std::vector<std::vector<float>> Learners::respond(std::span<const std::vector<int>> orders,
+                                                  std::span<const int> order_of) {
+  assign(orders, order_of);
+  const int labels = dataset_.plan().labels;
+  compute::Matrix all = {{}, 0, labels};
+  for (const Pass& pass : passes_) all.count += pass.steps;
+  all.values = outputs_.reserve(queue_, floats_of(all) * sizeof(float));
+  int row = 0;
+  for (Pass& pass : passes_)
+    pass.outputs = rows_of(all, std::exchange(row, row + pass.steps), all.count).values;
+  queue_.perceptron().run(passes_, compute::Activity::kRespond);
+
+  const std::vector<float> values = describe::download(queue_, all);
+  std::vector<std::vector<float>> outputs;
+  auto next = values.begin();
+  for (const Pass& pass : passes_) {
+    outputs.emplace_back(next, next + std::ptrdiff_t{pass.steps} * labels);
+    next += std::ssize(outputs.back());
+  }
+  return outputs;
+}
+
+Weights Learners::weights(std::size_t network) const {
+  const Pass& pass = passes_[network];
+  const std::size_t units = pass.layers.units[0];
+  const int pitch = pass.layers.pitch(0);
+  Weights weights = {
+      pass.layers, {}, describe::download(queue_, {pass.upper, 1, pass.layers.upper_floats()})};
+  const int columns = pass.first_column + pass.width;
+  std::vector<float> by_unit(units * columns);
+  transpose(describe::download(queue_, {pass.first, pass.width, pitch}), pitch, units, by_unit, columns,
+            pass.first_column);
+  if (!pass.is_spanned()) {
+    weights.first = std::move(by_unit);
+    return weights;
+  }
+  for (std::size_t unit = 0; unit < units; ++unit)
+    by_unit[unit * columns + unit] = 1;  // Of its starting weights.
+  const DeviceMatrix shares(queue_, by_unit, columns);
+  const DeviceMatrix first(queue_, shares.count, dataset_.all().dimensions);
+  queue_.subspace().combine(shares, rows_of(dataset_.all(), 0, columns), first.values);
+  weights.first = describe::download(queue_, first);
+  return weights;
+}
+
+std::vector<int> shuffled(std::vector<int> rows, std::uint64_t seed, int epoch) {
+  const std::uint64_t stream = epoch_stream(seed, epoch);
+  for (std::size_t i = rows.size(); i > 1; --i) std::swap(rows[i - 1], rows[random_bits(stream, i) % i]);
+  return rows;
+}
+
+int Tally::add(std::span<const float> outputs, int label) {
+  const int given = static_cast<int>(std::ranges::max_element(outputs) - outputs.begin());
+  ++rows;
+  right += given == label ? 1 : 0;
+  for (int unit = 0; unit < std::ssize(outputs); ++unit) {
+    const float miss = compute::target_of(unit, label) - outputs[unit];
+    squares += miss * miss;
+  }
+  return given;
+}
+
+}  // namespace mien::classify

@@ -1,0 +1,158 @@
+#include "compute/perceptron.h"
+
+#include "base/random.h"
+#include "conformance/conformance.h"
+#include "support/random.h"
+
+namespace mien::test {
+namespace {
+
+using compute::Activity;
+using compute::Layers;
+using compute::Pass;
+using compute::Queue;
+using Floats = std::vector<float>;
+
+class PerceptronConformance : public Conformance {
+ protected:
+  /// A network in mid-training, with velocities, on random examples. The same seed gives the same one.
+  Pass make_pass(Queue& queue, int seed, const Layers& layers, bool spanned, float momentum) {
+    Random random(seed);
+    Pass pass = {layers, {0.02F, 0.3F, momentum}};
+    pass.width = random.between(1, 75);
+    pass.first_column = spanned ? layers.units[0] + random.between(0, 3) : 0;
+    const int rows = spanned ? pass.width : random.between(1, 50);
+    const int columns = pass.first_column + pass.width + random.between(0, 3);
+    Floats examples = random.floats(std::size_t{1} * rows * columns);
+    for (int i = 0; spanned && i < rows * rows; ++i) {  // Dot products are symmetric.
+      examples[i / rows * columns + pass.first_column + i % rows] =
+          examples[i % rows * columns + pass.first_column + i / rows];
+    }
+    pass.examples = {put(queue, examples), rows, columns};
+    pass.steps = random.one_of({1, 31, 48, 101});
+    pass.labels = put(queue, random.ints(rows, layers.outputs()));
+    pass.order = put(queue, random.ints(pass.steps, rows));
+    pass.outputs = put(queue, Floats(std::size_t{1} * pass.steps * layers.outputs(), NAN));
+
+    Floats first(2 * pass.first_floats());
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      if (static_cast<int>(i % layers.pitch(0)) < layers.units[0])
+        first[i] = random.uniform(-1, 1) * (i < pass.first_floats() ? 0.3F : 0.01F);
+    }
+    Floats upper(std::size_t{2} * layers.upper_floats());
+    const auto fill = [&](int start, int count) {
+      for (int i = start; i < start + count; ++i) {
+        upper[i] = random.uniform(-0.3F, 0.3F);
+        upper[i + layers.upper_floats()] = random.uniform(-0.001F, 0.001F);
+      }
+    };
+    for (int layer = 0; layer < layers.count; ++layer) {
+      fill(layers.start(layer), layers.units[layer]);
+      for (int unit = 0; layer > 0 && unit < layers.units[layer]; ++unit)
+        fill(layers.weights_start(layer) + unit * layers.pitch(layer - 1), layers.units[layer - 1]);
+    }
+    pass.first = put(queue, first);
+    pass.upper = put(queue, upper);
+    return pass;
+  }
+
+  static void expect_near(const Floats& values, const Floats& truth, const char* what) {
+    float largest = 0;
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      const float gap = std::abs(values[i] - truth[i]);
+      if (!(gap <= largest)) largest = std::isnan(gap) ? INFINITY : gap;
+    }
+    EXPECT_LT(largest, 1e-4) << what;
+  }
+
+  void expect_conformance(const std::vector<Layers>& shapes, Activity activity) {
+    std::vector<Pass> passes;
+    std::vector<Pass> truths;
+    for (const Layers& layers : shapes) {
+      for (const bool spanned : {false, true}) {
+        for (const float momentum : {0.F, 0.3F, 0.9F}) {
+          const int seed = static_cast<int>(passes.size());
+          passes.push_back(make_pass(*queue_, seed, layers, spanned, momentum));
+          truths.push_back(make_pass(*reference_, seed, layers, spanned, momentum));
+          if (layers.units[0] > 200)
+            passes.back().rule.rate = truths.back().rule.rate = 0.01F;  // Or it is chaotic.
+        }
+      }
+    }
+    queue_->set_threads(3);
+    queue_->perceptron().run(passes, activity);
+    reference_->perceptron().run(truths, activity);
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      SCOPED_TRACE(i);
+      const auto compare = [&](compute::Address Pass::*part, std::size_t count, const char* what) {
+        expect_near(get<float>(*queue_, passes[i].*part, count),
+                    get<float>(*reference_, truths[i].*part, count), what);
+      };
+      compare(&Pass::outputs, std::size_t{1} * passes[i].steps * passes[i].layers.outputs(), "outputs");
+      compare(&Pass::first, 2 * passes[i].first_floats(), "the first layer");
+      compare(&Pass::upper, std::size_t{2} * passes[i].layers.upper_floats(), "the other layers");
+    }
+  }
+};
+
+const std::vector<Layers> kShapes = {
+    {2, {1, 2}}, {2, {37, 4}}, {2, {133, 19}}, {3, {20, 9, 3}}, {3, {16, 33, 2}}};
+
+TEST_P(PerceptronConformance, Learn) { expect_conformance(kShapes, Activity::kLearn); }
+TEST_P(PerceptronConformance, Respond) { expect_conformance(kShapes, Activity::kRespond); }
+
+TEST_P(PerceptronConformance, ANetworkTooLargeForAGpusSharedMemory) {
+  expect_conformance({{3, {270, 110, 5}}}, Activity::kLearn);
+  expect_conformance({{3, {270, 110, 5}}}, Activity::kRespond);
+}
+
+TEST_P(PerceptronConformance, Randomise) {
+  const compute::Matrix matrix = {put(*queue_, Floats(std::size_t{7} * 99, NAN)), 7, 99};
+  queue_->set_threads(3);
+  queue_->perceptron().randomise(matrix, 5, 0.3F);
+  const Floats values = get<float>(*queue_, matrix.values, floats_of(matrix));
+  for (std::size_t i = 0; i < values.size(); ++i) ASSERT_EQ(values[i], 0.3F * random_signed(5, i));
+}
+
+TEST_P(PerceptronConformance, AStepFollowsTheGradientOfTheSquaredError) {
+  for (const Layers& layers : {Layers{2, {5, 3}}, Layers{3, {4, 3, 2}}}) {
+    const auto fresh = [&] {
+      Pass pass = make_pass(*queue_, 11, layers, false, 0);
+      pass.steps = 1;
+      return pass;
+    };
+    const Pass before = fresh();
+    const Pass after = fresh();
+    queue_->perceptron().run({&after, 1}, Activity::kLearn);
+    const int row = get<int>(*queue_, before.order, 1)[0];
+    const int label = get<int>(*queue_, before.labels, row + 1)[row];
+    const auto error_with = [&](compute::Address place, float weight) {
+      queue_->upload(std::as_bytes(std::span(&weight, 1)), place);
+      queue_->perceptron().run({&before, 1}, Activity::kRespond);
+      double error = 0;
+      int unit = 0;
+      for (const float value : get<float>(*queue_, before.outputs, layers.outputs()))
+        error += std::pow(compute::target_of(unit++, label) - value, 2) / 2;
+      return error;
+    };
+    const auto check = [&](compute::Address Pass::*part, std::size_t index, float rate) {
+      constexpr float kNudge = 0.02F;
+      const compute::Address place = before.*part + index * sizeof(float);
+      const float weight = get<float>(*queue_, place, 1)[0];
+      const double slope =
+          (error_with(place, weight + kNudge) - error_with(place, weight - kNudge)) / (2 * kNudge);
+      error_with(place, weight);
+      const float moved = get<float>(*queue_, after.*part + index * sizeof(float), 1)[0] - weight;
+      EXPECT_NEAR(moved / rate, -slope, 1e-5 + 1e-3 * std::abs(slope)) << index;
+    };
+    for (std::size_t i = 0; i < 48; ++i) check(&Pass::first, i, before.rule.first_rate);
+    for (int i = 0; i < layers.upper_floats(); ++i) check(&Pass::upper, i, before.rule.rate);
+  }
+}
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(Each, PerceptronConformance, testing::ValuesIn(conformance_targets()),
+                         [](const auto& target) { return target.param; });
+
+}  // namespace mien::test
