@@ -4,6 +4,7 @@ import json
 import statistics
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -82,9 +83,12 @@ def accuracy(folder: Path, device: str, size: tuple[int, int], *options: str) ->
 
 def run_accuracy(device: str) -> None:
     def mean(size: tuple[int, int], *options: str) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            shares = [accuracy(Path(folder), device, size, *options, f"--seed={n}") for n in range(SEEDS)]
-        return f"{statistics.fmean(shares):.1%}"
+        def once(seed: int) -> float:
+            with tempfile.TemporaryDirectory() as folder:
+                return accuracy(Path(folder), device, size, *options, f"--seed={seed}")
+
+        with ThreadPoolExecutor(max(CORES // 3, 1)) as pool:
+            return f"{statistics.fmean(pool.map(once, range(SEEDS))):.1%}"
 
     rows = ([f"{size[0]}x{size[1]}", mean(size), mean(size, "--tune")] for size in SIZES)
     print_table(f"Head direction on {device}, mean of {SEEDS} seeds", ["Size", "Defaults", "Tuned"], rows)

@@ -12,9 +12,10 @@ import cpu_networks
 import gpu_networks
 import scaling
 import subspace
+import tracking
 from harness import MOBILEFACENET, YUNET, usable_devices
 
-JOBS = ("networks", "batching", "scaling", "cascades", "subspace", "classifier", "direction")
+JOBS = ("networks", "batching", "scaling", "cascades", "subspace", "classifier", "direction", "tracking")
 
 
 def main() -> None:
@@ -56,6 +57,8 @@ def main() -> None:
             classifier.run_accuracy(device)
     if "subspace" in jobs:
         subspace.run(chosen)
+    if "tracking" in jobs:
+        tracking.run(chosen)
 
 
 if __name__ == "__main__":

@@ -202,8 +202,9 @@ int main(int argc, char** argv) try {
       const std::size_t size = std::stoul(count) * bench::kPixels;
       if (size > bytes.size()) fail("{} has fewer than {} faces", argv[4], count);
       const std::span faces = std::span(bytes).first(size);
-      add_cases(fmt::format("eigenfaces/{}/", count), std::make_shared<bench::Eigenfaces>(*queue, faces),
-                *queue);
+      if (size > bench::kPixels)
+        add_cases(fmt::format("eigenfaces/{}/", count), std::make_shared<bench::Eigenfaces>(*queue, faces),
+                  *queue);
       add_cases(fmt::format("gabor/{}/", count), std::make_shared<bench::Gabor>(*queue, faces), *queue);
     }
     benchmark::RunSpecifiedBenchmarks();

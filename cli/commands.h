@@ -16,6 +16,8 @@ Status embed(const Options& options, Console& console);
 Status compare(const Options& options, Console& console);
 Status enroll(const Options& options, Console& console);
 Status identify(const Options& options, Console& console);
+Status track(const Options& options, Console& console);
+Status blur(const Options& options, Console& console);
 Status train(const Options& options, Console& console);
 Status classify(const Options& options, Console& console);
 Status infer(const Options& options, Console& console);

@@ -29,10 +29,7 @@ std::string header_of(const Keys& keys, Lengths lengths) {
     text += fmt::format(",matches_{0}_name,matches_{0}_person,matches_{0}_similarity", i);
   }
   if (keys.enrollment) text += ",name,person,id,added";
-  for (const std::string& name : keys.attributes) {
-    for (const char* key : {"label", "score"})
-      text += ',' + csv_string(fmt::format("attributes_{}_{}", printable(name), key));
-  }
+  for (const std::string& name : keys.attributes) text += csv_attribute_titles(name);
   return text + "\r\n";
 }
 
@@ -104,6 +101,13 @@ class CsvWriter : public Writer {
 };
 
 }  // namespace
+
+std::string csv_attribute_titles(const std::string& name) {
+  const auto title = [&](const char* key) {
+    return csv_string(fmt::format("attributes_{}_{}", printable(name), key));
+  };
+  return fmt::format(",{},{}", title("label"), title("score"));
+}
 
 std::unique_ptr<Writer> make_csv_writer(const Keys& keys, Console& console) {
   return std::make_unique<CsvWriter>(keys, console);

@@ -56,15 +56,37 @@ float to_real(Text text) {
   return to_number<float>(text, "a number", [](float value) { return std::isfinite(value); });
 }
 
-/// Positive whole numbers, parted by `separator`.
-std::vector<int> to_counts(Text text, char separator, std::string_view wanted) {
-  std::vector<int> counts;
+std::uint64_t to_seed(Text text) {
+  return to_number<std::uint64_t>(text, "a whole number from 0 up", [](auto) { return true; });
+}
+
+std::vector<std::string> parts_of(Text text, char separator) {
+  std::vector<std::string> parts;
   for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
     end = text.find(separator, start);
-    counts.push_back(to_number<int>(trimmed(text.substr(start, end - start)), wanted,
-                                    [](int count) { return count > 0; }));
+    parts.push_back(trimmed(text.substr(start, end - start)));
   }
+  return parts;
+}
+
+std::vector<int> to_counts(Text text, char separator, std::string_view wanted) {
+  std::vector<int> counts;
+  for (Text part : parts_of(text, separator))
+    counts.push_back(to_number<int>(part, wanted, [](int count) { return count > 0; }));
   return counts;
+}
+
+Box to_box(Text text) {
+  const std::vector<std::string> parts = parts_of(text, ',');
+  if (parts.size() != 4) fail("takes four numbers, X,Y,W,H, not '{}'", text);
+  return {to_real(parts[0]), to_real(parts[1]), to_real(parts[2]), to_real(parts[3])};
+}
+
+CoverStyle to_style(Text text) {
+  if (text == "pixelate") return CoverStyle::kPixelate;
+  if (text == "fill") return CoverStyle::kFill;
+  if (text != "blur") fail("takes blur, pixelate or fill, not '{}'", text);
+  return CoverStyle::kBlur;
 }
 
 AttributeInput to_input(Text text) {
@@ -82,6 +104,7 @@ class Declarations {
     declare_command_options(options);
     declare_training_options(options);
     declare_classifier_options(options.attribute);
+    declare_video_options(options);
     declare_engine_options(options.engine);
     declare_format_options(options);
   }
@@ -99,10 +122,11 @@ class Declarations {
           [&](Text text) { options.top = to_count(text, 1); });
     value(kDrawOption, "--draw", "DIR", "Write labelled copies of the pictures into this folder",
           [&](Text text) { options.draw = text; });
-    const bool trains = (sets_ & kTrainingOptions) != 0;
-    value(kOutputOption, "--output", trains ? "MODEL" : "DIR",
-          trains ? "The safetensors file to write" : "The folder for the results",
-          [&](Text text) { options.output = text; });
+    const auto [placeholder, help] =
+        (sets_ & kTrainingOptions) != 0 ? std::pair("MODEL", "The safetensors file to write")
+        : (sets_ & kTrackOptions) != 0  ? std::pair("FILE", "Write a labelled copy of the video")
+                                        : std::pair("DIR", "The folder for the results");
+    value(kOutputOption, "--output", placeholder, help, [&](Text text) { options.output = text; });
     if ((sets_ & kDownloadOption) != 0) {
       parser_.add_flag("--download", options.download, "Download the models that are missing or damaged");
     }
@@ -149,10 +173,7 @@ class Declarations {
           fmt::format("The share of the last step in the next (default: {})", usual.momentum),
           [&](Text text) { training.momentum = to_real(text); });
     value(kClassifierOptions, "--seed", "N", "For the starting weights and the pictures' order (default: 0)",
-          [&](Text text) {
-            training.seed =
-                to_number<std::uint64_t>(text, "a whole number from 0 up", [](auto) { return true; });
-          });
+          [&](Text text) { training.seed = to_seed(text); });
     classifier_flag("--shifts", "Also train on slightly shifted copies", [&] { training.shifts = true; });
     classifier_flag("--tune", "Choose width, rate, momentum and shifts by cross-validation",
                     [&] { training.tune = true; });
@@ -160,6 +181,39 @@ class Declarations {
                     [&] { training.plain = true; });
     value(kClassifierOptions, "--curve", "FILE", "Draw the learning curve",
           [&](Text text) { training.curve = text; });
+  }
+
+  void declare_video_options(Options& options) {
+    TrackerOptions& tracking = options.tracking;
+    value(kGalleryOptions, "--gallery", "GALLERY", "The people to recognise",
+          [&](Text text) { tracking.gallery = text; });
+    value(
+        kGalleryOptions, "--only", "NAME", "Only this person of the gallery; may be repeated",
+        [&](Text text) { tracking.only.push_back(text); }, Repeats::kAll);
+    value(
+        kBlurOptions, "--except", "NAME", "Leave this person of the gallery clear; may be repeated",
+        [&](Text text) { options.blur.except.push_back(text); }, Repeats::kAll);
+    value(kBlurOptions, "--style", "NAME", "blur (the default), pixelate or fill",
+          [&](Text text) { options.blur.style = to_style(text); });
+    value(kTrackOptions, "--mot", "FILE", "Write the tracks as MOTChallenge text",
+          [&](Text text) { options.mot = text; });
+    value(kTrackOptions, "--start-box", "X,Y,W,H", "Follow this box from the first frame, as track 1",
+          [&](Text text) { tracking.start_box = to_box(text); });
+    value(kTrackOptions, "--start-frame", "N", "Begin at this frame, counted from 0",
+          [&](Text text) { options.playback.start_frame = to_count(text, 0); });
+    value(kTrackOptions, "--detect-interval", "N",
+          fmt::format("Frames between detections (default: {})", tracking.detect_interval),
+          [&](Text text) { tracking.detect_interval = to_count(text, 1); });
+    value(kTrackOptions, "--particles", "N", fmt::format("For each face (default: {})", tracking.particles),
+          [&](Text text) { tracking.particles = to_count(text, 1); });
+    if ((sets_ & kTrackOptions) == 0) return;
+    parser_.add_flag("--summary", options.summary, "Tell who appears when, also with --json or --csv");
+    parser_.add_flag("--window", options.playback.window, "Show the labelled video with ffplay");
+    parser_.add_flag("--live", options.playback.live, "Drop frames rather than fall behind, as for a camera");
+    if ((sets_ & kClassifierOptions) != 0) return;  // It has these two as well.
+    value(kTrackOptions, "--seed", "N", "For the particles' motion (default: 0)",
+          [&](Text text) { tracking.seed = to_seed(text); });
+    parser_.add_flag("--plain", tracking.plain, "Follow each face by one fixed histogram of greys");
   }
 
   void declare_engine_options(EngineOptions& engine) {

@@ -76,7 +76,7 @@ void check_inputs_survive(const Inputs& inputs, std::span<const std::string> pat
   originals.erase(std::nullopt);
   for (const std::string& path : paths) {
     if (originals.contains(identity_of(path))) {
-      fail("{}: drawing would overwrite this input. Give --draw another folder.", path);
+      fail("{}: a copy would overwrite this input. Choose another folder.", path);
     }
   }
 }
@@ -86,7 +86,7 @@ void mark_as_drawn(const Inputs& inputs, const fs::path& folder) {
   const fs::path real = real_path(folder);
   for (const Picture& picture : inputs.pictures()) {
     if (is_file(picture) && is_within(real_path(full_path(picture.name()).parent_path()), real)) {
-      fail("{}: the folder holds inputs, such as {}. Give --draw another folder.", folder.string(),
+      fail("{}: the folder holds inputs, such as {}. Choose another folder.", folder.string(),
            picture.name());
     }
   }

@@ -28,16 +28,6 @@ std::string pose_object(const Pose& pose) {
                      angle(pose.pitch), angle(pose.roll), name_of(pose.direction));
 }
 
-std::string attributes_object(std::span<const Attribute> attributes) {
-  std::string text;
-  for (const Attribute& attribute : attributes) {
-    text += fmt::format(R"({}{}: {{"label": {}, "score": {}}})", text.empty() ? "" : ", ",
-                        json_string(attribute.name), json_string(attribute.label),
-                        Value::rounded(attribute.score, kScoreDecimals).json());
-  }
-  return '{' + text + '}';
-}
-
 class JsonWriter : public Writer {
  public:
   JsonWriter(Keys keys, Console& console) : keys_(std::move(keys)), console_(console) {}
@@ -71,7 +61,7 @@ class JsonWriter : public Writer {
       text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
     if (keys_.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
     if (keys_.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
-    if (!face.attributes.empty()) text += R"(, "attributes": )" + attributes_object(face.attributes);
+    text += json_attributes(face.attributes);
     return text += '}';
   }
 
@@ -80,6 +70,16 @@ class JsonWriter : public Writer {
 };
 
 }  // namespace
+
+std::string json_attributes(std::span<const Attribute> attributes) {
+  std::string text;
+  for (const Attribute& attribute : attributes) {
+    text += fmt::format(R"({}{}: {{"label": {}, "score": {}}})", text.empty() ? "" : ", ",
+                        json_string(attribute.name), json_string(attribute.label),
+                        Value::rounded(attribute.score, kScoreDecimals).json());
+  }
+  return text.empty() ? text : R"(, "attributes": {)" + text + '}';
+}
 
 std::unique_ptr<Writer> make_json_writer(const Keys& keys, Console& console) {
   return std::make_unique<JsonWriter>(keys, console);

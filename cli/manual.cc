@@ -66,6 +66,31 @@ constexpr std::array kPages = {
          .details = kInputs,
          .examples = "  mien identify family.db photos/ --draw named/\n"
                      "  mien identify family.db party.jpg --top 3 --json"},
+    Page{.name = "track",
+         .command = track,
+         .operands = "VIDEO",
+         .min_operands = 1,
+         .max_operands = 1,
+         .options = kEmbedding | kAttributeOption | kThresholdOption | kOutputOption | kGalleryOptions |
+                    kTrackOptions,
+         .summary = "Follow and name everyone in a video",
+         .details = "A VIDEO is a file, a folder of frames, a camera such as /dev/video0, a stream's "
+                    "address, or - for\n"
+                    "standard input. The table tells who appears when; --json and --csv give every frame.",
+         .examples = "  mien track talk.mp4 --gallery family.db --output named.mp4\n"
+                     "  mien track /dev/video0 --window"},
+    Page{.name = "blur",
+         .command = blur,
+         .operands = "INPUT OUTPUT",
+         .min_operands = 2,
+         .max_operands = 2,
+         .options = kEmbedding | kGalleryOptions | kBlurOptions,
+         .summary = "Cover the faces in a video or in photos",
+         .details = "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
+                    "and otherwise\n"
+                    "frames. For a video, the moments that a person should check are listed.",
+         .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
+                     "  mien blur photos/ shared/ --style pixelate"},
     Page{.name = "train",
          .command = train,
          .operands = "eigenfaces|gabor|attribute DATA --output MODEL",
@@ -118,7 +143,9 @@ constexpr std::array kPages = {
 std::span<const Page> manual() { return kPages; }
 
 std::string overview() {
-  std::string text = "Find and name the faces in photos.\n\nUsage: mien COMMAND [OPTIONS] ...\n\nCommands:\n";
+  std::string text =
+      "Find, name and follow the faces in photos and video.\n\nUsage: mien COMMAND [OPTIONS] "
+      "...\n\nCommands:\n";
   for (const Page& page : kPages) text += fmt::format("  {:<10}{}\n", page.name, page.summary);
   return text +
          "\nExample:\n"

@@ -25,6 +25,9 @@ enum OptionSet : unsigned {
   kTrainingOptions = 1U << 10,
   kClassifierOptions = 1U << 11,
   kAttributeOption = 1U << 12,
+  kGalleryOptions = 1U << 13,
+  kTrackOptions = 1U << 14,
+  kBlurOptions = 1U << 15,
 };
 
 /// How one command is called and explained.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mien/attributes.h"
+#include "mien/blur.h"
 #include "mien/options.h"
 #include "mien/training.h"
 
@@ -23,7 +24,7 @@ struct Options {
   std::optional<float> threshold;    ///< Empty for the default.
   int top = 0;                       ///< identify: how many matches to list.
   std::optional<std::string> name;   ///< enroll: the person in every picture.
-  std::filesystem::path output;      ///< infer: the folder for the results. train: the model's file.
+  std::filesystem::path output;      ///< infer: the folder for the results. Otherwise a file.
   std::optional<int> components;     ///< train: see TrainingOptions.
   std::optional<Distance> distance;  ///< Likewise.
   std::filesystem::path picture;     ///< Likewise.
@@ -31,7 +32,12 @@ struct Options {
   std::vector<std::string> tests;    ///< train: further DATA.
   int label_field = 0;               ///< train: which part of a file's name is its label, from 1; 0 for none.
   std::vector<std::string> attribute_flags;  ///< Those given that only `train attribute` takes.
-  bool download = false;                     ///< models: fetch what is missing.
+  TrackerOptions tracking;                   ///< track; blur takes its gallery and `only`.
+  PlaybackOptions playback;                  ///< track.
+  std::filesystem::path mot;                 ///< track.
+  bool summary = false;                      ///< track: who appears when, in any format.
+  BlurOptions blur;
+  bool download = false;  ///< models: fetch what is missing.
 };
 
 }  // namespace mien::cli

@@ -8,7 +8,7 @@
 
 namespace mien::cli {
 
-Value Value::rounded(float number, int decimals) {
+Value Value::rounded(double number, int decimals) {
   if (!std::isfinite(number)) return {};
   const double scale = std::pow(10., decimals);
   return {Kind::kNumber, fmt::to_string(std::round(number * scale) / scale + 0.)};  // -0 + 0 is 0.

@@ -30,7 +30,7 @@ class Value {
   static Value integer(std::int64_t number) { return {Kind::kNumber, std::to_string(number)}; }
   static Value boolean(bool truth) { return {Kind::kBoolean, truth ? "true" : "false"}; }
   /// Without trailing zeros; null if the number is not finite.
-  static Value rounded(float number, int decimals);
+  static Value rounded(double number, int decimals);
   /// With the fewest digits that give the same float back.
   static Value exact(float number);
   /// A JSON array, which is text in the other formats.

@@ -27,6 +27,11 @@ inline const char* name_of(Direction direction) {
   return kNames[static_cast<int>(direction)];
 }
 
+/// A face's last key, with the comma before it; nothing if it has no attributes.
+std::string json_attributes(std::span<const Attribute> attributes);
+/// The titles of one attribute's columns, with the comma before each.
+std::string csv_attribute_titles(const std::string& name);
+
 /// What became of one picture.
 struct Result {
   Photo photo;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mien/attributes.h"
+#include "mien/blur.h"
 #include "mien/engine.h"
 #include "mien/error.h"
 #include "mien/face.h"
@@ -10,3 +11,4 @@
 #include "mien/picture.h"
 #include "mien/system.h"
 #include "mien/training.h"
+#include "mien/video.h"

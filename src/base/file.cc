@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/partial_file.h"
 
 namespace mien {
 namespace {
@@ -50,16 +51,9 @@ std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size
 }
 
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes) {
-  const auto partial = path.parent_path() / fmt::format(".mien-{}-{}.part", getpid(), gettid());
-  File file(std::fopen(partial.c_str(), "wbe"));
-  const bool written = file &&
-                       (bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1) &&
-                       std::fclose(file.release()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0;
-  if (!written) {
-    const std::string cause = last_cause();
-    unlink(partial.c_str());
-    fail("{}: the file cannot be written ({})", path.string(), cause);
-  }
+  const PartialFile file(path);
+  file.write(bytes);
+  file.finish();
 }
 
 }  // namespace mien

@@ -51,6 +51,11 @@ void move_face(Face& face, const Transform& transform) {
   std::ranges::transform(face.landmarks, face.landmarks.begin(), transform);
 }
 
+Box blend(const Box& from, const Box& to, float share) {
+  return {std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share),
+          std::lerp(from.width, to.width, share), std::lerp(from.height, to.height, share)};
+}
+
 float overlap_area(const Box& a, const Box& b) {
   const float width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
   const float height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);

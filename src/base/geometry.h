@@ -39,7 +39,9 @@ Transform fit_similarity(std::span<const Point> source, std::span<const Point> t
 void move_face(Face& face, const Transform& transform);
 
 inline float area(const Box& box) { return box.width * box.height; }
-inline Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
+MIEN_PORTABLE Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
+/// `share` of the way from one box to another.
+Box blend(const Box& from, const Box& to, float share);
 float overlap_area(const Box& a, const Box& b);
 float intersection_over_union(const Box& a, const Box& b);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8,6 +9,7 @@
 namespace mien {
 
 inline constexpr int kRgb = 3;
+using Colour = std::array<std::uint8_t, kRgb>;
 
 /// The largest picture: above any camera's output, and small enough to hold in memory.
 inline constexpr std::int64_t kMaxPixels = 268'435'456;

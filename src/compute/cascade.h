@@ -74,7 +74,7 @@ struct CascadeHit {
   int row = 0;
   int column = 0;
 
-  auto operator<=>(const CascadeHit&) const = default;
+  auto operator<=>(const CascadeHit&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 class Queue;

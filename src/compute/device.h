@@ -69,6 +69,7 @@ MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
 
 class PerceptronOperations;
 class SubspaceOperations;
+class VideoOperations;
 
 /// One caller's ordered stream of work on a device, with its scratch memory. Calls that hand results to the
 /// host wait for the device, and the others may not. Host memory given to a call is free again when it
@@ -110,6 +111,7 @@ class Queue {
 
   virtual SubspaceOperations& subspace() = 0;
   virtual PerceptronOperations& perceptron() = 0;
+  virtual VideoOperations& video() = 0;
 
  private:
   int threads_ = 1;

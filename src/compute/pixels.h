@@ -72,8 +72,9 @@ MIEN_PORTABLE void add_bilinear(const DeviceImage& source, Point at, float (&sum
     return;
   const int left = static_cast<int>(at.x) - (at.x < 0 ? 1 : 0);
   const int top = static_cast<int>(at.y) - (at.y < 0 ? 1 : 0);
-  const auto add = [&](int row, int column, float weight) {
-    if (row < 0 || column < 0 || row >= size.height || column >= size.width) return;
+  const bool is_inside = left >= 0 && top >= 0 && left + 1 < size.width && top + 1 < size.height;
+  const auto add = [&](int row, int column, float weight) __attribute__((always_inline)) {
+    if (!is_inside && (row < 0 || column < 0 || row >= size.height || column >= size.width)) return;
     const std::uint8_t* pixel =
         source.pixels.as<std::uint8_t>() + (static_cast<std::size_t>(row) * size.width + column) * kRgb;
     sums[0] += weight * static_cast<float>(pixel[0]);
@@ -99,9 +100,8 @@ MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rg
     for (int column = 0; column < samples; ++column)
       add_bilinear(job.source, job.source_from_target({position(x, column), position(y, row)}), sums);
   }
-  for (int c = 0; c < kRgb; ++c)
-    rgb[c] = static_cast<std::uint8_t>(sums[c] * gap * gap +
-                                       0.5F);  // NOLINT(bugprone-incorrect-roundings): never negative
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
+  for (int c = 0; c < kRgb; ++c) rgb[c] = static_cast<std::uint8_t>(sums[c] * gap * gap + 0.5F);
 }
 
 }  // namespace mien::compute

@@ -16,6 +16,7 @@ struct DetectorOptions {
   int min_face = 0;         ///< In pixels, on the longer side of the box.
   double scale_step = 1.1;  ///< For a cascade: the ratio of one window size to the last.
   int min_neighbors = 3;    ///< For a cascade: a face needs more windows than this.
+  bool hasty = false;       ///< Takes no second looks, unless `refine` asks for them.
 };
 
 struct FoundFace {
@@ -31,6 +32,8 @@ class Detector {
   /// The faces of each picture, highest score first. They do not depend on the other pictures.
   virtual std::vector<std::vector<Face>> detect(compute::Workspace& workspace,
                                                 std::span<const compute::DeviceImage> pictures) const = 0;
+  /// Improves the landmarks that a hasty detector gave.
+  virtual void refine(compute::Workspace& /*workspace*/, std::span<const FoundFace> /*faces*/) const {}
 };
 
 /// The picture is the face.

@@ -67,13 +67,21 @@ class NetworkDetector final : public Detector {
       });
       for (Face& face : faces[i]) found.push_back({pictures[i], &face});
     }
-    straighten_landmarks(found, [&](std::span<const compute::WarpJob> views) {
-      return scan(workspace, views, kViewSize, &compute::Queue::warp);
-    });
+    if (!options_.hasty) straighten(workspace, found);
     return faces;
   }
 
+  void refine(Workspace& workspace, std::span<const FoundFace> faces) const override {
+    if (options_.hasty) straighten(workspace, faces);
+  }
+
  private:
+  void straighten(Workspace& workspace, std::span<const FoundFace> faces) const {
+    straighten_landmarks(faces, [&](std::span<const compute::WarpJob> views) {
+      return scan(workspace, views, kViewSize, &compute::Queue::warp);
+    });
+  }
+
   /// The tiles of all levels of all pictures, by tile size.
   std::map<std::pair<int, int>, std::vector<Scan>> plan_scans(Workspace& workspace,
                                                               std::span<const DeviceImage> pictures) const {

@@ -1,4 +1,4 @@
-set(needs mien_media mien_models mien_detect mien_classify mien_gallery mien_cpu ${CMAKE_DL_LIBS})
+set(needs mien_media mien_models mien_detect mien_video mien_classify mien_track mien_gallery mien_cpu ${CMAKE_DL_LIBS})
 mien_layer(engine LINK ${needs})
 target_compile_definitions(mien_engine PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 

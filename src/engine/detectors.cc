@@ -63,14 +63,14 @@ std::optional<fs::path> cascade_file(const EngineOptions& options) {
 }
 
 std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& options,
-                                                        const compute::Device& device) {
+                                                        const compute::Device& device, bool hasty) {
   const detect::DetectorOptions own = {options.min_score, options.min_face, options.scale_step,
-                                       options.min_neighbors};
+                                       options.min_neighbors, hasty};
   const std::optional<fs::path> path = cascade_file(options);
   if (!path) {
     auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
                                                  options.compute.precision, own);
-    return options.min_face > 0 ? std::move(network) : detect::with_closer_look(std::move(network));
+    return hasty || options.min_face > 0 ? std::move(network) : detect::with_closer_look(std::move(network));
   }
   const compute::Cascade faces = load_cascade(*path);
   std::optional<compute::Cascade> eyes;
@@ -100,9 +100,11 @@ bool is_detector_name(std::string_view choice) {
          std::ranges::count(kFaceCascades, choice, &StockCascade::name) > 0;
 }
 
-std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device) {
+std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
+                                                bool hasty) {
   if (options.detector == kNoDetector) return detect::make_whole_picture_detector();
-  std::unique_ptr<detect::Detector> upright = make_upright_detector(options, device);
+  std::unique_ptr<detect::Detector> upright =
+      make_upright_detector(options, device, hasty && !options.any_rotation);
   return options.any_rotation ? detect::with_any_rotation(std::move(upright)) : std::move(upright);
 }
 

@@ -12,6 +12,7 @@ void check_detector_options(const EngineOptions& options);
 bool is_detector_name(std::string_view choice);
 
 /// Loads the detector that `options.detector` names.
-std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device);
+std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
+                                                bool hasty = false);
 
 }  // namespace mien::engine

@@ -4,9 +4,7 @@
 
 #include "base/error.h"
 #include "base/sha256.h"
-#include "engine/model_files.h"
-#include "engine/pipeline.h"
-#include "gallery/naming.h"
+#include "engine/open_gallery.h"
 #include "media/encode.h"
 
 namespace mien {
@@ -14,12 +12,6 @@ namespace {
 
 using engine::Item;
 using gallery::Store;
-
-EngineOptions with_remembered_models(EngineOptions options, const std::optional<gallery::Recipe>& recipe) {
-  if (recipe && options.detector.empty()) options.detector = recipe->detector;
-  if (recipe && options.embedder.empty()) options.embedder = recipe->embedder;
-  return options;
-}
 
 /// Prepares the record of a computed portrait, or throws why it cannot be enrolled.
 gallery::NewFace record_of(const Portrait& portrait, const Item& item) {
@@ -34,12 +26,9 @@ gallery::NewFace record_of(const Portrait& portrait, const Item& item) {
 
 }  // namespace
 
-class Gallery::State {
+class Gallery::State : engine::OpenGallery {
  public:
-  State(const std::filesystem::path& path, Store::Mode mode, const EngineOptions& options)
-      : path_(path), store_(path, mode), pipeline_(with_remembered_models(options, store_.recipe())) {
-    check_embedder();
-  }
+  using OpenGallery::OpenGallery;
 
   void enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
     // Each commit waits for the disk, so faces are stored in groups.
@@ -73,36 +62,20 @@ class Gallery::State {
       commit(std::exchange(pending, {}), sink);
       last_commit = std::chrono::steady_clock::now();
     };
-    pipeline_.run({portraits.size(),
-                   [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
-                   engine::Goal::kPortrait, prepare, deliver});
+    pipeline().run({portraits.size(),
+                    [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
+                    engine::Goal::kPortrait, prepare, deliver});
     commit(std::move(pending), sink);
   }
 
   void identify(std::span<const Picture> pictures, const PhotoSink& sink, const IdentifyOptions& options) {
-    if (options.top < 0) fail("top is {}; it cannot be negative", options.top);
-    if (options.threshold && !(*options.threshold <= 1))
-      fail("the threshold is {}; it can be at most 1", *options.threshold);
-    const describe::Matching matching = pipeline_.embedder().matching();
-    const std::shared_ptr<const gallery::Contents> contents = read_contents();
-
+    engine::check_options(options);
     engine::Job job = engine::photo_job(pictures, engine::Goal::kEmbed, sink);
-    job.extend = [&](engine::Backend& backend, compute::Workspace& workspace, std::span<Item> items) {
-      std::vector<Face*> faces;
-      for (Item& item : items) {
-        for (Face& face : item.photo.faces) faces.push_back(&face);
-      }
-      const std::vector<gallery::Neighbors> neighbors =
-          index_for(contents, matching.metric, backend, *workspace.queue)
-              ->search(workspace, faces, gallery::kVoters, options.top);
-      std::span rest(neighbors);
-      for (Item& item : items) {
-        const std::size_t count = item.photo.faces.size();
-        name_faces(item.photo.faces, rest.first(count), *contents, matching, options);
-        rest = rest.subspan(count);
-      }
+    job.extend = [&, people = namer()](engine::Backend& backend, compute::Workspace& workspace,
+                                       std::span<Item> items) {
+      people->name(backend, workspace, engine::faces_of(items), options);
     };
-    pipeline_.run(job);
+    pipeline().run(job);
   }
 
  private:
@@ -112,30 +85,8 @@ class Gallery::State {
     std::vector<gallery::NewFace> records;
   };
 
-  gallery::Recipe own_recipe() {
-    return {engine::lasting_choice(pipeline_.detector()),
-            engine::lasting_choice(pipeline_.options().embedder), pipeline_.embedder().fingerprint()};
-  }
-
-  void check_embedder() {
-    const std::optional<gallery::Recipe> stored = store_.recipe();
-    if (!stored) return;
-    const gallery::Recipe own = about(path_.string(), [&] { return own_recipe(); });
-    if (own.fingerprint == stored->fingerprint) return;
-    if (own.embedder == stored->embedder) {
-      fail("{} was built with another version of {}. Restore that file, or start a new gallery.",
-           path_.string(), own.embedder);
-    }
-    fail("{} was built with {}, not {}. Leave out --embedder, or start a new gallery.", path_.string(),
-         stored->embedder, pipeline_.options().embedder);
-  }
-
   void commit(Pending pending, const EnrollmentSink& sink) {
-    std::vector<gallery::StoredFace> stored;
-    if (!pending.records.empty()) {
-      const std::lock_guard lock(store_mutex_);
-      stored = store_.add(own_recipe(), pending.records);
-    }
+    const std::vector<gallery::StoredFace> stored = add(pending.records);
     std::size_t next = 0;
     for (Enrollment& outcome : pending.outcomes) {
       if (outcome.error.empty()) {
@@ -151,30 +102,6 @@ class Gallery::State {
       sink(std::move(outcome));
     }
   }
-
-  std::shared_ptr<const gallery::Contents> read_contents() {
-    const std::lock_guard lock(store_mutex_);
-    auto contents = store_.contents();
-    check_embedder();  // Another process may have enrolled the first face since this one opened the file.
-    return contents;
-  }
-
-  std::shared_ptr<const gallery::Index> index_for(const std::shared_ptr<const gallery::Contents>& contents,
-                                                  compute::Metric metric, const engine::Backend& backend,
-                                                  compute::Queue& queue) {
-    const std::lock_guard lock(index_mutex_);
-    std::shared_ptr<const gallery::Index>& index = indexes_[&backend];
-    if (!index || &index->contents() != contents.get())
-      index = std::make_shared<gallery::Index>(contents, metric, queue);
-    return index;
-  }
-
-  std::filesystem::path path_;
-  std::mutex store_mutex_;
-  Store store_;
-  engine::Pipeline pipeline_;
-  std::mutex index_mutex_;
-  std::map<const engine::Backend*, std::shared_ptr<const gallery::Index>> indexes_;
 };
 
 Gallery::Gallery(std::shared_ptr<State> state) : state_(std::move(state)) {}

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "engine/picture_reader.h"
 #include "engine/picture_writer.h"
 #include "media/decode.h"
@@ -71,9 +72,8 @@ double PictureReader::guess_pixels(const Picture& picture) {
 }
 
 void write_picture(const std::filesystem::path& path, const Image& image) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  write_file(path, extension == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
+  write_file(path,
+             lower_case(path.extension()) == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
 }
 
 void draw_faces(const Picture& picture, std::span<const Face> faces, const std::filesystem::path& output) {

@@ -25,13 +25,12 @@ bool wants_embeddings(Goal goal) { return goal == Goal::kEmbed || goal == Goal::
 /// How long one CPU core would take, judged by a few of the pictures.
 double guess_core_seconds(const Job& job, bool embeds) {
   constexpr std::size_t kSamples = 16;
-  constexpr double kSecondsForAPixel = 40e-9;
   constexpr double kSecondsForAFace = 5e-3;
   const std::size_t samples = std::min(kSamples, job.count);
   double pixels = 0;
   for (std::size_t i = 0; i < samples; ++i)
     pixels += PictureReader::guess_pixels(job.picture(i * job.count / samples));
-  const double each = kSecondsForAPixel * pixels / static_cast<double>(samples);
+  const double each = Pipeline::kCoreSecondsForAPixel * pixels / static_cast<double>(samples);
   return static_cast<double>(job.count) * (each + (embeds ? kSecondsForAFace : 0));
 }
 

@@ -20,6 +20,12 @@ struct Item {
   Image crop;                    ///< With Goal::kPortrait: the aligned crop.
 };
 
+inline std::vector<std::span<Face>> faces_of(std::span<Item> items) {
+  std::vector<std::span<Face>> faces;
+  for (Item& item : items) faces.emplace_back(item.photo.faces);
+  return faces;
+}
+
 enum class Goal {
   kDetect,
   kEmbed,
@@ -42,6 +48,8 @@ struct Job {
 /// number of pictures.
 class Pipeline {
  public:
+  static constexpr double kCoreSecondsForAPixel = 40e-9;  ///< Of detection.
+
   /// Fills in the default embedder. `device`, if given, takes the place of the one that the options name.
   explicit Pipeline(EngineOptions options, std::shared_ptr<compute::Device> device = {});
 
@@ -57,13 +65,17 @@ class Pipeline {
   /// Runs `work`, which would take one CPU core so long, with all the threads on a device that can train.
   void train(double core_seconds, Precision precision, const std::function<void(compute::Queue&)>& work);
 
+  // The stages, for work that is no batch of pictures.
+  Runtime& runtime() { return runtime_; }
+
+  const describe::Embedder& embedder_on(const Backend& backend);
+  std::span<const classify::Classifier> classifiers_on(const Backend& backend);
+  bool embeds(Goal goal) const;
+
  private:
   class Run;
 
   const detect::Detector& detector_on(const Backend& backend);
-  const describe::Embedder& embedder_on(const Backend& backend);
-  std::span<const classify::Classifier> classifiers_on(const Backend& backend);
-  bool embeds(Goal goal) const;
 
   EngineOptions options_;
   Runtime runtime_;

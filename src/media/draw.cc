@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -16,7 +17,23 @@
 namespace mien::media {
 namespace {
 
-using Colour = std::array<std::uint8_t, kRgb>;
+/// A picture or a frame.
+struct Surface {
+  Size size;
+  std::function<void(int x, int y, const Colour&)> paint;
+
+  int width() const { return size.width; }
+  int height() const { return size.height; }
+};
+
+/// What is drawn for one face.
+struct Mark {
+  Box box;
+  std::span<const Point> landmarks;
+  Colour colour{};
+  std::string name;    ///< Shortened if need be.
+  std::string figure;  ///< Follows it.
+};
 
 // All light enough for black text.
 constexpr Colour kNamed = {80, 230, 120};
@@ -37,7 +54,7 @@ struct Rectangle {
     const std::int64_t across = std::max(std::min(right, other.right) - std::max(left, other.left), 0);
     return across * std::max(std::min(bottom, other.bottom) - std::max(top, other.top), 0);
   }
-  Rectangle within(const Image& image) const {
+  Rectangle within(const Surface& image) const {
     return {std::max(left, 0), std::max(top, 0), std::min(right, image.width()),
             std::min(bottom, image.height())};
   }
@@ -57,12 +74,11 @@ struct Style {
   int stroke = 0;  ///< The outline's width. It lies outside the box.
 };
 
-Style style_for(const Image& image, const Face& face) {
-  const Box& box = face.box;
+Style style_for(const Surface& image, const Mark& mark) {
+  const Box& box = mark.box;
   Style style{
-      .colour = face.similarity ? kStranger : kDetected,
+      .colour = mark.colour,
       .box = {to_pixel(box.x), to_pixel(box.y), to_pixel(box.x + box.width), to_pixel(box.y + box.height)}};
-  if (face.identity) style.colour = kNamed;
   // Text follows the face's size, but stays readable and modest when the whole picture is on a screen.
   const int side = std::max(image.width(), image.height());
   const int size = std::clamp(to_pixel(box.width) / 6, side / 100, side / 20);
@@ -71,18 +87,14 @@ Style style_for(const Image& image, const Face& face) {
   return style;
 }
 
-void paint(Image& image, int x, int y, const Colour& colour) {
-  std::ranges::copy(colour, image.row(y) + static_cast<std::size_t>(x) * kRgb);
-}
-
-void fill(Image& image, const Rectangle& rectangle, const Colour& colour) {
+void fill(const Surface& image, const Rectangle& rectangle, const Colour& colour) {
   const Rectangle area = rectangle.within(image);
   for (int y = area.top; y < area.bottom; ++y) {
-    for (int x = area.left; x < area.right; ++x) paint(image, x, y, colour);
+    for (int x = area.left; x < area.right; ++x) image.paint(x, y, colour);
   }
 }
 
-void draw_outline(Image& image, const Style& style) {
+void draw_outline(const Surface& image, const Style& style) {
   const Rectangle& inner = style.box;
   const Rectangle outer = inner.grown(style.stroke);
   fill(image, {outer.left, outer.top, outer.right, inner.top}, style.colour);
@@ -91,7 +103,7 @@ void draw_outline(Image& image, const Style& style) {
   fill(image, {inner.right, inner.top, outer.right, inner.bottom}, style.colour);
 }
 
-void draw_landmark(Image& image, const Point& landmark, const Style& style) {
+void draw_landmark(const Surface& image, const Point& landmark, const Style& style) {
   const int radius = std::clamp((style.box.right - style.box.left) / 48, 0, style.stroke);
   const int centre_x = to_pixel(landmark.x);
   const int centre_y = to_pixel(landmark.y);
@@ -99,24 +111,15 @@ void draw_landmark(Image& image, const Point& landmark, const Style& style) {
       Rectangle{centre_x, centre_y, centre_x + 1, centre_y + 1}.grown(radius).within(image);
   for (int y = area.top; y < area.bottom; ++y) {
     for (int x = area.left; x < area.right; ++x) {
-      if (std::hypot(x - centre_x, y - centre_y) < radius + 0.5) paint(image, x, y, style.colour);
+      if (std::hypot(x - centre_x, y - centre_y) < radius + 0.5) image.paint(x, y, style.colour);
     }
   }
 }
 
 /// Makes the text smaller, and then the name shorter, until the label is no wider than the picture.
-Lettering set_label(Typesetter& typesetter, const Image& image, const Face& face, int size) {
-  std::u32string name;
-  std::u32string figure;
-  if (face.identity) {
-    name = characters_of(face.identity->name);
-    figure = characters_of(fmt::format(" {:.2f}", face.identity->similarity));
-  } else {
-    figure = face.similarity ? U"unknown" : characters_of(fmt::format("{:.2f}", face.score));
-  }
-
-  for (const Attribute& attribute : face.attributes) figure += characters_of(", " + attribute.label);
-
+Lettering set_label(Typesetter& typesetter, const Surface& image, const Mark& mark, int size) {
+  std::u32string name = characters_of(mark.name);
+  std::u32string figure = characters_of(mark.figure);
   const auto fits = [&](const std::u32string& text) {
     return typesetter.width(text, size) <= image.width() && Typesetter::height(size) <= image.height();
   };
@@ -142,7 +145,7 @@ struct Label {
 };
 
 /// Above or below the box, moved into the picture: wherever it hides least of the face and of other labels.
-Rectangle place_label(const Image& image, const Lettering& text, const Style& style,
+Rectangle place_label(const Surface& image, const Lettering& text, const Style& style,
                       std::span<const Label> others) {
   const Rectangle outer = style.box.grown(style.stroke);
   Rectangle best;
@@ -163,7 +166,7 @@ Rectangle place_label(const Image& image, const Lettering& text, const Style& st
   return best;
 }
 
-void draw_label(Image& image, const Label& label) {
+void draw_label(const Surface& image, const Label& label) {
   const Rectangle area = label.place.within(image);
   for (int y = area.top; y < area.bottom; ++y) {
     for (int x = area.left; x < area.right; ++x) {
@@ -171,32 +174,75 @@ void draw_label(Image& image, const Label& label) {
           255 - label.text.ink[(y - label.place.top) * label.text.width + (x - label.place.left)];
       Colour colour = label.colour;
       for (std::uint8_t& channel : colour) channel = channel * paper / 255;
-      paint(image, x, y, colour);
+      image.paint(x, y, colour);
     }
   }
+}
+
+Mark mark_of(const Box& box, const std::optional<Match>& identity, const std::string& otherwise,
+             std::span<const Attribute> attributes) {
+  Mark mark = {.box = box, .colour = kDetected, .figure = otherwise};
+  if (identity) mark = {box, {}, kNamed, identity->name, fmt::format(" {:.2f}", identity->similarity)};
+  for (const Attribute& attribute : attributes) mark.figure += ", " + attribute.label;
+  return mark;
+}
+
+void draw_marks(const Surface& image, std::vector<Mark> marks, Typesetter& typesetter) {
+  // Names get the first choice of place, and end up on top where labels must overlap.
+  std::ranges::stable_partition(marks, [](const Mark& mark) { return !mark.name.empty(); });
+  std::vector<Label> labels;
+  for (const Mark& mark : marks) {
+    const Style style = style_for(image, mark);
+    draw_outline(image, style);
+    for (const Point& landmark : mark.landmarks) draw_landmark(image, landmark, style);
+    Lettering text = set_label(typesetter, image, mark, style.text_size);
+    const Rectangle place = place_label(image, text, style, labels);
+    labels.push_back({std::move(text), style.colour, place});
+  }
+  std::for_each(labels.rbegin(), labels.rend(), [&](const Label& label) { draw_label(image, label); });
+}
+
+std::span<const Font> system_fonts() {
+  static const std::vector<Font> kFonts = find_system_fonts();
+  return kFonts;
 }
 
 }  // namespace
 
 void draw_faces(Image& image, std::span<const Face> faces) {
   if (faces.empty()) return;
-  static const std::vector<Font> kFonts = find_system_fonts();
-  Typesetter typesetter(kFonts);
-
-  // Names get the first choice of place, and end up on top where labels must overlap.
-  std::vector<Label> labels;
-  for (const bool named : {true, false}) {
-    for (const Face& face : faces) {
-      if (face.identity.has_value() != named) continue;
-      const Style style = style_for(image, face);
-      draw_outline(image, style);
-      for (const Point& landmark : face.landmarks) draw_landmark(image, landmark, style);
-      Lettering text = set_label(typesetter, image, face, style.text_size);
-      const Rectangle place = place_label(image, text, style, labels);
-      labels.push_back({std::move(text), style.colour, place});
-    }
+  std::vector<Mark> marks;
+  for (const Face& face : faces) {
+    Mark& mark = marks.emplace_back(mark_of(face.box, face.identity,
+                                            face.similarity ? "unknown" : fmt::format("{:.2f}", face.score),
+                                            face.attributes));
+    mark.landmarks = face.landmarks;
+    if (face.similarity && !face.identity) mark.colour = kStranger;
   }
-  std::for_each(labels.rbegin(), labels.rend(), [&](const Label& label) { draw_label(image, label); });
+  const auto paint = [&](std::size_t x, int y, const Colour& colour) {
+    std::ranges::copy(colour, image.row(y) + x * kRgb);
+  };
+  Typesetter typesetter(system_fonts());
+  draw_marks({{image.width(), image.height()}, paint}, std::move(marks), typesetter);
+}
+
+Labeller::Labeller() : typesetter_(system_fonts()) {}
+
+void Labeller::draw(Frame& frame, std::span<const TrackedFace> faces) {
+  std::vector<Mark> marks;
+  for (const TrackedFace& face : faces)
+    marks.push_back(mark_of(face.box, face.identity, fmt::format("#{}", face.track), face.attributes));
+  const FrameFormat& format = frame.format;
+  frame.with_samples([&](auto* samples) {
+    const auto paint = [&](std::size_t x, std::size_t y, const Colour& colour) {
+      const Colour levels = format.samples_of(colour);
+      const std::size_t coarse = (y >> format.shift_y) * format.plane_size(1).width + (x >> format.shift_x);
+      for (int plane = 0; plane < FrameFormat::kPlanes; ++plane)
+        samples[format.plane_start(plane) + (plane == 0 ? y * format.size.width + x : coarse)] =
+            levels[plane] << (format.depth - 8);
+    };
+    draw_marks({format.size, paint}, std::move(marks), typesetter_);
+  });
 }
 
 }  // namespace mien::media

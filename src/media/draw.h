@@ -2,8 +2,9 @@
 
 #include <span>
 
-#include "base/image.h"
-#include "mien/face.h"
+#include "base/frame.h"
+#include "media/typesetter.h"
+#include "mien/video.h"
 
 namespace mien::media {
 
@@ -11,5 +12,16 @@ namespace mien::media {
 /// person, orange with "unknown" for a stranger, and blue with the score when no gallery was asked.
 /// Throws if the system has no font. Threads may draw on different pictures at once.
 void draw_faces(Image& image, std::span<const Face> faces);
+
+/// Marks tracks with their boxes, and their names or else their numbers. One thread at a time.
+class Labeller {
+ public:
+  Labeller();
+
+  void draw(Frame& frame, std::span<const TrackedFace> faces);
+
+ private:
+  Typesetter typesetter_;
+};
 
 }  // namespace mien::media

@@ -11,8 +11,6 @@
 namespace mien::media {
 namespace {
 
-using Colour = std::array<std::uint8_t, kRgb>;
-
 class Canvas {
  public:
   Canvas(int width, int height) : image_(width, height) { std::ranges::fill(image_.bytes(), 255); }

@@ -4,3 +4,5 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 mien_layer(cpu LINK mien_reference TBB::tbb ${CMAKE_DL_LIBS})
 target_include_directories(mien_cpu SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+# It leaves some loops to the compiler.
+set_source_files_properties(video.cc PROPERTIES COMPILE_OPTIONS -O3)

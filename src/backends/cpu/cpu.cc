@@ -9,6 +9,7 @@
 #include "backends/cpu/perceptron.h"
 #include "backends/cpu/search.h"
 #include "backends/cpu/subspace.h"
+#include "backends/cpu/video.h"
 #include "backends/reference/reference.h"
 
 namespace mien::cpu {
@@ -72,11 +73,13 @@ class Queue final : public reference::Queue {
 
   compute::SubspaceOperations& subspace() override { return *subspace_; }
   compute::PerceptronOperations& perceptron() override { return *perceptron_; }
+  compute::VideoOperations& video() override { return *video_; }
 
  private:
   const Kernels& kernels_;
   std::unique_ptr<compute::SubspaceOperations> subspace_ = make_subspace(kernels_, *this);
   std::unique_ptr<compute::PerceptronOperations> perceptron_ = make_perceptron(kernels_, *this);
+  std::unique_ptr<compute::VideoOperations> video_ = make_video(kernels_, *this);
   std::vector<Worker> workers_;
 };
 

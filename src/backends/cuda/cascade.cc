@@ -39,7 +39,7 @@ class Scanner final : public compute::CascadeScanner {
            cascade.window.height);
     }
     tables_ = gpu.upload(tables.bytes());
-    
+
     const compute::Address start = {tables_.get()};
     fixed_.stages = (start + stages).as<compute::Cascade::Stage>();
     fixed_.roots = (start + roots).as<int>();

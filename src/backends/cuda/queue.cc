@@ -10,6 +10,7 @@
 #include "backends/cuda/replay.h"
 #include "backends/cuda/search.h"
 #include "backends/cuda/subspace.h"
+#include "backends/cuda/video.h"
 
 namespace mien::cuda {
 namespace {
@@ -130,6 +131,8 @@ class Queue final : public compute::Queue {
     return *perceptron_;
   }
 
+  compute::VideoOperations& video() override { return *video_; }
+
   /// Any thread may hold the queue, so each call makes its GPU current.
   cudaStream_t stream() const {
     gpu_.activate();
@@ -145,6 +148,7 @@ class Queue final : public compute::Queue {
   Replays replays_;
   std::unique_ptr<compute::SubspaceOperations> subspace_;
   std::unique_ptr<compute::PerceptronOperations> perceptron_;
+  std::unique_ptr<compute::VideoOperations> video_ = make_video(*this);
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "backends/reference/perceptron.h"
 #include "backends/reference/subspace.h"
+#include "backends/reference/video.h"
 #include "compute/device.h"
 
 namespace mien::reference {
@@ -27,10 +28,12 @@ class Queue : public compute::Queue {
                                         int k) override;
   compute::SubspaceOperations& subspace() override { return subspace_; }
   compute::PerceptronOperations& perceptron() override { return perceptron_; }
+  compute::VideoOperations& video() override { return video_; }
 
  private:
   Subspace subspace_;
   Perceptron perceptron_;
+  Video video_;
 };
 
 std::shared_ptr<compute::Device> open_device();

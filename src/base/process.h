@@ -1,0 +1,79 @@
+#pragma once
+
+// Other programs, and the pipes to them.
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace mien {
+
+/// Owns an open file, or nothing.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  /// Throws errno's cause if the number is negative.
+  explicit Descriptor(int number);
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int number() const { return number_; }
+
+  /// As much as there is, and at least a byte; 0 at the end. Throws the cause of a failure.
+  std::size_t read_some(std::span<std::uint8_t> target) const;
+  /// To the end, or until there is more than `max_bytes`.
+  std::vector<std::uint8_t> drain(std::size_t max_bytes) const;
+  /// Returns false if the other end of a `Pipe::for_writing` has gone. Throws the cause of any other failure.
+  bool write_all(std::span<const std::uint8_t> bytes) const;
+
+ private:
+  int number_ = -1;
+};
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+
+  static Pipe for_reading();
+  /// Writing to it never raises SIGPIPE.
+  static Pipe for_writing();
+};
+
+/// A running program, which does not outlive this object. It has a process group of its own, so that it is
+/// ours to stop.
+class Process {
+ public:
+  /// Null stands for /dev/null.
+  struct Streams {
+    const Descriptor* input = nullptr;
+    const Descriptor* output = nullptr;
+    const Descriptor* third = nullptr;  ///< Its descriptor 3.
+  };
+
+  /// No shell sees the arguments. `package` is what to install if the program is missing.
+  Process(const std::vector<std::string>& command, std::string_view package, const Streams& streams);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  /// Waits for its end. Returns why it failed, or nothing.
+  std::string wait();
+  /// The start and the end of its standard error.
+  std::string messages() const;
+
+ private:
+  std::string name_;
+  Descriptor messages_;
+  pid_t id_ = 0;
+  int status_ = 0;
+};
+
+}  // namespace mien

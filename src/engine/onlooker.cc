@@ -1,0 +1,109 @@
+#include "engine/onlooker.h"
+
+#include "base/error.h"
+#include "engine/detectors.h"
+#include "engine/picture_reader.h"
+
+namespace mien::engine {
+
+Onlooker::Onlooker(const std::filesystem::path& gallery, EngineOptions options, float faintest)
+    : path_(gallery), needs_embedder_(!gallery.empty() || !options.embedder.empty()) {
+  if (options.min_score > 0 && options.min_score <= 1) options.min_score *= faintest;
+  if (gallery.empty()) {
+    pipeline_.emplace(std::move(options));
+  } else {
+    namer_ = gallery_.emplace(gallery, gallery::Store::Mode::kMustExist, options).namer();
+  }
+}
+
+std::set<std::int64_t> Onlooker::people_named(std::span<const std::string> names) const {
+  std::set<std::int64_t> people;
+  for (const std::string& given : names) {
+    if (!namer_) fail("a gallery is needed to know who {} is", given);
+    const std::string name = gallery::checked_name(given);
+    const auto& all = namer_->contents().people;
+    if (std::ranges::count(all, name, &gallery::Contents::Person::name) == 0)
+      fail("{} has nobody named {}", path_.string(), name);
+    for (const gallery::Contents::Person& person : all) {
+      if (person.name == name) people.insert(person.id);
+    }
+  }
+  return people;
+}
+
+const describe::Embedder* Onlooker::embedder_on(const Backend& backend) {
+  try {
+    return &pipeline().embedder_on(backend);
+  } catch (const Error& error) {
+    if (needs_embedder_) throw;
+    pipeline().notice(
+        fmt::format("people who return will get new tracks, since there is no embedder: {}", error.what()));
+    return nullptr;
+  }
+}
+
+std::unique_ptr<track::Follower> Onlooker::follow(const TrackerOptions& options, const track::Temper& temper,
+                                                  double pixels) {
+  Pipeline& own = pipeline();
+  Backend& backend = own.runtime().backend_for(pixels * Pipeline::kCoreSecondsForAPixel);
+  workspace_ = backend.borrow(own.runtime().threads());
+  compute::Workspace& workspace = *workspace_;
+  EngineOptions detecting = own.options();
+  detecting.detector = own.detector();
+  const std::shared_ptr detector = make_detector(detecting, backend.device(), temper.hasty);
+  track::Senses senses = {[&, detector](const compute::DeviceImage& picture) {
+    return std::move(detector->detect(workspace, {&picture, 1})[0]);
+  }};
+  if (const describe::Embedder* embedder = embedder_on(backend)) {
+    senses.embed = [&, detector, embedder](std::span<const describe::FaceInPicture> faces) {
+      std::vector<detect::FoundFace> found;
+      for (const describe::FaceInPicture& item : faces) found.push_back({item.picture, item.face});
+      detector->refine(workspace, found);
+      embedder->embed(workspace, faces);
+    };
+    senses.matching = own.embedder().matching();
+  }
+  if (const std::span classifiers = own.classifiers_on(backend); !classifiers.empty()) {
+    senses.classify = [&, classifiers, embed = senses.embed](std::span<const describe::FaceInPicture> faces) {
+      if (own.embeds(Goal::kDetect)) embed(faces);
+      for (const classify::Classifier& classifier : classifiers) classifier.classify(workspace, faces);
+    };
+  }
+  if (namer_) {
+    const IdentifyOptions naming = {options.threshold, 3};
+    check_options(naming);
+    senses.name = [&, naming, namer = namer_](std::span<Face> faces) {
+      namer->name(backend, workspace, {&faces, 1}, naming);
+    };
+  }
+  return std::make_unique<track::Follower>(options, temper, std::move(senses), workspace);
+}
+
+std::unique_ptr<video::Source> open_video(const Video& video) {
+  return about(video.name, [&] {
+    if (video.frames.empty()) return video::open_source(video.name);
+    return video::open_pictures(video.frames.size(), [&](std::size_t index) {
+      return about(video.frames[index].name(), [&] { return PictureReader::decode(video.frames[index]); });
+    });
+  });
+}
+
+void check_not_an_input(const std::filesystem::path& output, const Video& video,
+                        const std::filesystem::path& gallery) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(output, ignored)) return;
+  const auto refuse = [&](const std::filesystem::path& input) {
+    if (std::filesystem::equivalent(output, input, ignored))
+      fail("{} is an input, and would be replaced", output.string());
+  };
+  refuse(video.name == "-" ? "/dev/stdin" : video.name);
+  refuse(gallery);
+  for (const Picture& frame : video.frames) refuse(frame.name());
+}
+
+double guess_pixels(const video::StreamInfo& info) {
+  const double frames = info.frames > 0 ? static_cast<double>(info.frames) : 60 * info.rate.value();
+  return frames * static_cast<double>(info.format.plane_start(1));
+}
+
+}  // namespace mien::engine

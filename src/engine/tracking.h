@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/onlooker.h"
+
+namespace mien::engine {
+
+/// The tracker, from frames to the faces that are wanted.
+class Tracking {
+ public:
+  Tracking(const TrackerOptions& tracking, const EngineOptions& options);
+
+  /// Gets the device and the networks ready, once. `pixels` are of all the frames to come.
+  void prepare(double pixels, Size frames);
+  std::vector<TrackedFace> step(const Frame& frame);
+  std::int64_t detections() const { return detections_; }
+
+ private:
+  TrackerOptions options_;
+  track::Temper temper_;
+  Onlooker onlooker_;
+  std::set<std::int64_t> only_;
+  std::unique_ptr<track::Follower> follower_;
+  Frame spare_;
+  std::int64_t detections_ = 0;
+};
+
+}  // namespace mien::engine

@@ -1,0 +1,125 @@
+#include <map>
+
+#include "base/error.h"
+#include "engine/picture_reader.h"
+#include "engine/tracking.h"
+#include "media/draw.h"
+#include "mien/video.h"
+#include "video/read_ahead.h"
+#include "video/sink.h"
+
+namespace mien {
+namespace {
+
+/// Who appears when.
+class Cast {
+ public:
+  void add(const TrackedFrame& frame) {
+    constexpr double kLongestAbsence = 1;
+    for (const TrackedFace& face : frame.faces) {
+      const auto [latest, is_new] = latest_.try_emplace(face.track);
+      if (is_new || frame.time - appearances_[latest->second].moment.end > kLongestAbsence) {
+        latest->second = appearances_.size();
+        appearances_.push_back({face.track, {}, {.first_frame = frame.index, .start = frame.time}});
+      }
+      Appearance& appearance = appearances_[latest->second];
+      appearance.identity = face.identity;
+      appearance.moment.last_frame = frame.index;
+      appearance.moment.end = frame.time;
+    }
+  }
+
+  /// Each has its track's last name, which had the most faces to go by.
+  std::vector<Appearance> finish() {
+    for (Appearance& appearance : appearances_)
+      appearance.identity = appearances_[latest_[appearance.track]].identity;
+    return std::move(appearances_);
+  }
+
+ private:
+  std::vector<Appearance> appearances_;
+  std::map<int, std::size_t> latest_;
+};
+
+/// The labelled video, in a file and in a window.
+class Screens {
+ public:
+  Screens(const PlaybackOptions& playback, const video::StreamInfo& info) {
+    if (!playback.output.empty()) sinks_.push_back(video::open_sink(playback.output, info));
+    if (playback.window) sinks_.push_back(video::open_window(info));
+    if (!sinks_.empty()) labeller_.emplace();
+  }
+
+  /// Returns false if the window was closed.
+  bool show(Frame& frame, std::span<const TrackedFace> faces) {
+    if (labeller_) labeller_->draw(frame, faces);
+    return std::ranges::all_of(sinks_, [&](const auto& sink) { return sink->write(frame); });
+  }
+
+  void finish() {
+    for (const auto& sink : sinks_) sink->finish();
+  }
+
+ private:
+  std::vector<std::unique_ptr<video::Sink>> sinks_;
+  std::optional<media::Labeller> labeller_;
+};
+
+}  // namespace
+
+class Tracker::State : public engine::Tracking {
+ public:
+  using Tracking::Tracking;
+  Frame frame;
+};
+
+Tracker::Tracker(const TrackerOptions& tracking, const EngineOptions& options)
+    : state_(std::make_shared<State>(tracking, options)) {}
+
+std::vector<TrackedFace> Tracker::step(const Picture& frame, double time) {
+  make_frame(about(frame.name(), [&] { return PictureReader::decode(frame); }), state_->frame);
+  state_->frame.time = time;
+  state_->prepare(engine::guess_pixels({state_->frame.format}), state_->frame.format.size);
+  return state_->step(state_->frame);
+}
+
+TrackingSummary track_video(const Video& video, const std::function<bool(const TrackedFrame&)>& sink,
+                            const TrackerOptions& tracking, const PlaybackOptions& playback,
+                            const EngineOptions& options) {
+  if (playback.start_frame < 0) fail("the start frame is {}; it cannot be negative", playback.start_frame);
+  engine::check_not_an_input(playback.output, video, tracking.gallery);
+  engine::Tracking tracker(tracking, options);
+  const std::unique_ptr<video::Source> source = engine::open_video(video);
+  const video::StreamInfo info = source->info();
+  tracker.prepare(engine::guess_pixels(info), info.format.size);
+  Screens screens(playback, info);
+
+  TrackingSummary summary;
+  Cast cast;
+  video::ReadAhead frames(*source, playback.live || info.live);
+  std::int64_t next = 0;
+  bool goes_on = true;
+  for (Frame frame; goes_on && about(video.name, [&] { return frames.read(frame); });) {
+    summary.dropped += frame.index - std::exchange(next, frame.index + 1);
+    TrackedFrame tracked = {frame.index, frame.time};
+    if (frame.index >= playback.start_frame) {
+      tracked.faces = tracker.step(frame);
+      ++summary.frames;
+      cast.add(tracked);
+      goes_on = !sink || sink(tracked);
+    }
+    goes_on = screens.show(frame, tracked.faces) && goes_on;
+    if (playback.progress) playback.progress(next, info.frames);
+  }
+  if (goes_on && next == 0) fail("{}: it holds no frames", video.name);
+  if (goes_on && summary.frames == 0)
+    fail("{}: there is no frame {}; the last is {}", video.name, playback.start_frame, next - 1);
+  if (goes_on && !source->complaint().empty() && options.notice)
+    options.notice(fmt::format("{}: ffmpeg says: {}", video.name, source->complaint()));
+  screens.finish();
+  summary.detections = tracker.detections();
+  summary.appearances = cast.finish();
+  return summary;
+}
+
+}  // namespace mien

@@ -1,0 +1,1 @@
+mien_layer(track LINK mien_describe)

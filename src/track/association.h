@@ -1,0 +1,32 @@
+#pragma once
+
+// Which detected face is whose.
+
+#include "track/track.h"
+
+namespace mien::track {
+
+/// How near a face is to where a track is: above 0 if it may be the track's, and at most 1.
+float nearness(const Face& face, const Track& track);
+
+/// The one track that a face must be, by position alone. Empty if it is new, or others are close by.
+std::optional<std::size_t> evident_track(std::size_t face, std::span<const Face> faces,
+                                         std::span<const Track> tracks);
+
+struct Pairing {
+  std::size_t face = 0;
+  std::size_t track = 0;
+  float strength = 0;
+  bool alike = true;  ///< False if the embedding does not bear it out.
+};
+
+/// By position, and by embedding for the faces that have one. No face or track is in two.
+std::vector<Pairing> pair_up(std::span<const Face> faces, std::span<const Track> tracks,
+                             const describe::Matching& matching);
+
+/// A person who returns turned away or small starts a new track. Once that looks like an older one that it
+/// was never seen beside, this gives the older its face. Returns the tracks that are left over.
+std::vector<std::size_t> rejoin(std::span<Pairing> pairings, std::span<const Face> faces,
+                                std::span<const Track> tracks, const describe::Matching& matching);
+
+}  // namespace mien::track

@@ -1,0 +1,72 @@
+#include <fcntl.h>
+#include <gmock/gmock.h>
+
+#include "support/files.h"
+#include "support/random.h"
+#include "track/association.h"
+#include "track/cover_plan.h"
+#include "track/cuts.h"
+
+namespace mien::track {
+namespace {
+
+Frame blotches(int seed, int shift = 0, int light = 0) {
+  constexpr FrameFormat kFormat = {{160, 120}};
+  const std::vector<int> greys = test::Random(seed).ints(100, 150);
+  Frame frame = {kFormat, std::vector<std::uint8_t>(kFormat.bytes())};
+  for (int i = 0; i < 160 * 120; ++i)
+    frame.bytes[i] = greys[i / 160 / 30 * 10 + (i % 160 + shift) / 30 % 10] + light;
+  return frame;
+}
+
+TEST(CutFinder, TellsACutFromAPanAndAFlash) {
+  CutFinder cuts;
+  for (int shift = 0; shift < 40; shift += 4) EXPECT_FALSE(cuts.is_cut(blotches(1, shift)));
+  EXPECT_FALSE(cuts.is_cut(blotches(1, 40, 100)));
+  EXPECT_TRUE(cuts.is_cut(blotches(2)));
+  EXPECT_FALSE(cuts.is_cut(blotches(2)));
+}
+
+TEST(PairUp, EmbeddingsOutrankPositions) {
+  const describe::Matching matching = {compute::Metric::kDot, 0.28F, 0.066F};
+  const auto face = [](float x, std::vector<float> embedding) {
+    return Face{.box = {x, 0, 50, 50}, .score = 1, .embedding = std::move(embedding)};
+  };
+  std::vector<Track> tracks;
+  for (const Face& known : {face(0, {1, 0, 0}), face(20, {0, 1, 0})}) {
+    Track& track =
+        tracks.emplace_back(Track{.id = 1, .state = std::make_shared<int>(), .estimate = {known.box}});
+    track.likeness.add(known, matching.metric);
+  }
+  const auto track_of = [&](const Face& seen) {
+    const std::vector<Pairing> pairings = pair_up({&seen, 1}, tracks, matching);
+    return pairings.empty() ? -1 : static_cast<int>(pairings[0].track);
+  };
+  EXPECT_EQ(track_of(face(2, {})), 0);
+  EXPECT_EQ(track_of(face(2, {0, 1, 0})), 1);
+  EXPECT_EQ(track_of(face(900, {1, 0, 0})), 0);
+  EXPECT_EQ(track_of(face(2, {0, 0, 1})), -1);
+}
+
+TEST(CoverPlan, FillsGapsAndExtendsBothWaysWithinAScene) {
+  const test::TemporaryFolder folder;
+  SeenLog log(Descriptor(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
+  for (int frame = 0; frame < 20; ++frame) {
+    SeenFrame seen = {frame == 14, {{2, {500, 0, 20, 20}, 0.9F}}};
+    if (frame == 8 || frame == 12)
+      seen.faces.push_back({1, {10.F * static_cast<float>(frame), 0, 20, 20}, 0.9F});
+    log.append(seen);
+  }
+  CoverPlan plan(log, 4, 0.6F, [](int track) { return track == 1 ? Verdict::kCover : Verdict::kClear; });
+  for (int frame = 0; frame < 20; ++frame) {
+    const std::vector<Cover> covers = plan.next().value();
+    ASSERT_EQ(covers.size(), frame >= 4 && frame < 14 ? 1 : 0) << frame;
+    if (covers.empty()) continue;
+    EXPECT_FLOAT_EQ(centre(covers[0].box).x, 10.F * static_cast<float>(std::clamp(frame, 8, 12)) + 10);
+    EXPECT_EQ(covers[0].doubt.has_value(), frame != 8 && frame != 12);
+  }
+  EXPECT_FALSE(plan.next());
+}
+
+}  // namespace
+}  // namespace mien::track

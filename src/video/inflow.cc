@@ -1,0 +1,60 @@
+#include "video/inflow.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace mien::video {
+
+Inflow::Inflow(Descriptor descriptor)
+    : descriptor_(std::move(descriptor)), interruption_(eventfd(0, EFD_CLOEXEC)) {}
+
+bool Inflow::starts_with(std::string_view text) { return holds(text.size()) && held_.starts_with(text); }
+
+std::optional<std::string> Inflow::read_line() {
+  constexpr std::size_t kLongest = 4096;
+  for (std::size_t length = 0; length < kLongest && holds(length + 1); ++length) {
+    if (held_[length] != '\n') continue;
+    std::string line = held_.substr(0, length);
+    held_.erase(0, length + 1);
+    return line;
+  }
+  return std::nullopt;
+}
+
+std::size_t Inflow::read(std::span<std::uint8_t> target) {
+  std::size_t done = 0;
+  for (std::size_t count = 1; count > 0 && done < target.size(); done += count)
+    count = read_some(target.subspan(done));
+  return done;
+}
+
+std::size_t Inflow::read_some(std::span<std::uint8_t> target) {
+  if (held_.empty()) return wait_and_read(target);
+  const std::size_t count = std::min(held_.size(), target.size());
+  std::copy_n(held_.begin(), count, target.begin());
+  held_.erase(0, count);
+  return count;
+}
+
+void Inflow::interrupt() const { eventfd_write(interruption_.number(), 1); }
+
+bool Inflow::holds(std::size_t bytes) {
+  while (held_.size() < bytes) {
+    std::array<std::uint8_t, 256> block{};
+    const std::size_t count = wait_and_read(block);
+    if (count == 0) return false;
+    held_.append(block.begin(), block.begin() + count);
+  }
+  return true;
+}
+
+std::size_t Inflow::wait_and_read(std::span<std::uint8_t> target) const {
+  std::array<pollfd, 2> awaited = {{{descriptor_.number(), POLLIN}, {interruption_.number(), POLLIN}}};
+  while (poll(awaited.data(), awaited.size(), -1) < 0 && errno == EINTR) continue;
+  return awaited[1].revents != 0 ? 0 : descriptor_.read_some(target);
+}
+
+}  // namespace mien::video

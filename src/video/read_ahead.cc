@@ -1,0 +1,50 @@
+#include "video/read_ahead.h"
+
+namespace mien::video {
+
+ReadAhead::~ReadAhead() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    if (!ended_) source_.interrupt();
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+bool ReadAhead::read(Frame& frame) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return ended_ || !ready_.empty(); });
+  if (ready_.empty() && error_) std::rethrow_exception(error_);
+  if (ready_.empty()) return false;
+  spare_ = std::exchange(frame, std::move(ready_.front()));
+  ready_.pop_front();
+  changed_.notify_all();
+  return true;
+}
+
+void ReadAhead::run() {
+  const std::size_t most = live_ ? 2 : 4;
+  std::exception_ptr error;
+  try {
+    for (Frame frame; source_.read(frame);) {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return stopping_ || live_ || ready_.size() < most; });
+      if (stopping_) return;
+      if (ready_.size() == most) {
+        spare_ = std::move(ready_.front());
+        ready_.pop_front();
+      }
+      ready_.push_back(std::exchange(frame, std::exchange(spare_, {})));
+      changed_.notify_all();
+    }
+  } catch (...) {
+    error = std::current_exception();
+  }
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+  error_ = error;
+  changed_.notify_all();
+}
+
+}  // namespace mien::video

@@ -1,0 +1,60 @@
+#pragma once
+
+// Frames in. Errors give the cause alone, and the caller adds the name.
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/frame.h"
+#include "base/process.h"
+
+namespace mien::video {
+
+struct Ratio {
+  int numerator = 0;
+  int denominator = 1;
+
+  double value() const { return 1. * numerator / denominator; }
+};
+
+/// What an output needs in order to play like its input.
+struct StreamInfo {
+  FrameFormat format;
+  Ratio rate = {25, 1};
+  Ratio time_base = {1, 25};             ///< Every frame's time is a multiple of it.
+  Ratio aspect = {1, 1};                 ///< Of a pixel.
+  std::vector<std::string> colour_tags;  ///< As ffmpeg's options.
+  bool from_rgb = false;
+  std::string sound;        ///< The file whose sound goes with the frames; empty for none.
+  std::int64_t frames = 0;  ///< A guess; 0 if there is none.
+  bool live = false;        ///< Frames come whether or not they are taken.
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  const StreamInfo& info() const { return info_; }
+
+  /// Reuses the frame's memory. Returns false after the last, and throws if the video ends before it should.
+  virtual bool read(Frame& frame) = 0;
+  /// From any thread: makes a read that waits for data return or throw.
+  virtual void interrupt() {}
+  /// What was amiss without stopping it, once it is read to the end.
+  virtual std::string complaint() const { return {}; }
+
+ protected:
+  StreamInfo info_;
+};
+
+/// A file, a camera's device, a stream's address, or - for standard input. All but Y4M need ffmpeg.
+std::unique_ptr<Source> open_source(const std::string& name);
+
+/// Whether that name is of a camera or a stream.
+bool is_live(const std::string& name);
+
+/// Pictures of one size as frames. `picture` decodes one.
+std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture);
+
+}  // namespace mien::video
