@@ -8,7 +8,7 @@ import onnxruntime
 
 from harness import CORES, MOBILEFACENET, YUNET, Case, Network, print_table, time_mien
 
-ROUNDS = 5
+ROUNDS = 15
 
 
 def time_onnxruntime(network: Network, threads: int) -> float:
@@ -18,7 +18,7 @@ def time_onnxruntime(network: Network, threads: int) -> float:
     session = onnxruntime.InferenceSession(str(network.path), options, providers=["CPUExecutionProvider"])
     shape = (1, network.channels, network.side, network.side)
     feed = {session.get_inputs()[0].name: np.random.default_rng(0).random(shape, np.float32)}
-    seconds = timeit.repeat(lambda: session.run(None, feed), number=1, repeat=45)
+    seconds = timeit.repeat(lambda: session.run(None, feed), number=1, repeat=15)
     return 1e3 * statistics.median(seconds[5:])
 
 
@@ -28,7 +28,9 @@ def run() -> None:
         for threads in sorted({1, min(2, CORES), CORES}):
             # The two take turns, and each keeps its best round, so that a noisy machine harms neither.
             case = Case(network, "cpu", threads=threads)
-            rounds = [(time_mien([case])[0], time_onnxruntime(network, threads)) for _ in range(ROUNDS)]
+            rounds = [
+                (time_mien([case], 0.015)[0], time_onnxruntime(network, threads)) for _ in range(ROUNDS)
+            ]
             ours = min(timing.milliseconds for timing, _ in rounds)
             peer = min(milliseconds for _, milliseconds in rounds)
             rate = rounds[0][0].multiply_adds / ours / 1e6

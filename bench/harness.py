@@ -63,8 +63,8 @@ def median_runs(
     return [run for run in json.loads(report.stdout)["benchmarks"] if run.get("aggregate_name") == "median"]
 
 
-def time_mien(cases: Sequence[Case]) -> list[Timing]:
-    runs = median_runs("mien_bench_networks", [str(case) for case in cases], 5)
+def time_mien(cases: Sequence[Case], seconds: float = 0.05) -> list[Timing]:
+    runs = median_runs("mien_bench_networks", [str(case) for case in cases], 5, seconds)
     return [Timing(run["real_time"], run["multiply_adds"]) for run in runs]
 
 

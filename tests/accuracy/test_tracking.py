@@ -153,11 +153,21 @@ def test_no_covered_face_matches_its_original(mien, device, shared, tmp_path, re
                     str(tmp_path / f"crops/{index:04}-{number}-{side}.png"),
                     cv2.warpAffine(frame, matrix, (112, 112)),
                 )
-    faces = [
-        line["faces"][0] for line in mien("embed", tmp_path / "crops", "--detector", "none", "--json").lines
-    ]
-    cosines = [np.dot(a["embedding"], b["embedding"]) for a, b in zip(faces[::2], faces[1::2], strict=True)]
-    report(
-        f"the highest cosine of {len(cosines)} faces is {max(cosines):.2f}; median {np.median(cosines):.2f}"
+    cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((112, 112), np.uint8))
+    cv2.imwrite(
+        str(tmp_path / "blob.png"),
+        cv2.resize(np.uint8([[90, 120, 90], [110, 190, 110], [70, 130, 70]]), (112, 112)),
     )
-    assert max(cosines) < 0.28
+    inputs = tmp_path / "blank.png", tmp_path / "blob.png", tmp_path / "crops"
+    vectors = np.array(
+        [
+            line["faces"][0]["embedding"]
+            for line in mien("embed", *inputs, "--detector", "none", "--json").lines
+        ]
+    )
+    # A face that is too dark or blurred to tell already matches a crop with no face in it, and so any cover.
+    telling = (vectors[2::2] @ vectors[:2].T).max(1) < 0.2
+    cosines = (vectors[2::2] * vectors[3::2]).sum(1)
+    report(f"at most {cosines[telling].max():.2f} for {telling.sum()} telling faces of {len(cosines)}")
+    assert telling.sum() >= 20
+    assert cosines[telling].max() < 0.28

@@ -1,8 +1,9 @@
 // Kernels that treat each channel alone: depthwise convolution, pooling, resizing. Part of kernels.cc.
 //
 // The 3x3 kernel keeps one vector of channels' nine weights in registers and walks along several rows at
-// once. Each input is loaded once and added into the three columns of outputs that it touches. With few
-// registers it is bound by the second-level cache, and with 32 by the multiply-add units.
+// once. Each input is loaded once and added into the three columns of outputs that it touches. That needs 32
+// registers. With 16, a few neighbouring pixels go through all their channels instead, which reads whole
+// cache lines in order. The multiply-add units bound both.
 
 constexpr int kDepthwiseRows = kHas32Registers ? Depthwise3x3::kMaxRows : 1;
 
@@ -81,6 +82,50 @@ HWY_NOINLINE void depthwise_3x3_rows(const Depthwise3x3& job) {
   }
 }
 
+/// kPixels outputs from column `x`. Only a single pixel may have taps in the padding.
+template <int kPixels, int kStride>
+HWY_INLINE void depthwise_3x3_pixels(const Depthwise3x3& job, std::ptrdiff_t x) {
+  const std::ptrdiff_t pitch = job.pitch;
+  const std::ptrdiff_t left = x * kStride - 1;
+  const float* const rows[3] = {job.inputs[0], job.inputs[1], job.inputs[2]};
+  const float* const weights = job.weights;
+  const Finish finish = job.finish;
+  const int input_width = job.input_width;
+  float* const out = job.outputs[0] + x * pitch;
+  for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) {
+    Vector sums[kPixels];
+    MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p] = load(finish.bias + c);
+    MIEN_UNROLL for (int ky = 0; ky < 3; ++ky) {
+      Vector taps[3];
+      MIEN_UNROLL for (int kx = 0; kx < 3; ++kx) taps[kx] = load(weights + (ky * 3 + kx) * pitch + c);
+      const float* from = rows[ky] + c;
+      MIEN_UNROLL for (int i = 0; i < (kPixels - 1) * kStride + 3; ++i) {
+        if (kPixels == 1 && (left + i < 0 || left + i >= input_width)) continue;
+        const Vector value = load(from + (left + i) * pitch);
+        MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
+          const int kx = i - p * kStride;
+          if (kx >= 0 && kx < 3) sums[p] = hn::MulAdd(value, taps[kx], sums[p]);
+        }
+      }
+    }
+    MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
+      const Vector sum = finish.slopes != nullptr ? prelu(sums[p], load(finish.slopes + c)) : sums[p];
+      store(clamp(sum, splat(finish.bounds.low), splat(finish.bounds.high)), out + p * pitch + c);
+    }
+  }
+}
+
+template <int kStride>
+HWY_NOINLINE void depthwise_3x3_row(const Depthwise3x3& job) {
+  constexpr int kPixels = 6;
+  const int inner = std::min(job.width, kStride == 1 ? job.input_width - 1 : job.input_width / 2);
+  depthwise_3x3_pixels<1, kStride>(job, 0);
+  int x = 1;
+  for (; x + kPixels <= inner; x += kPixels) depthwise_3x3_pixels<kPixels, kStride>(job, x);
+  for (; x + 2 <= inner; x += 2) depthwise_3x3_pixels<2, kStride>(job, x);
+  for (; x < job.width; ++x) depthwise_3x3_pixels<1, kStride>(job, x);
+}
+
 template <int kRows = kDepthwiseRows>
 HWY_INLINE void depthwise_3x3_up_to(const Depthwise3x3& job) {
   if constexpr (kRows > 1) {
@@ -94,7 +139,10 @@ HWY_INLINE void depthwise_3x3_up_to(const Depthwise3x3& job) {
                          : depthwise_3x3_rows<kRows, 2, false>(job);
 }
 
-inline void depthwise_3x3(const Depthwise3x3& job) { depthwise_3x3_up_to(job); }
+inline void depthwise_3x3(const Depthwise3x3& job) {
+  if constexpr (kHas32Registers) return depthwise_3x3_up_to(job);
+  return job.stride == 1 ? depthwise_3x3_row<1>(job) : depthwise_3x3_row<2>(job);
+}
 
 inline void depthwise(const WindowRow& row, const float* weights, const Finish& finish,
                       const float* residual) {

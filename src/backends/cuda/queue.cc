@@ -9,6 +9,7 @@
 #include "backends/cuda/picture_jobs.h"
 #include "backends/cuda/replay.h"
 #include "backends/cuda/search.h"
+#include "backends/cuda/staging.h"
 #include "backends/cuda/subspace.h"
 #include "backends/cuda/video.h"
 
@@ -40,6 +41,8 @@ class Queue final : public compute::Queue {
   compute::Buffer allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
   void upload(std::span<const std::byte> source, Address target) override {
+    if (source.size() >= Staging::kLeastBytes)
+      return staging_.upload(source, target.as<std::byte>(), stream());
     // From pageable memory, the call returns once the driver has taken its own copy.
     check(cudaMemcpyAsync(target.as<void>(), source.data(), source.size(), cudaMemcpyHostToDevice, stream()));
   }
@@ -146,6 +149,7 @@ class Queue final : public compute::Queue {
   compute::Scratch jobs_;
   compute::Scratch results_;
   Replays replays_;
+  Staging staging_{gpu_};
   std::unique_ptr<compute::SubspaceOperations> subspace_;
   std::unique_ptr<compute::PerceptronOperations> perceptron_;
   std::unique_ptr<compute::VideoOperations> video_ = make_video(*this);

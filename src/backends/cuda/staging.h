@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+
+#include "backends/cuda/runtime.h"
+
+namespace mien::cuda {
+
+/// Uploads through a ring of pinned memory, so that one piece travels while the next is copied. The driver's
+/// own way with pageable memory is several times slower.
+class Staging {
+ public:
+  static constexpr std::size_t kLeastBytes = std::size_t{128} << 10U;
+
+  explicit Staging(const Gpu& gpu) : process_(gpu.process) {}
+  ~Staging();
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+
+  /// `source` is free again when it returns.
+  void upload(std::span<const std::byte> source, std::byte* target, cudaStream_t stream);
+
+ private:
+  static constexpr std::size_t kPieceBytes = std::size_t{512} << 10U;
+
+  int process_;
+  void* ring_ = nullptr;
+  std::array<cudaEvent_t, 2> arrivals_{};  // Of each piece's last content.
+  std::size_t next_ = 0;
+};
+
+}  // namespace mien::cuda
