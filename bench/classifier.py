@@ -4,7 +4,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -87,8 +86,7 @@ def run_accuracy(device: str) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 return accuracy(Path(folder), device, size, *options, f"--seed={seed}")
 
-        with ThreadPoolExecutor(max(CORES // 3, 1)) as pool:
-            return f"{statistics.fmean(pool.map(once, range(SEEDS))):.1%}"
+        return f"{statistics.fmean(map(once, range(SEEDS))):.1%}"
 
     rows = ([f"{size[0]}x{size[1]}", mean(size), mean(size, "--tune")] for size in SIZES)
     print_table(f"Head direction on {device}, mean of {SEEDS} seeds", ["Size", "Defaults", "Tuned"], rows)

@@ -1,5 +1,6 @@
 """Where things are, how mien's networks are timed, and how results are shown."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -82,5 +83,5 @@ def usable_devices() -> dict[str, str]:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"\n## {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

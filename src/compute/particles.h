@@ -86,6 +86,9 @@ inline constexpr int kSide = 64;
 inline constexpr int kFaceSide = 32;
 inline constexpr int kGreySide = kSide + 2;  ///< With a border, for the edges.
 
+// NOLINTNEXTLINE(bugprone-incorrect-roundings): what is negative is clamped to 0
+MIEN_PORTABLE int nearest(float value) { return static_cast<int>(value + 0.5F); }
+
 /// Where the patch's pixels lie along one axis of the frame, in 256ths of a pixel.
 struct Axis {
   int first;
@@ -94,8 +97,7 @@ struct Axis {
 
   MIEN_PORTABLE Axis(float start, float length, int frame_length)
       : first(static_cast<int>(256 * (start - length / 2) + 128 * length / kFaceSide) - 128),
-        step(static_cast<int>(256 * length / kFaceSide +
-                              0.5F)),  // NOLINT(bugprone-incorrect-roundings): positive
+        step(nearest(256 * length / kFaceSide)),
         last(256 * (frame_length - 1)) {}
 
   /// The frame's edge repeats.
@@ -165,8 +167,7 @@ struct View {
       for (int edge = 0; edge < 5; ++edge) {
         const float share = static_cast<float>(edge) / static_cast<float>(cells) - 0.5F;
         window.edges[axis][edge] =
-            std::clamp(static_cast<int>(kFaceSide * middles[axis] + side * share + 0.5F), 0,
-                       int{kSide});  // NOLINT(bugprone-incorrect-roundings)
+            std::clamp(nearest(kFaceSide * middles[axis] + side * share), 0, int{kSide});
       }
     }
     return window;

@@ -16,7 +16,9 @@ struct Layers {
   int count = 0;
   int units[kMost] = {};
 
-  MIEN_PORTABLE int outputs() const { return units[count - 1]; }
+  MIEN_PORTABLE int outputs() const {
+    return count == 2 ? units[1] : units[2];
+  }  // No index, so a GPU keeps them in registers.
   /// A layer's values are padded to this many. The padding has no effect.
   MIEN_PORTABLE int pitch(int layer) const { return divide_up(units[layer], 16) * 16; }
   /// Where a layer starts when all their values follow each other. The biases lie so.

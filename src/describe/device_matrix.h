@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/aligned.h"
 #include "compute/subspace.h"
 
 namespace mien::describe {
@@ -27,7 +28,10 @@ class DeviceMatrix : public compute::Matrix {
 };
 
 inline std::vector<float> download(compute::Queue& queue, const compute::Matrix& matrix) {
-  std::vector<float> values(floats_of(matrix));
+  std::vector<float> values;
+  values.reserve(floats_of(matrix));
+  prefer_huge_pages(values.data(), values.capacity() * sizeof(float));
+  values.resize(floats_of(matrix));
   queue.download(matrix.values, std::as_writable_bytes(std::span(values)));
   return values;
 }

@@ -33,7 +33,7 @@ struct Span {
 template <typename Sample>
 void cover_plane(Sample* samples, Size size, std::ptrdiff_t step, const Box& box, CoverStyle style,
                  int black) {
-  constexpr int kCells = 4;  // Over face and margin. With more, a network can still tell some people apart.
+  constexpr int kCells = 4;  // Over face and margin.
   const Span across(box.x, box.width, size.width, kCells);
   const Span down(box.y, box.height, size.height, kCells);
   const auto for_each_sample = [&](const auto& use) {

@@ -189,7 +189,7 @@ Mark mark_of(const Box& box, const std::optional<Match>& identity, const std::st
 
 void draw_marks(const Surface& image, std::vector<Mark> marks, Typesetter& typesetter) {
   // Names get the first choice of place, and end up on top where labels must overlap.
-  std::ranges::stable_partition(marks, [](const Mark& mark) { return !mark.name.empty(); });
+  std::stable_partition(marks.begin(), marks.end(), [](const Mark& mark) { return !mark.name.empty(); });
   std::vector<Label> labels;
   for (const Mark& mark : marks) {
     const Style style = style_for(image, mark);

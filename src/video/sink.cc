@@ -40,7 +40,7 @@ class Consumer {
     pipe_.writer.write_all(bytes_of(matroska_header(info)));
   }
 
-  bool write(const Frame& frame) {
+  bool write(const Frame& frame) const {
     return pipe_.writer.write_all(bytes_of(matroska_frame_header(frame.time - start_, frame.bytes.size()))) &&
            pipe_.writer.write_all(frame.bytes);
   }

@@ -19,8 +19,9 @@ int largest_difference(const Bytes& a, const Bytes& b) {
 }
 
 TEST_P(Conformance, LargeUploadsArriveWhole) {
-  const Bytes first = Random(1).bytes(5'300'001);
-  const Bytes second = Random(2).bytes(300'000);
+  queue_->set_threads(3);
+  const Bytes first = Random(1).bytes(9'300'001);
+  const Bytes second = Random(2).bytes(1'300'000);
   const compute::Address addresses[] = {put(*queue_, Bytes(first)), put(*queue_, Bytes(second))};
   EXPECT_TRUE(get<std::uint8_t>(*queue_, addresses[0], first.size()) == first);
   EXPECT_TRUE(get<std::uint8_t>(*queue_, addresses[1], second.size()) == second);

@@ -58,8 +58,10 @@ TEST_P(SubspaceConformance, Sample) {
                                                     kPicture};
               const std::vector<compute::WarpJob> jobs = {{picture, {1, 0, 0, 0, 1, 0}},
                                                           {picture, {0.6F, -0.3F, -4, 0.3F, 0.6F, 35}},
-                                                          {picture, {3.2F, 0, 1, 0, 1.9F, 1}}};
-              const Matrix faces = poisoned(queue, 3, kFace.width * kFace.height);
+                                                          {picture, {3.2F, 0, 1, 0, 1.9F, 1}},
+                                                          {picture, {0.3F, 0, -1, 0, 0.4F, 39}},
+                                                          {picture, {1.4F, 0, 40, 0, 1.3F, -3}}};
+              const Matrix faces = poisoned(queue, 5, kFace.width * kFace.height);
               queue.subspace().sample(jobs, kFace, faces.values);
               return faces;
             }),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/parallel.h"
@@ -18,6 +19,27 @@ using reference::row_of;
 /// So many right rows of a Dots stay in the second-level cache.
 constexpr int kDotBlock = 48;
 
+/// Bilinear sampling without a turn: each row of the picture is sampled across once, and then blended down.
+void sample_upright(const compute::WarpJob& job, Size size, float* out) {
+  const auto last = static_cast<float>(job.source.size.height - 1);
+  std::vector<float> upper(size.width);
+  std::vector<float> lower(size.width);
+  const auto sample_row = [&](float y, std::vector<float>& row) {
+    for (int x = 0; x < size.width; ++x)
+      row[x] = grey_at(job.source, {job.source_from_target({static_cast<float>(x), 0}).x, y});
+  };
+  float top = -2;
+  for (int y = 0; y < size.height; ++y) {
+    const float place = std::fmin(std::fmax(job.source_from_target({0, static_cast<float>(y)}).y, 0.F), last);
+    if (const float before = std::exchange(top, std::floor(place)); top != before) {
+      upper.swap(lower);
+      if (top != before + 1) sample_row(top, upper);
+      sample_row(top + 1, lower);
+    }
+    for (int x = 0; x < size.width; ++x) *out++ = upper[x] + (lower[x] - upper[x]) * (place - top);
+  }
+}
+
 class Subspace final : public reference::Subspace {
  public:
   Subspace(const Kernels& kernels, const compute::Queue& queue)
@@ -26,6 +48,9 @@ class Subspace final : public reference::Subspace {
   void sample(std::span<const compute::WarpJob> jobs, Size size, Address faces) override {
     const Matrix rows = {faces, static_cast<int>(jobs.size()), size.width * size.height};
     for_each(rows.count, [&](int job) {
+      const Transform& map = jobs[job].source_from_target;
+      if (map.xy == 0 && map.yx == 0 && compute::taps_of(map) == 1)
+        return sample_upright(jobs[job], size, row_of(rows, job).data());
       reference::Subspace::sample(jobs.subspan(job, 1), size, rows_of(rows, job, job + 1).values);
     });
   }

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.cu)
 add_library(mien_cuda MODULE ${sources})
-target_link_libraries(mien_cuda PRIVATE mien_compute CUDA::cudart_static)
+target_link_libraries(mien_cuda PRIVATE mien_compute TBB::tbb CUDA::cudart_static)
 target_compile_definitions(mien_cuda PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 target_compile_options(mien_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-prec-div=false;-Xfatbin=-compress-all>")
 target_link_options(mien_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--no-undefined)

@@ -19,7 +19,9 @@ struct BlockShape {
 /// Every tiling gives the same results.
 std::optional<BlockTiling> choose_tiling(const BlockShape& shape, int images, const Gpu& gpu);
 
+/// Those that fit in shared memory.
 std::vector<BlockTiling> possible_tilings(const BlockShape& shape, const Gpu& gpu);
+/// The model that `choose_tiling` goes by.
 double estimate_cycles(const BlockShape& shape, const BlockTiling& tiling, int images, const Gpu& gpu);
 
 }  // namespace mien::cuda

@@ -372,7 +372,7 @@ class Descent {
 };
 
 template <bool kSharedRooms>
-__global__ void __launch_bounds__(kThreads, 2) run_passes(const Passes job) {
+__global__ void __launch_bounds__(kThreads, 1) run_passes(const Passes job) {
   extern __shared__ float4 shared_room[];
   __shared__ Tiles tiles;
   float* room = kSharedRooms

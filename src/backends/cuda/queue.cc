@@ -41,7 +41,7 @@ class Queue final : public compute::Queue {
   compute::Buffer allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
   void upload(std::span<const std::byte> source, Address target) override {
-    if (source.size() >= Staging::kLeastBytes)
+    if (threads() > 1 && source.size() >= Staging::kLeastBytes)
       return staging_.upload(source, target.as<std::byte>(), stream());
     // From pageable memory, the call returns once the driver has taken its own copy.
     check(cudaMemcpyAsync(target.as<void>(), source.data(), source.size(), cudaMemcpyHostToDevice, stream()));

@@ -1,5 +1,7 @@
 #include "backends/cuda/staging.h"
 
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,7 +27,12 @@ void Staging::upload(std::span<const std::byte> source, std::byte* target, cudaS
                              : cudaEventSynchronize(arrival));
     std::byte* piece = static_cast<std::byte*>(ring_) + next_ * kPieceBytes;
     const std::size_t bytes = std::min(kPieceBytes, source.size() - done);
-    std::memcpy(piece, &source[done], bytes);
+    constexpr std::size_t kShare = std::size_t{256} << 10U;
+    const auto copy_share = [&](std::size_t at) {
+      std::memcpy(piece + at, &source[done + at], std::min(kShare, bytes - at));
+    };
+    // Isolation keeps a waiting thread from starting on another caller's batch.
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, bytes, kShare, copy_share); });
     check(cudaMemcpyAsync(target + done, piece, bytes, cudaMemcpyHostToDevice, stream));
     check(cudaEventRecord(arrival, stream));
   }

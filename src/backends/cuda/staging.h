@@ -6,11 +6,11 @@
 
 namespace mien::cuda {
 
-/// Uploads through a ring of pinned memory, so that one piece travels while the next is copied. The driver's
-/// own way with pageable memory is several times slower.
+/// Uploads through pinned memory that several threads fill. The driver copies pageable memory on one thread,
+/// which takes ten times as long as the bus does.
 class Staging {
  public:
-  static constexpr std::size_t kLeastBytes = std::size_t{128} << 10U;
+  static constexpr std::size_t kLeastBytes = std::size_t{1} << 20U;
 
   explicit Staging(const Gpu& gpu) : process_(gpu.process) {}
   ~Staging();
@@ -21,7 +21,7 @@ class Staging {
   void upload(std::span<const std::byte> source, std::byte* target, cudaStream_t stream);
 
  private:
-  static constexpr std::size_t kPieceBytes = std::size_t{512} << 10U;
+  static constexpr std::size_t kPieceBytes = std::size_t{4} << 20U;
 
   int process_;
   void* ring_ = nullptr;
