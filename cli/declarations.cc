@@ -202,7 +202,7 @@ class Declarations {
     value(kTrackOptions, "--start-frame", "N", "Begin at this frame, counted from 0",
           [&](Text text) { options.playback.start_frame = to_count(text, 0); });
     value(kTrackOptions, "--detect-interval", "N",
-          fmt::format("Frames between detections (default: {})", tracking.detect_interval),
+          fmt::format("The most frames between detections (default: {})", tracking.detect_interval),
           [&](Text text) { tracking.detect_interval = to_count(text, 1); });
     value(kTrackOptions, "--particles", "N", fmt::format("For each face (default: {})", tracking.particles),
           [&](Text text) { tracking.particles = to_count(text, 1); });

@@ -164,7 +164,7 @@ class VideoBlur {
 
  private:
   void for_each_frame(video::Source& source, const std::function<void(Frame&)>& use) const {
-    video::ReadAhead frames(source, /*live=*/false);
+    video::ReadAhead frames(source, video::Dropping::kNever);
     for (Frame frame; about(video_.name, [&] { return frames.read(frame); });) use(frame);
   }
 

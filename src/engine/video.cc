@@ -96,7 +96,10 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
 
   TrackingSummary summary;
   Cast cast;
-  video::ReadAhead frames(*source, playback.live || info.live);
+  using video::Dropping;
+  video::ReadAhead frames(*source, playback.live ? Dropping::kAtOnce
+                                   : info.live   ? Dropping::kWhenDue
+                                                 : Dropping::kNever);
   std::int64_t next = 0;
   bool goes_on = true;
   for (Frame frame; goes_on && about(video.name, [&] { return frames.read(frame); });) {

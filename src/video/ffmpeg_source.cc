@@ -200,7 +200,8 @@ std::unique_ptr<Source> open_live(const std::string& name) {
   std::vector<std::string> input = {"-f", "v4l2"};
   if (name.find("://") != std::string::npos)
     input = {name.starts_with("rtsp") ? "-timeout" : "-rw_timeout", kMicrosecondsOfSilence};
-  append(input, {"-i", name});
+  // What ffmpeg reads in order to learn the format would be a lasting delay.
+  append(input, {"-analyzeduration", "500000", "-i", name});
   auto source = std::make_unique<FfmpegSource>(input, Probe(), nullptr);
   source->set_live();
   return source;

@@ -24,12 +24,17 @@ bool ReadAhead::read(Frame& frame) {
 }
 
 void ReadAhead::run() {
-  const std::size_t most = live_ ? 2 : 4;
+  using Seconds = std::chrono::duration<double>;
+  const std::size_t most = dropping_ == Dropping::kNever ? 4 : 2;
+  std::chrono::time_point<std::chrono::steady_clock, Seconds> origin;
   std::exception_ptr error;
   try {
     for (Frame frame; source_.read(frame);) {
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return stopping_ || live_ || ready_.size() < most; });
+      const auto has_room = [&] { return stopping_ || ready_.size() < most; };
+      if (frame.index == 0) origin = std::chrono::steady_clock::now() - Seconds(frame.time);
+      if (dropping_ == Dropping::kNever) changed_.wait(lock, has_room);
+      if (dropping_ == Dropping::kWhenDue) changed_.wait_until(lock, origin + Seconds(frame.time), has_room);
       if (stopping_) return;
       if (ready_.size() == most) {
         spare_ = std::move(ready_.front());

@@ -9,10 +9,18 @@
 
 namespace mien::video {
 
-/// Reads a few frames ahead on a thread. A live source is never made to wait: its oldest frame is dropped.
+/// When the oldest frame gives way to a new one.
+enum class Dropping {
+  kNever,
+  kWhenDue,  ///< Once the new one's time has come. An address may be of a file, which comes faster than it
+             ///< plays.
+  kAtOnce,
+};
+
+/// Reads a few frames ahead on a thread.
 class ReadAhead {
  public:
-  ReadAhead(Source& source, bool live) : source_(source), live_(live) {}
+  ReadAhead(Source& source, Dropping dropping) : source_(source), dropping_(dropping) {}
   ~ReadAhead();
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
@@ -24,7 +32,7 @@ class ReadAhead {
   void run();
 
   Source& source_;
-  bool live_;
+  Dropping dropping_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Frame> ready_;

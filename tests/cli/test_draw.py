@@ -52,7 +52,7 @@ def test_equal_names_from_several_inputs_stay_apart(draw, blank, place):
 def test_inputs_are_never_overwritten(draw, blank, place, source, folder):
     originals = [place(name, blank) for name in ("in/a.png", "in/sub/a.png")]
     Path("link").symlink_to("in")
-    assert "Give --draw another folder" in draw(source, "--draw", folder, status=2).stderr
+    assert "a copy would overwrite this input" in draw(source, "--draw", folder, status=2).stderr
     assert drawn("in") == ["a.png", "sub/a.png"]
     assert [path.read_bytes() for path in originals] == [blank.read_bytes()] * 2
 

@@ -7,6 +7,7 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -268,6 +269,17 @@ def test_a_live_source_drops_and_counts_what_is_too_fast(mien, clip):
     result = mien("track", "-", "--live", "--detect-interval", 1, "--json", stdin=HEADER + 10 * frames)
     assert result.lines[-1]["frame"] == 299
     assert f"{300 - len(result.lines)} more were dropped" in result.stderr
+
+
+def test_a_stream_that_we_keep_up_with_loses_nothing(mien, clip):
+    ffmpeg("-i", clip, "clip.mkv")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        process = mien.start("track", f"tcp://127.0.0.1:{server.getsockname()[1]}", "--json")
+        server.settimeout(60)
+        with server.accept()[0] as connection:
+            ffmpeg("-itsscale", 20, "-i", "clip.mkv", "-c", "copy", "slow.mkv")
+            connection.sendall(Path("slow.mkv").read_bytes())
+    assert [json.loads(line)["frame"] for line in process.communicate()[0].splitlines()] == list(range(30))
 
 
 def test_an_interruption_leaves_nothing_behind(mien, clip, place):
