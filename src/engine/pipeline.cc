@@ -70,7 +70,6 @@ class Pipeline::Run {
   Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads)
       : job_(job),
         backend_(backend),
-
         detector_(pipeline.detector_on(backend)),
         embedder_(pipeline.embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
         classifiers_(pipeline.classifiers_on(backend)),
@@ -79,13 +78,17 @@ class Pipeline::Run {
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
 
   void operator()() const {
-    using Items = std::shared_ptr<std::vector<Item>>;
+    using Items = std::vector<Item>*;
+    // The shares under way live here, since a pipeline that throws does not destroy its tokens.
+    std::vector<std::vector<Item>> ring(4 * threads_);
+    std::size_t shares = 0;
     std::size_t next = 0;
     const auto hand_out = [&](tbb::flow_control& control) {
       if (next == job_.count) control.stop();
       // Shares shrink toward the end, so that the threads finish together.
       const std::size_t fair = divide_up<std::size_t>(job_.count - next, 2 * threads_);
-      auto items = std::make_shared<std::vector<Item>>(std::min<std::size_t>(fair, appetite_.batch_pictures));
+      Items items = &ring[shares++ % ring.size()];
+      items->resize(std::min<std::size_t>(fair, appetite_.batch_pictures));
       for (Item& item : *items) item.photo.index = next++;
       return items;
     };
@@ -93,8 +96,11 @@ class Pipeline::Run {
       decode_and_compute(*items);
       return items;
     };
-    const auto deliver = [&](const Items& items) { job_.deliver(*items); };
-    tbb::parallel_pipeline(4 * threads_,
+    const auto deliver = [&](Items items) {
+      job_.deliver(*items);
+      items->clear();
+    };
+    tbb::parallel_pipeline(ring.size(),
                            tbb::make_filter<void, Items>(tbb::filter_mode::serial_in_order, hand_out) &
                                tbb::make_filter<Items, Items>(tbb::filter_mode::parallel, work) &
                                tbb::make_filter<Items, void>(tbb::filter_mode::serial_in_order, deliver));
