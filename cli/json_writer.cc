@@ -9,10 +9,10 @@
 namespace mien::cli {
 namespace {
 
-std::string pixels(float value) { return Value::rounded(value, kPixelDecimals).json(); }
+std::string json_pixels(float value) { return Value::rounded(value, kPixelDecimals).json(); }
 std::string similarity(float value) { return Value::rounded(value, kSimilarityDecimals).json(); }
 std::string exact(float value) { return Value::exact(value).json(); }
-std::string point(const Point& landmark) { return array_of(std::array{landmark.x, landmark.y}, pixels); }
+std::string point(const Point& landmark) { return array_of(std::array{landmark.x, landmark.y}, json_pixels); }
 
 std::string person_keys(const Match& match) {
   return fmt::format(R"("name": {}, "person": {})", json_string(match.name), match.person);
@@ -50,7 +50,7 @@ class JsonWriter : public Writer {
   std::string face_object(const Face& face, const Result& result) const {
     const std::array box = {face.box.x, face.box.y, face.box.width, face.box.height};
     std::string text =
-        fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, pixels),
+        fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, json_pixels),
                     Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
     if (face.pose) text += R"(, "pose": )" + pose_object(*face.pose);
     if (keys_.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);

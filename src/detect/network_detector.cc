@@ -16,10 +16,10 @@ using compute::DeviceImage;
 using compute::ShrinkJob;
 using compute::Workspace;
 
-using Pyramid = std::vector<DeviceImage>;
+using Halvings = std::vector<DeviceImage>;
 
 /// Adds levels to each pyramid until it has `depths[i]`.
-void grow_pyramids(Workspace& workspace, std::vector<Pyramid>& pyramids, const std::vector<int>& depths) {
+void grow_pyramids(Workspace& workspace, std::vector<Halvings>& pyramids, const std::vector<int>& depths) {
   std::size_t bytes = 0;
   for (std::size_t i = 0; i < pyramids.size(); ++i) {
     while (std::ssize(pyramids[i]) < depths[i]) {
@@ -31,7 +31,7 @@ void grow_pyramids(Workspace& workspace, std::vector<Pyramid>& pyramids, const s
   const compute::Address room = workspace.pyramid.reserve(*workspace.queue, bytes);
   for (int level = 1; level < std::ranges::max(depths); ++level) {
     std::vector<ShrinkJob> jobs;
-    for (Pyramid& pyramid : pyramids) {
+    for (Halvings& pyramid : pyramids) {
       if (level >= std::ssize(pyramid)) continue;
       pyramid[level].pixels = room + pyramid[level].pixels.offset;
       jobs.push_back({pyramid[level - 1], pyramid[level].pixels});
@@ -86,7 +86,7 @@ class NetworkDetector final : public Detector {
   std::map<std::pair<int, int>, std::vector<Scan>> plan_scans(Workspace& workspace,
                                                               std::span<const DeviceImage> pictures) const {
     std::vector<std::vector<Tile>> tiles;
-    std::vector<Pyramid> pyramids;
+    std::vector<Halvings> pyramids;
     std::vector<int> depths;
     for (const DeviceImage& picture : pictures) {
       tiles.push_back(plan_tiles(picture.size, options_.min_face, appetite_.tile_step));

@@ -59,12 +59,12 @@ void limit_scans(j_common_ptr info) {
   info->err->error_exit(info);
 }
 
-class Decoder {
+class JpegDecoder {
  public:
-  Decoder() { info_.err = &trap_; }
-  ~Decoder() { jpeg_destroy_decompress(&info_); }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
+  JpegDecoder() { info_.err = &trap_; }
+  ~JpegDecoder() { jpeg_destroy_decompress(&info_); }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
 
   StoredPicture decode(std::span<const std::uint8_t> bytes) {
     run([&] {
@@ -179,7 +179,7 @@ struct Destination : jpeg_destination_mgr {
 
 }  // namespace
 
-StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return Decoder().decode(bytes); }
+StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return JpegDecoder().decode(bytes); }
 
 std::vector<std::uint8_t> encode_jpeg(const Image& image) {
   Trap trap;

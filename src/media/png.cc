@@ -15,12 +15,12 @@
 namespace mien::media {
 namespace {
 
-class Decoder {
+class PngDecoder {
  public:
-  explicit Decoder(std::span<const std::uint8_t> bytes) : unread_(bytes) {}
-  ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
+  explicit PngDecoder(std::span<const std::uint8_t> bytes) : unread_(bytes) {}
+  ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
 
   StoredPicture decode() {
     run([&] { read_header(); });
@@ -40,13 +40,13 @@ class Decoder {
   }
 
   static void on_error(png_structp png, png_const_charp message) {
-    auto& self = *static_cast<Decoder*>(png_get_error_ptr(png));
+    auto& self = *static_cast<PngDecoder*>(png_get_error_ptr(png));
     std::snprintf(self.message_.data(), self.message_.size(), "%s", message);
     std::longjmp(self.target_, 1);
   }
 
   static void on_read(png_structp png, png_bytep to, std::size_t count) {
-    auto& self = *static_cast<Decoder*>(png_get_io_ptr(png));
+    auto& self = *static_cast<PngDecoder*>(png_get_io_ptr(png));
     self.input_ended_ = count > self.unread_.size();
     if (self.input_ended_) std::longjmp(self.target_, 1);
     std::memcpy(to, self.unread_.data(), count);
@@ -132,7 +132,7 @@ struct Encoder {
 
 }  // namespace
 
-StoredPicture decode_png(std::span<const std::uint8_t> bytes) { return Decoder(bytes).decode(); }
+StoredPicture decode_png(std::span<const std::uint8_t> bytes) { return PngDecoder(bytes).decode(); }
 
 std::vector<std::uint8_t> encode_png(const Image& image) {
   Encoder encoder;

@@ -4,5 +4,8 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 mien_layer(cpu LINK mien_reference TBB::tbb ${CMAKE_DL_LIBS})
 target_include_directories(mien_cpu SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+# Highway has each of these include itself, once for each instruction set.
+set_source_files_properties(cascade_kernels.cc kernels.cc perceptron.cc subspace_kernels.cc video.cc
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # It leaves some loops to the compiler.
 set_source_files_properties(video.cc PROPERTIES COMPILE_OPTIONS -O3)
