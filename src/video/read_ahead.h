@@ -12,8 +12,7 @@ namespace mien::video {
 /// When the oldest frame gives way to a new one.
 enum class Dropping {
   kNever,
-  kWhenDue,  ///< Once the new one's time has come. An address may be of a file, which comes faster than it
-             ///< plays.
+  kWhenDue,  ///< Once the new one's time has come: an address may serve a file faster than it plays.
   kAtOnce,
 };
 
