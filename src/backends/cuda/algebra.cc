@@ -18,12 +18,12 @@ constexpr std::string_view kAdvice = "It comes with the CUDA toolkit.";
 Library load_blas() { return {MIEN_SONAME("libcublas", CUBLAS_VER_MAJOR), kAdvice}; }
 Library load_solver() { return {MIEN_SONAME("libcusolver", CUSOLVER_VER_MAJOR), kAdvice}; }
 
-void check(cublasStatus_t status) {
+void check_library(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw compute::OutOfMemory("the GPU is out of memory");
   if (status != CUBLAS_STATUS_SUCCESS) fail("cuBLAS failed with status {}", static_cast<int>(status));
 }
 
-void check(cusolverStatus_t status) {
+void check_library(cusolverStatus_t status) {
   if (status == CUSOLVER_STATUS_ALLOC_FAILED) throw compute::OutOfMemory("the GPU is out of memory");
   if (status != CUSOLVER_STATUS_SUCCESS) fail("cuSOLVER failed with status {}", static_cast<int>(status));
 }
@@ -63,13 +63,13 @@ struct Algebra::Libraries {
 Algebra::Algebra(compute::Queue& queue) : queue_(queue), libraries_(std::make_unique<Libraries>()) {
   cudaStream_t stream = stream_of(queue);
   cublasHandle_t blas = nullptr;
-  check(MIEN_FUNCTION(libraries_->blas, cublasCreate_v2)(&blas));
+  check_library(MIEN_FUNCTION(libraries_->blas, cublasCreate_v2)(&blas));
   libraries_->blas_handle.reset(blas);
-  check(MIEN_FUNCTION(libraries_->blas, cublasSetStream_v2)(blas, stream));
+  check_library(MIEN_FUNCTION(libraries_->blas, cublasSetStream_v2)(blas, stream));
   cusolverDnHandle_t solver = nullptr;
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnCreate)(&solver));
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnCreate)(&solver));
   libraries_->solver_handle.reset(solver);
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnSetStream)(solver, stream));
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSetStream)(solver, stream));
 }
 
 Algebra::~Algebra() = default;
@@ -95,11 +95,11 @@ void Algebra::multiply(const Matrix& left, const Matrix& right, Right how, Preci
     operands[1] = left == right ? operands[0] : halve(right, room + bytes_of(left));
   }
   const cudaDataType type = halves ? CUDA_R_16F : CUDA_R_32F;
-  check(libraries_->gemm(libraries_->blas_handle.get(), how == Right::kDotted ? CUBLAS_OP_T : CUBLAS_OP_N,
-                         CUBLAS_OP_N, columns, left.count, left.dimensions, &kOne,
-                         operands[1].values.as<void>(), type, operands[1].dimensions,
-                         operands[0].values.as<void>(), type, operands[0].dimensions, &kZero,
-                         product.as<void>(), CUDA_R_32F, columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  check_library(libraries_->gemm(
+      libraries_->blas_handle.get(), how == Right::kDotted ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, columns,
+      left.count, left.dimensions, &kOne, operands[1].values.as<void>(), type, operands[1].dimensions,
+      operands[0].values.as<void>(), type, operands[0].dimensions, &kZero, product.as<void>(), CUDA_R_32F,
+      columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 void Algebra::orthonormalise(const Matrix& rows, bool roughly) {
@@ -111,13 +111,13 @@ void Algebra::orthonormalise(const Matrix& rows, bool roughly) {
   if (roughly) stiffen_kernel()(blocks_for(n), gram).launch(stream_of(queue_));
 
   int floats = 0;
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf_bufferSize)(handle, CUBLAS_FILL_MODE_LOWER, n,
-                                                                       factor, n, &floats));
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf_bufferSize)(handle, CUBLAS_FILL_MODE_LOWER,
+                                                                               n, factor, n, &floats));
   const Address status = work_.reserve(queue_, kAlignment + sizeof(float) * floats);
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf)(handle, CUBLAS_FILL_MODE_LOWER, n, factor, n,
-                                                            (status + kAlignment).as<float>(), floats,
-                                                            status.as<int>()));
-  check(MIEN_FUNCTION(libraries_->blas, cublasStrsm_v2)(
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf)(handle, CUBLAS_FILL_MODE_LOWER, n, factor,
+                                                                    n, (status + kAlignment).as<float>(),
+                                                                    floats, status.as<int>()));
+  check_library(MIEN_FUNCTION(libraries_->blas, cublasStrsm_v2)(
       libraries_->blas_handle.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
       CUBLAS_DIAG_NON_UNIT, rows.dimensions, n, &kOne, factor, n, rows.values.as<float>(), rows.dimensions));
 }
@@ -128,10 +128,10 @@ bool Algebra::solve(const Matrix& symmetric, Address values) {
   const int n = symmetric.count;
   auto* matrix = symmetric.values.as<float>();
   int floats = 0;
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnSsyevd_bufferSize)(
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSsyevd_bufferSize)(
       handle, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, matrix, n, values.as<float>(), &floats));
   const Address status = work_.reserve(queue_, kAlignment + sizeof(float) * floats);
-  check(MIEN_FUNCTION(libraries_->solver, cusolverDnSsyevd)(
+  check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSsyevd)(
       handle, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, matrix, n, values.as<float>(),
       (status + kAlignment).as<float>(), floats, status.as<int>()));
   int unconverged = 0;

@@ -59,7 +59,7 @@ Stages match_stages(std::span<const graph::Step> steps) {
   return stages;
 }
 
-BlockShape shape_of(const Stages& stages) {
+BlockShape block_shape(const Stages& stages) {
   const Conv& filter = *stages.filter;
   FusedBlock block{.input = stages.expand != nullptr ? stages.expand->input : filter.input,
                    .filtered = filter.output,
@@ -68,7 +68,7 @@ BlockShape shape_of(const Stages& stages) {
                    .has_slopes = !filter.slopes.empty(),
                    .bounds = filter.bounds,
                    .pools = stages.pool != nullptr};
-  if (stages.stem != nullptr) block.stem = cuda::shape_of(*stages.stem);
+  if (stages.stem != nullptr) block.stem = shape_of(*stages.stem);
   if (stages.project != nullptr) block.output = stages.project->output;
   if (stages.pool != nullptr) block.output = stages.pool->output;
   return {block, stages.stem != nullptr, stages.expand != nullptr, stages.project != nullptr};
@@ -78,12 +78,12 @@ BlockShape shape_of(const Stages& stages) {
 
 int fused_block_length(std::span<const graph::Step> steps, const Gpu& gpu) {
   const Stages stages = match_stages(steps);
-  return stages.length > 0 && !possible_tilings(shape_of(stages), gpu).empty() ? stages.length : 0;
+  return stages.length > 0 && !possible_tilings(block_shape(stages), gpu).empty() ? stages.length : 0;
 }
 
 Launch fused_block_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights) {
   const Stages stages = match_stages(steps);
-  const BlockShape shape = shape_of(stages);
+  const BlockShape shape = block_shape(stages);
   const int chunk = shape.block.chunk();
   Weights::Packed stem;
   Weights::Packed expand;
