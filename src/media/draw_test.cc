@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <thread>
+#include <future>
 
 #include "base/sha256.h"
 #include "media/fonts.h"
@@ -85,11 +85,10 @@ TEST(Draw, CopesWithAbsurdBoxesAndTinyPictures) {
 }
 
 TEST(Draw, GivesTheSamePictureOnEveryThread) {
-  std::string other;
-  std::thread thread([&] { other = sha256(drawn({named("Ольга 김")}).bytes()); });
-  const std::string own = sha256(drawn({named("Ольга 김")}).bytes());
-  thread.join();
-  EXPECT_EQ(own, other);
+  const auto digest = [] { return sha256(drawn({named("Ольга 김")}).bytes()); };
+  std::future<std::string> other = std::async(std::launch::async, digest);
+  const std::string own = digest();
+  EXPECT_EQ(own, other.get());
 }
 
 TEST(Typesetter, TakesACharacterFromTheFirstFontThatHasIt) {
