@@ -16,9 +16,8 @@ struct Layers {
   int count = 0;
   int units[kMost] = {};
 
-  MIEN_PORTABLE int outputs() const {
-    return count == 2 ? units[1] : units[2];
-  }  // No index, so a GPU keeps them in registers.
+  /// Without a variable index, a GPU keeps `units` in registers.
+  MIEN_PORTABLE int outputs() const { return count == 2 ? units[1] : units[2]; }
   /// A layer's values are padded to this many. The padding has no effect.
   MIEN_PORTABLE int pitch(int layer) const { return divide_up(units[layer], 16) * 16; }
   /// Where a layer starts when all their values follow each other. The biases lie so.

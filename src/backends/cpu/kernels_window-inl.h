@@ -7,6 +7,12 @@
 
 constexpr int kDepthwiseRows = kHas32Registers ? Depthwise3x3::kMaxRows : 1;
 
+/// The outputs whose right-hand taps are inside the input. At most one more follows.
+template <int kStride>
+HWY_INLINE int inner_width(const Depthwise3x3& job) {
+  return std::min(job.width, kStride == 1 ? job.input_width - 1 : job.input_width / 2);
+}
+
 /// sums[r] += column `kColumn` of the kernel, times the input column at `at`, for each output row r.
 template <int kRows, int kStride, int kColumn>
 HWY_INLINE void add_column(const Vector (&weights)[9], const Vector* inputs, Vector (&sums)[kRows]) {
@@ -40,8 +46,7 @@ HWY_NOINLINE void depthwise_3x3_rows(const Depthwise3x3& job) {
   const std::ptrdiff_t pitch = job.pitch;
   const Vector low = splat(job.finish.bounds.low);
   const Vector high = splat(job.finish.bounds.high);
-  // The outputs whose right-hand taps are inside the input. At most one more follows.
-  const int inner = std::min(job.width, kStride == 1 ? job.input_width - 1 : job.input_width / 2);
+  const int inner = inner_width<kStride>(job);
 
   for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) {
     Vector weights[9];
@@ -118,7 +123,7 @@ HWY_INLINE void depthwise_3x3_pixels(const Depthwise3x3& job, std::ptrdiff_t x) 
 template <int kStride>
 HWY_NOINLINE void depthwise_3x3_row(const Depthwise3x3& job) {
   constexpr int kPixels = 6;
-  const int inner = std::min(job.width, kStride == 1 ? job.input_width - 1 : job.input_width / 2);
+  const int inner = inner_width<kStride>(job);
   depthwise_3x3_pixels<1, kStride>(job, 0);
   int x = 1;
   for (; x + kPixels <= inner; x += kPixels) depthwise_3x3_pixels<kPixels, kStride>(job, x);
