@@ -34,44 +34,100 @@ bool fold(Op op, const std::vector<float>& operands, std::vector<float>& scaled,
 
 bool has_activation(const Conv& conv) { return !conv.slopes.empty() || conv.bounds != Bounds{}; }
 
+bool fold_into(Conv& conv, Op op, const std::vector<float>& operands) {
+  if (has_activation(conv)) return false;
+  if (op != Op::kPRelu) return conv.residual < 0 && fold(op, operands, conv.weights, conv.bias);
+  conv.slopes = operands;
+  return true;
+}
+
+/// A convolution of its own for arithmetic on `map`. Back ends run that faster than an elementwise step, and
+/// more can fuse into it.
+std::optional<Value> add_channelwise(Builder& builder, const Map& map, Op op,
+                                     const std::vector<float>& operands) {
+  Conv conv{.input = map,
+            .depthwise = true,
+            .weights = std::vector(operands.size(), 1.F),
+            .bias = std::vector(operands.size(), 0.F)};
+  if (!fold_into(conv, op, operands)) return std::nullopt;
+  conv.output = builder.add_map(map.count, map.height, map.width, map.channels);
+  const View result = view_of(conv.output);
+  return builder.add_step(std::move(conv), result);
+}
+
 std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, const Value& constant) {
-  Conv* conv = builder.open_step<Conv>(value);
-  const bool is_raw_input = !value.constant && value.view.tensor == Program::kInputTensor &&
-                            value.rank() == 4 && value.shape()[1] <= Source::kMaxChannels;
-  if (conv == nullptr && !is_raw_input) return std::nullopt;
+  if (value.constant) return std::nullopt;
   const auto operands = per_channel(value, constant);
   if (!operands) return std::nullopt;
 
-  Value result = value;
-  if (is_raw_input) {
+  if (value.view.tensor == Program::kInputTensor && value.rank() == 4 &&
+      value.shape()[1] <= Source::kMaxChannels) {
+    Value result = value;
     if (!result.pending)
       result.pending = {std::vector(operands->size(), 1.F), std::vector(operands->size(), 0.F)};
     if (!fold(op, *operands, result.pending->scale, result.pending->bias)) return std::nullopt;
     return result;
   }
-  if (has_activation(*conv)) return std::nullopt;
-  if (op == Op::kPRelu) {
-    conv->slopes = *operands;
-  } else if (conv->residual >= 0 || !fold(op, *operands, conv->weights, conv->bias)) {
-    return std::nullopt;
+  if (Conv* conv = builder.open_step<Conv>(value); conv != nullptr && fold_into(*conv, op, *operands))
+    return value;
+  const std::optional<Map> map = builder.map_in_place(value);
+  return map ? add_channelwise(builder, *map, op, *operands) : std::nullopt;
+}
+
+/// Adds `other` in the step that makes `value`. If `other` is made later, so is a copy of that step.
+template <typename Kind>
+std::optional<Value> add_residual(Builder& builder, Kind& step, const Value& value, const Value& other) {
+  if (step.residual >= 0) return std::nullopt;
+  const auto& steps = builder.program.steps;
+  const auto writes_other = [&](const Step& each) { return output_of(each) == other.view.tensor; };
+  if (std::none_of(steps.begin() + value.open_step, steps.end(), writes_other)) {
+    step.residual = other.view.tensor;
+    return value;
   }
-  return result;
+  Kind later = step;
+  later.residual = other.view.tensor;
+  later.output.tensor =
+      builder.add_tensor(Role::kActivation, builder.program.tensors[step.output.tensor].elements);
+  const View result = view_of(later.output);
+  return builder.add_step(std::move(later), result);
 }
 
 std::optional<Value> fuse_residual(Builder& builder, const Value& value, const Value& other) {
   if (value.shape() != other.shape() || !builder.map_in_place(other)) return std::nullopt;
-  int* residual = nullptr;
-  if (auto* conv = builder.open_step<Conv>(value); conv != nullptr && !has_activation(*conv)) {
-    residual = &conv->residual;
-  } else if (auto* resize = builder.open_step<Resize>(value)) {
-    residual = &resize->residual;
+  if (auto* conv = builder.open_step<Conv>(value); conv != nullptr && !has_activation(*conv))
+    return add_residual(builder, *conv, value, other);
+  auto* resize = builder.open_step<Resize>(value);
+  return resize == nullptr ? std::nullopt : add_residual(builder, *resize, value, other);
+}
+
+/// Whether `conv` only scales and shifts each channel.
+bool is_affine(const Conv& conv) {
+  return conv.depthwise && conv.rows == Slide{} && conv.columns == Slide{} && conv.residual < 0 &&
+         !has_activation(conv);
+}
+
+/// Makes `conv`, which reads the result of `affine`, read its input instead.
+void absorb(Conv& conv, const Conv& affine) {
+  const auto is_padded = [](const Slide& slide) { return slide.pad_before + slide.pad_after > 0; };
+  const bool shifts = std::ranges::any_of(affine.bias, [](float bias) { return bias != 0; });
+  const int pitch = affine.output.pitch();  // A flattened map has many pixels' channels in one.
+  if (shifts && (is_padded(conv.rows) || is_padded(conv.columns))) return;
+  if (conv.input.pitch() % pitch != 0) return;
+
+  const std::size_t outputs = conv.bias.size();
+  const std::size_t run = conv.depthwise ? 1 : outputs;  // Weights in a row that share an input channel.
+  std::vector<double> bias(conv.bias.begin(), conv.bias.end());
+  for (std::size_t first = 0; first < conv.weights.size(); first += run) {
+    const std::size_t channel = first / run % conv.input.channels % pitch;
+    if (channel >= affine.bias.size()) continue;
+    double* sums = &bias[first % outputs];
+    for (std::size_t i = 0; i < run; ++i) {
+      sums[i] += double{conv.weights[first + i]} * affine.bias[channel];
+      conv.weights[first + i] *= affine.weights[channel];
+    }
   }
-  if (residual == nullptr || *residual >= 0) return std::nullopt;
-  const auto& steps = builder.program.steps;
-  const auto writes_other = [&](const Step& step) { return output_of(step) == other.view.tensor; };
-  if (std::any_of(steps.begin() + value.open_step, steps.end(), writes_other)) return std::nullopt;
-  *residual = other.view.tensor;
-  return value;
+  conv.bias.assign(bias.begin(), bias.end());
+  conv.input.tensor = affine.input.tensor;
 }
 
 }  // namespace
@@ -79,8 +135,9 @@ std::optional<Value> fuse_residual(Builder& builder, const Value& value, const V
 Value combine(Builder& builder, Op op, const Value& a, const Value& b) {
   std::optional<Value> fused = fuse_constant(builder, op, a, b);
   if (!fused && (op == Op::kAdd || op == Op::kMul)) fused = fuse_constant(builder, op, b, a);
-  if (!fused && op == Op::kAdd) fused = fuse_residual(builder, a, b);
-  if (!fused && op == Op::kAdd) fused = fuse_residual(builder, b, a);
+  const bool b_is_later = b.open_step > a.open_step;
+  if (!fused && op == Op::kAdd) fused = fuse_residual(builder, b_is_later ? b : a, b_is_later ? a : b);
+  if (!fused && op == Op::kAdd) fused = fuse_residual(builder, b_is_later ? a : b, b_is_later ? b : a);
   return fused ? *fused : builder.elementwise(op, a, b);
 }
 
@@ -91,6 +148,16 @@ Value bound(Builder& builder, const Value& value, Bounds bounds) {
   if (earlier == nullptr) return builder.elementwise(Op::kCopy, value, value, bounds);
   *earlier = {clamp(earlier->low, bounds), clamp(earlier->high, bounds)};
   return value;
+}
+
+void fold_affine_steps(Program& program) {
+  std::vector<const Conv*> affine_behind(program.tensors.size());
+  for (Step& step : program.steps) {
+    Conv* conv = std::get_if<Conv>(&step);
+    if (conv == nullptr) continue;
+    if (const Conv* affine = affine_behind[conv->input.tensor]) absorb(*conv, *affine);
+    if (is_affine(*conv)) affine_behind[conv->output.tensor] = conv;
+  }
 }
 
 void remove_dead_steps(Program& program) {

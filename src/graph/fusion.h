@@ -6,7 +6,8 @@
 
 namespace mien::graph {
 
-/// op(a, b). A constant for each channel folds into the weights before it, and a sum becomes a residual.
+/// op(a, b). A constant for each channel folds into the weights before it, or else starts a 1x1 depthwise
+/// convolution. A sum becomes a residual.
 Value combine(Builder& builder, Op op, const Value& a, const Value& b);
 
 /// `value` held to `bounds`.
@@ -15,6 +16,10 @@ Value bound(Builder& builder, const Value& value, Bounds bounds);
 /// Joins narrow convolutions that read the same map, such as a detector's heads, and any depthwise
 /// convolutions that follow them, so that they share one group of channels.
 void merge_narrow_siblings(Program& program);
+
+/// Folds each step that only scales and shifts channels into the convolutions that read it. Padding is added
+/// after the shift, so a padded one can take only a scale.
+void fold_affine_steps(Program& program);
 
 /// Drops the steps that no output depends on.
 void remove_dead_steps(Program& program);

@@ -69,6 +69,26 @@ TEST(Lowering, FusesEveryActivationAndResidualOfTheDefaultNetworks) {
   EXPECT_EQ(detector.outputs[9].shape, (Shape{1, 6400, 10}));
 }
 
+TEST(Lowering, LeavesOnlyConvolutionsOfAnArcFaceBlock) {
+  test::Random random(0);
+  test::ModelBuilder net(random, 3);
+  const auto norm = [&](const std::string& x) {
+    const std::string ones = net.constant({24}, std::vector(24, 1.F));
+    return net.node("BatchNormalization", {x, net.weights({24}, 1), net.weights({24}, 1), ones, ones});
+  };
+  const auto prelu = [&](const std::string& x) { return net.node("PRelu", {x, net.weights({24, 1, 1}, 1)}); };
+  const std::string stem = prelu(net.conv("input", {.outputs = 24, .kernel = 3}));
+  const std::string inner = prelu(net.conv(norm(stem), {.outputs = 24, .kernel = 3}));
+  const std::string branch = net.conv(inner, {.outputs = 24, .kernel = 3, .stride = 2});
+  const std::string shortcut = prelu(net.conv(norm(stem), {.outputs = 24, .stride = 2}));
+  const std::string flat = net.node("Flatten", {norm(net.node("Add", {branch, shortcut}))});
+  const Model model = net.finish({norm(net.node("Gemm", {flat, net.weights({384, 24}, 384)}))});
+
+  const Program program = lower_for_pixels(model, 8, 8, {});
+  EXPECT_EQ(count_steps<Conv>(program), 6);  // Only the normalisation before padding needs its own.
+  EXPECT_EQ(program.steps.size(), 7);
+}
+
 TEST(MemoryPlan, ReusesRoomButNeverThatOfALiveTensor) {
   MIEN_NEEDS_SHARED_FOLDER();
   const Program program = lower_for_pixels(read_onnx(shared_model("yunet_n_dynamic.onnx")), 320, 256, {});

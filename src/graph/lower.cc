@@ -30,6 +30,7 @@ class Lowering {
       about(fmt::format("{} '{}'", node.op, node.outputs[0]), [&] { add_node(node, model.opset); });
     }
     for (const std::string& name : model.outputs) add_output(name);
+    fold_affine_steps(builder_.program);
     remove_dead_steps(builder_.program);
     merge_narrow_siblings(builder_.program);
   }

@@ -116,6 +116,35 @@ Value convolution(Call& call) {
   return (depthwise ? add_convolution : add_grouped)(call, input, weights, bias, groups);
 }
 
+/// The map that `row` is a flattened copy of, if it is one and few of its channels are spare.
+std::optional<Map> map_behind(const Builder& builder, const Value& row) {
+  const std::vector<Step>& steps = builder.program.steps;
+  const auto writes_row = [&](const Step& step) { return output_of(step) == row.view.tensor; };
+  if (row.constant || std::ranges::count_if(steps, writes_row) != 1) return std::nullopt;
+  const auto* copy = std::get_if<Elementwise>(&*std::ranges::find_if(steps, writes_row));
+  if (copy == nullptr || copy->op != Op::kCopy || copy->bounds != Bounds{}) return std::nullopt;
+  const auto is_row_major = [](const View& view) {
+    return view.same_layout(View::row_major(-1, view.shape));
+  };
+  const std::optional<Map> map = builder.map_in_place({copy->a});
+  if (!map || map->count != 1 || map->pitch() > 2 * map->channels) return std::nullopt;
+  const bool is_whole = row.shape().back() == element_count(copy->out.shape);
+  return is_whole && is_row_major(row.view) && is_row_major(copy->out) ? map : std::nullopt;
+}
+
+/// The rows of `matrix`, from ONNX's [channels][height][width] to the order in which `map` lies in memory.
+std::vector<float> rows_in_map_order(const Value& matrix, const Map& map) {
+  const std::int64_t pixels = std::int64_t{map.height} * map.width;
+  const std::int64_t outputs = matrix.shape()[1];
+  const std::vector<float> source = matrix.reals();
+  std::vector<float> result(element_count({pixels, map.pitch(), outputs}));
+  for (std::int64_t row = 0; row < matrix.shape()[0]; ++row) {
+    std::copy_n(&source[row * outputs], outputs,
+                &result[(row % pixels * map.pitch() + row / pixels) * outputs]);
+  }
+  return result;
+}
+
 /// `rows` ([..., depth]) times a constant `matrix` ([depth, outputs]).
 Value multiply(Builder& builder, const Value& rows, const Value& matrix) {
   if (!matrix.constant) fail("a product of two computed tensors is not supported");
@@ -127,12 +156,17 @@ Value multiply(Builder& builder, const Value& rows, const Value& matrix) {
   const std::int64_t depth = matrix.shape()[0];
   const std::int64_t outputs = matrix.shape()[1];
   const std::int64_t count = element_count(rows.shape()) / depth;
-  const Value pixels = builder.reshape(rows, {1, 1, count, depth});
 
   Conv conv;
-  conv.input = builder.as_map(pixels.with(pixels.view.permuted({0, 3, 1, 2})));
+  if (const std::optional<Map> map = count == 1 ? map_behind(builder, rows) : std::nullopt) {
+    conv.input = {map->tensor, 1, 1, 1, map->image_size()};
+    conv.weights = rows_in_map_order(matrix, *map);
+  } else {
+    const Value pixels = builder.reshape(rows, {1, 1, count, depth});
+    conv.input = builder.as_map(pixels.with(pixels.view.permuted({0, 3, 1, 2})));
+    conv.weights = matrix.reals();
+  }
   conv.output = builder.add_map(1, 1, count, outputs);
-  conv.weights = matrix.reals();
   conv.bias.resize(outputs);
   Shape shape = rows.shape();
   shape.back() = outputs;

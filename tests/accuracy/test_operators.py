@@ -90,6 +90,26 @@ def arcface(net):
     return [features, net.Div(features, net.ReduceL2(features, axes=[1]))]
 
 
+def channel_arithmetic(net):
+    """On maps that several layers read, so that it cannot fold into the convolution before it."""
+    x = net.Relu(net.conv("x", 3, 12))
+    early = net.conv(x, 12, 12)
+    flat = net.Flatten(net.norm(x, 12))
+    return [
+        net.PRelu(net.norm(x, 12), net.weights(12, 1, 1)),
+        net.Relu(net.Add(net.Div(x, 3.0), x)),
+        net.conv(net.norm(x, 12), 12, 7, 3, strides=[2, 2]),
+        net.conv(net.norm(x, 12), 12, 12, 3, group=12),
+        net.conv(net.norm(x, 12), 12, 7, 3, pads=[0, 0, 0, 1]),
+        net.conv(net.Mul(x, net.weights(12, 1, 1)), 12, 7, 3, **SAME),
+        net.Add(early, net.MaxPool(x, kernel_shape=[3, 3], **SAME)),
+        net.MatMul(net.Transpose(net.norm(x, 12), perm=[0, 2, 3, 1]), net.weights(12, 5)),
+        net.MatMul(flat, net.weights(12 * 14 * 11, 5)),
+        net.MatMul(net.Slice(flat, [1], [1000], [1]), net.weights(999, 5)),
+        net.MatMul(net.Relu(net.Flatten(net.norm(x, 12))), net.weights(12 * 14 * 11, 5)),
+    ]
+
+
 def fusions_that_must_not_happen(net):
     shared = net.conv("x", 3, 8)
     active = net.Relu(net.conv("x", 3, 8))
@@ -217,6 +237,7 @@ def old_opset(net):
 RECIPES = [
     convolutions,
     arcface,
+    channel_arithmetic,
     fusions_that_must_not_happen,
     arithmetic,
     pools,
