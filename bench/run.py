@@ -11,11 +11,22 @@ import classifier
 import cpu_networks
 import gpu_networks
 import scaling
+import search
 import subspace
 import tracking
 from harness import MOBILEFACENET, YUNET, usable_devices
 
-JOBS = ("networks", "batching", "scaling", "cascades", "subspace", "classifier", "direction", "tracking")
+JOBS = (
+    "networks",
+    "search",
+    "batching",
+    "scaling",
+    "cascades",
+    "subspace",
+    "classifier",
+    "direction",
+    "tracking",
+)
 
 
 def main() -> None:
@@ -45,6 +56,8 @@ def main() -> None:
             cpu_networks.run()
         if "networks" in jobs and device == "cuda":
             gpu_networks.run(arguments.compile)
+        if "search" in jobs:
+            search.run(device)
         if "batching" in jobs:
             batching.run(device)
         if "scaling" in jobs:

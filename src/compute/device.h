@@ -68,6 +68,7 @@ MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
 }
 
 class PerceptronOperations;
+class Sketch;
 class SubspaceOperations;
 class VideoOperations;
 
@@ -108,6 +109,8 @@ class Queue {
 
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
+  /// Prepares `rows` for many searches, which they must outlive unchanged. Null if that would gain nothing.
+  virtual std::shared_ptr<const Sketch> sketch(const Matrix& /*rows*/) { return nullptr; }
 
   virtual SubspaceOperations& subspace() = 0;
   virtual PerceptronOperations& perceptron() = 0;

@@ -13,6 +13,12 @@ Index::Index(std::shared_ptr<const Contents> contents, compute::Metric metric, c
       metric_(metric),
       rows_{storage_.mirror(queue, std::as_bytes(std::span(contents_->embeddings))),
             static_cast<int>(contents_->owners.size()), contents_->dimensions} {
+  constexpr int kRowsWorthASketch = 16'384;
+  try {
+    if (metric == compute::Metric::kDot && rows_.count >= kRowsWorthASketch) sketch_ = queue.sketch(rows_);
+  } catch (const compute::OutOfMemory&) {
+    sketch_ = nullptr;  // The search is only slower.
+  }
   queue.finish();  // Other queues will read the rows.
 }
 
@@ -45,7 +51,8 @@ std::vector<Neighbors> Index::search(compute::Workspace& workspace, std::span<Fa
     const compute::Matrix queries = {
         workspace.inputs.mirror(*workspace.queue, std::as_bytes(std::span(values))),
         static_cast<int>(open.size()), rows_.dimensions};
-    const Neighbors found = compute::search(*workspace.queue, rows_, queries, k, metric_);
+    const Neighbors found = sketch_ ? sketch_->search(*workspace.queue, queries, k)
+                                    : compute::search(*workspace.queue, rows_, queries, k, metric_);
     for (std::size_t i = 0; i < open.size(); ++i) results[open[i]].assign(&found[i * k], &found[i * k] + k);
     if (k == rows_.count) break;
     std::erase_if(open, is_settled);

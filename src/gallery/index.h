@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compute/scratch.h"
+#include "compute/sketch.h"
 #include "compute/subspace.h"
 #include "gallery/store.h"
 
@@ -30,6 +31,7 @@ class Index {
   compute::Metric metric_;
   compute::Scratch storage_;
   compute::Matrix rows_;
+  std::shared_ptr<const compute::Sketch> sketch_;  // May be null.
 };
 
 }  // namespace mien::gallery
