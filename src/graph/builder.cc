@@ -25,7 +25,8 @@ std::shared_ptr<Array> copy_of(const Value& value, bool as_integers) {
 
 View part_of(View whole, const Builder::Part& part) {
   for (int axis = 0; axis < whole.rank(); ++axis) {
-    whole = whole.sliced(axis, part.start[axis], part.value.shape()[axis]);
+    whole = whole.sliced(axis, part.start[axis], part.value.shape()[axis],
+                         part.steps.empty() ? 1 : part.steps[axis]);
   }
   return whole;
 }
@@ -45,6 +46,16 @@ Value Value::of(std::shared_ptr<const Array> array) {
 
 Value Value::of(const std::vector<float>& values, const Shape& shape) {
   return of(std::make_shared<Array>(Array{shape, false, values}));
+}
+
+Value Value::list_of(const Shape& integers) {
+  return of(std::make_shared<Array>(Array{{std::ssize(integers)}, true, {}, integers}));
+}
+
+Value Value::expanded(const Shape& shape) const {
+  const Shape full = broadcast_shape(view.shape, shape);
+  if (element_count(full) > element_count(view.shape) && constant) check_folded_size(full);
+  return with(view.broadcast(full));
 }
 
 std::vector<float> Value::reals() const {
@@ -141,6 +152,19 @@ Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds)
   const View second = &a == &b ? first : readable(settled(b)).broadcast(shape);
   const View out = add_result(shape, a.constant || (!b.constant && a.shape() != shape) ? b : a);
   return add_step(Elementwise{op, out, first, second, bounds, has_spare_elements(out)}, out);
+}
+
+Value Builder::reduce(Op op, const Value& value, const std::vector<int>& axes) {
+  if (element_count(value.shape()) == 0) fail("the input has no elements");
+  Reduce step{.op = op, .first = readable(value)};
+  step.along = {step.first.tensor, Shape(value.rank(), 1), step.first.strides};
+  for (const int axis : axes) {
+    step.along.shape[axis] = value.shape()[axis];
+    step.first.shape[axis] = 1;
+  }
+  step.out =
+      View::row_major(add_tensor(Role::kActivation, element_count(step.first.shape)), step.first.shape);
+  return add_step(step, step.out);
 }
 
 Value Builder::row_major_copy(const Value& value) {

@@ -28,11 +28,15 @@ struct Value {
   static Value of(std::shared_ptr<const Array> array);
   static Value of(const std::vector<float>& values, const Shape& shape);
   static Value of(float scalar) { return of({scalar}, {}); }
+  static Value list_of(const Shape& integers);
 
   const Shape& shape() const { return view.shape; }
   int rank() const { return view.rank(); }
   /// The same data through another view.
   Value with(View other) const { return {std::move(other), constant}; }
+
+  /// Repeated to fill `shape`, by NumPy's rules.
+  Value expanded(const Shape& shape) const;
 
   /// A constant's numbers in row-major order. These throw for anything else.
   std::vector<float> reals() const;
@@ -64,6 +68,9 @@ class Builder {
   std::optional<Map> map_in_place(const Value& value) const;
 
   Value elementwise(Op op, const Value& a, const Value& b, Bounds bounds = {});
+  Value elementwise(Op op, const Value& a) { return elementwise(op, a, a); }
+  /// The sum or the maximum along `axes`, which stay in the result with length 1.
+  Value reduce(Op op, const Value& value, const std::vector<int>& axes);
   Value reshape(const Value& value, const Shape& shape);
   Value row_major_copy(const Value& value);
 
@@ -71,6 +78,7 @@ class Builder {
   struct Part {
     Value value;
     Shape start;
+    Shape steps;  ///< From one of its elements to the next; empty for 1.
   };
   /// A result put together from parts, which must not overlap; with `gaps`, zero fills the rest.
   Value assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps);

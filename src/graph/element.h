@@ -19,6 +19,7 @@ enum class Op : std::uint8_t {
   kFloor,
   kLog,
   kSigmoid,
+  kSoftplus,
   kSqrt,
   kTanh,
   // Of two.
@@ -29,6 +30,7 @@ enum class Op : std::uint8_t {
   kPow,
   kMax,
   kMin,
+  kElu,
   kPRelu,
 };
 
@@ -43,6 +45,7 @@ MIEN_PORTABLE T apply(Op op, T a, T b) {
     case Op::kFloor: return std::floor(a);
     case Op::kLog: return std::log(a);
     case Op::kSigmoid: return 1 / (1 + std::exp(-a));
+    case Op::kSoftplus: return (a > 0 ? a : 0) + std::log1p(std::exp(-std::fabs(a)));
     case Op::kSqrt: return std::sqrt(a);
     case Op::kTanh: return std::tanh(a);
     case Op::kAdd: return a + b;
@@ -52,6 +55,7 @@ MIEN_PORTABLE T apply(Op op, T a, T b) {
     case Op::kPow: return std::pow(a, b);
     case Op::kMax: return a > b ? a : b;
     case Op::kMin: return a < b ? a : b;
+    case Op::kElu: return a < 0 ? b * std::expm1(a) : a;
     case Op::kPRelu: return a < 0 ? a * b : a;
   }
   return a;

@@ -72,6 +72,10 @@ class Lowering {
     define(node.outputs[0], find_operator(node.op)(call));
     for (std::size_t i = 0; i < call.later_outputs.size(); ++i)
       define(node.outputs[i + 1], call.later_outputs[i]);
+    for (std::size_t i = call.later_outputs.size() + 1; i < node.outputs.size(); ++i) {
+      if (!node.outputs[i].empty() && readers_[node.outputs[i]] > 0)
+        fail("only the first output is supported");
+    }
   }
 
   void add_output(const std::string& name) {

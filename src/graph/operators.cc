@@ -11,6 +11,11 @@ const Value& Call::unsettled(std::size_t index) const {
   return *inputs[index];
 }
 
+Value Call::closed_input(std::size_t index) {
+  const Value value = input(index);
+  return value.with(value.view);
+}
+
 Shape Call::list(std::string_view attribute, std::size_t index, const Shape& fallback) const {
   return has(index) ? unsettled(index).integers() : node.integers(attribute, fallback);
 }
@@ -26,16 +31,18 @@ int Call::axis_of(const Value& value, std::int64_t axis, int rank) {
 Operator find_operator(std::string_view name) {
   static const OperatorTable table = [] {
     OperatorTable all = arithmetic_operators();
+    all.merge(constant_operators());
     all.merge(convolution_operators());
     all.merge(layout_operators());
     all.merge(resampling_operators());
+    all.merge(statistics_operators());
     return all;
   }();
   const auto found = table.find(name);
   return found == table.end() ? nullptr : found->second;
 }
 
-std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length) {
+Slide read_window(const Node& node, int axis, std::int64_t kernel) {
   static constexpr std::int64_t kMaxExtent = 16'384;
   const auto checked = [](std::string_view name, std::int64_t value, std::int64_t least) {
     if (value < least || value > kMaxExtent)
@@ -47,10 +54,14 @@ std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel
     if (values.size() != size) fail("{} has {} entries, not {}", name, values.size(), size);
     return checked(name, values[index], least);
   };
-  Slide slide{checked("a kernel", kernel, 1), entry("strides", 2, axis, 1), entry("dilations", 2, axis, 1),
-              entry("pads", 4, axis, 0), entry("pads", 4, axis + 2, 0)};
+  const Slide slide{checked("a kernel", kernel, 1), entry("strides", 2, axis, 1),
+                    entry("dilations", 2, axis, 1), entry("pads", 4, axis, 0), entry("pads", 4, axis + 2, 0)};
   checked("a window", slide.reach(), 1);
+  return slide;
+}
 
+std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length) {
+  Slide slide = read_window(node, axis, kernel);
   const std::string mode = node.text("auto_pad", "NOTSET");
   if (mode.starts_with("SAME")) {
     const std::int64_t covered =

@@ -19,6 +19,8 @@ struct Call {
   /// Throws if the input is omitted.
   const Value& unsettled(std::size_t index) const;
   Value input(std::size_t index) { return builder.settled(unsettled(index)); }
+  /// For operators that read an input twice, so that nothing may change the step behind it.
+  Value closed_input(std::size_t index);
 
   /// A list that older opsets give as an attribute and newer ones as an input.
   Shape list(std::string_view attribute, std::size_t index, const Shape& fallback = {}) const;
@@ -31,14 +33,19 @@ using Operator = Value (*)(Call&);
 using OperatorTable = std::map<std::string_view, Operator>;
 
 OperatorTable arithmetic_operators();
+OperatorTable constant_operators();
 OperatorTable convolution_operators();
 OperatorTable layout_operators();
 OperatorTable resampling_operators();
+OperatorTable statistics_operators();
 
 /// Null for an unsupported operator.
 Operator find_operator(std::string_view name);
 
-/// The window of a convolution or pooling along `axis` (0: rows, 1: columns), and the output's length.
+/// The window of a convolution or pooling along `axis` (0: rows, 1: columns), as its node lists it.
+Slide read_window(const Node& node, int axis, std::int64_t kernel);
+
+/// The same with automatic padding worked out for an input of `length`, and the output's length.
 std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length);
 
 }  // namespace mien::graph

@@ -1,4 +1,4 @@
-// Conv, and the matrix products that run as 1x1 convolutions.
+// Conv and ConvTranspose, and the matrix products that run as 1x1 convolutions.
 
 #include <algorithm>
 
@@ -97,13 +97,17 @@ Value add_grouped(Call& call, const Value& input, const Value& weights, const Va
   return call.builder.assemble(shape, parts, false);
 }
 
+void check_two_dimensions(const Value& input, const Value& weights) {
+  if (input.rank() != 4 || weights.rank() != 4) {
+    fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
+  }
+}
+
 Value convolution(Call& call) {
   const Value& input = call.unsettled(0);
   const Value weights = call.input(1);
   const std::int64_t groups = call.node.integer("group", 1);
-  if (input.rank() != 4 || weights.rank() != 4) {
-    fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
-  }
+  check_two_dimensions(input, weights);
   const std::int64_t channels = input.shape()[1];
   const std::int64_t outputs = weights.shape()[0];
   if (groups < 1 || groups > channels || weights.shape()[1] * groups != channels || outputs % groups != 0) {
@@ -114,6 +118,76 @@ Value convolution(Call& call) {
   if (bias.shape() != Shape{outputs}) fail("the bias is {}, for {} outputs", to_text(bias.shape()), outputs);
   const bool depthwise = groups == channels && groups == outputs;
   return (depthwise ? add_convolution : add_grouped)(call, input, weights, bias, groups);
+}
+
+/// From ConvTranspose's [channels][outputs of a group][rows][columns] to the weights of the equal Conv.
+Value transposed_weights(Builder& builder, const Value& weights, std::int64_t groups) {
+  const Shape& shape = weights.shape();
+  const Value grouped = builder.reshape(weights, {groups, shape[0] / groups, shape[1], shape[2], shape[3]});
+  const View flipped = grouped.view.permuted({0, 2, 1, 3, 4})
+                           .sliced(3, shape[2] - 1, shape[2], -1)
+                           .sliced(4, shape[3] - 1, shape[3], -1);
+  return builder.reshape(grouped.with(flipped), {groups * shape[1], shape[0] / groups, shape[2], shape[3]});
+}
+
+/// How much of a transposed convolution's `full` result is dropped before and after, on one axis.
+std::pair<std::int64_t, std::int64_t> trims_of(const Node& node, int axis, const Slide& slide,
+                                               std::int64_t length, std::int64_t full) {
+  const auto entry = [&](std::string_view name, std::int64_t fallback) {
+    const Shape values = node.integers(name, {fallback, fallback});
+    if (values.size() != 2) fail("{} has {} entries, not 2", name, values.size());
+    return values[axis];
+  };
+  const std::string mode = node.text("auto_pad", "NOTSET");
+  const std::int64_t extra = entry("output_padding", 0);
+  if (!node.has("output_shape") && !mode.starts_with("SAME"))
+    return {slide.pad_before, slide.pad_after - extra};
+  const std::int64_t wanted = entry("output_shape", length * slide.stride);
+  const std::int64_t total = std::max<std::int64_t>(full + extra - wanted, 0);
+  const std::int64_t before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
+  return {before, full - wanted - before};
+}
+
+/// Spreads the input out by the strides, with zeros between, and convolves that.
+Value transposed_convolution(Call& call) {
+  const Value input = call.input(0);
+  const Value weights = call.input(1);
+  const std::int64_t groups = call.node.integer("group", 1);
+  check_two_dimensions(input, weights);
+  if (groups < 1 || weights.shape()[0] != input.shape()[1] || weights.shape()[0] % groups != 0) {
+    fail("weights of {} in {} group(s) do not fit an input of {}", to_text(weights.shape()), groups,
+         to_text(input.shape()));
+  }
+  Shape shape = input.shape();
+  Builder::Part part = {input, Shape(4), Shape(4, 1)};
+  Shape pads(4);
+  Shape crops(4);
+  for (int axis = 0; axis < 2; ++axis) {
+    const Slide slide = read_window(call.node, axis, weights.shape()[2 + axis]);
+    const std::int64_t length = input.shape()[2 + axis];
+    part.steps[2 + axis] = slide.stride;
+    shape[2 + axis] = (length - 1) * slide.stride + 1;
+    const std::int64_t overhang = slide.reach() - 1;
+    const auto [before, after] = trims_of(call.node, axis, slide, length, shape[2 + axis] + overhang);
+    for (const auto& [side, trim] : {std::pair(axis, before), std::pair(axis + 2, after)}) {
+      pads[side] = std::max<std::int64_t>(overhang - trim, 0);
+      crops[side] = std::max<std::int64_t>(trim - overhang, 0);
+    }
+  }
+  Node node;
+  node.attributes = {
+      {"group", {{groups}}}, {"pads", {pads}}, {"dilations", {call.node.integers("dilations", {1, 1})}}};
+  Call plain{call.builder, node, call.opset, call.inputs};
+  plain.inputs[0] = shape == input.shape() ? input : call.builder.assemble(shape, {part}, true);
+  plain.inputs[1] = transposed_weights(call.builder, weights, groups);
+  Value result = convolution(plain);
+  for (int axis = 0; axis < 2; ++axis) {
+    const std::int64_t kept = result.shape()[2 + axis] - crops[axis] - crops[axis + 2];
+    if (kept < 1) fail("the pads leave nothing of the result");
+    if (kept != result.shape()[2 + axis])
+      result = result.with(result.view.sliced(2 + axis, crops[axis], kept));
+  }
+  return result;
 }
 
 /// The map that `row` is a flattened copy of, if it is one and few of its channels are spare.
@@ -199,6 +273,7 @@ Value gemm(Call& call) {
 OperatorTable convolution_operators() {
   return {
       {"Conv", convolution},
+      {"ConvTranspose", transposed_convolution},
       {"Gemm", gemm},
       {"MatMul", [](Call& call) { return multiply(call.builder, call.input(0), call.input(1)); }},
   };

@@ -1,64 +1,14 @@
-// Operators that make constants or rearrange elements. Most only change a view.
+// Operators that rearrange elements. Most only change a view.
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 #include "graph/operators.h"
 
 namespace mien::graph {
 namespace {
-
-Value integer_list(const Shape& values) {
-  return Value::of(std::make_shared<Array>(Array{{std::ssize(values)}, true, {}, values}));
-}
-
-Value constant(Call& call) {
-  for (const auto& [name, attribute] : call.node.attributes) {
-    if (name == "value" && attribute.array) return Value::of(attribute.array);
-    Value list = name.starts_with("value_int") ? integer_list(attribute.integers)
-                                               : Value::of(attribute.reals, {std::ssize(attribute.reals)});
-    if (name == "value_ints" || name == "value_floats") return list;
-    if (name == "value_int" || name == "value_float") return call.builder.reshape(list, {});
-  }
-  fail("the value is missing, or is not made of numbers");
-}
-
-Value expanded(const Value& value, const Shape& shape) {
-  const Shape full = broadcast_shape(value.shape(), shape);
-  if (element_count(full) > element_count(value.shape()) && value.constant) check_folded_size(full);
-  return value.with(value.view.broadcast(full));
-}
-
-Value constant_of_shape(Call& call) {
-  return expanded(call.node.has("value") ? call.builder.reshape(constant(call), {}) : Value::of(0),
-                  call.input(0).integers());
-}
-
-Value shape_of(Call& call) {
-  const Shape& shape = call.unsettled(0).shape();
-  const auto position = [&](std::string_view name, std::int64_t fallback) {
-    const std::int64_t axis = call.node.integer(name, fallback);
-    return shape.begin() +
-           std::clamp<std::int64_t>(axis < 0 ? axis + std::ssize(shape) : axis, 0, std::ssize(shape));
-  };
-  const auto start = position("start", 0);
-  return integer_list(Shape(start, std::max(start, position("end", kMaxRank))));
-}
-
-Value cast(Call& call) {
-  constexpr int kFloat = 1;
-  constexpr int kInt32 = 6;
-  constexpr int kInt64 = 7;
-  constexpr int kDouble = 11;
-  Value input = call.input(0);
-  const std::int64_t type = call.node.integer("to", 0);
-  if (type == kFloat || type == kDouble)
-    return input.constant ? Value::of(input.reals(), input.shape()) : input;
-  if (!input.constant || (type != kInt32 && type != kInt64))
-    fail("a cast to ONNX data type {} is not supported", type);
-  return call.builder.reshape(integer_list(input.integers()), input.shape());
-}
 
 Value reshape(Call& call) {
   const Value input = call.input(0);
@@ -208,21 +158,104 @@ Value gather(Call& call) {
   return call.builder.reshape(picked.size() == 1 ? picked[0] : join(call.builder, picked, axis), shape);
 }
 
+/// The `width` elements that padding puts before `input` on one axis, or after it.
+Value border(Call& call, const Value& input, int axis, std::int64_t width, bool before) {
+  const std::string mode = call.node.text("mode", "constant");
+  const std::int64_t length = input.shape()[axis];
+  Shape shape = input.shape();
+  shape[axis] = width;
+  if (mode == "constant") {
+    const bool integers = input.constant && input.constant->is_integer;
+    const Value usual = integers ? Value::list_of({0}) : Value::of(call.node.real("value", 0));
+    return call.builder.reshape(call.has(2) ? call.input(2) : usual, {}).expanded(shape);
+  }
+  if (mode == "edge" && length > 0)
+    return input.with(input.view.sliced(axis, before ? 0 : length - 1, 1).broadcast(shape));
+  if (mode == "reflect" && width < length)
+    return input.with(input.view.sliced(axis, before ? width : length - 2, width, -1));
+  if (mode == "wrap" && width <= length)
+    return input.with(input.view.sliced(axis, before ? length - width : 0, width));
+  fail("padding an axis of {} by {} in the mode '{}' is not supported", length, width, mode);
+}
+
 Value pad(Call& call) {
-  Value input = call.input(0);
+  Value result = call.input(0);
+  const int rank = result.rank();
   const Shape pads = call.list("pads", 1);
+  Shape axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  axes = call.list("axes", 3, axes);
+  if (pads.size() != 2 * axes.size()) fail("every axis needs two pads");
   const std::vector<float> fill =
       call.has(2) ? call.input(2).reals() : std::vector{call.node.real("value", 0)};
-  if (std::ssize(pads) != 2 * std::int64_t{input.rank()} || call.has(3)) fail("every axis needs two pads");
-  if (std::ranges::count(pads, 0) == std::ssize(pads)) return input;
-  if (call.node.text("mode", "constant") != "constant" || std::ranges::count(fill, 0.F) != std::ssize(fill) ||
-      std::ranges::min(pads) < 0) {
-    fail("only padding with zeros is supported");
+  const bool with_zeros =
+      call.node.text("mode", "constant") == "constant" && std::ranges::count(fill, 0.F) == std::ssize(fill);
+
+  Shape start(rank);
+  Shape padded(rank);
+  Shape shape = result.shape();
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::int64_t before = pads[i];
+    const std::int64_t after = pads[i + axes.size()];
+    if (before == 0 && after == 0) continue;
+    const int axis = call.axis_of(result, axes[i]);
+    if (std::exchange(padded[axis], 1) != 0) fail("an axis is listed twice");
+    const std::int64_t cropped = std::max<std::int64_t>(-before, 0);
+    const std::int64_t kept = result.shape()[axis] - cropped + std::min<std::int64_t>(after, 0);
+    if (kept < 0) fail("the pads remove more than an axis of {}", result.shape()[axis]);
+    result = result.with(result.view.sliced(axis, cropped, kept));
+    start[axis] = before + cropped;
+    shape[axis] += before + after;
+    if (with_zeros) continue;
+    std::vector<Value> pieces = {result};
+    if (before > 0) pieces.insert(pieces.begin(), border(call, result, axis, before, true));
+    if (after > 0) pieces.push_back(border(call, result, axis, after, false));
+    result = join(call.builder, pieces, axis);
   }
-  Shape shape = input.shape();
-  for (int axis = 0; axis < input.rank(); ++axis) shape[axis] += pads[axis] + pads[axis + input.rank()];
-  call.builder.mixes_samples |= !input.constant && shape[0] != input.shape()[0];
-  return call.builder.assemble(shape, {{input, Shape(pads.begin(), pads.begin() + input.rank())}}, true);
+  return result.shape() == shape ? result : call.builder.assemble(shape, {{result, start}}, true);
+}
+
+Value tile(Call& call) {
+  Value result = call.input(0);
+  const Shape repeats = call.input(1).integers();
+  if (std::ssize(repeats) != result.rank()) fail("every axis needs a number of repeats");
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    if (repeats[axis] == 1) continue;
+    Shape shape = result.shape();
+    View copies = result.view;
+    copies.shape.insert(copies.shape.begin() + call.axis_of(result, axis), repeats[axis]);
+    copies.strides.insert(copies.strides.begin() + axis, 0);
+    element_count(copies.shape);
+    if (result.constant) check_folded_size(copies.shape);
+    shape[axis] *= repeats[axis];
+    result = call.builder.reshape(result.with(copies), shape);
+  }
+  return result;
+}
+
+/// DepthToSpace, or its inverse.
+template <bool kToSpace>
+Value move_blocks(Call& call) {
+  const Value input = call.input(0);
+  const Shape& in = input.shape();
+  const std::int64_t side = call.node.integer("blocksize", 0);
+  if (input.rank() != 4 || side < 1 || side > (kToSpace ? in[1] : in[2]))
+    fail("blocks of {} do not fit {}", side, to_text(in));
+  const Shape deep = kToSpace ? in : Shape{in[0], in[1] * side * side, in[2] / side, in[3] / side};
+  const Shape wide = {in[0], deep[1] / side / side, deep[2] * side, deep[3] * side};
+  // The axes of `wide` with its blocks apart, and the order that they have in `deep`.
+  const Shape apart = {in[0], wide[1], deep[2], side, deep[3], side};
+  const Shape order =
+      call.node.text("mode", "DCR") == "DCR" ? Shape{0, 3, 5, 1, 2, 4} : Shape{0, 1, 3, 5, 2, 4};
+  Shape reordered(order.size());
+  Shape inverse(order.size());
+  for (int axis = 0; axis < std::ssize(order); ++axis) {
+    reordered[axis] = apart[order[axis]];
+    inverse[order[axis]] = axis;
+  }
+  const Value blocks = call.builder.reshape(input, kToSpace ? reordered : apart);
+  return call.builder.reshape(blocks.with(blocks.view.permuted(kToSpace ? inverse : order)),
+                              kToSpace ? wide : deep);
 }
 
 Value identity(Call& call) { return call.unsettled(0); }
@@ -236,21 +269,20 @@ Value dropout(Call& call) {
 
 OperatorTable layout_operators() {
   return {
-      {"Cast", cast},
       {"Concat", concat},
-      {"Constant", constant},
-      {"ConstantOfShape", constant_of_shape},
+      {"DepthToSpace", move_blocks<true>},
       {"Dropout", dropout},
-      {"Expand", [](Call& call) { return expanded(call.input(0), call.input(1).integers()); }},
+      {"Expand", [](Call& call) { return call.input(0).expanded(call.input(1).integers()); }},
       {"Flatten", flatten},
       {"Gather", gather},
       {"Identity", identity},
       {"Pad", pad},
       {"Reshape", reshape},
-      {"Shape", shape_of},
       {"Slice", slice},
+      {"SpaceToDepth", move_blocks<false>},
       {"Split", split},
       {"Squeeze", squeeze},
+      {"Tile", tile},
       {"Transpose", transpose},
       {"Unsqueeze", unsqueeze},
   };

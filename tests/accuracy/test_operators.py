@@ -156,6 +156,62 @@ def arithmetic(net):
     ]
 
 
+def activations(net):
+    wide = net.conv("x", 3, 12)
+    return [
+        net.Elu(wide, alpha=0.7),
+        net.Selu(wide),
+        net.Softplus(net.Mul(wide, 60.0)),
+        net.Gelu(net.conv("x", 3, 12)),
+        net.Gelu(net.conv("x", 3, 12), approximate="tanh"),
+        net.Mish(net.conv("x", 3, 12)),
+        net.Reciprocal(net.Add(net.Abs(wide), 0.5)),
+        net.Mean(net.conv("x", 3, 12), wide, 1.0),
+    ]
+
+
+def statistics(net):
+    wide = net.conv("x", 3, 12)
+    return [
+        net.InstanceNormalization(wide, net.weights(12), net.weights(12)),
+        net.LayerNormalization(net.Transpose(wide, perm=[0, 2, 3, 1]), net.weights(12), net.weights(12)),
+        net.LpNormalization(wide, axis=1),
+        net.LpNormalization(net.Flatten(wide), p=1),
+        net.LRN(wide, size=5, alpha=0.5),
+        net.LogSoftmax(wide, axis=1),
+        net.ReduceMin(wide, [2]),
+        net.ReduceL1(wide, [1, 3], keepdims=0),
+        net.ReduceSumSquare(wide, [1]),
+    ]
+
+
+def upsampling(net):
+    wide = net.conv("x", 3, 12)
+    twice = {"strides": [2, 2]}
+    return [
+        net.Relu(net.ConvTranspose(wide, net.weights(12, 5, 4, 4), net.weights(5), **twice, **SAME)),
+        net.ConvTranspose(wide, net.weights(12, 1, 3, 3), group=12, output_padding=[1, 0], **twice, **SAME),
+        net.ConvTranspose(wide, net.weights(12, 2, 2, 3), group=3, strides=[3, 1], dilations=[1, 2]),
+        net.ConvTranspose(wide, net.weights(12, 4, 2, 2), pads=[3, 0, 2, 4], **twice),
+        net.ConvTranspose("x", net.weights(3, 4, 3, 3), auto_pad="SAME_LOWER", **twice),
+        net.DepthToSpace(wide, blocksize=2),
+        net.conv(net.DepthToSpace(wide, blocksize=2, mode="CRD"), 3, 4),
+        net.SpaceToDepth(net.Pad(wide, [0, 1], "", [-1]), blocksize=2),
+        net.Tile(wide, [1, 2, 1, 3]),
+    ]
+
+
+def borders(net):
+    wide = net.conv("x", 3, 12)
+    pads = [0, 0, 2, 1, 0, 0, 3, 2]
+    return [
+        *(net.conv(net.Pad(wide, pads, mode=mode), 12, 4, 3) for mode in ("edge", "reflect", "wrap")),
+        net.Pad(wide, pads, 1.5),
+        net.Pad("x", [0, 1, -2, 1, 0, 0, 1, -3]),
+        net.Pad("x", [0, 0, -2, 1, 0, 0, 1, -3], mode="edge"),
+    ]
+
+
 def pools(net):
     return [
         net.GlobalAveragePool("x"),
@@ -200,6 +256,8 @@ def layouts(net):
         net.conv(net.Pad(wide, [0, 1, 2, 0, 0, 0, 1, 3]), 13, 4, 3),
         net.Expand(net.GlobalMaxPool("x"), [1, 3, 2, 2]),
         net.Add("x", net.ConstantOfShape([11], value=numpy_helper.from_array(np.float32([2])))),
+        net.Expand("x", net.Where(net.Equal([-1, 3, -1, 11], -1), 1, [-1, 3, -1, 11])),
+        net.Add("x", net.Range(0.0, 5.5, 0.5)),
         net.Mul("x", net.Constant(value_float=3.0)),
         net.Transpose("x", perm=[0, 3, 1, 2]),
     ]
@@ -244,13 +302,18 @@ RECIPES = [
     resizes,
     layouts,
     across_samples,
+    activations,
+    statistics,
+    upsampling,
+    borders,
 ]
+OPSETS = {old_opset: 9, activations: 20, statistics: 20, upsampling: 20, borders: 20}
 
 
-def check(mien, folder, recipe, options, limit, opset=14):
+def check(mien, folder, recipe, options, limit):
     net = Net()
     model = folder / "net.onnx"
-    net.save(model, ["N", 3, 14, 11], recipe(net), opset)
+    net.save(model, ["N", 3, 14, 11], recipe(net), OPSETS.get(recipe, 14))
     batch = net.random.normal(size=(3, 3, 14, 11)).astype(np.float32)
     ours = run_mien(mien, folder, model, batch, *options)
     errors = {
@@ -273,4 +336,4 @@ def test_device(mien, tmp_path, device, recipe, precision, limit):
 
 
 def test_old_opset(mien, tmp_path):
-    check(mien, tmp_path, old_opset, ["--device", "cpu"], 1e-5, opset=9)
+    check(mien, tmp_path, old_opset, ["--device", "cpu"], 1e-5)
