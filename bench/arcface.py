@@ -67,12 +67,12 @@ class Layers:
         product = self.node("Gemm", [flat], self.matrix(EMBEDDING, inputs), self.offsets(EMBEDDING), transB=1)
         return self.norm(product, EMBEDDING)
 
-    def save(self, path: Path | str, output: str) -> None:
+    def save(self, path: Path | str, output: str, side: int = SIDE, outputs: int = EMBEDDING) -> None:
         graph = helper.make_graph(
             self.nodes,
             "arcface",
-            [helper.make_tensor_value_info("input", onnx.TensorProto.FLOAT, ["N", 3, SIDE, SIDE])],
-            [helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["N", EMBEDDING])],
+            [helper.make_tensor_value_info("input", onnx.TensorProto.FLOAT, ["N", 3, side, side])],
+            [helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["N", outputs])],
             self.weights,
         )
         onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=6), path)

@@ -226,6 +226,12 @@ class Declarations {
           [&](Text text) { engine.detector = text; });
     value(kEmbedderOption, "--embedder", "NAME", "mobilefacenet, an ONNX file or a model from `mien train`",
           [&](Text text) { engine.embedder = text; });
+    value(kDetectorOptions, "--detector-input", "FORMAT",
+          "A network's ORDER:MEAN:DEVIATION, as in bgr:104,117,123:1",
+          [&](Text text) { engine.detector_input = text; });
+    value(kEmbedderOption, "--embedder-input", "FORMAT",
+          "A network's ORDER:MEAN:DEVIATION, as in rgb:127.5:128",
+          [&](Text text) { engine.embedder_input = text; });
     value(kDetectorOptions, "--min-score", "S",
           fmt::format("Drop detections below this confidence (default: {})", engine.min_score),
           [&](Text text) { engine.min_score = to_score(text); });

@@ -20,6 +20,8 @@ void check_method(const Options& options) {
   for (const std::string& option : options.attribute_flags) refuse_if(method != "attribute", option);
   if (!options.engine.embedder.empty() && options.attribute.input != AttributeInput::kEmbedding)
     fail("--embedder applies only to `train attribute --input embedding`");
+  if (!options.engine.embedder_input.empty() && options.attribute.input != AttributeInput::kEmbedding)
+    fail("--embedder-input applies only to `train attribute --input embedding`");
 }
 
 }  // namespace

@@ -43,6 +43,11 @@ struct EngineOptions {
   NoticeSink notice;
   /// Files from `train_attribute`, which label every face. An `Engine` with no detector named takes theirs.
   std::vector<std::filesystem::path> attributes;
+  /// The pixels that a detector or embedder network wants, as ORDER:MEAN:DEVIATION. ORDER is rgb or bgr, and
+  /// the others are one number or three, in that order, for pixels of 0 to 255: "bgr:104,117,123:1". Empty:
+  /// the gallery's own, or else those of the network's family.
+  std::string detector_input;
+  std::string embedder_input;
 };
 
 }  // namespace mien

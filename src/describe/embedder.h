@@ -38,8 +38,9 @@ class EmbedderSource {
   virtual std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const = 0;
 };
 
-/// A network with one output, which is scaled to unit length.
-std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source);
+/// A network with one output, which is scaled to unit length. Without `format`, it gets its family's.
+std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source,
+                                                      const std::optional<graph::PixelFormat>& format = {});
 
 /// Eigenfaces or Gabor + PCA-LDA, from the content of a model file. `name` is for errors.
 std::unique_ptr<EmbedderSource> make_subspace_embedder(std::span<const std::uint8_t> bytes, std::string name);

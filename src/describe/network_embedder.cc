@@ -12,20 +12,13 @@
 namespace mien::describe {
 namespace {
 
+using graph::PixelFormat;
+
 /// How an embedding network wants its crops, and how its results compare.
 struct Convention {
-  graph::PixelFormat format;
+  PixelFormat format;
   float pair_threshold = 0;
 };
-
-graph::PixelFormat standardised(std::array<float, 3> mean, std::array<float, 3> deviation) {
-  graph::PixelFormat format;
-  for (int c = 0; c < kRgb; ++c) {
-    format.scale[c] = 1 / deviation[c];
-    format.bias[c] = -mean[c] / deviation[c];
-  }
-  return format;
-}
 
 /// Networks converted from MXNet, such as SFace, begin by normalising the picture themselves.
 bool normalises_itself(const graph::Model& model) {
@@ -40,17 +33,19 @@ Convention convention_of(const compute::NetworkSource& source) {
   constexpr std::string_view kMobileFaceNet =
       "b7120c095d60094f28a4a54ba6a8bf51b297a6273fb40ef6350dfec1f63d9507";
   if (source.digest == kMobileFaceNet) {
-    return {standardised({123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}), 0.28F};  // ImageNet's.
+    return {PixelFormat::standardised({123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}),
+            0.28F};  // ImageNet's.
   }
   if (normalises_itself(*source.model)) return {{}, 0.363F};
-  return {standardised({127.5F, 127.5F, 127.5F}, {127.5F, 127.5F, 127.5F}), 0.28F};  // The ArcFace family.
+  return {PixelFormat::standardised({127.5F, 127.5F, 127.5F}, {127.5F, 127.5F, 127.5F}),
+          0.28F};  // The ArcFace family.
 }
 
 class NetworkEmbedder final : public Embedder {
  public:
-  NetworkEmbedder(const compute::NetworkSource& source, const compute::Device& device, Precision precision)
-      : network_(source, convention_of(source).format, device, precision),
-        batch_faces_(device.appetite().batch_faces) {
+  NetworkEmbedder(const compute::NetworkSource& source, const PixelFormat& format,
+                  const compute::Device& device, Precision precision)
+      : network_(source, format, device, precision), batch_faces_(device.appetite().batch_faces) {
     if (source.model->outputs.size() != 1) {
       fail("{}: this is not an embedder: it has {} outputs, not one", source.name,
            source.model->outputs.size());
@@ -104,13 +99,14 @@ void NetworkEmbedder::embed_batch(compute::Workspace& workspace, std::span<const
 
 class NetworkEmbedderSource final : public EmbedderSource {
  public:
-  explicit NetworkEmbedderSource(compute::NetworkSource source) : source_(std::move(source)) {}
+  NetworkEmbedderSource(compute::NetworkSource source, const std::optional<PixelFormat>& format)
+      : source_(std::move(source)), format_(format.value_or(convention_of(source_).format)) {}
 
   std::string fingerprint() const override {
     // Galleries store this text: it may change only when the embeddings do.
-    const graph::PixelFormat format = convention_of(source_).format;
     return fmt::format("onnx {} crop arcface-112 {} scale {:.6f} bias {:.4f}", source_.digest,
-                       format.bgr ? "bgr" : "rgb", fmt::join(format.scale, ","), fmt::join(format.bias, ","));
+                       format_.bgr ? "bgr" : "rgb", fmt::join(format_.scale, ","),
+                       fmt::join(format_.bias, ","));
   }
 
   Matching matching() const override {
@@ -119,17 +115,19 @@ class NetworkEmbedderSource final : public EmbedderSource {
   }
 
   std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const override {
-    return std::make_unique<NetworkEmbedder>(source_, device, precision);
+    return std::make_unique<NetworkEmbedder>(source_, format_, device, precision);
   }
 
  private:
   compute::NetworkSource source_;
+  PixelFormat format_;
 };
 
 }  // namespace
 
-std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source) {
-  return std::make_unique<NetworkEmbedderSource>(std::move(source));
+std::unique_ptr<EmbedderSource> make_network_embedder(compute::NetworkSource source,
+                                                      const std::optional<graph::PixelFormat>& format) {
+  return std::make_unique<NetworkEmbedderSource>(std::move(source), format);
 }
 
 }  // namespace mien::describe

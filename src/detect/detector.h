@@ -13,10 +13,11 @@ namespace mien::detect {
 
 struct DetectorOptions {
   float min_score = 0.6F;
-  int min_face = 0;         ///< In pixels, on the longer side of the box.
-  double scale_step = 1.1;  ///< For a cascade: the ratio of one window size to the last.
-  int min_neighbors = 3;    ///< For a cascade: a face needs more windows than this.
-  bool hasty = false;       ///< Takes no second looks, unless `refine` asks for them.
+  int min_face = 0;                          ///< In pixels, on the longer side of the box.
+  double scale_step = 1.1;                   ///< For a cascade: the ratio of one window size to the last.
+  int min_neighbors = 3;                     ///< For a cascade: a face needs more windows than this.
+  bool hasty = false;                        ///< Takes no second looks, unless `refine` asks for them.
+  std::optional<graph::PixelFormat> format;  ///< For a network, in place of its family's.
 };
 
 struct FoundFace {

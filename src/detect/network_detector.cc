@@ -50,8 +50,9 @@ class NetworkDetector final : public Detector {
  public:
   NetworkDetector(const compute::NetworkSource& source, const compute::Device& device, Precision precision,
                   const DetectorOptions& options)
-      : network_(source, about(source.name, [&] { return pixel_format_of(*source.model); }), device,
-                 precision),
+      : network_(source,
+                 options.format.value_or(about(source.name, [&] { return pixel_format_of(*source.model); })),
+                 device, precision),
         appetite_(device.appetite()),
         options_(options) {}
 

@@ -132,6 +132,8 @@ class Schooling {
     if (engine::is_detector_name(pipeline_.detector())) model_.detector = pipeline_.detector();
     if (!model_.view.has_pixels()) {
       model_.embedder = std::filesystem::path(pipeline_.options().embedder).filename();
+      if (const std::string& input = pipeline_.options().embedder_input; !input.empty())
+        model_.embedder += " with the input " + input;
       model_.fingerprint = pipeline_.embedder().fingerprint();
     }
     return model_;

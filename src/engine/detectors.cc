@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "detect/cascade_reader.h"
+#include "engine/input_format.h"
 #include "engine/model_files.h"
 
 namespace mien::engine {
@@ -64,8 +65,12 @@ std::optional<fs::path> cascade_file(const EngineOptions& options) {
 
 std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& options,
                                                         const compute::Device& device, bool hasty) {
-  const detect::DetectorOptions own = {options.min_score, options.min_face, options.scale_step,
-                                       options.min_neighbors, hasty};
+  const detect::DetectorOptions own = {options.min_score,
+                                       options.min_face,
+                                       options.scale_step,
+                                       options.min_neighbors,
+                                       hasty,
+                                       read_input_format(options.detector_input, "detector")};
   const std::optional<fs::path> path = cascade_file(options);
   if (!path) {
     auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
@@ -102,6 +107,8 @@ bool is_detector_name(std::string_view choice) {
 
 std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
                                                 bool hasty) {
+  if (!options.detector_input.empty() && (options.detector == kNoDetector || cascade_file(options)))
+    fail("the detector's input can be given only for a network, not for {}", options.detector);
   if (options.detector == kNoDetector) return detect::make_whole_picture_detector();
   std::unique_ptr<detect::Detector> upright =
       make_upright_detector(options, device, hasty && !options.any_rotation);

@@ -9,13 +9,12 @@
 #include "base/safetensors.h"
 #include "base/sha256.h"
 #include "engine/detectors.h"
+#include "engine/input_format.h"
 #include "mien/system.h"
 #include "models/catalog.h"
 
 namespace mien::engine {
-namespace {
 
-/// By its first bytes; or by its name, so that a damaged one is not taken for a network.
 bool is_trained_model(const std::string& choice) {
   std::error_code ignored;
   if (models::find_entry(choice) != nullptr || !std::filesystem::exists(choice, ignored)) return false;
@@ -25,8 +24,6 @@ bool is_trained_model(const std::string& choice) {
   std::ifstream(choice, std::ios::binary).read(reinterpret_cast<char*>(start.data()), start.size());
   return is_safetensors(start);
 }
-
-}  // namespace
 
 graph::Model read_model(const std::filesystem::path& path) {
   return about(path.string(), [&] { return graph::read_onnx(read_file(path, models::kMaxModelBytes)); });
@@ -55,8 +52,10 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
 
 std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& options) {
   const std::string& choice = options.embedder;
+  const std::optional<graph::PixelFormat> format = read_input_format(options.embedder_input, "embedder");
   if (!is_trained_model(choice))
-    return describe::make_network_embedder(load_network(choice, "embedder", options));
+    return describe::make_network_embedder(load_network(choice, "embedder", options), format);
+  if (format) fail("the embedder's input can be given only for a network, and {} is a trained model", choice);
   return describe::make_subspace_embedder(
       about(choice, [&] { return read_file(choice, models::kMaxModelBytes); }), choice);
 }

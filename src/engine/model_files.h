@@ -21,6 +21,9 @@ graph::Model read_model(const std::filesystem::path& path);
 compute::NetworkSource load_network(const std::string& choice, std::string_view role,
                                     const EngineOptions& options);
 
+/// By its first bytes; or by its name, so that a damaged one is not taken for a network.
+bool is_trained_model(const std::string& choice);
+
 /// Loads the network or trained model that `options.embedder` names.
 std::unique_ptr<describe::EmbedderSource> load_embedder(const EngineOptions& options);
 

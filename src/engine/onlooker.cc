@@ -7,7 +7,8 @@
 namespace mien::engine {
 
 Onlooker::Onlooker(const std::filesystem::path& gallery, EngineOptions options, float faintest)
-    : path_(gallery), needs_embedder_(!gallery.empty() || !options.embedder.empty()) {
+    : path_(gallery),
+      needs_embedder_(!gallery.empty() || !options.embedder.empty() || !options.embedder_input.empty()) {
   if (options.min_score > 0 && options.min_score <= 1) options.min_score *= faintest;
   if (gallery.empty()) {
     pipeline_.emplace(std::move(options));

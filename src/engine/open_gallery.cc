@@ -8,8 +8,14 @@ namespace mien::engine {
 namespace {
 
 EngineOptions with_remembered_models(EngineOptions options, const std::optional<gallery::Recipe>& recipe) {
-  if (recipe && options.detector.empty()) options.detector = recipe->detector;
-  if (recipe && options.embedder.empty()) options.embedder = recipe->embedder;
+  if (!recipe) return options;
+  if (options.detector.empty()) options.detector = recipe->detector;
+  if (options.embedder.empty()) options.embedder = recipe->embedder;
+  if (options.detector_input.empty() && lasting_choice(options.detector) == recipe->detector)
+    options.detector_input = recipe->detector_input;
+  // A file that has moved is still the same embedder, if the fingerprint then agrees.
+  if (options.embedder_input.empty() && !is_trained_model(options.embedder))
+    options.embedder_input = recipe->embedder_input;
   return options;
 }
 
@@ -63,8 +69,9 @@ std::vector<gallery::StoredFace> OpenGallery::add(std::span<const gallery::NewFa
 }
 
 gallery::Recipe OpenGallery::own_recipe() {
-  return {lasting_choice(pipeline_.detector()), lasting_choice(pipeline_.options().embedder),
-          pipeline_.embedder().fingerprint()};
+  const EngineOptions& options = pipeline_.options();
+  return {lasting_choice(pipeline_.detector()), lasting_choice(options.embedder),
+          pipeline_.embedder().fingerprint(), options.detector_input, options.embedder_input};
 }
 
 void OpenGallery::check_embedder() {
@@ -72,6 +79,13 @@ void OpenGallery::check_embedder() {
   if (!stored) return;
   const gallery::Recipe own = about(path_.string(), [&] { return own_recipe(); });
   if (own.fingerprint == stored->fingerprint) return;
+  if (own.embedder == stored->embedder && own.embedder_input != stored->embedder_input) {
+    fail(
+        "{} was built with {} as the embedder's input, not {}. Leave out --embedder-input, or start a new "
+        "gallery.",
+        path_.string(), stored->embedder_input.empty() ? "the usual pixels" : stored->embedder_input,
+        own.embedder_input);
+  }
   if (own.embedder == stored->embedder) {
     fail("{} was built with another version of {}. Restore that file, or start a new gallery.",
          path_.string(), own.embedder);

@@ -41,7 +41,12 @@ Statement meta_value(Database& database, std::string_view key) {
 
 Recipe read_recipe(Database& database) {
   const auto text = [&](std::string_view key) { return std::string(meta_value(database, key).text(0)); };
-  return {text("detector"), text("embedder"), text("fingerprint")};
+  const auto text_if_any = [&](std::string_view key) {
+    Statement row = database.query("SELECT value FROM meta WHERE key = ?", key);
+    return row.step() ? std::string(row.text(0)) : "";
+  };
+  return {text("detector"), text("embedder"), text("fingerprint"), text_if_any("detector_input"),
+          text_if_any("embedder_input")};
 }
 
 std::int64_t read_dimensions(Database& database) {
@@ -59,6 +64,11 @@ void write_meta(Database& database, const Recipe& recipe, std::int64_t dimension
           "('dimensions', ?)",
           recipe.detector, recipe.embedder, recipe.fingerprint, dimensions)
       .step();
+  const auto write_if_any = [&](std::string_view key, const std::string& text) {
+    if (!text.empty()) database.query("INSERT INTO meta (key, value) VALUES (?, ?)", key, text).step();
+  };
+  write_if_any("detector_input", recipe.detector_input);
+  write_if_any("embedder_input", recipe.embedder_input);
 }
 
 void check_same_embedder(const Recipe& stored, const Recipe& given) {

@@ -14,9 +14,11 @@ namespace mien::gallery {
 
 /// The models that a gallery was built with.
 struct Recipe {
-  std::string detector;     ///< A name or an absolute path.
-  std::string embedder;     ///< Likewise.
-  std::string fingerprint;  ///< Of the embedder's weights and preprocessing.
+  std::string detector;        ///< A name or an absolute path.
+  std::string embedder;        ///< Likewise.
+  std::string fingerprint;     ///< Of the embedder's weights and preprocessing.
+  std::string detector_input;  ///< As in EngineOptions; empty if none was given.
+  std::string embedder_input;
 };
 
 struct NewFace {

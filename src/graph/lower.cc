@@ -146,6 +146,15 @@ Batch split_and_lower(const Model& model, const Shape& shape) {
 
 }  // namespace
 
+PixelFormat PixelFormat::standardised(std::array<float, 3> mean, std::array<float, 3> deviation, bool bgr) {
+  PixelFormat format{bgr};
+  for (std::size_t c = 0; c < mean.size(); ++c) {
+    format.scale[c] = 1 / deviation[c];
+    format.bias[c] = (0 - mean[c]) / deviation[c];  // Never -0, which a fingerprint would show.
+  }
+  return format;
+}
+
 Program lower_for_pixels(const Model& model, int width, int height, const PixelFormat& format) {
   const Shape& declared = model.input_shape;
   if (!declared.empty() && (declared.size() != 4 || (declared[1] != 3 && declared[1] != Model::kAnyLength))) {

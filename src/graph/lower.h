@@ -12,6 +12,10 @@ struct PixelFormat {
   bool bgr = false;
   std::array<float, 3> scale = {1, 1, 1};
   std::array<float, 3> bias = {};
+
+  /// For `(byte - mean[c]) / deviation[c]`.
+  static PixelFormat standardised(std::array<float, 3> mean, std::array<float, 3> deviation,
+                                  bool bgr = false);
 };
 
 /// Prepares `model` for RGB pictures of one size, whatever size the file declares.

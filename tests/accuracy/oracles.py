@@ -90,12 +90,13 @@ def central_face(photo):
 
 
 def load_model(path):
-    """The metadata and tensors of a safetensors file."""
+    """The metadata and float tensors of a safetensors file."""
     data = path.read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")
     header = json.loads(data[8:start])
-    metadata = header.pop("__metadata__")
+    metadata = header.pop("__metadata__", {})
     return metadata, {
         name: np.frombuffer(data[start:][slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
         for name, entry in header.items()
+        if entry["dtype"] == "F32"
     }

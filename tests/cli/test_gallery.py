@@ -118,6 +118,25 @@ def test_a_gallery_remembers_its_detector_and_embedder(mien, blank, small_embedd
     assert names(mien("identify", Path("g.db").resolve(), blank, "--json", cwd=blank.parent)) == ["blank"]
 
 
+def test_a_gallery_remembers_the_pixels_that_its_networks_want(mien, portrait, small_embedder):
+    given = ["--embedder", small_embedder, "--embedder-input", "bgr:9,0,70:2", "--detector-input", "rgb:0:1"]
+    (enrolled,) = mien("enroll", "g.db", portrait, *given, "--json").lines[0]["faces"]
+    assert enrolled["box"] != mien("detect", portrait, "--json").lines[0]["faces"][0]["box"]
+    for options in ([], given[:2], ["--embedder-input", "bgr:9,0,70:2,2,2"]):
+        (face,) = mien("identify", "g.db", portrait, "--json", *options).lines[0]["faces"]
+        assert (face["box"], face["similarity"]) == (enrolled["box"], pytest.approx(1, abs=1e-3))
+    refused = mien("identify", "g.db", portrait, "--embedder-input", "rgb:9,0,70:2", status=2)
+    assert "built with bgr:9,0,70:2 as the embedder's input, not rgb:9,0,70:2" in refused.stderr
+
+
+def test_the_usual_pixels_may_be_spelled_out(mien, blank, small_embedder):
+    mien("enroll", "g.db", blank, "--detector", "none", "--embedder", small_embedder)
+    assert names(mien("identify", "g.db", blank, "--embedder-input", "rgb:127.5:127.5", "--json")) == [
+        "blank"
+    ]
+    assert "usual pixels" in mien("identify", "g.db", blank, "--embedder-input", "rgb:0:1", status=2).stderr
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_killed_enrolment_loses_nothing(mien, gallery, photos, lfw, seed):
     shutil.copyfile(gallery, "g.db")
