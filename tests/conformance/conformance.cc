@@ -31,6 +31,14 @@ std::vector<std::string> conformance_targets() {
   return names;
 }
 
+std::vector<std::string> network_targets() {
+  std::vector<std::string> names = conformance_targets();
+#ifdef __x86_64__
+  names.insert(names.end(), {"AVX512_integer", "AVX2_integer"});
+#endif
+  return names;
+}
+
 void Conformance::SetUp() {
   if (GetParam().starts_with("cuda")) {
     try {
@@ -43,6 +51,10 @@ void Conformance::SetUp() {
   }
   for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
     if (target_name(*kernels) == GetParam()) device_ = cpu::open_device(*kernels);
+    if (target_name(*kernels) + "_integer" == GetParam() && kernels->integers() != nullptr) {
+      device_ = cpu::open_device(*kernels);
+      precision_ = Precision::kAuto;
+    }
   }
   if (!device_) GTEST_SKIP() << "this processor has no " << GetParam();
   queue_ = device_->make_queue();
@@ -50,6 +62,8 @@ void Conformance::SetUp() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Conformance, testing::ValuesIn(conformance_targets()),
+                         [](const auto& target) { return target.param; });
+INSTANTIATE_TEST_SUITE_P(Each, NetworkConformance, testing::ValuesIn(network_targets()),
                          [](const auto& target) { return target.param; });
 
 }  // namespace mien::test

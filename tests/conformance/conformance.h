@@ -47,4 +47,7 @@ class Conformance : public testing::TestWithParam<std::string> {
   std::vector<compute::Buffer> buffers_;
 };
 
+/// Its targets also include the instruction sets that run networks in integers, such as AVX2_integer.
+class NetworkConformance : public Conformance {};
+
 }  // namespace mien::test

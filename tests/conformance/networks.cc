@@ -19,6 +19,8 @@ using Name = ModelBuilder::Name;
 void expect_conforming(const Target& target, const graph::Program& program, int samples,
                        std::span<const std::byte> input) {
   const auto& [device, queue, precision] = target;
+  // The 16-bit integers of the CPU round less than half precision does.
+  const double tolerance = precision == Precision::kFloat32 ? 2e-5 : queue.reads_host_memory() ? 2e-3 : 1e-2;
   const auto oracle = reference::open_device();
   const std::vector<float> truth =
       run_from_host(*oracle->make_queue(), *oracle->compile(program, precision), samples, input);
@@ -41,8 +43,7 @@ void expect_conforming(const Target& target, const graph::Program& program, int 
   for (std::size_t output = 0; output < program.outputs.size(); ++output) {
     const std::size_t start = executable->output_offset(output, samples);
     const std::size_t size = executable->output_offset(output + 1, samples) - start;
-    EXPECT_LT(compute::relative_error({&first[start], size}, {&truth[start], size}),
-              precision == Precision::kAuto ? 1e-2 : 2e-5)
+    EXPECT_LT(compute::relative_error({&first[start], size}, {&truth[start], size}), tolerance)
         << "output " << program.outputs[output].name;
   }
 }
@@ -165,27 +166,27 @@ std::vector<Name> other_steps(ModelBuilder& net, Random& random) {
   return outputs;
 }
 
-TEST_P(Conformance, DenseConvolutions) {
+TEST_P(NetworkConformance, DenseConvolutions) {
   try_recipe(target(), {.seeds = 16, .longest_side = 18}, dense_convolutions);
 }
 
-TEST_P(Conformance, DepthwiseConvolutions) { try_recipe(target(), {}, depthwise_convolutions); }
+TEST_P(NetworkConformance, DepthwiseConvolutions) { try_recipe(target(), {}, depthwise_convolutions); }
 
-TEST_P(Conformance, SeparableBlocks) {
+TEST_P(NetworkConformance, SeparableBlocks) {
   try_recipe(target(), {.seeds = 32, .channels = {3, 3, 8}}, separable_blocks);
 }
 
-TEST_P(Conformance, SeparableBlocksOnLargeMaps) {
+TEST_P(NetworkConformance, SeparableBlocksOnLargeMaps) {
   try_recipe(target(), {.seeds = 3, .longest_side = 150, .channels = {3}}, separable_blocks);
 }
 
-TEST_P(Conformance, Pools) { try_recipe(target(), {}, pools); }
+TEST_P(NetworkConformance, Pools) { try_recipe(target(), {}, pools); }
 
-TEST_P(Conformance, Resizes) { try_recipe(target(), {.seeds = 6}, resizes); }
+TEST_P(NetworkConformance, Resizes) { try_recipe(target(), {.seeds = 6}, resizes); }
 
-TEST_P(Conformance, OtherSteps) { try_recipe(target(), {.seeds = 6}, other_steps); }
+TEST_P(NetworkConformance, OtherSteps) { try_recipe(target(), {.seeds = 6}, other_steps); }
 
-TEST_P(Conformance, DefaultNetworks) {
+TEST_P(NetworkConformance, DefaultNetworks) {
   MIEN_NEEDS_SHARED_FOLDER();
   const Image photo = media::decode(
       read_file(shared_folder() / "data/lfw/images/Abel_Pacheco/Abel_Pacheco_0001.jpg", 1 << 20));
@@ -206,7 +207,7 @@ TEST_P(Conformance, DefaultNetworks) {
 }
 
 /// Large batches take other tilings on a GPU, and other routes through the threads on a CPU.
-TEST_P(Conformance, ASampleGivesTheSameBitsInAnyBatch) {
+TEST_P(NetworkConformance, ASampleGivesTheSameBitsInAnyBatch) {
   constexpr int kSamples = 150;
   for (int seed = 0; seed < 6; ++seed) {
     Random random(seed);
@@ -226,7 +227,7 @@ TEST_P(Conformance, ASampleGivesTheSameBitsInAnyBatch) {
   }
 }
 
-TEST_P(Conformance, AutoPrecisionFallsBackWhenHalfOverflows) {
+TEST_P(NetworkConformance, AutoPrecisionFallsBackWhenHalfOverflows) {
   Random random(0);
   ModelBuilder net(random, 8);
   const Name huge = net.node("Mul", {net.conv("input", {16}), net.constant({}, {1e6F})});
@@ -234,7 +235,7 @@ TEST_P(Conformance, AutoPrecisionFallsBackWhenHalfOverflows) {
   const std::vector<float> input = random.floats(200);
   const Precision settled =
       settle_precision(*device_, *queue_, program, Precision::kAuto, std::as_bytes(std::span(input)));
-  EXPECT_EQ(settled, device_->has_reduced_precision() ? Precision::kFloat32 : Precision::kAuto);
+  EXPECT_EQ(settled, queue_->reads_host_memory() ? Precision::kAuto : Precision::kFloat32);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/perceptron.h"
 #include "backends/cpu/search.h"
+#include "backends/cpu/sketch.h"
 #include "backends/cpu/subspace.h"
 #include "backends/cpu/video.h"
 #include "backends/reference/reference.h"
@@ -71,6 +72,10 @@ class Queue final : public reference::Queue {
     return search_by(kernels_.dot_rows, rows, queries, k, threads());
   }
 
+  std::shared_ptr<const compute::Sketch> sketch(const compute::Matrix& rows) override {
+    return make_sketch(kernels_, *this, rows);
+  }
+
   compute::SubspaceOperations& subspace() override { return *subspace_; }
   compute::PerceptronOperations& perceptron() override { return *perceptron_; }
   compute::VideoOperations& video() override { return *video_; }
@@ -91,10 +96,11 @@ class Device final : public compute::Device {
   compute::Appetite appetite() const override {
     return {.batch_pictures = 4, .batch_pixels = 1'000'000, .batch_faces = 64};
   }
+  bool has_reduced_precision() const override { return kernels_.integers() != nullptr; }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
-                                                     Precision /*precision*/) const override {
-    return std::make_shared<Executable>(std::move(program), kernels_);
+                                                     Precision precision) const override {
+    return std::make_shared<Executable>(std::move(program), kernels_, precision);
   }
   std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
     return make_cascade_scanner(cascade, kernels_);

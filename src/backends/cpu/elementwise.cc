@@ -45,29 +45,30 @@ constexpr auto kRunLines = make_table(std::make_index_sequence<static_cast<std::
 }  // namespace
 
 void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
-                     const reference::Tensors& tensors, int threads) {
-  constexpr int kElementsWorthAThread = 16'384;
+                     const reference::Tensors& tensors, int part, int parts) {
   if (tensors[step.a.tensor] == nullptr || tensors[step.b.tensor] == nullptr) {
-    return reference::run_step(step, tensors);  // The input is bytes.
+    if (part == 0) reference::run_step(step, tensors);  // The input is bytes.
+    return;
   }
   float* out = tensors[step.out.tensor];
-  if (step.clears_tensor) std::fill_n(out, tensors.elements(step.out.tensor), 0.F);
+  if (step.clears_tensor) {
+    // No other part could start before it is cleared.
+    if (part > 0) return;
+    parts = 1;
+    std::fill_n(out, tensors.elements(step.out.tensor), 0.F);
+  }
 
   const int lines = walk.count / walk.lengths[0];
   const int sheet = walk.axes > 1 ? walk.lengths[1] : 1;
-  const int parts = std::clamp(walk.count / kElementsWorthAThread, 1, std::min(threads, lines));
-  const auto run_part = [&](int part) {
-    const int end = part_start(lines, part + 1, parts);
-    for (int line = part_start(lines, part, parts); line < end;) {
-      const int count = std::min(end - line, sheet - line % sheet);
-      const graph::Places at = places_at(walk, line * walk.lengths[0]);
-      kRunLines[static_cast<int>(step.op)](
-          {out + at.out, tensors[step.a.tensor] + at.a, tensors[step.b.tensor] + at.b, count}, walk,
-          step.bounds);
-      line += count;
-    }
-  };
-  for_each_part(parts, std::cref(run_part));
+  const int end = part_start(lines, part + 1, parts);
+  for (int line = part_start(lines, part, parts); line < end;) {
+    const int count = std::min(end - line, sheet - line % sheet);
+    const graph::Places at = places_at(walk, line * walk.lengths[0]);
+    kRunLines[static_cast<int>(step.op)](
+        {out + at.out, tensors[step.a.tensor] + at.a, tensors[step.b.tensor] + at.b, count}, walk,
+        step.bounds);
+    line += count;
+  }
 }
 
 }  // namespace mien::cpu

@@ -4,8 +4,8 @@
 
 namespace mien::cpu {
 
-/// Runs a step along its `walk`, on up to `threads` threads.
+/// Runs one of `parts` shares of a step along its `walk`.
 void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
-                     const reference::Tensors& tensors, int threads);
+                     const reference::Tensors& tensors, int part, int parts);
 
 }  // namespace mien::cpu

@@ -28,12 +28,12 @@ void straighten_channels(graph::Conv& conv) {
 
 }  // namespace
 
-Executable::Executable(graph::Program program, const Kernels& kernels)
+Executable::Executable(graph::Program program, const Kernels& kernels, Precision precision)
     : compute::Executable(std::move(program)) {
   for (graph::Step& step : program_.steps) {
     auto* conv = std::get_if<graph::Conv>(&step);
     if (conv != nullptr) straighten_channels(*conv);
-    const auto& layer = layers_.emplace_back(make_layer(step, kernels));
+    const auto& layer = layers_.emplace_back(make_layer(step, kernels, precision));
     loaders_.push_back(layer ? make_loader(step, *layer, kernels) : nullptr);
     if (conv != nullptr) conv->weights = std::vector<float>();
   }
@@ -74,24 +74,22 @@ void Executable::run_sample(const Schedule& schedule, std::span<Worker> workers)
     if (schedule.memory.offsets[tensor] >= 0) tensors.bind(tensor, arena + schedule.memory.offsets[tensor]);
   }
   const int threads = static_cast<int>(workers.size());
-  for (const Unit& unit : schedule.units) {
+  const auto run_part = [&](int phase, int part, int thread) {
+    const Unit& unit = schedule.units[phase];
     const graph::Step& step = program_.steps[unit.step];
     if (unit.stream) {
       const graph::Map& map = unit.stream->output();
-      const int bands = std::min(threads, map.height);
-      const auto run_band = [&](int band) {
-        for (int image = 0; image < map.count; ++image) {
-          unit.stream->run(tensors, image, part_start(map.height, band, bands),
-                           part_start(map.height, band + 1, bands), workers[band].stream);
-        }
-      };
-      for_each_part(bands, std::cref(run_band));
+      const int begin = part_start(map.height, part, threads);
+      const int end = part_start(map.height, part + 1, threads);
+      for (int image = 0; image < map.count && begin < end; ++image)
+        unit.stream->run(tensors, image, begin, end, workers[thread].stream);
     } else if (const auto* elementwise = std::get_if<graph::Elementwise>(&step)) {
-      run_elementwise(*elementwise, unit.walk, tensors, threads);
-    } else {
+      run_elementwise(*elementwise, unit.walk, tensors, part, threads);
+    } else if (part == 0) {
       reference::run_step(std::get<graph::Reduce>(step), tensors);
     }
-  }
+  };
+  for_each_phase(static_cast<int>(schedule.units.size()), threads, std::cref(run_part));
 }
 
 void Executable::run(int samples, compute::Address input, compute::Address outputs,

@@ -23,7 +23,7 @@ struct Worker {
 /// Samples too few for that are each cut into bands of rows.
 class Executable final : public compute::Executable {
  public:
-  Executable(graph::Program program, const Kernels& kernels);
+  Executable(graph::Program program, const Kernels& kernels, Precision precision);
 
   /// Uses as many threads as there are workers.
   void run(int samples, compute::Address input, compute::Address outputs, std::span<Worker> workers) const;

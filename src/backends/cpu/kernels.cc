@@ -3,6 +3,8 @@
 #include "backends/cpu/kernels.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <utility>
 
 #include "backends/cpu/targets.h"
@@ -19,14 +21,36 @@ namespace mien::cpu::HWY_NAMESPACE {
 #include "backends/cpu/kernels_common-inl.h"
 // The rest build on it.
 #include "backends/cpu/kernels_bytes-inl.h"
+#include "backends/cpu/kernels_depthwise-inl.h"
 #include "backends/cpu/kernels_matrix-inl.h"
 #include "backends/cpu/kernels_window-inl.h"
+
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#include "backends/cpu/kernels_integer-inl.h"
+#include "backends/cpu/kernels_sketch-inl.h"
+
+constexpr IntegerKernels kIntegerKernels = {
+    .lanes = kLanes,
+    .encode = encode,
+    .multiply = multiply_integers,
+    .largest_query_code = kLargestQueryCode,
+    .round_to_bytes = round_to_bytes,
+    .scan_bytes = scan_bytes,
+};
+
+inline const IntegerKernels* integers() {
+  return HWY_TARGET == HWY_AVX2 || __builtin_cpu_supports("avx512vnni") ? &kIntegerKernels : nullptr;
+}
+#else
+inline const IntegerKernels* integers() { return nullptr; }
+#endif
 
 constexpr Kernels kKernels = {
     .name = kTargetName,
     .target = HWY_TARGET,
     .panel_width = kPanelVectors * kLanes,
     .depthwise_rows = kDepthwiseRows,
+    .integers = integers,
     .multiply = multiply,
     .depthwise_3x3 = depthwise_3x3,
     .depthwise = depthwise,
@@ -34,6 +58,7 @@ constexpr Kernels kKernels = {
     .sum_pool = pool<false>,
     .resize = resize,
     .widen = widen,
+    .interleave = interleave,
     .add_four_rows = add_four_rows,
     .dot_rows = dot_rows,
 };

@@ -18,20 +18,98 @@ struct Finish {
   graph::Bounds bounds;
 };
 
-/// One panel of output channels for a run of pixels. Pixel p's unrolled window is the `depth` floats at
-/// `segments[s] + p * step`, for each s in turn.
-struct Multiply {
+/// The unrolled windows of a run of pixels. Pixel p's is the `depth` floats at `segments[s] + p * step`, for
+/// each s in turn.
+struct Windows {
   const float* const* segments = nullptr;
   int segment_count = 1;
   std::ptrdiff_t depth = 0;
   std::ptrdiff_t step = 0;
+};
+
+/// One panel of output channels for a run of pixels.
+struct Panel {
   int pixels = 0;
-  const float* weights = nullptr;  ///< [segments * depth][width]
-  int width = 0;                   ///< Whole vectors, and at most Kernels::panel_width.
+  int width = 0;  ///< Whole vectors, and at most Kernels::panel_width.
   Finish finish;
   const float* residual = nullptr;  ///< Laid out like `out`; may be null.
   float* out = nullptr;
   std::ptrdiff_t pitch = 0;
+};
+
+struct Multiply {
+  Windows windows;
+  const float* weights = nullptr;  ///< [segments * depth][width]
+  Panel panel;
+};
+
+/// Two 16-bit integers, which one instruction multiplies by two others and adds up.
+struct alignas(4) CodePair {
+  std::int16_t codes[2];
+};
+
+/// Vectors rounded to integers: each is near its codes times its unit.
+struct Coded {
+  /// The length of a window's codes before rounding. Weights may have twice that, so by the Cauchy-Schwarz
+  /// inequality no sum of products leaves 32 bits, since rounding adds at most sqrt(kMaxDepth) / 2 to either.
+  static constexpr float kLength = 32'000;
+  static constexpr std::size_t kMaxDepth = 1 << 16;
+
+  CodePair* pairs = nullptr;  ///< [vectors][pitch]
+  std::ptrdiff_t pitch = 0;
+  float* units = nullptr;  ///< [vectors]
+};
+
+struct IntegerMultiply {
+  Coded windows;
+  int pairs = 0;                        ///< In one window.
+  const CodePair* weights = nullptr;    ///< [pairs][width]
+  const float* weight_units = nullptr;  ///< [width]
+  Panel panel;
+};
+
+/// How a vector was rounded to bytes. The squares are in units.
+struct Rounding {
+  float unit = 0;           ///< What a code of 1 stands for.
+  float code_squares = 0;   ///< Of the codes.
+  float error_squares = 0;  ///< Of what they miss.
+};
+
+/// Queries against one panel of rows, all in bytes. Row r is a hit for query q if
+/// (starts[q] + the sum of their products) * units[r] >= limits[q].
+struct ScanBytes {
+  static constexpr int kQuad = 4;  ///< One instruction multiplies so many bytes by others, and adds them up.
+
+  const std::uint8_t* rows = nullptr;  ///< [quads][Kernels::panel_width][kQuad]
+  const float* units = nullptr;
+  const std::int8_t* queries = nullptr;  ///< [count][quads][kQuad]
+  const std::int32_t* starts = nullptr;
+  const float* limits = nullptr;
+  int count = 0;
+  std::ptrdiff_t quads = 0;
+};
+
+struct Hits {
+  int query = 0;
+  std::uint64_t rows = 0;  ///< A bit for each.
+};
+
+/// The kernels of Precision::kAuto, and of sketches.
+struct IntegerKernels {
+  /// A segment's values are coded in blocks of twice this many, value i paired with value i + lanes.
+  /// Those after the last whole block are paired with their neighbours, or with zero.
+  int lanes;
+  /// Reads and writes whole vectors, so `to` needs room for one more at the end of each window, and for the
+  /// units of a whole number of them. A window that is not finite gets a unit that is not a number.
+  void (*encode)(const Windows& from, int pixels, const Coded& to);
+  void (*multiply)(const IntegerMultiply&);
+
+  int largest_query_code;  ///< More could saturate a pair of products.
+  /// Rounds whole groups of channels to codes of up to `largest`. The unit is at least `least_unit`.
+  Rounding (*round_to_bytes)(const float* values, int count, int largest, float least_unit,
+                             std::int8_t* codes);
+  /// Lists the queries that have hits, and returns the end of the list.
+  Hits* (*scan_bytes)(const ScanBytes&, Hits* out);
 };
 
 /// A window sliding along one output row, over each channel alone.
@@ -45,18 +123,20 @@ struct WindowRow {
   float* out = nullptr;
 };
 
-/// Output rows of a 3x3 depthwise convolution with a stride of 1 or 2 and one column of padding on the left.
+/// Outputs of a 3x3 depthwise convolution with a stride of 1 or 2 and one column of padding on the left.
 struct Depthwise3x3 {
-  static constexpr int kMaxRows = 4;
+  static constexpr int kMaxRows = 2;
+  static constexpr int kPixels = 7;  ///< Fewer columns than this are slow.
 
   const float* inputs[2 * kMaxRows + 1] = {};  ///< The rows that they need; zeros stand for padding.
-  float* outputs[kMaxRows] = {};
+  float* outputs[kMaxRows] = {};               ///< Where column `begin` of each row goes.
   int rows = 0;
   int stride = 1;
   int input_width = 0;
-  int width = 0;
+  int begin = 0;  ///< The columns to compute.
+  int end = 0;
   std::ptrdiff_t pitch = 0;
-  const float* weights = nullptr;  ///< [9][pitch]
+  const float* weights = nullptr;  ///< [pitch / kChannelGroup][9][kChannelGroup]
   Finish finish;
 };
 
@@ -78,6 +158,8 @@ struct Kernels {
   int panel_width;
   int depthwise_rows;  ///< The most that one Depthwise3x3 may ask for.
 
+  /// Null where integers are no faster than floats.
+  const IntegerKernels* (*integers)();
   void (*multiply)(const Multiply&);
   void (*depthwise_3x3)(const Depthwise3x3&);
   /// `weights` is [taps][pitch].
@@ -88,6 +170,9 @@ struct Kernels {
   /// out[i] = bytes[i] * scale[i] + bias[i]
   void (*widen)(const std::uint8_t* bytes, const float* scale, const float* bias, std::size_t count,
                 float* out);
+  /// out[3 * i + c] = planes[c][i] * scale[c] + bias[c]
+  void (*interleave)(const float* const* planes, const float* scale, const float* bias, std::size_t count,
+                     float* out);
   /// sums[i] = the sum of the four rows' bytes at i
   void (*add_four_rows)(const std::uint8_t* const* rows, std::size_t count, std::uint16_t* sums);
   /// dots[r] = rows[r] . query

@@ -1,4 +1,4 @@
-// Kernels on the bytes of pictures, bound by memory. Part of kernels.cc.
+// Kernels on the pixels of pictures, bound by memory. Part of kernels.cc.
 
 inline void widen(const std::uint8_t* bytes, const float* scale, const float* bias, std::size_t count,
                   float* out) {
@@ -10,6 +10,20 @@ inline void widen(const std::uint8_t* bytes, const float* scale, const float* bi
     store(hn::MulAdd(value, load(scale + i), load(bias + i)), out + i);
   }
   for (; i < count; ++i) out[i] = static_cast<float>(bytes[i]) * scale[i] + bias[i];
+}
+
+inline void interleave(const float* const* planes, const float* scale, const float* bias, std::size_t count,
+                       float* out) {
+  std::size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto plane = [&](int c) HWY_ATTR {
+      return hn::MulAdd(load(planes[c] + i), splat(scale[c]), splat(bias[c]));
+    };
+    hn::StoreInterleaved3(plane(0), plane(1), plane(2), Floats(), out + 3 * i);
+  }
+  for (; i < count; ++i) {
+    for (int c = 0; c < 3; ++c) out[3 * i + c] = planes[c][i] * scale[c] + bias[c];
+  }
 }
 
 inline void add_four_rows(const std::uint8_t* const* rows, std::size_t count, std::uint16_t* sums) {

@@ -29,3 +29,35 @@ HWY_INLINE Vector prelu(Vector value, Vector slope) {
 
 /// The order of the operands lets NaN through on x86.
 HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) { return hn::Min(high, hn::Max(low, value)); }
+
+/// Hides how a pointer or an offset came about. The compiler then steps it along, instead of keeping each of
+/// its values in a register of its own, of which there are too few.
+template <typename T>
+HWY_INLINE T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+/// Applies an activation to a tile of sums, whose column v holds the channels from `channel + v * step`.
+template <int kRows, int kColumns>
+HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Finish& finish, std::ptrdiff_t channel,
+                         std::ptrdiff_t step) {
+  if (finish.slopes != nullptr) {
+    MIEN_UNROLL for (int v = 0; v < kColumns; ++v) {
+      const Vector slope = load(finish.slopes + channel + v * step);
+      MIEN_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = prelu(sums[r][v], slope);
+    }
+  }
+  if (finish.bounds.low > -INFINITY) {
+    const Vector low = splat(finish.bounds.low);
+    MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
+      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = hn::Max(low, sums[r][v]);
+    }
+  }
+  if (finish.bounds.high < INFINITY) {
+    const Vector high = splat(finish.bounds.high);
+    MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
+      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = hn::Min(high, sums[r][v]);
+    }
+  }
+}

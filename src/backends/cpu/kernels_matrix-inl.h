@@ -8,20 +8,40 @@
 
 constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
 
+/// Adds the residual to a tile of sums, applies the activation, and stores it.
 template <int kPixels, int kVectors>
+HWY_INLINE void finish_tile(Vector (&sums)[kPixels][kVectors], const Panel& panel, std::ptrdiff_t first) {
+  const std::ptrdiff_t pitch = panel.pitch;
+  if (const float* residual = panel.residual) {
+    residual += first * pitch;
+    MIEN_UNROLL for (int p = 0; p < kPixels; ++p, residual = opaque(residual + pitch)) {
+      MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
+        sums[p][v] = hn::Add(sums[p][v], load(residual + v * kLanes));
+      }
+    }
+  }
+  activate(sums, panel.finish, 0, kLanes);
+  float* out = panel.out + first * pitch;
+  MIEN_UNROLL for (int p = 0; p < kPixels; ++p, out = opaque(out + pitch)) {
+    MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) store(sums[p][v], out + v * kLanes);
+  }
+}
+
+/// kStep is the windows' step, or 0 if it is known only at run time.
+template <int kPixels, int kVectors, int kStep = 0>
 HWY_INLINE void multiply_tile(const Multiply& job, std::ptrdiff_t first) {
   Vector sums[kPixels][kVectors];
   MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-    const Vector bias = load(job.finish.bias + v * kLanes);
+    const Vector bias = load(job.panel.finish.bias + v * kLanes);
     MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] = bias;
   }
 
   const float* weights = job.weights;
-  const std::ptrdiff_t step = job.step;
+  const std::ptrdiff_t step = kStep == 0 ? job.windows.step : kStep;
   int segment = 0;
   do {
-    const float* window = job.segments[segment] + first * step;
-    const float* const end = window + job.depth;
+    const float* window = job.windows.segments[segment] + first * step;
+    const float* const end = window + job.windows.depth;
     do {
       Vector row[kVectors];
       MIEN_UNROLL for (int v = 0; v < kVectors; ++v, weights += kLanes) row[v] = load(weights);
@@ -29,58 +49,60 @@ HWY_INLINE void multiply_tile(const Multiply& job, std::ptrdiff_t first) {
         const Vector value = splat(window[p * step]);
         MIEN_UNROLL for (int v = 0; v < kVectors; ++v) sums[p][v] = hn::MulAdd(value, row[v], sums[p][v]);
       }
+      if constexpr (kStep != 0) window = opaque(window);
     } while (++window != end);
-  } while (++segment != job.segment_count);
-
-  const std::ptrdiff_t pitch = job.pitch;
-  if (const float* residual = job.residual) {
-    MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-      MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-        sums[p][v] = hn::Add(sums[p][v], load(residual + (first + p) * pitch + v * kLanes));
-      }
-    }
-  }
-  if (const float* slopes = job.finish.slopes) {
-    MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-      MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] = prelu(sums[p][v], load(slopes + v * kLanes));
-    }
-  }
-  if (job.finish.bounds.low != -INFINITY || job.finish.bounds.high != INFINITY) {
-    const Vector low = splat(job.finish.bounds.low);
-    const Vector high = splat(job.finish.bounds.high);
-    MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-      MIEN_UNROLL for (int v = 0; v < kVectors; ++v) sums[p][v] = clamp(sums[p][v], low, high);
-    }
-  }
-  float* out = job.out + first * pitch;
-  MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-    MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) store(sums[p][v], out + p * pitch + v * kLanes);
-  }
+  } while (++segment != job.windows.segment_count);
+  finish_tile(sums, job.panel, first);
 }
 
-/// Covers the pixels from `first` on with tiles of kPixels, and hands the rest to smaller tiles.
+/// In kernels_integer-inl.h.
 template <int kPixels, int kVectors>
-HWY_NOINLINE void multiply_from(const Multiply& job, int first) {
+HWY_INLINE void multiply_tile(const IntegerMultiply& job, std::ptrdiff_t first);
+
+/// Covers the pixels from `first` on with tiles of kPixels, and hands the rest to smaller tiles.
+template <int kPixels, int kVectors, typename Job>
+HWY_NOINLINE void multiply_from(const Job& job, int first) {
   // A tile of a few pixels waits on its own sums, so the last two tiles share their pixels more evenly.
   const auto fits_well = [](int spare, int least) { return spare == 0 || spare >= least; };
-  while (fits_well(job.pixels - first - kPixels, kPixels / 2)) {
+  while (fits_well(job.panel.pixels - first - kPixels, kPixels / 2)) {
     multiply_tile<kPixels, kVectors>(job, first);
     first += kPixels;
   }
   if constexpr (kPixels > 1) {
-    if (first < job.pixels) multiply_from<kPixels - 1, kVectors>(job, first);
+    if (first < job.panel.pixels) multiply_from<kPixels - 1, kVectors>(job, first);
   }
 }
 
-template <int kVectors = kPanelVectors>
-HWY_INLINE void multiply_panel(const Multiply& job) {
-  if constexpr (kVectors > 1) {
-    if (job.width < kVectors * kLanes) return multiply_panel<kVectors - 1>(job);
+template <int kVectors = kPanelVectors, typename Job>
+HWY_INLINE void multiply_panel(const Job& job, int first = 0) {
+  // A panel is whole groups of channels.
+  constexpr int kFewer = kVectors - std::max(1, graph::kChannelGroup / kLanes);
+  if constexpr (kFewer > 0) {
+    if (job.panel.width < kVectors * kLanes) return multiply_panel<kFewer>(job, first);
   }
-  multiply_from<kVectors == 1 ? 8 : 6, kVectors>(job, 0);
+  multiply_from<kVectors == 1 ? 8 : 6, kVectors>(job, first);
 }
 
-inline void multiply(const Multiply& job) { multiply_panel(job); }
+/// A panel of one vector needs a load for each product, and many pixels to hide their latency. With a
+/// constant step, their addresses cost nothing. Returns how many pixels it did.
+template <int kStep>
+HWY_NOINLINE int multiply_narrow(const Multiply& job) {
+  constexpr int kPixels = 14;
+  int first = 0;
+  for (; first + kPixels <= job.panel.pixels; first += kPixels) multiply_tile<kPixels, 1, kStep>(job, first);
+  return first;
+}
+
+inline void multiply(const Multiply& job) {
+  int first = 0;
+  if constexpr (kLanes == graph::kChannelGroup) {
+    constexpr int kEveryOtherRgbPixel = 6;
+    if (job.panel.width == kLanes && job.windows.step == kLanes) first = multiply_narrow<kLanes>(job);
+    if (job.panel.width == kLanes && job.windows.step == kEveryOtherRgbPixel)
+      first = multiply_narrow<kEveryOtherRgbPixel>(job);
+  }
+  if (first < job.panel.pixels) multiply_panel(job, first);
+}
 
 inline void dot_rows(const float* rows, int count, std::size_t dimensions, const float* query, float* dots) {
   const std::size_t whole = dimensions / kLanes * kLanes;

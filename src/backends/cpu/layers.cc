@@ -2,13 +2,28 @@
 
 #include <algorithm>
 
+#include "backends/cpu/convolution.h"
+
 namespace mien::cpu {
 namespace {
 
 class PoolLayer final : public Layer {
  public:
   PoolLayer(const graph::Pool& pool, const Kernels& kernels)
-      : Layer(pool.input, pool.output, pool.rows), pool_(pool), kernels_(kernels) {}
+      : Layer(pool.input, pool.output, pool.rows), pool_(pool), kernels_(kernels) {
+    reads_tiles = !pool.average && rows == graph::Slide{.kernel = 2, .stride = 2} && pool.columns == rows &&
+                  2 * output.width == input.width && 2 * output.height <= input.height;
+  }
+
+  void read_tile(const RowTask& task, const MapTile& tile) const override {
+    const std::ptrdiff_t pitch = output_pitch;
+    for (int y = 0; y < tile.height; y += 2) {
+      const float* const inputs[] = {tile.values + y * pitch * tile.width,
+                                     tile.values + (y + 1) * pitch * tile.width};
+      kernels_.max_pool({inputs, 2, rows, tile.width, tile.width / 2, pitch,
+                         task.output[(tile.top + y) / 2] + tile.left / 2 * pitch});
+    }
+  }
 
   void compute(const RowTask& task) const override {
     for (int y = task.begin; y < task.end; ++y) {
@@ -76,7 +91,12 @@ class SourceLoader final : public Layer {
     const std::uint8_t* bytes = task.tensors->pixels();
     const bool packed = source_.channel_stride == 1 && source_.pixel_stride == input.channels;
     for (int y = task.begin; y < task.end; ++y) {
-      if (bytes == nullptr) {
+      if (bytes == nullptr && source_.pixel_stride == 1 && input.channels == kRgb) {
+        const float* values = (*task.tensors)[input.tensor];
+        const float* const planes[] = {values + source_.place(y, 0, 0), values + source_.place(y, 0, 1),
+                                       values + source_.place(y, 0, 2)};
+        kernels_.interleave(planes, source_.scale, source_.bias, input.width, task.output[y]);
+      } else if (bytes == nullptr) {
         gather((*task.tensors)[input.tensor], y, task.output[y]);
       } else if (packed) {
         kernels_.widen(bytes + source_.place(y, 0, 0), scale_.data(), bias_.data(), scale_.size(),
@@ -112,7 +132,7 @@ class SourceLoader final : public Layer {
 }  // namespace
 
 WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowTask& task, int y) {
-  std::vector<const float*>& inputs = *task.pointers;
+  std::vector<const float*>& inputs = task.scratch->pointers;
   inputs.clear();
   for (int tap = 0; tap < layer.rows.kernel; ++tap) {
     const int from = layer.rows.source(y, tap);
@@ -122,8 +142,9 @@ WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowT
           layer.output.width, layer.output_pitch, task.output[y]};
 }
 
-std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels) {
-  if (const auto* conv = std::get_if<graph::Conv>(&step)) return make_convolution(*conv, kernels);
+std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels, Precision precision) {
+  if (const auto* conv = std::get_if<graph::Conv>(&step))
+    return conv->depthwise ? make_depthwise(*conv, kernels) : make_dense(*conv, kernels, precision);
   if (const auto* pool = std::get_if<graph::Pool>(&step)) return std::make_unique<PoolLayer>(*pool, kernels);
   if (const auto* resize = std::get_if<graph::Resize>(&step))
     return std::make_unique<ResizeLayer>(*resize, kernels);

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/kernels.h"
 #include "backends/reference/steps.h"
+#include "base/aligned.h"
 
 namespace mien::cpu {
 
@@ -21,6 +22,30 @@ struct Rows {
   int run_from(int y) const { return slots - y % slots; }
 };
 
+/// Pixels of the output that follow each other in memory.
+struct PixelRun {
+  float* out = nullptr;
+  const float* residual = nullptr;
+  int pixels = 0;
+};
+
+/// One thread's scratch for the layer that it is computing.
+struct LayerScratch {
+  std::vector<const float*> pointers;
+  std::vector<PixelRun> runs;
+  AlignedFloats tile;
+  AlignedFloats codes;
+};
+
+/// A rectangle of a map, packed row after row.
+struct MapTile {
+  float* values = nullptr;
+  int top = 0;
+  int left = 0;
+  int height = 0;
+  int width = 0;
+};
+
 /// What a layer works with, besides its own weights.
 struct RowTask {
   Rows input;
@@ -29,7 +54,7 @@ struct RowTask {
   int end = 0;
   const float* residual = nullptr;  ///< The whole image, or null.
   const reference::Tensors* tensors = nullptr;
-  std::vector<const float*>* pointers = nullptr;  ///< Scratch.
+  LayerScratch* scratch = nullptr;
 };
 
 /// Zero pixels that a layer wants on each side of its input rows.
@@ -43,6 +68,11 @@ class Layer {
   virtual ~Layer() = default;
   virtual void compute(const RowTask& task) const = 0;
 
+  /// Fills a tile of the output, if `writes_tiles`.
+  virtual void write_tile(const RowTask& /*task*/, const MapTile& /*tile*/) const {}
+  /// Computes the outputs that a tile of the input gives, if `reads_tiles`. The tile starts at a window.
+  virtual void read_tile(const RowTask& /*task*/, const MapTile& /*tile*/) const {}
+
   graph::Map input;
   graph::Map output;
   int output_pitch = 0;
@@ -51,6 +81,8 @@ class Layer {
   Margins margins;
   std::int64_t cost_of_row = 0;  ///< In multiply-adds.
   std::size_t weight_bytes = 0;
+  bool writes_tiles = false;
+  bool reads_tiles = false;  ///< Its windows are 1x1 or 2x2, and neither overlap nor leave gaps.
 
  protected:
   Layer(const graph::Map& from, const graph::Map& to, const graph::Slide& slide)
@@ -58,13 +90,14 @@ class Layer {
 };
 
 /// The layer for a step, or null if the step does not work on maps.
-std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels);
+std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels, Precision precision);
 
 /// The layer that brings a convolution's input into a ring, where it can have margins and be made of floats.
 /// Null if the step can read its input where it is.
 std::unique_ptr<Layer> make_loader(const graph::Step& step, const Layer& layer, const Kernels& kernels);
 
-std::unique_ptr<Layer> make_convolution(const graph::Conv& conv, const Kernels& kernels);
+/// Runs a layer that writes tiles and one that reads them as one. It refers to both.
+std::unique_ptr<Layer> make_tiled_pair(const Layer& writer, const Layer& reader);
 
 /// One row of a window that slides over `layer`'s input.
 WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowTask& task, int y);

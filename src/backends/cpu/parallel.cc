@@ -3,6 +3,10 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <atomic>
+#include <thread>
+#include <vector>
+
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -25,7 +29,73 @@ class FlushDenormals {
 #endif
 };
 
+/// The threads of one for_each_phase. None ever waits for a part that nobody has begun, so it does not matter
+/// how many of them the arena lends, or when.
+class Crew {
+ public:
+  Crew(int phases, int threads, const std::function<void(int, int, int)>& work)
+      : phases_(phases), threads_(threads), work_(work), next_phase_of_part_(threads) {}
+
+  void serve(int thread) {
+    ++arrived_.value;
+    try {
+      for (int phase = current_phase(); phase < phases_; phase = current_phase()) {
+        try_part(phase, thread, thread);
+        see_out(phase, thread);
+      }
+    } catch (...) {
+      parts_done_.value = phases_ * threads_;
+      throw;
+    }
+  }
+
+ private:
+  struct alignas(64) Counter {
+    std::atomic<int> value = 0;
+  };
+
+  int current_phase() const { return parts_done_.value / threads_; }
+
+  void try_part(int phase, int part, int thread) {
+    std::atomic<int>& next = next_phase_of_part_[part].value;
+    int expected = phase;
+    if (next != phase || !next.compare_exchange_strong(expected, phase + 1)) return;
+    work_(phase, part, thread);
+    ++parts_done_.value;
+  }
+
+  void see_out(int phase, int thread) {
+    constexpr int kPatience = 1024;  // Spins: some tens of microseconds.
+    for (int spins = 0; current_phase() == phase; ++spins) {
+      if ((spins == 0 && arrived_.value < threads_) || spins == kPatience) {
+        for (int other = 1; other < threads_; ++other) try_part(phase, (thread + other) % threads_, thread);
+      }
+      if (spins > kPatience) std::this_thread::yield();
+#ifdef __x86_64__
+      _mm_pause();
+#endif
+    }
+  }
+
+  int phases_;
+  int threads_;
+  const std::function<void(int, int, int)>& work_;
+  std::vector<Counter> next_phase_of_part_;
+  Counter arrived_;
+  Counter parts_done_;
+};
+
 }  // namespace
+
+void for_each_phase(int phases, int threads, const std::function<void(int, int, int)>& work) {
+  if (threads == 1) {
+    [[maybe_unused]] const FlushDenormals flush;
+    for (int phase = 0; phase < phases; ++phase) work(phase, 0, 0);
+    return;
+  }
+  Crew crew(phases, threads, work);
+  for_each_part(threads, [&](int thread) { crew.serve(thread); });
+}
 
 void for_each_part(int parts, const std::function<void(int)>& work) {
   const auto run = [&](int part) {

@@ -6,19 +6,15 @@
 #include "backends/cpu/parallel.h"
 
 namespace mien::cpu {
-namespace {
 
 using compute::Neighbor;
 
-/// Keeps the nearest of the neighbours offered so far, with the farthest of them in front.
 void offer(std::span<Neighbor> heap, const Neighbor& neighbor) {
   if (!is_nearer(neighbor, heap.front())) return;
   std::ranges::pop_heap(heap, compute::is_nearer);
   heap.back() = neighbor;
   std::ranges::push_heap(heap, compute::is_nearer);
 }
-
-}  // namespace
 
 /// Each thread takes some queries through the rows, a block at a time that stays in its first-level cache.
 std::vector<Neighbor> search_by(decltype(Kernels::dot_rows) compare, const compute::Matrix& rows,

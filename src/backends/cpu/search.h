@@ -5,6 +5,9 @@
 
 namespace mien::cpu {
 
+/// Keeps the nearest of the neighbours offered so far, with the farthest of them in front.
+void offer(std::span<compute::Neighbor> heap, const compute::Neighbor& neighbor);
+
 /// Queue::search, with the similarities that `compare` gives.
 std::vector<compute::Neighbor> search_by(decltype(Kernels::dot_rows) compare, const compute::Matrix& rows,
                                          const compute::Matrix& queries, int k, int threads);

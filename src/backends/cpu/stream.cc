@@ -6,20 +6,26 @@ namespace mien::cpu {
 namespace {
 
 /// As many rows as keep a layer's input and output in the second-level cache beside its neighbours',
-/// or more if that is what repays reading its weights.
+/// or more if that is what repays reading its weights. An even count suits the depthwise kernel.
 int choose_step(const Layer& layer) {
-  constexpr std::size_t kStepBytes = 160 << 10;
+  constexpr std::size_t kStepBytes = 64 << 10;
   const std::size_t row_floats = std::max(layer.output.width * layer.output_pitch,
                                           layer.input.channels * layer.input.width * layer.rows.stride);
   const std::size_t rows = std::max(kStepBytes, layer.weight_bytes) / (row_floats * sizeof(float));
+  const int least = divide_up(Depthwise3x3::kMaxRows, layer.rows.stride);
   return static_cast<int>(
-      std::min<std::size_t>(std::max<std::size_t>(rows, Depthwise3x3::kMaxRows), layer.output.height));
+      std::min<std::size_t>(std::max<std::size_t>(rows / 2 * 2, least), layer.output.height));
 }
 
 }  // namespace
 
 Stream::Stream(const std::vector<const Layer*>& layers) {
-  for (const Layer* layer : layers) stages_.push_back({layer, choose_step(*layer)});
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const Layer* layer = layers[i];
+    if (layer->writes_tiles && i + 1 < layers.size() && layers[i + 1]->reads_tiles)
+      layer = pairs_.emplace_back(make_tiled_pair(*layer, *layers[++i])).get();
+    stages_.push_back({layer, choose_step(*layer)});
+  }
   for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
     Stage& stage = stages_[i];
     const Stage& reader = stages_[i + 1];
@@ -80,7 +86,7 @@ struct Stream::Pass {
                  .output = output_of(index),
                  .residual = image_of(layer.residual, layer.output),
                  .tensors = &tensors,
-                 .pointers = &scratch.pointers};
+                 .scratch = &scratch.layer};
     int& done = scratch.progress[index];
     for (done = std::max(done, begin); done < end; done = task.end) {
       task.begin = done;

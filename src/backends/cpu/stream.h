@@ -10,7 +10,7 @@ namespace mien::cpu {
 /// One thread's scratch for streams.
 struct StreamScratch {
   AlignedFloats rings;
-  std::vector<const float*> pointers;
+  LayerScratch layer;
   std::vector<int> progress;
 };
 
@@ -42,6 +42,7 @@ class Stream {
   };
   struct Pass;
 
+  std::vector<std::unique_ptr<Layer>> pairs_;
   std::vector<Stage> stages_;
   std::size_t ring_floats_ = 0;
 };

@@ -168,15 +168,13 @@ class Subspace final : public reference::Subspace {
           const float* left = row_of(weights, top).data();
           const int pixels = std::min(kPixels, weights.count - top);
           for (int at = 0; at < columns; at += width) {
-            kernels_.multiply({.segments = &left,
-                               .depth = rows.count,
-                               .step = rows.count,
-                               .pixels = pixels,
+            kernels_.multiply({.windows = {.segments = &left, .depth = rows.count, .step = rows.count},
                                .weights = panels + at / width * panel_floats,
-                               .width = width,
-                               .finish = {.bias = no_bias.data()},
-                               .out = out + at,
-                               .pitch = group});
+                               .panel = {.pixels = pixels,
+                                         .width = width,
+                                         .finish = {.bias = no_bias.data()},
+                                         .out = out + at,
+                                         .pitch = group}});
           }
           for (int r = 0; r < pixels; ++r) {
             std::copy_n(out + std::ptrdiff_t{r} * group, columns,

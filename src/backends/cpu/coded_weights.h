@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/kernels.h"
+#include "base/aligned.h"
+
+namespace mien::cpu {
+
+/// A matrix of weights rounded to 16 bits, with a unit for each output, and paired as IntegerKernels::encode
+/// pairs the values of a window.
+class CodedWeights {
+ public:
+  /// `matrix` is [segments * depth][outputs], and finite.
+  CodedWeights(const std::vector<float>& matrix, int outputs, int depth, int panel_width, int lanes);
+
+  int pairs() const { return pairs_; }
+  /// The panel that starts at output `first`, as [pairs][its width].
+  const CodePair* panel(int first) const { return codes() + std::ptrdiff_t{first} * pairs_; }
+  const float* units() const { return units_.data(); }
+
+ private:
+  CodePair* codes() const { return reinterpret_cast<CodePair*>(codes_.data()); }
+
+  int pairs_ = 0;
+  AlignedFloats codes_;
+  AlignedFloats units_;
+};
+
+}  // namespace mien::cpu

@@ -1,0 +1,83 @@
+// The scan of a sketch. Part of kernels.cc, for AVX2 and AVX-512.
+//
+// A panel of rows lies across the lanes, and stays in the first-level cache while tiles of queries pass. The
+// sums never leave the registers: only the rare rows that reach a query's limit are reported. Memory bounds
+// the scan of a few queries, and the multipliers that of many. sketch.cc says why no row is missed.
+
+constexpr int kLargestQueryCode = HWY_TARGET == HWY_AVX3 ? 127 : 64;
+
+inline Rounding round_to_bytes(const float* values, int count, int largest, float least_unit,
+                               std::int8_t* codes) {
+  const hn::Rebind<std::int8_t, Floats> narrow;
+  Vector peaks = zero();
+  for (int i = 0; i < count; i += kLanes) peaks = hn::Max(peaks, hn::Abs(load(values + i)));
+  const float unit =
+      std::max(hn::GetLane(hn::MaxOfLanes(Floats(), peaks)) / static_cast<float>(largest), least_unit);
+  const Vector gain = splat(1 / unit);
+  Vector code_squares = zero();
+  Vector error_squares = zero();
+  for (int i = 0; i < count; i += kLanes) {
+    const Vector exact = hn::Mul(load(values + i), gain);
+    const Vector code = hn::Round(exact);
+    code_squares = hn::MulAdd(code, code, code_squares);
+    error_squares = hn::MulAdd(hn::Sub(exact, code), hn::Sub(exact, code), error_squares);
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(code)), narrow, codes + i);
+  }
+  return {unit, hn::GetLane(hn::SumOfLanes(Floats(), code_squares)),
+          hn::GetLane(hn::SumOfLanes(Floats(), error_squares))};
+}
+
+/// Adds the four products of each lane's unsigned and signed bytes. See add_products.
+HWY_INLINE void add_byte_products(hn::Vec<Sums>& sum, hn::Vec<Sums> row, hn::Vec<Sums> query) {
+#if HWY_TARGET == HWY_AVX3
+  auto raw = sum.raw;
+  asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(row.raw), "v"(query.raw));
+  sum.raw = raw;
+#else
+  add_products(sum, {_mm256_maddubs_epi16(row.raw, query.raw)}, hn::BitCast(Sums(), hn::Set(Codes(), 1)));
+#endif
+}
+
+template <int kQueries>
+HWY_INLINE Hits* scan_tile(const ScanBytes& job, int first, Hits* out) {
+  const hn::Repartition<std::uint8_t, Floats> bytes;
+  hn::Vec<Sums> sums[kQueries][kPanelVectors];
+  MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
+    MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) sums[q][v] = hn::Set(Sums(), job.starts[first + q]);
+  }
+  const std::ptrdiff_t pitch = job.quads * ScanBytes::kQuad;
+  const std::uint8_t* rows = job.rows;
+  const std::int8_t* query = job.queries + first * pitch;
+  const std::int8_t* const end = query + pitch;
+  do {
+    hn::Vec<Sums> row[kPanelVectors];
+    MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v, rows += sizeof(Vector)) {
+      constexpr int kAhead = 2048;  // The processor's own prefetching stops at each page.
+      if constexpr (kQueries == 1) __builtin_prefetch(rows + kAhead);
+      row[v] = hn::BitCast(Sums(), hn::LoadU(bytes, rows));
+    }
+    MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
+      const hn::Vec<Sums> quad = splat_four_bytes(query + q * pitch);
+      MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) add_byte_products(sums[q][v], row[v], quad);
+    }
+    query += ScanBytes::kQuad;
+  } while (query != end);
+
+  MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
+    std::uint64_t hits = 0;
+    MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
+      const Vector best = hn::Mul(hn::ConvertTo(Floats(), sums[q][v]), load(job.units + v * kLanes));
+      hits |= bits_of(hn::Ge(best, splat(job.limits[first + q]))) << v * kLanes;
+    }
+    if (hits != 0) *out++ = {first + q, hits};
+  }
+  return out;
+}
+
+inline Hits* scan_bytes(const ScanBytes& job, Hits* out) {
+  constexpr int kQueries = kHas32Registers ? 6 : 4;
+  int first = 0;
+  for (; first + kQueries <= job.count; first += kQueries) out = scan_tile<kQueries>(job, first, out);
+  for (; first < job.count; ++first) out = scan_tile<1>(job, first, out);
+  return out;
+}
