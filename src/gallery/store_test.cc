@@ -64,7 +64,7 @@ TEST_F(StoreTest, KeepsFacesBetweenConnections) {
               ElementsAre(FieldsAre(1, 1, "Ada", true), FieldsAre(2, 2, "Bob", true),
                           FieldsAre(3, 1, "Ada", true), FieldsAre(2, 2, "Bob", false)));
   Store store = open(Store::Mode::kMustExist);
-  EXPECT_THAT(store.recipe(), testing::Optional(FieldsAre("yunet", "mobilefacenet", "f1")));
+  EXPECT_THAT(store.recipe(), testing::Optional(FieldsAre("yunet", "mobilefacenet", "f1", "", "")));
   EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), 2,
                                            ElementsAre(7, 1, 8, 1, 9, 1), ElementsAre(0, 1, 0)));
   EXPECT_EQ(store.crop(2), portrait("Bob", 8).crop);
