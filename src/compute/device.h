@@ -96,6 +96,9 @@ class Queue {
   /// Runs the whole batch. `input` is [samples][input bytes].
   virtual void run(const Executable& executable, int samples, Address input, Address outputs) = 0;
 
+  /// For devices whose appetite has it. Pixels may differ from the host's by rounding. False if any job
+  /// failed.
+  virtual bool decode(std::span<const JpegJob> /*jobs*/) { return false; }
   virtual void shrink(std::span<const ShrinkJob> jobs) = 0;
   /// These two write [jobs][height][width][3] bytes.
   virtual void cut(std::span<const CutJob> jobs, Size size, Address target) = 0;
@@ -129,6 +132,7 @@ struct Appetite {
   std::int64_t batch_pixels = 0;  ///< A batch of pictures or tiles closes once it has this many.
   int batch_faces = 1;            ///< The most faces to embed in one run.
   int queues = 0;                 ///< The most batches in flight; 0 for no limit.
+  bool decodes_jpegs = false;     ///< Unless Device::why_no_jpegs names a cause.
 };
 
 /// A back end on one processor. Any number of threads may share it.
@@ -142,6 +146,8 @@ class Device {
   virtual bool has_reduced_precision() const { return false; }
   /// Why it lacks the operations that only training uses; empty if it has them.
   virtual std::string why_no_training() const { return {}; }
+  /// Likewise for Queue::decode, which this gets ready.
+  virtual std::string why_no_jpegs() const { return {}; }
 
   virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
   virtual std::unique_ptr<CascadeScanner> prepare_cascade(const Cascade& cascade) const = 0;

@@ -19,6 +19,12 @@ struct DeviceImage {
 
 MIEN_PORTABLE std::size_t bytes_of(Size size) { return std::size_t{kRgb} * size.width * size.height; }
 
+/// A media::PlainJpeg in the host's memory, and the place for its pixels as they are stored.
+struct JpegJob {
+  std::span<const std::uint8_t> file;
+  DeviceImage target;
+};
+
 /// Each pixel of `target` is the mean of a square of `source`, whose last row and column repeat as needed.
 struct ShrinkJob {
   static constexpr int kFactor = 4;

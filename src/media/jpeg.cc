@@ -15,6 +15,7 @@
 #include "media/codecs.h"
 #include "media/encode.h"
 #include "media/jump.h"
+#include "media/plain_jpeg.h"
 
 namespace mien::media {
 namespace {
@@ -67,13 +68,7 @@ class JpegDecoder {
   JpegDecoder& operator=(const JpegDecoder&) = delete;
 
   StoredPicture decode(std::span<const std::uint8_t> bytes) {
-    run([&] {
-      jpeg_create_decompress(&info_);
-      info_.progress = &progress_;
-      jpeg_mem_src(&info_, bytes.data(), bytes.size());
-      jpeg_save_markers(&info_, kExifMarker, 0xFFFF);
-      jpeg_read_header(&info_, TRUE);
-    });
+    read_header(bytes);
     StoredPicture picture{Image(info_.image_width, info_.image_height), orientation()};
 
     const bool inks = info_.num_components == kCmyk;
@@ -89,7 +84,61 @@ class JpegDecoder {
     return picture;
   }
 
+  std::optional<PlainJpeg> describe_if_plain(std::span<const std::uint8_t> bytes) {
+    constexpr JDIMENSION kShortestSide = 64;
+    constexpr JDIMENSION kLongestSide = 16'384;
+    read_header(bytes);
+    const auto [shorter, longer] = std::minmax(info_.image_width, info_.image_height);
+    if (shorter < kShortestSide || longer > kLongestSide || !has_plain_scan() ||
+        !ends_after_scan({info_.src->next_input_byte, info_.src->bytes_in_buffer})) {
+      return std::nullopt;
+    }
+    return PlainJpeg{{static_cast<int>(info_.image_width), static_cast<int>(info_.image_height)},
+                     orientation()};
+  }
+
  private:
+  void read_header(std::span<const std::uint8_t> bytes) {
+    run([&] {
+      jpeg_create_decompress(&info_);
+      info_.progress = &progress_;
+      jpeg_mem_src(&info_, bytes.data(), bytes.size());
+      jpeg_save_markers(&info_, kExifMarker, 0xFFFF);
+      jpeg_read_header(&info_, TRUE);
+    });
+  }
+
+  bool has_plain_scan() const {
+    const bool is_grey = info_.jpeg_color_space == JCS_GRAYSCALE;
+    if (info_.progressive_mode != FALSE || info_.arith_code != FALSE || info_.data_precision != 8 ||
+        info_.comps_in_scan != info_.num_components || (!is_grey && info_.jpeg_color_space != JCS_YCbCr)) {
+      return false;
+    }
+    for (int c = 0; c < info_.num_components; ++c) {
+      const jpeg_component_info& part = info_.comp_info[c];
+      const int most = c == 0 && !is_grey ? 2 : 1;
+      if (part.h_samp_factor > most || part.v_samp_factor > part.h_samp_factor || part.dc_tbl_no > 1 ||
+          part.ac_tbl_no > 1 || part.quant_tbl_no >= NUM_QUANT_TBLS ||
+          info_.quant_tbl_ptrs[part.quant_tbl_no] == nullptr) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Whether the scan's markers are restarts in their order, and then the end of the picture.
+  static bool ends_after_scan(std::span<const std::uint8_t> scan) {
+    constexpr int kRestartCodes = 8;
+    const std::string_view text(reinterpret_cast<const char*>(scan.data()), scan.size());
+    int restarts = 0;
+    for (std::size_t at = text.find('\xFF'); at != std::string_view::npos && at + 1 < text.size();
+         at = text.find('\xFF', at + 2)) {
+      const int code = scan[at + 1];
+      if (code != 0 && code != JPEG_RST0 + restarts++ % kRestartCodes) return code == JPEG_EOI;
+    }
+    return false;
+  }
+
   template <typename Calls>
   void run(const Calls& calls) {
     if (finishes(trap_.target, calls)) return;
@@ -180,6 +229,14 @@ struct Destination : jpeg_destination_mgr {
 }  // namespace
 
 StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return JpegDecoder().decode(bytes); }
+
+std::optional<PlainJpeg> as_plain_jpeg(std::span<const std::uint8_t> bytes) {
+  try {
+    return JpegDecoder().describe_if_plain(bytes);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 std::vector<std::uint8_t> encode_jpeg(const Image& image) {
   Trap trap;

@@ -30,21 +30,11 @@ struct Walk {
 };
 
 Walk walk_for(const Image& stored, Orientation orientation) {
-  constexpr std::ptrdiff_t kPixel = kRgb;
-  const auto row = static_cast<std::ptrdiff_t>(stored.row_bytes());
-  const std::ptrdiff_t last_column = row - kPixel;
-  const std::ptrdiff_t last_row = (stored.height() - 1) * row;
-  switch (orientation) {
-    case Orientation::kUpright: break;
-    case Orientation::kMirror: return {last_column, -kPixel, row};
-    case Orientation::kHalfTurn: return {last_row + last_column, -kPixel, -row};
-    case Orientation::kFlip: return {last_row, kPixel, -row};
-    case Orientation::kTranspose: return {0, row, kPixel};
-    case Orientation::kTurnClockwise: return {last_row, -row, kPixel};
-    case Orientation::kTransverse: return {last_row + last_column, -row, -kPixel};
-    case Orientation::kTurnAnticlockwise: return {last_column, row, -kPixel};
-  }
-  return {0, kPixel, row};
+  const Transform from = stored_from_shown({stored.width(), stored.height()}, orientation);
+  const auto bytes = [&](float x, float y) {
+    return (static_cast<std::ptrdiff_t>(y) * stored.width() + static_cast<std::ptrdiff_t>(x)) * kRgb;
+  };
+  return {bytes(from.x0, from.y0), bytes(from.xx, from.yx), bytes(from.xy, from.yy)};
 }
 
 }  // namespace
@@ -70,6 +60,22 @@ Orientation exif_orientation(std::span<const std::uint8_t> exif) {
                     exif_data_get_byte_order(data.get()));
   const bool known = value >= 1 && value <= static_cast<std::uint32_t>(Orientation::kTurnAnticlockwise);
   return known ? static_cast<Orientation>(value) : Orientation::kUpright;
+}
+
+Transform stored_from_shown(Size stored, Orientation orientation) {
+  const auto right = static_cast<float>(stored.width - 1);
+  const auto bottom = static_cast<float>(stored.height - 1);
+  switch (orientation) {
+    case Orientation::kUpright: break;
+    case Orientation::kMirror: return {-1, 0, right, 0, 1, 0};
+    case Orientation::kHalfTurn: return {-1, 0, right, 0, -1, bottom};
+    case Orientation::kFlip: return {1, 0, 0, 0, -1, bottom};
+    case Orientation::kTranspose: return {0, 1, 0, 1, 0, 0};
+    case Orientation::kTurnClockwise: return {0, 1, 0, -1, 0, bottom};
+    case Orientation::kTransverse: return {0, -1, right, -1, 0, bottom};
+    case Orientation::kTurnAnticlockwise: return {0, -1, right, 1, 0, 0};
+  }
+  return {};
 }
 
 Image upright(Image stored, Orientation orientation) {

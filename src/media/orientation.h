@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/geometry.h"
 #include "base/image.h"
 
 namespace mien::media {
@@ -24,6 +25,13 @@ Orientation exif_orientation(std::span<const std::uint8_t> exif);
 
 /// Whether the block begins with the prefix that marks EXIF among a JPEG's APP1 segments.
 bool has_exif_prefix(std::span<const std::uint8_t> block);
+
+inline Size shown_size(Size stored, Orientation orientation) {
+  return orientation >= Orientation::kTranspose ? Size{stored.height, stored.width} : stored;
+}
+
+/// Which stored pixel each displayed one is.
+Transform stored_from_shown(Size stored, Orientation orientation);
 
 Image upright(Image stored, Orientation orientation);
 

@@ -1,5 +1,5 @@
-// Steps that treat each channel alone, when no fused block takes them. Each thread computes eight channels of
-// one output pixel in float, with 16-byte accesses; memory bounds them all.
+// Steps that treat each channel alone, when the separable kernel does not take them. Each thread computes
+// eight channels of one output pixel in float, with 16-byte accesses; memory bounds them all.
 
 #include "backends/cuda/operand.cuh"
 
@@ -11,38 +11,44 @@ struct alignas(16) Channels {
   T values[kThreadChannels];
 
   __device__ static Channels load(const void* map, int place) {
-    return *reinterpret_cast<const Channels*>(static_cast<const T*>(map) + place);
+    return load_whole<Channels>(static_cast<const T*>(map) + place);
   }
   __device__ float operator[](int c) const { return static_cast<float>(values[c]); }
 };
 
 /// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, and stores `finish(sum,
-/// channel)`.
-template <typename T, typename Compute, typename Finishing>
+/// channel)`. kTeam neighbouring threads have the same share, and their sums are added.
+template <typename T, int kTeam = 1, typename Compute, typename Finishing>
 __device__ void compute_channels(const MapStep& step, const Compute& compute, const Finishing& finish) {
   const int groups = step.output.pitch() / kThreadChannels;
-  const int index = thread_index();
-  if (index >= step.pixels() * groups) return;
+  const int wanted = thread_index() / kTeam;
+  const int index = step.backwards ? step.pixels() * groups - 1 - wanted : wanted;
+  const bool is_real = wanted < step.pixels() * groups;
   const int channel = index % groups * kThreadChannels;
   float sums[kThreadChannels] = {};
-  compute(Pixel::at(step.output, index / groups), channel, sums);
+  await_previous_kernel();
+  if (is_real) compute(Pixel::at(step.output, index / groups), channel, sums);
+  for (int distance = kTeam / 2; distance > 0; distance /= 2) {
+    for (float& sum : sums) sum += __shfl_xor_sync(kWholeWarp, sum, distance);
+  }
+  if (!is_real || threadIdx.x % kTeam != 0) return;
 
   Channels<T> result{};
   if (step.residual != nullptr) result = Channels<T>::load(step.residual, index * kThreadChannels);
   for (int c = 0; c < kThreadChannels; ++c)
     result.values[c] = static_cast<T>(finish(sums[c] + result[c], channel + c));
-  static_cast<Channels<T>*>(step.out)[index] = result;
+  store_whole(result, static_cast<Channels<T>*>(step.out) + index);
 }
 
 struct Unchanged {
   __device__ float operator()(float sum, int /*channel*/) const { return sum; }
 };
 
-template <typename T>
+template <typename T, int kTeam>
 __global__ void depthwise(const __grid_constant__ MapStep step) {
   const auto compute = [&](Pixel pixel, int channel, float* sums) {
-    for (int ky = 0; ky < step.rows.kernel; ++ky) {
-#pragma unroll 4
+    for (int ky = threadIdx.x % kTeam; ky < step.rows.kernel; ky += kTeam) {
+#pragma unroll kTeam == 1 ? 3 : 7
       for (int kx = 0; kx < step.columns.kernel; ++kx) {
         const Pixel from = pixel.under(step, ky, kx);
         const auto weights = Channels<float>::load(
@@ -54,8 +60,8 @@ __global__ void depthwise(const __grid_constant__ MapStep step) {
       }
     }
   };
-  compute_channels<T>(step, compute,
-                      [&](float sum, int channel) { return finished(sum, step.finish, channel); });
+  compute_channels<T, kTeam>(step, compute,
+                             [&](float sum, int channel) { return finished(sum, step.finish, channel); });
 }
 
 template <typename T>
@@ -101,8 +107,9 @@ __global__ void resize(const __grid_constant__ MapStep step) {
 }  // namespace
 
 Kernel<MapStep> depthwise_kernel(Type type) {
-  return {type == Type::kHalf ? depthwise<__half> : depthwise<float>};
+  return {type == Type::kHalf ? depthwise<__half, 1> : depthwise<float, 1>};
 }
+Kernel<MapStep> global_depthwise_kernel() { return {depthwise<__half, kWindowTeam>}; }
 Kernel<MapStep> pool_kernel(Type type) { return {type == Type::kHalf ? pool<__half> : pool<float>}; }
 Kernel<MapStep> resize_kernel(Type type) { return {type == Type::kHalf ? resize<__half> : resize<float>}; }
 

@@ -28,7 +28,8 @@ int limit_samples(const graph::Program& program, std::size_t arena_bytes) {
 
 Executable::Executable(graph::Program program, Precision precision, const Gpu& gpu)
     : compute::Executable(std::move(program)),
-      type_(precision == Precision::kAuto ? Type::kHalf : Type::kFloat) {
+      type_(precision == Precision::kAuto ? Type::kHalf : Type::kFloat),
+      overlaps_kernels_(gpu.overlaps_kernels) {
   gpu.activate();
   const std::vector<graph::Chain> chains = choose_chains(gpu);
   memory_ = plan_memory(program_, chains);
@@ -48,7 +49,7 @@ std::vector<graph::Chain> Executable::choose_chains(const Gpu& gpu) const {
   for (const graph::Chain& run : find_chains(program_, [](graph::Chain) { return true; })) {
     for (int first = run.first; first <= run.last(); first += chains.back().count) {
       const auto rest = std::span(program_.steps).subspan(first, run.last() + 1 - first);
-      chains.push_back({first, type_ == Type::kHalf ? std::max(fused_block_length(rest, gpu), 1) : 1});
+      chains.push_back({first, type_ == Type::kHalf ? std::max(separable_length(rest, gpu), 1) : 1});
     }
   }
   return chains;
@@ -69,10 +70,10 @@ void Executable::add_launches(const std::vector<graph::Chain>& chains, const Gpu
           chain.first, std::min<std::size_t>(steps.size() - chain.first, ElementwiseSteps::kMaxSteps));
       own = {rest.begin(), std::ranges::find_if_not(rest, writes_output)};
       launches_.push_back(elementwise_launch(own));
-    } else if (type_ == Type::kHalf && fused_block_length(own, gpu) > 0) {
-      launches_.push_back(fused_block_launch(own, gpu, weights));
+    } else if (type_ == Type::kHalf && separable_length(own, gpu) > 0) {
+      launches_.push_back(separable_launch(own, gpu, weights));
     } else {
-      add_step_launches(own[0], type_, weights, launches_);
+      add_step_launches(own[0], type_, gpu, weights, launches_);
     }
     done = chain.first + static_cast<int>(own.size());
   }
@@ -99,7 +100,10 @@ std::vector<KernelCall> Executable::calls_for(const Pass& pass) const {
 
   std::vector<KernelCall> calls;
   calls.reserve(launches_.size());
-  for (const Launch& launch : launches_) calls.push_back(launch(frame));
+  for (const Launch& launch : launches_) {
+    calls.push_back(launch(frame));
+    frame.backwards = !frame.backwards;
+  }
   return calls;
 }
 

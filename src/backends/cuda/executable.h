@@ -12,6 +12,7 @@ class Executable final : public compute::Executable {
 
   /// The most samples that one pass may take.
   int max_samples() const { return max_samples_; }
+  bool overlaps_kernels() const { return overlaps_kernels_; }
   std::size_t arena_bytes(int samples) const { return memory_.size * element_bytes() * samples; }
 
   /// Samples [first, first + samples) of a run of `total`.
@@ -33,6 +34,7 @@ class Executable final : public compute::Executable {
   void add_launches(const std::vector<graph::Chain>& chains, const Gpu& gpu, Weights& weights);
 
   Type type_;
+  bool overlaps_kernels_;
   graph::MemoryPlan memory_;
   int max_samples_ = 0;
   std::vector<Launch> launches_;

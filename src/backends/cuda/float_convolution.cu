@@ -28,6 +28,7 @@ __global__ void __launch_bounds__(kThreads) float_convolution(const __grid_const
   const int minor = threadIdx.x % kSpan;
   const int major = threadIdx.x / kSpan;
   const int pitch = step.output.pitch();
+  await_previous_kernel();
   const int depth = step.rows.kernel * step.columns.kernel * step.input.channels;
   const int first_pixel = blockIdx.x * kSide + major * kHeld;
   const int first_channel = blockIdx.y * kSide + minor * kHeld;

@@ -1,24 +1,21 @@
-// Dense convolutions on tensor cores, for those that no fused block takes.
+// Dense convolutions on tensor cores, for GPUs other than Hopper.
 //
-// The general kernel is one matrix product for the whole batch, with the unrolling implicit: each lane loads
+// It is one matrix product for the whole batch, with the unrolling implicit: each lane loads
 // its share of the windows straight from the input map, 16 bytes at a time. The first-level cache bounds it.
 
-#include "backends/cuda/stem.cuh"
+#include "backends/cuda/tensor_core.cuh"
 
 namespace mien::cuda {
 namespace {
 
-__device__ const __half* residual_at(const MapStep& step, int place) {
-  return step.residual == nullptr ? nullptr : static_cast<const __half*>(step.residual) + place;
-}
-
 __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_constant__ MapStep step) {
   using Sums = PanelSums<kPanel>;
   constexpr int kPanels = kHalfTile.channels / kPanel;
-  static_assert(kHalfTile.pixels * kPanels == kWarps * FusedBlock::kUnitPixels);
-  const int first = blockIdx.x * kHalfTile.pixels + warp_index() / kPanels * FusedBlock::kUnitPixels;
+  static_assert(kHalfTile.pixels * kPanels == kWarps * kUnitPixels);
+  const int first = blockIdx.x * kHalfTile.pixels + warp_index() / kPanels * kUnitPixels;
   const int panel = blockIdx.y * kPanels + warp_index() % kPanels;
   const int pitch = step.output.pitch();
+  await_previous_kernel();
   if (first >= step.pixels() || panel * kPanel >= pitch) return;
 
   Pixel pixels[Sums::kRows];
@@ -50,8 +47,7 @@ __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_consta
 #pragma unroll
         for (int row = 0; row < Sums::kRows; ++row) {
           const __half* from = static_cast<const __half*>(step.in.data) + places[row] + depth;
-          a[row] =
-              places[row] >= 0 && depth < input_pitch ? __ldg(reinterpret_cast<const uint4*>(from)) : uint4{};
+          a[row] = places[row] >= 0 && depth < input_pitch ? *reinterpret_cast<const uint4*>(from) : uint4{};
         }
         sums.add({a[0].x, a[1].x, a[0].y, a[1].y}, {a[2].x, a[3].x, a[2].y, a[3].y}, weights);
         sums.add({a[0].z, a[1].z, a[0].w, a[1].w}, {a[2].z, a[3].z, a[2].w, a[3].w},
@@ -66,33 +62,13 @@ __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_consta
     const int pixel = first + Sums::pixel_of(row);
     if (pixel >= step.pixels() || channel >= pitch) continue;
     const int place = pixel * pitch + channel;
-    sums.result(row, step.finish, channel, residual_at(step, place))
+    activated(sums.rounded(row, step.residual, place), step.finish, channel)
         .store(static_cast<__half*>(step.out) + place);
   }
-}
-
-__global__ void __launch_bounds__(kThreads) stem(const __grid_constant__ MapStep step) {
-  extern __shared__ uint2 patch[];
-  const graph::Map& map = step.output;
-  const graph::Map tiles = {.height = divide_up(map.height, kStemTile / 2),
-                            .width = divide_up(map.width, kStemTile)};
-  const Pixel tile = Pixel::at(tiles, blockIdx.x);
-  const int top = tile.y * (kStemTile / 2);
-  const int left = tile.x * kStemTile;
-  const Region region = {tile.image, top, left, min(kStemTile / 2, map.height - top),
-                         min(kStemTile, map.width - left)};
-  const Divider row_of(region.width);
-  compute_stem(step, region, patch, [&](int index, int channel, const auto& sums, int row) {
-    const int y = row_of(index);
-    const int place = region.pixel(y, index - y * region.width).place_in(map) + channel;
-    sums.result(row, step.finish, channel, residual_at(step, place))
-        .store(static_cast<__half*>(step.out) + place);
-  });
 }
 
 }  // namespace
 
 Kernel<MapStep> half_convolution_kernel() { return {half_convolution}; }
-Kernel<MapStep> stem_kernel() { return {stem}; }
 
 }  // namespace mien::cuda

@@ -15,6 +15,8 @@ struct Frame {
   int samples = 0;
   const std::byte* weights = nullptr;
   std::vector<Operand> tensors;
+  /// Every other kernel starts at the end of the batch, where the one before left its results in the cache.
+  bool backwards = false;
 
   void* data(int tensor) const { return tensor < 0 ? nullptr : tensors[tensor].data; }
 
@@ -35,14 +37,15 @@ MapStep shape_of(const graph::Conv& conv);
 MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed);
 
 /// Appends the launches of a step that runs alone, with activations of `type`.
-void add_step_launches(const graph::Step& step, Type type, Weights& weights, std::vector<Launch>& launches);
+void add_step_launches(const graph::Step& step, Type type, const Gpu& gpu, Weights& weights,
+                       std::vector<Launch>& launches);
 
 /// One launch for elementwise steps that neither clear nor depend on each other.
 Launch elementwise_launch(std::span<const graph::Step> steps);
 
-/// How many of the leading `steps` can run as one fused block in half precision; 0 if they cannot.
+/// How many of the leading `steps` can run as one separable kernel in half precision; 0 if they cannot.
 /// Each step must be the only reader of the one before.
-int fused_block_length(std::span<const graph::Step> steps, const Gpu& gpu);
-Launch fused_block_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights);
+int separable_length(std::span<const graph::Step> steps, const Gpu& gpu);
+Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights);
 
 }  // namespace mien::cuda

@@ -33,16 +33,26 @@ class Device final : public compute::Device {
       fail("{} is too old; 7.5 or later is needed", description_);
     gpu_ = {index, properties.multiProcessorCount, static_cast<int>(properties.sharedMemPerBlockOptin),
             static_cast<int>(properties.sharedMemPerMultiprocessor), getpid()};
-    gpu_.allow_shared_memory(stem_kernel().address());
+    gpu_.is_hopper = properties.major == 9 && properties.minor == 0;
+    gpu_.activate();
+    cudaFuncAttributes compiled{};
+    check(cudaFuncGetAttributes(&compiled, clear_kernel().address()));
+    gpu_.overlaps_kernels = compiled.ptxVersion >= 90;
+    engines_ = make_jpeg_engines(gpu_);
   }
 
   std::string description() const override { return description_; }
   compute::Appetite appetite() const override {
-    return {
-        .tile_step = 32, .batch_pictures = 32, .batch_pixels = 8'000'000, .batch_faces = 512, .queues = 4};
+    return {.tile_step = 32,
+            .batch_pictures = 32,
+            .batch_pixels = 8'000'000,
+            .batch_faces = 512,
+            .queues = 6,
+            .decodes_jpegs = true};
   }
   bool has_reduced_precision() const override { return true; }
   std::string why_no_training() const override { return why_no_algebra(); }
+  std::string why_no_jpegs() const override { return engines_->why_unusable(); }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision precision) const override {
@@ -51,10 +61,11 @@ class Device final : public compute::Device {
   std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
     return make_cascade_scanner(cascade, gpu_);
   }
-  std::unique_ptr<compute::Queue> make_queue() const override { return cuda::make_queue(gpu_); }
+  std::unique_ptr<compute::Queue> make_queue() const override { return cuda::make_queue(gpu_, engines_); }
 
  private:
   Gpu gpu_;
+  std::shared_ptr<JpegEngines> engines_;
   std::string description_;
 };
 

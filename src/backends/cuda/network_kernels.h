@@ -3,9 +3,11 @@
 // The kernels that run networks, and their arguments. A map's tensor holds all the images of a batch, in
 // float or in half precision. Every index within a batch fits 32 bits.
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backends/cuda/runtime.h"
+#include "base/geometry.h"
 #include "graph/element.h"
 
 namespace mien::cuda {
@@ -40,6 +42,8 @@ struct MapStep {
   Finish finish;
   graph::Source source;  ///< How `in` is laid out and scaled, if `has_source`.
   bool has_source = false;
+  Size tile;               ///< Of the stem.
+  bool backwards = false;  ///< See Frame.
   bool average = false;
   bool counts_padding = false;
   const graph::Blend* row_blends = nullptr;
@@ -51,6 +55,9 @@ struct MapStep {
 /// The kernels below give a thread this many channels of one output pixel.
 inline constexpr int kThreadChannels = 8;
 Kernel<MapStep> depthwise_kernel(Type type);  ///< Weights: float [taps][pitch].
+/// For a window as large as the map, in half precision: this many threads share its rows.
+inline constexpr int kWindowTeam = 8;
+Kernel<MapStep> global_depthwise_kernel();
 Kernel<MapStep> pool_kernel(Type type);
 Kernel<MapStep> resize_kernel(Type type);
 
@@ -65,7 +72,9 @@ Kernel<MapStep> float_convolution_kernel();  ///< Weights: float [taps * channel
 /// Tensor-core weights are packed in panels of this many outputs, in the order that threads hold them.
 inline constexpr int kPanel = 32;
 inline constexpr int kNarrowPanel = 16;
+inline int panel_for(const graph::Map& map) { return map.pitch() % kPanel == 0 ? kPanel : kNarrowPanel; }
 inline constexpr int kDepthStep = 16;
+inline constexpr int kUnitPixels = 32;  ///< A warp multiplies this many pixels by one panel at a time.
 
 inline constexpr ProductTile kHalfTile = {128, 2 * kPanel};
 inline constexpr int kHalfTapDepth =
@@ -74,8 +83,9 @@ Kernel<MapStep> half_convolution_kernel();
 
 /// The first convolution's kernel rows are padded to a multiple of this many pixels, of four channels each.
 inline constexpr int kStemTaps = 4;
-inline constexpr int kStemTile = 32;  ///< A block computes this many output columns, and half as many rows.
-Kernel<MapStep> stem_kernel();
+inline constexpr Size kStemTile = {32, 16};  ///< The most outputs that a block computes.
+/// Grid x is the tile, and y the image. A plain one has no residual.
+Kernel<MapStep> stem_kernel(int panel, bool is_plain_3x3);
 
 /// The input pixels that `outputs` positions of the first convolution read along a row, and down a column.
 MIEN_PORTABLE int stem_patch_width(const MapStep& stem, int outputs) {
@@ -86,59 +96,70 @@ MIEN_PORTABLE int stem_patch_height(const MapStep& stem, int outputs) {
 }
 inline constexpr int kStemPixelBytes = 8;
 
-/// How a fused block's output is cut among thread blocks, and where their shared memory holds what.
-struct BlockTiling {
-  int height = 0;  ///< Of a tile of the depthwise output.
-  int width = 0;
-  int down = 0;  ///< Tiles in an image.
-  int across = 0;
-  int strip = 0;  ///< Rows that one thread of the depthwise convolution walks down.
-  int expanded_offset = 0;
-  int filtered_offset = 0;
-  int shared_bytes = 0;
+/// Hopper's kernel for dense convolutions. Weights: half [step][outputs, in whole tiles][kDepth], swizzled.
+struct WideTile {
+  static constexpr int kPixels = 128;
+  static constexpr int kDepth = 64;
+
+  int outputs = 0;  ///< 64, 128 or 256.
+
+  MIEN_PORTABLE constexpr int stages() const { return outputs == 128 ? 3 : 4; }
+  MIEN_PORTABLE constexpr int resident_blocks() const { return outputs == 256 ? 1 : 2; }
+  MIEN_PORTABLE static int steps_of(const MapStep& step) {
+    return divide_up(step.rows.kernel * step.columns.kernel * step.input.pitch(), int{kDepth});
+  }
+  int shared_bytes(int steps) const { return std::min(stages(), steps) * (kPixels + outputs) * kDepth * 2; }
 };
+Kernel<MapStep> wide_convolution_kernel(WideTile tile);
 
 struct Pointwise {
-  const void* weights = nullptr;  ///< Null when the block lacks this stage.
+  const void* weights = nullptr;
   Finish finish;
 };
 
-/// [stem] -> [expand 1x1] -> depthwise 3x3 -> [project 1x1 and residual, or 2x2 max pool], as one kernel.
-struct FusedBlock {
-  static constexpr int kRowPadding =
-      8;  ///< Halves after each pixel in shared memory, against bank conflicts.
-  static constexpr int kUnitPixels = 32;   ///< A warp multiplies this many pixels by one panel at a time.
-  static constexpr int kProjectUnits = 2;  ///< How many such results each warp holds while it projects.
-  static constexpr int kZeroBytes = 128;   ///< Shared memory starts with zeros, which stand for the padding.
+/// [1x1 convolution] -> depthwise 3x3 -> [2x2 max pool], as one kernel.
+struct Separable {
+  enum class Ending : std::uint8_t { kPlain, kStrided, kPooled };
 
-  MapStep stem;  ///< Without weights, the block reads `in`.
-  const void* in = nullptr;
-  graph::Map input;     ///< Of the expansion, or of the depthwise convolution.
-  graph::Map filtered;  ///< The depthwise convolution's output.
+  static constexpr int kColumns = 32;  ///< Of input, in the strip that a warp takes.
+  static constexpr int kBlockThreads = 128;
+  static constexpr int kStages = 4;  ///< Input rows in shared memory.
+
+  graph::Map input;
   graph::Map output;
-  Pointwise expand;
-  int stride = 1;
-  const void* taps = nullptr;  ///< Half [11][pitch]: nine weights, the bias and the slope.
+  bool expands = false;
   bool has_slopes = false;
   graph::Bounds bounds;
-  Pointwise project;
-  const void* residual = nullptr;
-  bool pools = false;
-  void* out = nullptr;
-  BlockTiling tiling;
+  Ending ending = Ending::kPlain;
+  int rows = 0;  ///< Of the depthwise convolution's output.
 
-  /// The depthwise channels that pass through shared memory together.
-  MIEN_PORTABLE int chunk() const {
-    return filtered.pitch() % 64 == 0 ? 64 : filtered.pitch() % 32 == 0 ? 32 : 16;
-  }
-  /// Halves from one pixel of the expanded chunk to the next.
-  MIEN_PORTABLE static constexpr int expanded_pitch(int chunk) {
-    return chunk == 64 ? chunk + kRowPadding : chunk;
-  }
-  /// Channels for each thread of the depthwise convolution; projecting leaves it fewer registers.
-  MIEN_PORTABLE static constexpr int thread_channels(bool projects) { return projects ? 4 : 8; }
+  int lead = 0;     ///< A strip's first columns only serve as neighbours.
+  int advance = 0;  ///< Columns from one strip to the next.
+  int period = 0;   ///< Columns from one image to the next.
+  int panels = 0;   ///< Of a block: 1, 2 or 4.
+  int strips = 0;   ///< Of a block, which has a warp for each panel of each strip.
+  int depth = 0;    ///< The channels of the input that a block reads.
+  int band = 0;     ///< Rows of a block.
+  int groups = 0;   ///< Blocks across the channels.
+  int bands = 0;
+
+  // In halves.
+  int input_row = 0;
+  int output_row = 0;
+  int output_pitch = 0;
+  int slot_pitch = 0;
+  int stage_size = 0;
+
+  int images = 0;
+  bool backwards = false;
+  const void* in = nullptr;
+  void* out = nullptr;
+  Pointwise expand;
+  const void* taps = nullptr;  ///< Half [11][pitch]: nine weights, the bias and the slope.
+
+  MIEN_PORTABLE static constexpr int resident_blocks(int panel) { return panel == kPanel ? 3 : 5; }
 };
-Kernel<FusedBlock> block_kernel(int chunk, bool projects);
+Kernel<Separable> separable_kernel(const Separable& job);
 
 /// Elementwise steps that do not depend on each other, one for each grid z; grid y is the sample.
 struct ElementwiseSteps {

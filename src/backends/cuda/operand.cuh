@@ -2,6 +2,9 @@
 
 #include <cuda_fp16.h>
 
+#include <type_traits>
+
+#include "backends/cuda/asynchrony.cuh"
 #include "backends/cuda/network_kernels.h"
 
 namespace mien::cuda {
@@ -13,6 +16,28 @@ inline constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 __device__ inline int thread_index() { return blockIdx.x * kThreads + threadIdx.x; }
 __device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
 __device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
+
+/// Structures of halves are moved as these, since assignment would take an access for each member.
+template <typename T>
+struct Words {
+  using Word = std::conditional_t<sizeof(T) % sizeof(uint4) == 0, uint4, uint2>;
+  Word words[sizeof(T) / sizeof(Word)];
+};
+
+template <typename T>
+__device__ T load_whole(const void* from) {
+  const Words<T> words = *static_cast<const Words<T>*>(from);
+  T value;
+  memcpy(&value, &words, sizeof value);
+  return value;
+}
+
+template <typename T>
+__device__ void store_whole(const T& value, void* to) {
+  Words<T> words;
+  memcpy(&words, &value, sizeof value);
+  *static_cast<Words<T>*>(to) = words;
+}
 
 __device__ inline float read(const Operand& operand, int sample, int place) {
   const int index = sample * operand.sample_stride + place;

@@ -5,8 +5,6 @@
 namespace mien::cuda {
 namespace {
 
-using compute::Neighbor;
-
 /// Calls `compute(x, y, rgb)` for this thread's pixel of `target`, if it has one.
 template <typename Compute>
 __device__ void compute_pixel(Size size, std::uint8_t* target, const Compute& compute) {
@@ -78,53 +76,6 @@ __global__ void scan_anchors(const __grid_constant__ AnchorScan scan) {
   if (slot < scan.capacity) scan.found[slot] = face;
 }
 
-/// Each row is read from memory once, and meets all the queries from the cache.
-__global__ void score(const Search search) {
-  const int row = blockIdx.x * kWarps + threadIdx.x / kWarpSize;
-  if (row >= search.rows.count) return;
-  const std::size_t dimensions = search.rows.dimensions;
-  const float* values = search.rows.values.as<float>() + row * dimensions;
-  for (std::size_t query = blockIdx.y; query < search.queries.count; query += gridDim.y) {
-    const float* other = search.queries.values.as<float>() + query * dimensions;
-    float sum = 0;
-    for (int d = lane_index(); d < dimensions; d += kWarpSize)
-      sum += compute::term_of(search.metric, values[d], other[d]);
-    sum = warp_sum(sum);
-    if (lane_index() == 0) search.scores[query * search.rows.count + row] = similarity_of(search.metric, sum);
-  }
-}
-
-/// Each thread offers the nearest of its rows that is not yet taken. Only the winner looks for its next.
-__global__ void select_nearest(const Search search) {
-  __shared__ Neighbor best_of_warp[kWarps];
-  const float* scores = search.scores + std::size_t{blockIdx.x} * search.rows.count;
-  const auto nearest_after = [&](const Neighbor& taken) {
-    Neighbor best = {0, -INFINITY};
-    for (int row = threadIdx.x; row < search.rows.count; row += kThreads) {
-      const Neighbor neighbor = {row, scores[row]};
-      if (is_nearer(taken, neighbor) && is_nearer(neighbor, best)) best = neighbor;
-    }
-    return best;
-  };
-  Neighbor offer = nearest_after({-1, INFINITY});
-  for (int rank = 0; rank < search.k; ++rank) {
-    Neighbor best = offer;
-    for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-      const Neighbor other = {__shfl_xor_sync(kWholeWarp, best.row, distance),
-                              __shfl_xor_sync(kWholeWarp, best.similarity, distance)};
-      if (is_nearer(other, best)) best = other;
-    }
-    if (threadIdx.x % kWarpSize == 0) best_of_warp[threadIdx.x / kWarpSize] = best;
-    __syncthreads();
-    for (const Neighbor& other : best_of_warp) {
-      if (is_nearer(other, best)) best = other;
-    }
-    __syncthreads();
-    if (threadIdx.x == 0) search.nearest[std::size_t{blockIdx.x} * search.k + rank] = best;
-    if (best.row % kThreads == threadIdx.x) offer = nearest_after(best);
-  }
-}
-
 }  // namespace
 
 Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
@@ -133,7 +84,5 @@ Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel() { return {sample}; }
 Kernel<SharpnessScan> sharpness_kernel() { return {measure_sharpness}; }
 Kernel<AnchorScan> anchor_kernel() { return {scan_anchors}; }
-Kernel<Search> score_kernel() { return {score}; }
-Kernel<Search> select_kernel() { return {select_nearest}; }
 
 }  // namespace mien::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels around the networks: pictures in, faces and neighbours out.
+// The kernels around the networks: pictures in, faces out.
 
 #include "backends/cuda/runtime.h"
 #include "compute/subspace.h"
@@ -38,18 +38,5 @@ struct AnchorScan {
   int capacity = 0;
 };
 Kernel<AnchorScan> anchor_kernel();
-
-struct Search {
-  compute::Metric metric = compute::Metric::kDot;
-  compute::Matrix rows;
-  compute::Matrix queries;
-  float* scores = nullptr;  ///< [queries][rows]
-  int k = 0;
-  compute::Neighbor* nearest = nullptr;  ///< [queries][k]
-};
-/// A warp for each row; grid y strides over the queries.
-Kernel<Search> score_kernel();
-/// A block for each query.
-Kernel<Search> select_kernel();
 
 }  // namespace mien::cuda

@@ -9,6 +9,7 @@
 #include "backends/cuda/picture_jobs.h"
 #include "backends/cuda/replay.h"
 #include "backends/cuda/search.h"
+#include "backends/cuda/sketch.h"
 #include "backends/cuda/staging.h"
 #include "backends/cuda/subspace.h"
 #include "backends/cuda/video.h"
@@ -22,7 +23,7 @@ using compute::Neighbor;
 
 class Queue final : public compute::Queue {
  public:
-  explicit Queue(const Gpu& gpu) : gpu_(gpu) {
+  Queue(const Gpu& gpu, std::shared_ptr<JpegEngines> engines) : gpu_(gpu), engines_(std::move(engines)) {
     gpu_.activate();
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   }
@@ -71,6 +72,10 @@ class Queue final : public compute::Queue {
       replays_.launch(executable, {first, std::min(limit, samples - first), samples, input, outputs, arena},
                       stream());
     }
+  }
+
+  bool decode(std::span<const compute::JpegJob> jobs) override {
+    return engines_->decode(jobs, jpeg_state_, stream());
   }
 
   void shrink(std::span<const compute::ShrinkJob> jobs) override {
@@ -124,6 +129,10 @@ class Queue final : public compute::Queue {
     return search_by(compute::Metric::kDot, *this, arena_, rows, queries, k);
   }
 
+  std::shared_ptr<const compute::Sketch> sketch(const compute::Matrix& rows) override {
+    return make_sketch(*this, rows);
+  }
+
   compute::SubspaceOperations& subspace() override {
     if (!subspace_) subspace_ = make_subspace(*this, gpu_);
     return *subspace_;
@@ -142,8 +151,12 @@ class Queue final : public compute::Queue {
     return stream_;
   }
 
+  compute::Scratch& arena() { return arena_; }
+
  private:
   Gpu gpu_;
+  std::shared_ptr<JpegEngines> engines_;
+  JpegEngines::State jpeg_state_;
   cudaStream_t stream_ = nullptr;
   compute::Scratch arena_;
   compute::Scratch jobs_;
@@ -157,8 +170,12 @@ class Queue final : public compute::Queue {
 
 }  // namespace
 
-std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu) { return std::make_unique<Queue>(gpu); }
+std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu, std::shared_ptr<JpegEngines> engines) {
+  return std::make_unique<Queue>(gpu, std::move(engines));
+}
 
 cudaStream_t stream_of(compute::Queue& queue) { return static_cast<Queue&>(queue).stream(); }
+
+compute::Scratch& arena_of(compute::Queue& queue) { return static_cast<Queue&>(queue).arena(); }
 
 }  // namespace mien::cuda

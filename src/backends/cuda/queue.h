@@ -1,14 +1,16 @@
 #pragma once
 
-#include "backends/cuda/runtime.h"
-#include "compute/device.h"
+#include "backends/cuda/jpeg.h"
+#include "compute/scratch.h"
 
 namespace mien::cuda {
 
 /// A CUDA stream, with its scratch and its graphs.
-std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu);
+std::unique_ptr<compute::Queue> make_queue(const Gpu& gpu, std::shared_ptr<JpegEngines> engines);
 
 /// The stream of such a queue, with its GPU made current.
 cudaStream_t stream_of(compute::Queue& queue);
+/// Scratch that is free between operations.
+compute::Scratch& arena_of(compute::Queue& queue);
 
 }  // namespace mien::cuda

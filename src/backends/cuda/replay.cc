@@ -7,8 +7,25 @@
 namespace mien::cuda {
 namespace {
 
+/// With `overlap`, the second may start as soon as all blocks of the first have.
+void order_nodes(cudaGraph_t graph, cudaGraphNode_t first, cudaGraphNode_t second,
+                 [[maybe_unused]] bool overlap) {
+#if CUDART_VERSION >= 12030
+  cudaGraphEdgeData edge{};
+  if (overlap)
+    edge = {.from_port = cudaGraphKernelNodePortProgrammatic, .type = cudaGraphDependencyTypeProgrammatic};
+#endif
+#if CUDART_VERSION >= 13000
+  check(cudaGraphAddDependencies(graph, &first, &second, &edge, 1));
+#elif CUDART_VERSION >= 12030
+  check(cudaGraphAddDependencies_v2(graph, &first, &second, &edge, 1));
+#else
+  check(cudaGraphAddDependencies(graph, &first, &second, 1));
+#endif
+}
+
 /// Nodes are added by hand, since stream capture is upset by what other threads do meanwhile.
-std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls) {
+std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls, bool overlap) {
   cudaGraph_t graph = nullptr;
   check(cudaGraphCreate(&graph, 0));
   const std::shared_ptr<CUgraph_st> owner(graph, cudaGraphDestroy);
@@ -18,7 +35,8 @@ std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls) {
     const cudaKernelNodeParams parameters = {const_cast<void*>(call.kernel), call.grid, call.threads,
                                              call.shared_bytes, arguments};
     cudaGraphNode_t node = nullptr;
-    check(cudaGraphAddKernelNode(&node, graph, &previous, previous == nullptr ? 0 : 1, &parameters));
+    check(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+    if (previous != nullptr) order_nodes(graph, previous, node, overlap);
     previous = node;
   }
   cudaGraphExec_t ready = nullptr;
@@ -42,7 +60,7 @@ void Replays::launch(const Executable& executable, const Executable::Pass& pass,
     return;
   }
   recent_.splice(recent_.begin(), recent_, found);
-  if (!found->graph) found->graph = build_graph(found->calls);
+  if (!found->graph) found->graph = build_graph(found->calls, executable.overlaps_kernels());
   check(cudaGraphLaunch(found->graph.get(), stream));
 }
 

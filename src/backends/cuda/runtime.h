@@ -22,6 +22,8 @@ struct Gpu {
   int block_shared_bytes = 0;  ///< The most that one block can be given.
   int multiprocessor_shared_bytes = 0;
   int process = 0;  ///< That opened it.
+  bool is_hopper = false;
+  bool overlaps_kernels = false;  ///< Whether await_previous_kernel works on it.
 
   /// Makes it the calling thread's GPU. Throws in a forked child, where CUDA cannot work.
   void activate() const;
@@ -43,18 +45,19 @@ struct KernelCall {
   void launch(cudaStream_t stream) const;
 };
 
-/// Every kernel runs in blocks of this many threads.
+/// The threads of a block, unless a kernel names another number.
 inline constexpr int kThreads = 256;
 
 /// A kernel as host code sees it, typed by its argument.
 template <typename Argument>
 struct Kernel {
   void (*function)(Argument);
+  unsigned threads = kThreads;
 
   const void* address() const { return reinterpret_cast<const void*>(function); }
 
   KernelCall operator()(dim3 grid, const Argument& argument, int shared_bytes = 0) const {
-    KernelCall call{address(), grid, kThreads, static_cast<unsigned>(shared_bytes),
+    KernelCall call{address(), grid, threads, static_cast<unsigned>(shared_bytes),
                     std::vector<std::byte>(sizeof argument)};
     std::memcpy(call.argument.data(), &argument, sizeof argument);
     return call;

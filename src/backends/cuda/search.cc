@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "backends/cuda/pipeline_kernels.h"
 #include "backends/cuda/queue.h"
+#include "backends/cuda/search_kernels.h"
 
 namespace mien::cuda {
 

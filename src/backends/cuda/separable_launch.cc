@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "backends/cuda/block_tiling.h"
 #include "backends/cuda/launches.h"
 
 namespace mien::cuda {
@@ -8,12 +7,10 @@ namespace {
 
 using graph::Conv;
 
-/// The steps that fill the stages of a fused block; null for those that it lacks.
+/// The steps that fill the stages of a separable kernel; null for those that it lacks.
 struct Stages {
-  const Conv* stem = nullptr;
   const Conv* expand = nullptr;
   const Conv* filter = nullptr;
-  const Conv* project = nullptr;
   const graph::Pool* pool = nullptr;
   int length = 0;
 };
@@ -26,10 +23,10 @@ bool is_usual_3x3(const Conv& conv) {
   return conv.depthwise && conv.residual < 0 && is_usual(conv.rows) && is_usual(conv.columns);
 }
 
-bool halves_exactly(const graph::Pool& pool) {
+bool halves(const graph::Pool& pool) {
   constexpr graph::Slide kHalving = {.kernel = 2, .stride = 2};
-  return !pool.average && pool.rows == kHalving && pool.columns == kHalving && pool.input.height % 2 == 0 &&
-         pool.input.width % 2 == 0;
+  return !pool.average && pool.rows == kHalving && pool.columns == kHalving &&
+         pool.output.height == pool.input.height / 2 && pool.output.width == pool.input.width / 2;
 }
 
 Stages match_stages(std::span<const graph::Step> steps) {
@@ -41,73 +38,98 @@ Stages match_stages(std::span<const graph::Step> steps) {
     ++stages.length;
     return true;
   };
-  take(stages.stem, [](const Conv& conv) { return conv.source && conv.residual < 0; });
   take(stages.expand, [](const Conv& conv) { return conv.pointwise() && conv.residual < 0; });
   if (!take(stages.filter, is_usual_3x3)) return {};
-  if (stages.filter->rows.stride == 1 && take(stages.pool, halves_exactly)) return stages;
-
-  // A 1x1 convolution between two depthwise ones serves better as the next block's expansion: a block without
-  // a projection is the lighter kernel. That holds unless it narrows the map.
-  constexpr int kWidestProjection = 256;
-  const Conv* after =
-      stages.length + 1 < std::ssize(steps) ? std::get_if<Conv>(&steps[stages.length + 1]) : nullptr;
-  take(stages.project, [&](const Conv& conv) {
-    const bool serves_next = after != nullptr && is_usual_3x3(*after) && conv.residual < 0 &&
-                             conv.output.pitch() >= conv.input.pitch();
-    return conv.pointwise() && !serves_next && conv.output.pitch() <= kWidestProjection;
-  });
+  if (stages.filter->rows.stride == 1) take(stages.pool, halves);
   return stages;
 }
 
-BlockShape block_shape(const Stages& stages) {
+Separable separable_of(const Stages& stages) {
   const Conv& filter = *stages.filter;
-  FusedBlock block{.input = stages.expand != nullptr ? stages.expand->input : filter.input,
-                   .filtered = filter.output,
-                   .output = filter.output,
-                   .stride = filter.rows.stride,
-                   .has_slopes = !filter.slopes.empty(),
-                   .bounds = filter.bounds,
-                   .pools = stages.pool != nullptr};
-  if (stages.stem != nullptr) block.stem = shape_of(*stages.stem);
-  if (stages.project != nullptr) block.output = stages.project->output;
-  if (stages.pool != nullptr) block.output = stages.pool->output;
-  return {block, stages.stem != nullptr, stages.expand != nullptr, stages.project != nullptr};
+  Separable job{.input = stages.expand != nullptr ? stages.expand->input : filter.input,
+                .output = stages.pool != nullptr ? stages.pool->output : filter.output,
+                .expands = stages.expand != nullptr,
+                .has_slopes = !filter.slopes.empty(),
+                .bounds = filter.bounds};
+  if (filter.rows.stride == 2) job.ending = Separable::Ending::kStrided;
+  if (stages.pool != nullptr) job.ending = Separable::Ending::kPooled;
+  job.rows = job.output.height * (stages.pool != nullptr ? 2 : 1);
+
+  const bool is_plain = job.ending == Separable::Ending::kPlain;
+  job.lead = is_plain ? 1 : 2;  // The others need their pairs of columns to fall to one lane.
+  job.advance = Separable::kColumns - (stages.pool != nullptr ? 4 : 2);
+  job.period = round_up(job.input.width + 1, job.lead);
+  const int panels = job.output.pitch() / panel_for(job.output);
+  job.panels = panels >= 3 ? 4 : panels;
+  job.strips = Separable::kBlockThreads / 32 / job.panels;
+  job.groups = divide_up(panels, job.panels);
+  job.depth = job.expands ? job.input.pitch() : job.panels * panel_for(job.output);
+
+  job.input_row = job.input.row_size();
+  job.output_row = job.output.row_size();
+  job.output_pitch = job.output.pitch();
+  job.slot_pitch = job.depth + 8;  // Against bank conflicts.
+  job.stage_size = job.strips * Separable::kColumns * job.slot_pitch;
+  return job;
+}
+
+int shared_bytes_of(const Separable& job) {
+  const int weights = job.expands ? job.panels * panel_for(job.output) * job.depth : 0;
+  return 2 * (weights + Separable::kStages * job.stage_size);
+}
+
+/// Those of one band.
+int blocks_across(const Separable& job) {
+  return job.groups * divide_up(job.images * job.period, job.strips * job.advance);
+}
+
+/// Short bands keep more multiprocessors busy, and tall ones repeat less of their neighbours' work.
+int choose_band(Separable job, const Gpu& gpu) {
+  constexpr int kStartInRows = 4;
+  constexpr int kReservedBytes = 2048;
+  const int resident = gpu.multiprocessors *
+                       std::clamp(gpu.multiprocessor_shared_bytes / (shared_bytes_of(job) + kReservedBytes),
+                                  1, Separable::resident_blocks(panel_for(job.output)));
+  const int multiple = job.ending == Separable::Ending::kPooled ? 2 : 1;
+  const int stride = job.ending == Separable::Ending::kStrided ? 2 : 1;
+  std::pair<std::int64_t, int> best = {INT64_MAX, 0};
+  for (int bands = 1; bands <= job.rows; bands += 1 + bands / 16) {
+    job.band = round_up(divide_up(job.rows, bands), multiple);
+    const std::int64_t waves = divide_up(blocks_across(job) * divide_up(job.rows, job.band), resident);
+    best = std::min(best, {waves * (job.band * stride + kStartInRows), job.band});
+  }
+  return best.second;
 }
 
 }  // namespace
 
-int fused_block_length(std::span<const graph::Step> steps, const Gpu& gpu) {
+int separable_length(std::span<const graph::Step> steps, const Gpu& gpu) {
   const Stages stages = match_stages(steps);
-  return stages.length > 0 && !possible_tilings(block_shape(stages), gpu).empty() ? stages.length : 0;
+  // A multiprocessor with one block would wait on it too much.
+  const int room = std::min(gpu.block_shared_bytes, gpu.multiprocessor_shared_bytes / 2) - 1024;
+  return stages.length > 0 && shared_bytes_of(separable_of(stages)) <= room ? stages.length : 0;
 }
 
-Launch fused_block_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights) {
+Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights) {
   const Stages stages = match_stages(steps);
-  const BlockShape shape = block_shape(stages);
-  const int chunk = shape.block.chunk();
-  Weights::Packed stem;
+  const Separable shape = separable_of(stages);
   Weights::Packed expand;
-  Weights::Packed project;
-  if (shape.has_stem) stem = weights.add_stem(*stages.stem);
-  if (shape.expands) expand = weights.add_pointwise(*stages.expand, std::min(chunk, kPanel));
-  if (shape.projects) project = weights.add_pointwise(*stages.project, kPanel);
+  if (shape.expands) expand = weights.add_pointwise(*stages.expand, panel_for(shape.output));
   const Weights::Offset taps = weights.add_depthwise_3x3(*stages.filter);
-  const int residual = shape.projects ? stages.project->residual : -1;
 
-  const Kernel<FusedBlock> kernel = block_kernel(chunk, shape.projects);
+  const Kernel<Separable> kernel = separable_kernel(shape);
   gpu.allow_shared_memory(kernel.address());
   return [=](const Frame& frame) {
-    const int images = frame.samples * shape.block.output.count;
-    FusedBlock block = shape.block;
-    if (shape.has_stem) block.stem = bound_to(frame, block.stem, -1, stem);
-    block.in = frame.data(block.input.tensor);
-    block.expand = {frame.weight(expand.weights), frame.finish(expand)};
-    block.taps = frame.weight(taps);
-    block.project = {frame.weight(project.weights), frame.finish(project)};
-    block.residual = frame.data(residual);
-    block.out = frame.data(block.output.tensor);
-    block.tiling = choose_tiling(shape, images, gpu).value();
-    return kernel(dim3(block.tiling.across, block.tiling.down, images), block, block.tiling.shared_bytes);
+    Separable job = shape;
+    job.images = frame.samples * job.output.count;
+    job.in = frame.data(job.input.tensor);
+    job.out = frame.data(job.output.tensor);
+    job.expand = {frame.weight(expand.weights), frame.finish(expand)};
+    job.taps = frame.weight(taps);
+    job.backwards = frame.backwards;
+    job.band = choose_band(job, gpu);
+    job.bands = divide_up(job.rows, job.band);
+    return kernel(blocks_across(job) * job.bands, job, shared_bytes_of(job));
   };
 }
 

@@ -6,10 +6,11 @@ namespace mien::cuda {
 namespace {
 
 Launch channelwise_launch(Kernel<MapStep> kernel, const MapStep& shape, int residual,
-                          const Weights::Packed& packed) {
+                          const Weights::Packed& packed, int team = 1) {
   return [=](const Frame& frame) {
     const MapStep step = bound_to(frame, shape, residual, packed);
-    return kernel(blocks_for(std::int64_t{step.pixels()} * step.output.pitch() / kThreadChannels), step);
+    return kernel(blocks_for(std::int64_t{step.pixels()} * step.output.pitch() / kThreadChannels * team),
+                  step);
   };
 }
 
@@ -22,34 +23,73 @@ Launch product_launch(Kernel<MapStep> kernel, ProductTile tile, const graph::Con
   };
 }
 
-Launch stem_launch(const graph::Conv& conv, const Weights::Packed& packed) {
-  const MapStep shape = shape_of(conv);
-  const int tiles = divide_up(conv.output.height, kStemTile / 2) * divide_up(conv.output.width, kStemTile);
-  const int patch_bytes =
-      stem_patch_height(shape, kStemTile / 2) * stem_patch_width(shape, kStemTile) * kStemPixelBytes;
-  return [=, residual = conv.residual](const Frame& frame) {
-    return stem_kernel()(tiles * frame.samples, bound_to(frame, shape, residual, packed), patch_bytes);
+Launch stem_launch(const graph::Conv& conv, const Gpu& gpu, const Weights::Packed& packed) {
+  const Kernel<MapStep> kernel = stem_kernel(
+      panel_for(conv.output), conv.rows.kernel == 3 && conv.columns.kernel == 3 && conv.residual < 0);
+  gpu.allow_shared_memory(kernel.address());
+  return [=, shape = shape_of(conv), residual = conv.residual](const Frame& frame) {
+    MapStep step = bound_to(frame, shape, residual, packed);
+    std::fill(step.source.scale + step.input.channels, std::end(step.source.scale), 0.F);
+    const int height = step.output.height;
+    const int width = step.output.width;
+    const auto evened = [](int length, int longest) { return divide_up(length, divide_up(length, longest)); };
+    step.tile = {evened(width, kStemTile.width), evened(height, kStemTile.height)};
+    const auto tiles = [&] {
+      return divide_up(height, step.tile.height) * divide_up(width, step.tile.width);
+    };
+    while (step.tile.height > 1 && tiles() * frame.samples < gpu.multiprocessors) step.tile.height /= 2;
+    const int patch = stem_patch_height(step, step.tile.height) * stem_patch_width(step, step.tile.width);
+    return kernel(dim3(tiles(), frame.samples), step, patch * kStemPixelBytes);
   };
 }
 
-Launch launch_of(const graph::Conv& conv, Type type, Weights& weights) {
+/// The widest tile that wastes no outputs, and a narrower one while multiprocessors would stand idle.
+Launch wide_launch(const graph::Conv& conv, const Gpu& gpu, Weights& weights) {
+  constexpr int kNarrowest = 64;
+  constexpr int kStepsForTheWidest = 8;  // It has no other block to hide its start and end.
+  const MapStep shape = shape_of(conv);
+  const int outputs = round_up(conv.output.pitch(), kNarrowest);
+  const int steps = WideTile::steps_of(shape);
+  const int widest = outputs % 256 == 0 && steps >= kStepsForTheWidest ? 256
+                     : outputs % 128 == 0                              ? 128
+                                                                       : kNarrowest;
+  for (int width = kNarrowest; width <= widest; width *= 2)
+    gpu.allow_shared_memory(wide_convolution_kernel({width}).address());
+  return [=, packed = weights.add_wide(conv, outputs), residual = conv.residual](const Frame& frame) {
+    const MapStep step = bound_to(frame, shape, residual, packed);
+    WideTile tile{widest};
+    const auto blocks = [&] {
+      return divide_up(step.pixels(), WideTile::kPixels) * (outputs / tile.outputs);
+    };
+    while (tile.outputs > kNarrowest && blocks() < gpu.multiprocessors) tile.outputs /= 2;
+    return wide_convolution_kernel(tile)(blocks(), step, tile.shared_bytes(steps));
+  };
+}
+
+Launch launch_of(const graph::Conv& conv, Type type, const Gpu& gpu, Weights& weights) {
+  if (conv.depthwise && type == Type::kHalf && conv.rows.kernel > 3 &&
+      conv.output.height * conv.output.width == 1) {
+    return channelwise_launch(global_depthwise_kernel(), shape_of(conv), conv.residual,
+                              weights.add_floats(conv), kWindowTeam);
+  }
   if (conv.depthwise)
     return channelwise_launch(depthwise_kernel(type), shape_of(conv), conv.residual,
                               weights.add_floats(conv));
   if (type == Type::kFloat)
     return product_launch(float_convolution_kernel(), kFloatTile, conv, weights.add_floats(conv));
-  if (conv.source) return stem_launch(conv, weights.add_stem(conv));
+  if (conv.source) return stem_launch(conv, gpu, weights.add_stem(conv));
+  if (gpu.is_hopper) return wide_launch(conv, gpu, weights);
   return product_launch(half_convolution_kernel(), kHalfTile, conv, weights.add_dense(conv));
 }
 
-Launch launch_of(const graph::Pool& pool, Type type, Weights& /*weights*/) {
+Launch launch_of(const graph::Pool& pool, Type type, const Gpu& /*gpu*/, Weights& /*weights*/) {
   MapStep shape{pool.input, pool.output, pool.rows, pool.columns};
   shape.average = pool.average;
   shape.counts_padding = pool.counts_padding;
   return channelwise_launch(pool_kernel(type), shape, -1, {});
 }
 
-Launch launch_of(const graph::Resize& resize, Type type, Weights& weights) {
+Launch launch_of(const graph::Resize& resize, Type type, const Gpu& /*gpu*/, Weights& weights) {
   return [type, shape = MapStep{resize.input, resize.output}, residual = resize.residual,
           rows = weights.add(resize.rows), columns = weights.add(resize.columns)](const Frame& frame) {
     MapStep step = shape;
@@ -59,7 +99,7 @@ Launch launch_of(const graph::Resize& resize, Type type, Weights& weights) {
   };
 }
 
-Launch launch_of(const graph::Reduce& reduce, Type /*type*/, Weights& /*weights*/) {
+Launch launch_of(const graph::Reduce& reduce, Type /*type*/, const Gpu& /*gpu*/, Weights& /*weights*/) {
   return [reduce](const Frame& frame) {
     const ReduceStep step{make_walk(reduce.out, reduce.first, reduce.first),
                           make_walk(reduce.along, reduce.along, reduce.along),
@@ -68,7 +108,8 @@ Launch launch_of(const graph::Reduce& reduce, Type /*type*/, Weights& /*weights*
   };
 }
 
-Launch launch_of(const graph::Elementwise& elementwise, Type /*type*/, Weights& /*weights*/) {
+Launch launch_of(const graph::Elementwise& elementwise, Type /*type*/, const Gpu& /*gpu*/,
+                 Weights& /*weights*/) {
   const graph::Step step = elementwise;
   return elementwise_launch({&step, 1});
 }
@@ -96,6 +137,7 @@ MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::
   step.residual = frame.data(residual);
   step.weights = frame.weight(packed.weights);
   step.finish = frame.finish(packed);
+  step.backwards = frame.backwards;
   return step;
 }
 
@@ -113,18 +155,21 @@ Launch elementwise_launch(std::span<const graph::Step> steps) {
                             step.op};
       elements += arguments.steps[i].walk.count;
     }
-    // A grid for the mean size: the threads of a larger step take several elements each.
-    const dim3 grid(blocks_for(divide_up<std::int64_t>(elements, std::ssize(steps))), frame.samples,
-                    steps.size());
+    // A grid for the mean size: the threads of a larger step, or in a large batch, take several elements
+    // each.
+    const dim3 grid(
+        blocks_for(divide_up<std::int64_t>(elements, std::ssize(steps) * std::min(frame.samples, 4))),
+        frame.samples, steps.size());
     return elementwise_kernel()(grid, arguments);
   };
 }
 
-void add_step_launches(const graph::Step& step, Type type, Weights& weights, std::vector<Launch>& launches) {
+void add_step_launches(const graph::Step& step, Type type, const Gpu& gpu, Weights& weights,
+                       std::vector<Launch>& launches) {
   const auto* elementwise = std::get_if<graph::Elementwise>(&step);
   if (elementwise != nullptr && elementwise->clears_tensor)
     launches.push_back(clear_launch(elementwise->out.tensor));
-  launches.push_back(std::visit([&](const auto& kind) { return launch_of(kind, type, weights); }, step));
+  launches.push_back(std::visit([&](const auto& kind) { return launch_of(kind, type, gpu, weights); }, step));
 }
 
 }  // namespace mien::cuda

@@ -14,18 +14,18 @@ template <int kPairs>
 struct alignas(4 * kPairs) Halves {
   __half2 pairs[kPairs];
 
-  __device__ static Halves load(const void* from) { return *static_cast<const Halves*>(from); }
-  __device__ void store(void* to) const { *static_cast<Halves*>(to) = *this; }
-};
-
-/// Divides small numbers by one divisor, faster than the integer instructions do.
-struct Divider {
-  float inverse;
-
-  __device__ explicit Divider(int divisor) : inverse(1 / static_cast<float>(divisor)) {}
-  __device__ int operator()(int value) const {
-    return static_cast<int>((static_cast<float>(value) + 0.5F) * inverse);
+  __device__ static Halves load(const void* from) { return load_whole<Halves>(from); }
+  __device__ static Halves from_floats(const float* from) {
+    Halves run;
+#pragma unroll
+    for (int i = 0; i < kPairs; i += 2) {
+      const float4 four = __ldg(reinterpret_cast<const float4*>(from + 2 * i));
+      run.pairs[i] = __floats2half2_rn(four.x, four.y);
+      run.pairs[i + 1] = __floats2half2_rn(four.z, four.w);
+    }
+    return run;
   }
+  __device__ void store(void* to) const { store_whole(*this, to); }
 };
 
 /// sums += a (16x16) * b (16x8)
@@ -51,23 +51,47 @@ __device__ inline uint4 load_tile(const __half* row) {
   uint4 tile;
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                : "=r"(tile.x), "=r"(tile.y), "=r"(tile.z), "=r"(tile.w)
-               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
+               : "r"(shared_address(row)));
   return tile;
 }
 
-/// Holds channels to their bounds, after the slopes if there are any.
-struct Activation {
-  __half2 low;
-  __half2 high;
+template <int kPairs>
+__device__ Halves<kPairs> prelu(Halves<kPairs> run, const Halves<kPairs>& slopes) {
+  const __half2 zero = __float2half2_rn(0);
+#pragma unroll
+  for (int i = 0; i < kPairs; ++i)
+    run.pairs[i] = __hfma2(__hmin2(run.pairs[i], zero), slopes.pairs[i], __hmax2(run.pairs[i], zero));
+  return run;
+}
 
-  __device__ explicit Activation(graph::Bounds bounds)
-      : low(__float2half2_rn(bounds.low)), high(__float2half2_rn(bounds.high)) {}
-  __device__ __half2 operator()(__half2 value) const { return __hmin2(__hmax2(value, low), high); }
-  __device__ static __half2 prelu(__half2 value, __half2 slopes) {
-    const __half2 zero = __float2half2_rn(0);
-    return __hfma2(__hmin2(value, zero), slopes, __hmax2(value, zero));
+template <int kPairs>
+__device__ Halves<kPairs> larger(Halves<kPairs> run, const Halves<kPairs>& other) {
+#pragma unroll
+  for (int i = 0; i < kPairs; ++i) run.pairs[i] = __hmax2(run.pairs[i], other.pairs[i]);
+  return run;
+}
+
+/// Holds channels to their bounds.
+struct Clamp {
+  __half2 bounds;
+
+  __device__ Clamp() : Clamp(graph::Bounds{0, 0}) {}
+  __device__ explicit Clamp(graph::Bounds range) : bounds(__floats2half2_rn(range.low, range.high)) {}
+
+  template <int kPairs>
+  __device__ Halves<kPairs> operator()(Halves<kPairs> run) const {
+#pragma unroll
+    for (__half2& pair : run.pairs) pair = __hmin2(__hmax2(pair, __low2half2(bounds)), __high2half2(bounds));
+    return run;
   }
 };
+
+/// The activation of a run that starts at `channel`.
+template <int kPairs>
+__device__ Halves<kPairs> activated(Halves<kPairs> run, const Finish& finish, int channel) {
+  if (finish.slopes != nullptr) run = prelu(run, Halves<kPairs>::from_floats(finish.slopes + channel));
+  return Clamp(finish.bounds)(run);
+}
 
 /// One warp's sums for 32 pixels by a panel of kWidth channels. A lane holds a run of kRun channels for four
 /// rows.
@@ -104,7 +128,7 @@ struct PanelSums {
   __device__ void add(const uint4& upper, const uint4& lower, const uint4* weights) {
 #pragma unroll
     for (int tile = 0; tile < kTiles; tile += 2) {
-      const uint4 b = __ldg(weights + tile / 2 * kWarpSize);
+      const uint4 b = weights[tile / 2 * kWarpSize];
       multiply_tile(sums[0][tile], upper, b.x, b.y);
       multiply_tile(sums[0][tile + 1], upper, b.z, b.w);
       multiply_tile(sums[1][tile], lower, b.x, b.y);
@@ -112,56 +136,19 @@ struct PanelSums {
     }
   }
 
-  /// Several steps, with the pixels in shared memory `pitch` apart; `row` is this lane's address for
-  /// load_tile.
-  __device__ void add_steps(const __half* row, int pitch, const uint4* weights, int steps) {
-#pragma unroll 4
-    for (int step = 0; step < steps; ++step) {
-      add(load_tile(row + step * kDepthStep), load_tile(row + 16 * pitch + step * kDepthStep),
-          weights + step * kStepSize);
-    }
-  }
-
-  __device__ float2 pair(int row, int tile) const {
-    return {sums[row / 2][tile][row % 2 * 2], sums[row / 2][tile][row % 2 * 2 + 1]};
-  }
-
-  /// This lane's finished channels of one row. `residual` points at the same channels, or is null.
-  __device__ Halves<kTiles> result(int row, const Finish& finish, int channel,
-                                   const __half* residual = nullptr) const {
+  /// This lane's channels of one row, plus those at `place` in `residual` if there is one.
+  __device__ Halves<kTiles> rounded(int row, const void* residual = nullptr, int place = 0) const {
     Halves<kTiles> run;
-    if (residual != nullptr) run = Halves<kTiles>::load(residual);
+    if (residual != nullptr) run = Halves<kTiles>::load(static_cast<const __half*>(residual) + place);
 #pragma unroll
     for (int tile = 0; tile < kTiles; ++tile) {
-      float2 sum = pair(row, tile);
+      float2 sum = {sums[row / 2][tile][row % 2 * 2], sums[row / 2][tile][row % 2 * 2 + 1]};
       if (residual != nullptr)
         sum = {sum.x + __low2float(run.pairs[tile]), sum.y + __high2float(run.pairs[tile])};
       run.pairs[tile] = __float22half2_rn(sum);
     }
-    if (finish.slopes != nullptr) {
-#pragma unroll
-      for (int tile = 0; tile < kTiles; ++tile) {
-        const float2 slopes = __ldg(reinterpret_cast<const float2*>(finish.slopes + channel) + tile);
-        run.pairs[tile] = Activation::prelu(run.pairs[tile], __float22half2_rn(slopes));
-      }
-    }
-    const Activation activation(finish.bounds);
-#pragma unroll
-    for (__half2& value : run.pairs) value = activation(value);
     return run;
   }
-};
-
-/// A rectangle of one image of a map.
-struct Region {
-  int image;
-  int top;
-  int left;
-  int height;
-  int width;
-
-  __device__ int pixels() const { return height * width; }
-  __device__ Pixel pixel(int y, int x) const { return {image, top + y, left + x}; }
 };
 
 }  // namespace mien::cuda

@@ -99,7 +99,24 @@ Weights::Packed Weights::add_dense(const graph::Conv& conv) {
 Weights::Packed Weights::add_stem(const graph::Conv& conv) {
   constexpr int kChannels = graph::Source::kMaxChannels;
   return add_panels(conv, padded_depth(conv, kChannels, round_up(conv.columns.kernel, kStemTaps)),
-                    kNarrowPanel, kChannels);
+                    panel_for(conv.output), kChannels);
+}
+
+Weights::Packed Weights::add_wide(const graph::Conv& conv, int padded_outputs) {
+  constexpr std::size_t kDepth = WideTile::kDepth;
+  const int outputs = conv.output.channels;
+  const std::vector<int> rows = padded_depth(conv, conv.input.pitch(), conv.columns.kernel);
+  std::vector<__half> packed(round_up(rows.size(), kDepth) * padded_outputs, __float2half(0));
+  for (std::size_t depth = 0; depth < rows.size(); ++depth) {
+    for (int output = 0; output < outputs && rows[depth] >= 0; ++output) {
+      // As in add_panels, a lane's columns of the four tiles of a panel are neighbouring channels.
+      const std::size_t column =
+          output / kPanel * kPanel + output % 8 / 2 * 8 + output % kPanel / 8 * 2 + output % 2;
+      packed[(depth / kDepth * padded_outputs + column) * kDepth + (depth % kDepth ^ column % 8 * 8)] =
+          __float2half(conv.weights[std::size_t{1} * rows[depth] * outputs + output]);
+    }
+  }
+  return with_finish(add(packed), conv);
 }
 
 Weights::Offset Weights::add_depthwise_3x3(const graph::Conv& conv) {

@@ -28,11 +28,13 @@ class Weights {
 
   /// As they are, in float, with each row padded to the pitch.
   Packed add_floats(const graph::Conv& conv);
-  /// For tensor cores. A 1x1 convolution inside a fused block reads its pixels from shared memory.
+  /// For tensor cores. A 1x1 convolution inside a separable kernel reads its pixels from shared memory.
   Packed add_pointwise(const graph::Conv& conv, int panel);
   Packed add_dense(const graph::Conv& conv);
   Packed add_stem(const graph::Conv& conv);
-  /// FusedBlock::taps.
+  /// For WideTile, with so many outputs.
+  Packed add_wide(const graph::Conv& conv, int padded_outputs);
+  /// Separable::taps.
   Offset add_depthwise_3x3(const graph::Conv& conv);
 
   std::span<const std::byte> bytes() const { return bytes_; }

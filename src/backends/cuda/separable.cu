@@ -1,0 +1,292 @@
+// [1x1 convolution] -> depthwise 3x3 -> [2x2 max pool], with the wide map between them only in registers.
+//
+// The images of a batch stand side by side, with a column of padding between them. A warp takes 32 columns
+// of that row and one panel of channels, and walks down a band of rows, which arrive in shared memory a few
+// steps ahead. The tensor cores leave each lane with four neighbouring pixels of its channels. Two shuffles
+// bring their outer neighbours, and each row is added into the three rows of outputs that it touches. Device
+// memory bounds it. It computes what the separate steps would, with each intermediate rounded to half as if
+// it had been stored.
+
+#include "backends/cuda/tensor_core.cuh"
+
+namespace mien::cuda {
+namespace {
+
+using Ending = Separable::Ending;
+
+constexpr int kColumns = Separable::kColumns;
+constexpr int kLanePixels = 4;
+constexpr int kVector = 8;  // Halves in 16 bytes.
+
+/// The pixel in row 0 that lies in a column of a strip; its x is past the width in the padding.
+__device__ Pixel pixel_in(const Separable& job, int strip, int column) {
+  const int joined = strip * job.advance + column - job.lead;
+  const int image = joined / job.period;
+  return {image, 0, joined >= 0 && image < job.images ? joined - image * job.period : INT_MAX};
+}
+
+/// The ring of input rows in shared memory. Column 4g + r of a strip has slot 8r + g, the row of the product
+/// that falls to lanes 4g to 4g + 3 as their r-th.
+class RowRing {
+ public:
+  __device__ RowRing(const Separable& job, int first_strip, int first_channel, int* places, __half* rows)
+      : job_(job), rows_(rows) {
+    const Pixel pixel =
+        pixel_in(job, first_strip + warp_index(), lane_index() % 8 * kLanePixels + lane_index() / 8);
+    places[threadIdx.x] = pixel.x < job.input.width ? pixel.place_in(job.input) + first_channel : -1;
+    __syncthreads();
+
+    // A power of two of threads share a pixel.
+    const int vectors = min(job.depth, job.input.pitch() - first_channel) / kVector;
+    const int shift = 32 - __clz(vectors - 1);
+    const int slot = threadIdx.x >> shift;
+    channel_ = (threadIdx.x - (slot << shift)) * kVector;
+    place_ = places + slot;
+    end_ = channel_ < vectors * kVector ? places + job.strips * kColumns : places;
+    slots_at_once_ = Separable::kBlockThreads >> shift;
+    target_ = slot * job.slot_pitch + channel_;
+  }
+
+  __device__ __half* stage(int index) const { return rows_ + index * job_.stage_size; }
+
+  /// Rows outside the map or from `end` on are never used, nor are slots in the padding.
+  __device__ void fetch(int y, int end, int index) const {
+    if (y >= 0 && y < min(end, job_.input.height)) {
+      const __half* from = static_cast<const __half*>(job_.in) + y * job_.input_row + channel_;
+      __half* to = stage(index) + target_;
+      const int step = slots_at_once_ * job_.slot_pitch;
+#pragma unroll 1
+      for (const int* place = place_; place < end_; place += slots_at_once_, to += step) {
+        if (const int at = *place; at >= 0) start_copy(to, from + at);
+      }
+    }
+    group_copies();
+  }
+
+ private:
+  const Separable& job_;
+  __half* rows_;
+  const int* place_;  // Of this thread's first slot.
+  const int* end_;
+  int slots_at_once_;
+  int channel_;
+  int target_;
+};
+
+/// A lane's pixels of one row of the wide map, between their two neighbours.
+template <int kPairs>
+struct Line {
+  Halves<kPairs> pixels[kLanePixels + 2];
+
+  __device__ void borrow_neighbours() {
+#pragma unroll
+    for (int i = 0; i < kPairs; ++i) {
+      pixels[0].pairs[i] = __shfl_up_sync(kWholeWarp, pixels[kLanePixels].pairs[i], 4);
+      pixels[kLanePixels + 1].pairs[i] = __shfl_down_sync(kWholeWarp, pixels[1].pairs[i], 4);
+    }
+  }
+};
+
+/// The 1x1 convolution of a strip, over kSteps steps of depth or else `steps`.
+template <int kWidth, int kSteps>
+__device__ void expand(const Separable& job, int channel, const __half* slots, const uint4* weights,
+                       int steps, Line<kWidth / 8>& line) {
+  using Sums = PanelSums<kWidth>;
+  Sums sums;
+  sums.start(job.expand.finish, channel);
+  const __half* upper = slots + lane_index() % 16 * job.slot_pitch + lane_index() / 16 * kVector;
+  const __half* lower = upper + 16 * job.slot_pitch;
+#pragma unroll kSteps> 0 ? kSteps : 1
+  for (int step = 0; step < (kSteps > 0 ? kSteps : steps); ++step) {
+    sums.add(load_tile(upper + step * kDepthStep), load_tile(lower + step * kDepthStep),
+             weights + step * Sums::kStepSize);
+  }
+#pragma unroll
+  for (int row = 0; row < kLanePixels; ++row) line.pixels[row + 1] = sums.rounded(row);
+}
+
+/// A lane's share of the depthwise convolution and the pool.
+template <int kPairs, Ending kEnding>
+class Filter {
+ public:
+  using Run = Halves<kPairs>;
+  static constexpr int kStride = kEnding == Ending::kStrided ? 2 : 1;
+
+  __device__ Filter(const Separable& job, int strip, int channel)
+      : job_(job), parameters_(static_cast<const __half*>(job.taps) + channel) {
+#pragma unroll
+    for (int tap = 0; tap < 9; ++tap) taps_[tap] = Run::load(parameters_ + tap * job.output_pitch);
+    bias_ = Run::load(parameters_ + 9 * job.output_pitch);
+#pragma unroll
+    for (int i = 0; i < kStores; ++i) {
+      const int column = lane_index() / 4 * kLanePixels + i * kSpacing;
+      Pixel pixel = pixel_in(job, strip, column);
+      pixel.x /= kSpacing;
+      const bool own = column >= job.lead && column < job.lead + job.advance;
+      places_[i] = own && pixel.x < job.output.width ? pixel.place_in(job.output) + channel : -1;
+    }
+  }
+
+  /// Takes row `y` of the wide map. Outputs above row `top` of the convolution belong to another band.
+  __device__ void add(const Line<kPairs>& line, int y, int top) {
+    if (kStride == 2 && y % 2 == 0) {
+#pragma unroll
+      for (int i = 0; i < kSums; ++i) current_[i] = plus(current_[i], line, i, 1);
+      return;
+    }
+    if (y > top * kStride) {
+      Run results[kSums];
+#pragma unroll
+      for (int i = 0; i < kSums; ++i) results[i] = plus(current_[i], line, i, 2);
+      emit(results, (y - 1) / kStride);
+    }
+#pragma unroll
+    for (int i = 0; i < kSums; ++i) {
+      if constexpr (kStride == 1) current_[i] = plus(next_[i], line, i, 1);
+      (kStride == 1 ? next_ : current_)[i] = plus(bias_, line, i, 0);
+    }
+  }
+
+ private:
+  static constexpr int kSums = kLanePixels / kStride;
+  static constexpr int kSpacing = kEnding == Ending::kPlain ? 1 : 2;
+  static constexpr int kStores = kLanePixels / kSpacing;
+
+  __device__ Run plus(Run sum, const Line<kPairs>& line, int output, int ky) const {
+#pragma unroll
+    for (int kx = 0; kx < 3; ++kx) {
+#pragma unroll
+      for (int i = 0; i < kPairs; ++i) {
+        sum.pairs[i] =
+            __hfma2(line.pixels[output * kStride + kx].pairs[i], taps_[3 * ky + kx].pairs[i], sum.pairs[i]);
+      }
+    }
+    return sum;
+  }
+
+  __device__ void emit(Run (&results)[kSums], int y) {
+    if (job_.has_slopes) {
+      const Run slopes = Run::load(parameters_ + 10 * job_.output_pitch);
+#pragma unroll
+      for (Run& result : results) result = prelu(result, slopes);
+    }
+    if constexpr (kEnding == Ending::kPooled) {
+#pragma unroll
+      for (int i = 0; i < kStores; ++i) {
+        const Run pair = larger(results[2 * i], results[2 * i + 1]);
+        results[i] = larger(pair, above_[i]);
+        above_[i] = pair;
+      }
+      if (y % 2 == 0) return;
+      y /= 2;
+    }
+    const Clamp clamp(job_.bounds);
+    __half* row = static_cast<__half*>(job_.out) + y * job_.output_row;
+#pragma unroll
+    for (int i = 0; i < kStores; ++i) {
+      const Run result = clamp(results[i]);
+      if (places_[i] >= 0) result.store(row + places_[i]);
+    }
+  }
+
+  const Separable& job_;
+  const __half* parameters_;
+  Run taps_[9];
+  Run bias_;
+  Run current_[kSums] = {};  // The sums of the output row under way, and of the one below it.
+  Run next_[kSums] = {};
+  Run above_[kStores] = {};  // The upper half of a pool's window.
+  int places_[kStores];
+};
+
+template <int kWidth, Ending kEnding>
+__global__ void __launch_bounds__(Separable::kBlockThreads, Separable::resident_blocks(kWidth))
+    separable(const __grid_constant__ Separable job) {
+  using Sums = PanelSums<kWidth>;
+  using Run = Halves<Sums::kTiles>;
+  using LaneFilter = Filter<Sums::kTiles, kEnding>;
+  extern __shared__ uint4 shared[];
+  __shared__ int places[Separable::kBlockThreads];
+
+  const int index = job.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const int first_panel = index % job.groups * job.panels;
+  const int top = index / job.groups % job.bands * job.band;
+  const int first_strip = index / job.groups / job.bands * job.strips;
+  const int own_panel = warp_index() & (job.panels - 1);
+  const int own_strip = warp_index() >> job.panels / 2;
+  const int panels = min(job.panels, job.output_pitch / kWidth - first_panel);
+  const int channel = Sums::channel_in(first_panel + min(own_panel, panels - 1));
+
+  const bool expands = job.expands;
+  const int steps = static_cast<unsigned>(job.depth) / kDepthStep;
+  const int panel_size = expands ? steps * Sums::kStepSize : 0;
+#pragma unroll 1
+  for (int i = threadIdx.x; i < panels * panel_size; i += Separable::kBlockThreads)
+    start_copy(shared + i, static_cast<const uint4*>(job.expand.weights) + first_panel * panel_size + i);
+  const RowRing ring(job, first_strip, expands ? 0 : first_panel * kWidth, places,
+                     reinterpret_cast<__half*>(shared + job.panels * panel_size));
+  LaneFilter filter(job, first_strip + own_strip, channel);
+  Clamp clamps[kLanePixels];  // They turn whatever the padding holds into zero.
+#pragma unroll
+  for (int row = 0; row < kLanePixels; ++row) {
+    if (places[own_strip * kColumns + Sums::pixel_of(row)] >= 0)
+      clamps[row] = Clamp(job.expand.finish.bounds);
+  }
+
+  const int begin = top * LaneFilter::kStride - 1;
+  const int end = (min(top + job.band, job.rows) - 1) * LaneFilter::kStride + 2;
+  await_previous_kernel();
+#pragma unroll 1
+  for (int i = 0; i < Separable::kStages - 1; ++i) ring.fetch(begin + i, end, i);
+#pragma unroll 1
+  for (int y = begin, stage = 0; y < end; ++y, stage = stage + 1 == Separable::kStages ? 0 : stage + 1) {
+    await_copies<Separable::kStages - 2>();
+    __syncthreads();
+    ring.fetch(y + Separable::kStages - 1, end, (stage == 0 ? Separable::kStages : stage) - 1);
+    if (own_panel >= panels) continue;
+
+    const __half* slots = ring.stage(stage) + own_strip * kColumns * job.slot_pitch;
+    const uint4* weights = shared + own_panel * panel_size + lane_index();
+    Line<Sums::kTiles> line;
+    if (!expands) {
+#pragma unroll
+      for (int row = 0; row < kLanePixels; ++row)
+        line.pixels[row + 1] =
+            Run::load(slots + Sums::pixel_of(row) * job.slot_pitch + Sums::channel_in(own_panel));
+    } else if (steps == 4) {
+      expand<kWidth, 4>(job, channel, slots, weights, steps, line);
+    } else if (steps == 8) {
+      expand<kWidth, 8>(job, channel, slots, weights, steps, line);
+    } else {
+      expand<kWidth, 0>(job, channel, slots, weights, steps, line);
+    }
+    if (job.expand.finish.slopes != nullptr) {
+      const Run slopes = Run::from_floats(job.expand.finish.slopes + channel);
+#pragma unroll
+      for (int row = 0; row < kLanePixels; ++row) line.pixels[row + 1] = prelu(line.pixels[row + 1], slopes);
+    }
+    const bool is_inside = y >= 0 && y < job.input.height;
+#pragma unroll
+    for (int row = 0; row < kLanePixels; ++row)
+      line.pixels[row + 1] = (is_inside ? clamps[row] : Clamp())(line.pixels[row + 1]);
+    line.borrow_neighbours();
+    filter.add(line, y, top);
+  }
+}
+
+template <int kWidth>
+Kernel<Separable> with_ending(Ending ending) {
+  return {ending == Ending::kPlain     ? separable<kWidth, Ending::kPlain>
+          : ending == Ending::kStrided ? separable<kWidth, Ending::kStrided>
+                                       : separable<kWidth, Ending::kPooled>,
+          Separable::kBlockThreads};
+}
+
+}  // namespace
+
+Kernel<Separable> separable_kernel(const Separable& job) {
+  return panel_for(job.output) == kPanel ? with_ending<kPanel>(job.ending)
+                                         : with_ending<kNarrowPanel>(job.ending);
+}
+
+}  // namespace mien::cuda
