@@ -68,8 +68,11 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
 }
 
 std::string describe_device(const compute::Device& device) {
-  const std::string cause = device.why_no_training();
-  return device.description() + (cause.empty() ? "" : "; training runs on the CPU: " + cause);
+  const auto remark = [](std::string_view effect, const std::string& cause) {
+    return cause.empty() ? "" : fmt::format("; {} on the CPU: {}", effect, cause);
+  };
+  return device.description() + remark("training runs", device.why_no_training()) +
+         remark("JPEGs are decoded", device.why_no_jpegs());
 }
 
 }  // namespace mien::engine

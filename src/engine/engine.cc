@@ -20,11 +20,11 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_shared<State>(op
 }
 
 void Engine::detect(std::span<const Picture> pictures, const PhotoSink& sink) const {
-  state_->run(engine::photo_job(pictures, Goal::kDetect, sink));
+  state_->run(engine::face_job(pictures, Goal::kDetect, sink));
 }
 
 void Engine::embed(std::span<const Picture> pictures, const PhotoSink& sink) const {
-  state_->run(engine::photo_job(pictures, Goal::kEmbed, sink));
+  state_->run(engine::face_job(pictures, Goal::kEmbed, sink));
 }
 
 std::vector<Face> Engine::detect(const Picture& picture) const {

@@ -70,7 +70,7 @@ class Gallery::State : engine::OpenGallery {
 
   void identify(std::span<const Picture> pictures, const PhotoSink& sink, const IdentifyOptions& options) {
     engine::check_options(options);
-    engine::Job job = engine::photo_job(pictures, engine::Goal::kEmbed, sink);
+    engine::Job job = engine::face_job(pictures, engine::Goal::kEmbed, sink);
     job.extend = [&, people = namer()](engine::Backend& backend, compute::Workspace& workspace,
                                        std::span<Item> items) {
       people->name(backend, workspace, engine::faces_of(items), options);

@@ -60,6 +60,10 @@ Image PictureReader::decode(const Picture& picture) {
                                   : media::decode(picture.content_->bytes);
 }
 
+std::vector<std::uint8_t> PictureReader::encoded(const Picture& picture) {
+  return picture.content_ ? picture.content_->bytes : read_file(picture.name_, media::kMaxPictureBytes);
+}
+
 double PictureReader::guess_pixels(const Picture& picture) {
   constexpr double kPixelsInAByte = 4;  // Of a typical JPEG.
   if (const auto& content = picture.content_) {

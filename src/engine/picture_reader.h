@@ -11,6 +11,9 @@ class PictureReader {
   /// The upright pixels. An error gives the cause without the picture's name.
   static Image decode(const Picture& picture);
 
+  /// The content of its file; empty if it came as pixels.
+  static std::vector<std::uint8_t> encoded(const Picture& picture);
+
   /// A guess at the number of pixels, made without opening anything.
   static double guess_pixels(const Picture& picture);
 };

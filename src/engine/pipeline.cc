@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "classify/pose.h"
 #include "detect/selection.h"
+#include "engine/arrival.h"
 #include "engine/detectors.h"
 #include "engine/model_files.h"
 #include "engine/picture_reader.h"
@@ -22,36 +23,14 @@ EngineOptions completed(EngineOptions options) {
 
 bool wants_embeddings(Goal goal) { return goal == Goal::kEmbed || goal == Goal::kPortrait; }
 
-/// How long one CPU core would take, judged by a few of the pictures.
-double guess_core_seconds(const Job& job, bool embeds) {
+/// Of the whole job, judged by a few of its pictures.
+double guess_pixels(const Job& job) {
   constexpr std::size_t kSamples = 16;
-  constexpr double kSecondsForAFace = 5e-3;
   const std::size_t samples = std::min(kSamples, job.count);
   double pixels = 0;
   for (std::size_t i = 0; i < samples; ++i)
     pixels += PictureReader::guess_pixels(job.picture(i * job.count / samples));
-  const double each = Pipeline::kCoreSecondsForAPixel * pixels / static_cast<double>(samples);
-  return static_cast<double>(job.count) * (each + (embeds ? kSecondsForAFace : 0));
-}
-
-/// Sets each item's picture, and lists them.
-std::vector<compute::DeviceImage> upload(compute::Workspace& workspace, std::span<Item* const> items) {
-  compute::Queue& queue = *workspace.queue;
-  std::size_t bytes = 0;
-  for (const Item* item : items) bytes += item->image.bytes().size();
-  compute::Address next =
-      queue.reads_host_memory() ? compute::Address() : workspace.pictures.reserve(queue, bytes);
-  std::vector<compute::DeviceImage> pictures;
-  for (Item* item : items) {
-    const Image& image = item->image;
-    item->picture = {compute::host_address(image.row(0)), {image.width(), image.height()}};
-    if (!queue.reads_host_memory()) {
-      queue.upload(std::as_bytes(image.bytes()), next);
-      item->picture.pixels = std::exchange(next, next + image.bytes().size());
-    }
-    pictures.push_back(item->picture);
-  }
-  return pictures;
+  return pixels / static_cast<double>(samples) * static_cast<double>(job.count);
 }
 
 void keep_dominant_face(Item& item) {
@@ -67,13 +46,14 @@ void keep_dominant_face(Item& item) {
 /// One job on one device.
 class Pipeline::Run {
  public:
-  Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads)
+  Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads, bool defers_jpegs)
       : job_(job),
         backend_(backend),
         detector_(pipeline.detector_on(backend)),
         embedder_(pipeline.embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
         classifiers_(pipeline.classifiers_on(backend)),
         appetite_(backend.device().appetite()),
+        defers_jpegs_(defers_jpegs),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
 
@@ -111,50 +91,44 @@ class Pipeline::Run {
     std::size_t first = 0;
     std::int64_t pixels = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      decode(items[i]);
-      pixels += std::int64_t{items[i].photo.width} * items[i].photo.height;
+      read_picture(job_.picture(items[i].photo.index), defers_jpegs_, items[i]);
+      // A JPEG that the device decodes takes little of the host's memory.
+      pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
       if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
       const std::span batch = items.subspan(first, i + 1 - first);
-      compute_in_parts(*backend_.borrow(threads_in_a_batch_), batch);
-      for (Item& item : batch) item.image = {};
+      compute_in_parts(batch);
+      for (Item& item : batch) {
+        item.image = {};
+        item.file = std::vector<std::uint8_t>();
+      }
       first = i + 1;
       pixels = 0;
     }
   }
 
-  void decode(Item& item) const {
-    try {
-      item.image = PictureReader::decode(job_.picture(item.photo.index));
-      item.photo.width = item.image.width();
-      item.photo.height = item.image.height();
-    } catch (const Error& error) {
-      item.photo.error = error.what();
-    } catch (const std::bad_alloc&) {
-      item.photo.error = "there is not enough memory to decode the picture";
-    }
-  }
-
-  /// Halves a batch for as long as the device's memory cannot hold it.
-  void compute_in_parts(compute::Workspace& workspace, std::span<Item> batch) const {
-    try {
-      compute(workspace, batch);
-    } catch (const compute::OutOfMemory& error) {
-      if (batch.size() == 1) {
-        batch[0].photo = {.index = batch[0].photo.index, .error = error.what()};
-        return;
+  /// For as long as the device's memory runs out, lets fewer batches share it, and then halves this one.
+  void compute_in_parts(std::span<Item> batch) const {
+    // A picture gets a second try alone, since the first may have inherited a large batch's scratch.
+    for (int tries_alone = 0; tries_alone < (batch.size() == 1 ? 2 : 1);) {
+      tries_alone += backend_.lends_one_at_a_time() ? 1 : 0;
+      try {
+        return compute(*backend_.borrow(threads_in_a_batch_), batch);
+      } catch (const compute::OutOfMemory& error) {
+        backend_.retrench();
+        if (tries_alone == 2) batch[0].photo = {.index = batch[0].photo.index, .error = error.what()};
       }
-      compute_in_parts(workspace, batch.first(batch.size() / 2));
-      compute_in_parts(workspace, batch.subspan(batch.size() / 2));
     }
+    if (batch.size() == 1) return;
+    compute_in_parts(batch.first(batch.size() / 2));
+    compute_in_parts(batch.subspan(batch.size() / 2));
   }
 
   void compute(compute::Workspace& workspace, std::span<Item> batch) const {
-    std::vector<Item*> readable;
-    for (Item& item : batch) {
-      if (item.photo.error.empty()) readable.push_back(&item);
-    }
+    const std::vector<Item*> readable = bring_to_device(workspace, batch);
     if (readable.empty()) return;
-    std::vector<std::vector<Face>> found = detector_.detect(workspace, upload(workspace, readable));
+    std::vector<compute::DeviceImage> pictures(readable.size());
+    std::ranges::transform(readable, pictures.begin(), &Item::picture);
+    std::vector<std::vector<Face>> found = detector_.detect(workspace, pictures);
     for (std::size_t i = 0; i < readable.size(); ++i) {
       readable[i]->photo.faces = std::move(found[i]);
       if (job_.goal == Goal::kPortrait || job_.goal == Goal::kExample) keep_dominant_face(*readable[i]);
@@ -183,6 +157,7 @@ class Pipeline::Run {
   const describe::Embedder* embedder_;
   std::span<const classify::Classifier> classifiers_;
   compute::Appetite appetite_;
+  bool defers_jpegs_;
   std::size_t threads_;
   int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
 };
@@ -255,10 +230,27 @@ std::span<const classify::Classifier> Pipeline::classifiers_on(const Backend& ba
   return prepared;
 }
 
+bool Pipeline::defers_jpegs(const Job& job, const Backend& backend, double pixels) {
+  // For each thread. nvJPEG takes over a second to start and stop.
+  constexpr double kPixelsWorthTheStart = 100e6;
+  if (job.reads_images || runtime_.precision() != Precision::kAuto ||
+      !backend.device().appetite().decodes_jpegs || pixels < kPixelsWorthTheStart * runtime_.threads()) {
+    return false;
+  }
+  const std::string cause = backend.device().why_no_jpegs();
+  if (!cause.empty())
+    std::call_once(told_of_jpegs_, [&] { notice("JPEGs are decoded on the CPU: " + cause); });
+  return cause.empty();
+}
+
 void Pipeline::run(const Job& job) {
+  constexpr double kSecondsForAFace = 5e-3;
   if (job.count == 0) return;
-  runtime_.execute(
-      Run(*this, job, runtime_.backend_for(guess_core_seconds(job, embeds(job.goal))), runtime_.threads()));
+  const double pixels = guess_pixels(job);
+  const double faces = embeds(job.goal) ? static_cast<double>(job.count) : 0;
+  Backend& backend = runtime_.backend_for(kCoreSecondsForAPixel * pixels + kSecondsForAFace * faces);
+  backend.relent();
+  runtime_.execute(Run(*this, job, backend, runtime_.threads(), defers_jpegs(job, backend, pixels)));
 }
 
 void Pipeline::train(double core_seconds, Precision precision,
@@ -281,6 +273,12 @@ Job photo_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sin
               [&sink](std::span<Item> items) {
                 for (Item& item : items) sink(std::move(item.photo));
               }};
+}
+
+Job face_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink) {
+  Job job = photo_job(pictures, goal, sink);
+  job.reads_images = false;
+  return job;
 }
 
 std::vector<Face> faces_of_one(const Picture& picture,

@@ -6,25 +6,11 @@
 #include "classify/classifier.h"
 #include "describe/embedder.h"
 #include "detect/detector.h"
+#include "engine/item.h"
 #include "engine/runtime.h"
 #include "mien/picture.h"
 
 namespace mien::engine {
-
-/// One picture on its way through the pipeline.
-struct Item {
-  Photo photo;
-  Image image;                   ///< Dropped as soon as its batch is computed.
-  compute::DeviceImage picture;  ///< The image on the device, during Job::extend.
-  bool tied = false;             ///< With Goal::kPortrait: another face was just as dominant.
-  Image crop;                    ///< With Goal::kPortrait: the aligned crop.
-};
-
-inline std::vector<std::span<Face>> faces_of(std::span<Item> items) {
-  std::vector<std::span<Face>> faces;
-  for (Item& item : items) faces.emplace_back(item.photo.faces);
-  return faces;
-}
 
 enum class Goal {
   kDetect,
@@ -41,6 +27,7 @@ struct Job {
   std::function<void(Backend&, compute::Workspace&, std::span<Item>)> extend;
   /// Receives every item, one call at a time and in input order.
   std::function<void(std::span<Item>)> deliver;
+  bool reads_images = true;  ///< Whether `extend` needs Item::image, which rules out decoding on the device.
 };
 
 /// decode -> detect -> align -> embed -> classify. Each thread decodes a few pictures and then computes them
@@ -75,12 +62,14 @@ class Pipeline {
  private:
   class Run;
 
+  bool defers_jpegs(const Job& job, const Backend& backend, double pixels);
   const detect::Detector& detector_on(const Backend& backend);
 
   EngineOptions options_;
   Runtime runtime_;
   std::vector<classify::AttributeModel> attributes_;
   std::recursive_mutex mutex_;
+  std::once_flag told_of_jpegs_;
   std::unique_ptr<describe::EmbedderSource> embedder_source_;
   std::map<const Backend*, std::unique_ptr<detect::Detector>> detectors_;
   std::map<const Backend*, std::unique_ptr<describe::Embedder>> embedders_;
@@ -89,6 +78,8 @@ class Pipeline {
 
 /// A job that hands the photos of `pictures` to `sink`.
 Job photo_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink);
+/// Likewise, for work that looks at the faces alone.
+Job face_job(std::span<const Picture> pictures, Goal goal, const PhotoSink& sink);
 
 /// Runs a batch call on one picture, and throws its error.
 std::vector<Face> faces_of_one(const Picture& picture,

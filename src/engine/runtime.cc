@@ -2,6 +2,8 @@
 
 #include <tbb/info.h>
 
+#include <limits>
+
 #include "base/error.h"
 #include "engine/devices.h"
 
@@ -18,8 +20,7 @@ int count_threads(int wanted) {
 
 std::shared_ptr<compute::Workspace> Backend::borrow(int threads) {
   std::unique_lock lock(mutex_);
-  const int limit = device_->appetite().queues;
-  returned_.wait(lock, [&] { return limit == 0 || on_loan_ < limit; });
+  returned_.wait(lock, [&] { return on_loan_ < limit_; });
   if (idle_.empty())
     idle_.push_back(std::make_unique<compute::Workspace>(compute::Workspace{device_->make_queue()}));
   compute::Workspace* workspace = idle_.back().release();
@@ -31,9 +32,27 @@ std::shared_ptr<compute::Workspace> Backend::borrow(int threads) {
   return {workspace, [this](compute::Workspace* returned) {
             const std::lock_guard relock(mutex_);
             idle_.emplace_back(returned);
-            --on_loan_;
+            if (--on_loan_ + std::ssize(idle_) > limit_) idle_.pop_back();
             returned_.notify_one();
           }};
+}
+
+void Backend::retrench() {
+  const std::lock_guard lock(mutex_);
+  limit_ = std::max(std::min(limit_, on_loan_ + 1) / 2, 1);
+  idle_.clear();
+}
+
+void Backend::relent() {
+  const std::lock_guard lock(mutex_);
+  const int queues = device_->appetite().queues;
+  limit_ = queues == 0 ? std::numeric_limits<int>::max() : queues;
+  returned_.notify_all();
+}
+
+bool Backend::lends_one_at_a_time() {
+  const std::lock_guard lock(mutex_);
+  return limit_ == 1;
 }
 
 Runtime::Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device)

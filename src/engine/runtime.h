@@ -15,7 +15,7 @@ namespace mien::engine {
 /// An open device, and the workspaces that its callers take turns with.
 class Backend {
  public:
-  explicit Backend(std::shared_ptr<compute::Device> device) : device_(std::move(device)) {}
+  explicit Backend(std::shared_ptr<compute::Device> device) : device_(std::move(device)) { relent(); }
 
   const compute::Device& device() const { return *device_; }
 
@@ -23,12 +23,20 @@ class Backend {
   /// batches.
   std::shared_ptr<compute::Workspace> borrow(int threads);
 
+  /// For when the device's memory has run out: frees the idle workspaces, and lends fewer at once from now
+  /// on.
+  void retrench();
+  /// Lends as many as the device can keep busy again.
+  void relent();
+  bool lends_one_at_a_time();
+
  private:
   std::shared_ptr<compute::Device> device_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<compute::Workspace>> idle_;
   int on_loan_ = 0;
+  int limit_ = 0;
 };
 
 /// The threads and devices that one set of options allows.

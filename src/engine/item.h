@@ -1,0 +1,26 @@
+#pragma once
+
+#include "compute/scratch.h"
+#include "media/plain_jpeg.h"
+#include "mien/picture.h"
+
+namespace mien::engine {
+
+/// One picture on its way through the pipeline.
+struct Item {
+  Photo photo;
+  Image image;                           ///< Dropped as soon as its batch is computed.
+  std::vector<std::uint8_t> file;        ///< Likewise.
+  std::optional<media::PlainJpeg> jpeg;  ///< Set if the device decodes `file`, and there is no `image`.
+  compute::DeviceImage picture;          ///< The image on the device, during Job::extend.
+  bool tied = false;                     ///< With Goal::kPortrait: another face was just as dominant.
+  Image crop;                            ///< With Goal::kPortrait: the aligned crop.
+};
+
+inline std::vector<std::span<Face>> faces_of(std::span<Item> items) {
+  std::vector<std::span<Face>> faces;
+  for (Item& item : items) faces.emplace_back(item.photo.faces);
+  return faces;
+}
+
+}  // namespace mien::engine
