@@ -10,6 +10,7 @@ import cascades
 import classifier
 import cpu_networks
 import gpu_networks
+import gpu_photos
 import scaling
 import search
 import subspace
@@ -19,6 +20,7 @@ from harness import MOBILEFACENET, YUNET, usable_devices
 JOBS = (
     "networks",
     "search",
+    "identify",
     "batching",
     "scaling",
     "cascades",
@@ -58,6 +60,8 @@ def main() -> None:
             gpu_networks.run(arguments.compile)
         if "search" in jobs:
             search.run(device)
+        if "identify" in jobs and device == "cuda":
+            gpu_photos.run()
         if "batching" in jobs:
             batching.run(device)
         if "scaling" in jobs:

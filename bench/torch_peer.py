@@ -23,6 +23,19 @@ def make_layer(node: onnx.NodeProto, constants: dict[str, Any]) -> Layer:
             weight = weight.contiguous(memory_format=torch.channels_last)
             geometry = given["strides"], given["pads"][:2], given["dilations"], given["group"]
             return lambda x: functional.conv2d(x, weight, bias, *geometry)
+        case "BatchNormalization":
+            scale, shift, mean, variance = (
+                torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed
+            )
+            return lambda x: functional.batch_norm(x, mean, variance, scale, shift)
+        case "PRelu":
+            slopes = torch.tensor(fixed[0], dtype=torch.half, device="cuda").flatten()
+            return lambda x: functional.prelu(x, slopes)
+        case "Gemm":
+            matrix, offsets = (torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed)
+            return lambda x: functional.linear(x, matrix, offsets)
+        case "Flatten":
+            return lambda x: x.flatten(1)
         case "Clip":
             low, high = map(float, fixed)
             return lambda x: torch.clamp(x, low, high)
