@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "backends/cpu/cascade.h"
 #include "backends/cpu/executable.h"
@@ -63,8 +64,7 @@ class Queue final : public reference::Queue {
 
   void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
     split(static_cast<int>(jobs.size()), threads(), [&](int begin, int end) {
-      reference::Queue::warp(jobs.subspan(begin, end - begin), size,
-                             target + begin * compute::bytes_of(size));
+      for (int i = begin; i < end; ++i) warp_one(jobs[i], size, target + i * compute::bytes_of(size));
     });
   }
 
@@ -81,6 +81,14 @@ class Queue final : public reference::Queue {
   compute::VideoOperations& video() override { return *video_; }
 
  private:
+  void warp_one(const compute::WarpJob& job, Size size, Address target) {
+    const std::size_t bytes = compute::bytes_of(job.source.size);
+    if (bytes <= kRgb || bytes > std::numeric_limits<std::int32_t>::max())
+      return reference::Queue::warp({&job, 1}, size, target);
+    for (int y = 0; y < size.height; ++y)
+      kernels_.warp_row(job, y, size.width, target.as<std::uint8_t>() + compute::bytes_of({size.width, y}));
+  }
+
   const Kernels& kernels_;
   std::unique_ptr<compute::SubspaceOperations> subspace_ = make_subspace(kernels_, *this);
   std::unique_ptr<compute::PerceptronOperations> perceptron_ = make_perceptron(kernels_, *this);

@@ -185,6 +185,7 @@ class IntegerDenseLayer final : public DenseLayer {
   }
 
   Coded reserve(const RowTask& task, int pixels) const {
+    pixels += IntegerKernels::kCodedAtOnce;
     float* floats = task.scratch->codes.reserve(pixels * (window_pitch_ + 1) + integers_.lanes);
     return {reinterpret_cast<CodePair*>(floats), window_pitch_, floats + pixels * window_pitch_};
   }

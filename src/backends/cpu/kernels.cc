@@ -23,6 +23,7 @@ namespace mien::cpu::HWY_NAMESPACE {
 #include "backends/cpu/kernels_bytes-inl.h"
 #include "backends/cpu/kernels_depthwise-inl.h"
 #include "backends/cpu/kernels_matrix-inl.h"
+#include "backends/cpu/kernels_warp-inl.h"
 #include "backends/cpu/kernels_window-inl.h"
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
@@ -60,6 +61,7 @@ constexpr Kernels kKernels = {
     .widen = widen,
     .interleave = interleave,
     .add_four_rows = add_four_rows,
+    .warp_row = warp_row,
     .dot_rows = dot_rows,
 };
 

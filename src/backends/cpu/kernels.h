@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "compute/pixels.h"
 #include "graph/element.h"
 
 namespace mien::cpu {
@@ -96,11 +97,14 @@ struct Hits {
 
 /// The kernels of Precision::kAuto, and of sketches.
 struct IntegerKernels {
+  static constexpr int kCodedAtOnce = 8;
+
   /// A segment's values are coded in blocks of twice this many, value i paired with value i + lanes.
   /// Those after the last whole block are paired with their neighbours, or with zero.
   int lanes;
-  /// Reads and writes whole vectors, so `to` needs room for one more at the end of each window, and for the
-  /// units of a whole number of them. A window that is not finite gets a unit that is not a number.
+  /// Reads and writes whole vectors, for kCodedAtOnce pixels at a time, so `to` needs room for a vector more
+  /// in each window, for that many more windows, and for a vector more of units. A window that is not finite
+  /// gets a unit that is not a number.
   void (*encode)(const Windows& from, int pixels, const Coded& to);
   void (*multiply)(const IntegerMultiply&);
 
@@ -175,6 +179,8 @@ struct Kernels {
                      float* out);
   /// sums[i] = the sum of the four rows' bytes at i
   void (*add_four_rows)(const std::uint8_t* const* rows, std::size_t count, std::uint16_t* sums);
+  /// Queue::warp for one job and row. The source has more than one pixel, and fewer than 2^31 bytes.
+  void (*warp_row)(const compute::WarpJob& job, int y, int width, std::uint8_t* out);
   /// dots[r] = rows[r] . query
   void (*dot_rows)(const float* rows, int count, std::size_t dimensions, const float* query, float* dots);
 };

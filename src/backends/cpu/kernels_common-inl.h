@@ -3,6 +3,7 @@
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
+using Words = hn::RebindToSigned<Floats>;
 using Vector = hn::Vec<Floats>;
 
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
@@ -35,6 +36,18 @@ HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) { return hn::Min(
 template <typename T>
 HWY_INLINE T opaque(T value) {
   asm volatile("" : "+r"(value));
+  return value;
+}
+
+/// Makes the compiler hold a vector in one register. Otherwise GCC loads it again for each use, or keeps two
+/// copies of a sum.
+template <typename V>
+HWY_INLINE V in_register(V value) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  auto raw = value.raw;
+  asm volatile("" : "+v"(raw));
+  value.raw = raw;
+#endif
   return value;
 }
 

@@ -37,7 +37,7 @@ HWY_INLINE void depthwise_3x3_tile(const Depthwise3x3& job, std::ptrdiff_t x) {
       MIEN_UNROLL for (int i = 0; i < kInputColumns; ++i, at = opaque(at + pitch)) {
         if ((i == 0 && !has_first) || (i == kInputColumns - 1 && !has_last)) continue;
         MIEN_UNROLL for (int row = top; row < top + kRowsAtOnce; ++row) {
-          const Vector value = load(inputs[row] + at);
+          const Vector value = in_register(load(inputs[row] + at));
           MIEN_UNROLL for (int use = 0; use < 3 * kRows; ++use) {
             const int r = use / 3;
             const int p = i / kStride - use % 3;

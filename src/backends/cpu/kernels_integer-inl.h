@@ -6,21 +6,46 @@
 // the result does not depend on how pixels are cut into tiles. The tiles are those of the float product, and
 // the multipliers bound them: VNNI does twice the products of float32 in a cycle, AVX2 one and a half times.
 
-using Sums = hn::RebindToSigned<Floats>;
 using Codes = hn::Repartition<std::int16_t, Floats>;
 
-/// Adds the two products of each lane. Highway lacks the instruction, and around its intrinsic GCC copies
-/// every sum to another register and back.
-HWY_INLINE void add_products(hn::Vec<Sums>& sum, hn::Vec<Sums> a, hn::Vec<Sums> b) {
-  auto raw = sum.raw;
+/// Sums of 32 bits. Highway lacks their instructions, and around the intrinsics GCC copies every sum to
+/// another register and back, so these are assembly, on one type of register from start to end.
+struct IntegerSums {
+  decltype(Vector::raw) raw;
+
+  HWY_INLINE void clear() { asm volatile("vxorps %0, %0, %0" : "=v"(raw)); }
+  HWY_INLINE void start_from(const std::int32_t& value) {
+    asm volatile("vbroadcastss %1, %0" : "=v"(raw) : "m"(value));
+  }
+
+  /// Adds the two products of each lane.
+  HWY_INLINE void add_pairs(hn::Vec<Words> a, hn::Vec<Words> b) {
 #if HWY_TARGET == HWY_AVX3
-  asm("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+    asm volatile("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
 #else
-  decltype(raw) products;
-  asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(raw), "=&x"(products) : "x"(a.raw), "x"(b.raw));
+    decltype(raw) products;
+    asm volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                 : "+x"(raw), "=&x"(products)
+                 : "x"(a.raw), "x"(b.raw));
 #endif
-  sum.raw = raw;
-}
+  }
+
+  /// Adds the four products of each lane's bytes. Without VNNI, each two must fit 16 bits.
+  HWY_INLINE void add_quads(hn::Vec<Words> unsigned_bytes, hn::Vec<Words> signed_bytes) {
+#if HWY_TARGET == HWY_AVX3
+    asm volatile("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
+#else
+    add_pairs({_mm256_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)},
+              hn::BitCast(Words(), hn::Set(Codes(), 1)));
+#endif
+  }
+
+  HWY_INLINE Vector to_floats() const {
+    decltype(raw) floats;
+    asm volatile("vcvtdq2ps %1, %0" : "=v"(floats) : "v"(raw));
+    return {floats};
+  }
+};
 
 HWY_INLINE std::uint64_t bits_of(hn::Mask<Floats> mask) {
 #if HWY_TARGET == HWY_AVX3
@@ -30,69 +55,52 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Floats> mask) {
 #endif
 }
 
-HWY_INLINE hn::Vec<Sums> load_pairs(const CodePair* from) {
-  return hn::BitCast(Sums(), hn::LoadU(Codes(), from->codes));
+HWY_INLINE hn::Vec<Words> load_pairs(const CodePair* from) {
+  return hn::BitCast(Words(), hn::LoadU(Codes(), from->codes));
 }
 
 template <typename T>
-HWY_INLINE hn::Vec<Sums> splat_four_bytes(const T* from) {
+HWY_INLINE hn::Vec<Words> splat_four_bytes(const T* from) {
   std::int32_t bits = 0;
   hwy::CopyBytes<sizeof bits>(from, &bits);
-  return hn::Set(Sums(), bits);
+  return hn::Set(Words(), bits);
 }
 
 template <int kPixels, int kVectors>
 HWY_INLINE void multiply_tile(const IntegerMultiply& job, std::ptrdiff_t first) {
-  hn::Vec<Sums> exact[kPixels][kVectors];
+  IntegerSums exact[kPixels][kVectors];
   MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-    MIEN_UNROLL for (int v = 0; v < kVectors; ++v) exact[p][v] = hn::Zero(Sums());
+    MIEN_UNROLL for (int v = 0; v < kVectors; ++v) exact[p][v].clear();
   }
   const std::ptrdiff_t pitch = job.windows.pitch;
   const CodePair* weights = job.weights;
   const CodePair* window = job.windows.pairs + first * pitch;
   const CodePair* const end = window + job.pairs;
-  do {
-    hn::Vec<Sums> row[kVectors];
+  for (; window != end; ++window) {
+    hn::Vec<Words> row[kVectors];
     MIEN_UNROLL for (int v = 0; v < kVectors; ++v, weights += kLanes) row[v] = load_pairs(weights);
     MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-      const hn::Vec<Sums> pair = splat_four_bytes(window + p * pitch);
-      MIEN_UNROLL for (int v = 0; v < kVectors; ++v) add_products(exact[p][v], pair, row[v]);
+      const hn::Vec<Words> pair = splat_four_bytes(window + p * pitch);
+      MIEN_UNROLL for (int v = 0; v < kVectors; ++v) exact[p][v].add_pairs(pair, row[v]);
     }
-  } while (++window != end);
+  }
 
   Vector sums[kPixels][kVectors];
-  const float* const weight_units = opaque(job.weight_units);
+  MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
+    const Vector weight_units = load(job.weight_units + v * kLanes);
+    MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] =
+        in_register(hn::Mul(exact[p][v].to_floats(), weight_units));
+  }
   const float* const bias = opaque(job.panel.finish.bias);
   MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
     const Vector unit = splat(job.windows.units[first + p]);
-    MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-      const Vector sum = hn::Mul(hn::ConvertTo(Floats(), exact[p][v]), load(weight_units + v * kLanes));
-      sums[p][v] = hn::MulAdd(sum, unit, load(bias + v * kLanes));
-    }
+    MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) sums[p][v] =
+        hn::MulAdd(sums[p][v], unit, load(bias + v * kLanes));
   }
   finish_tile(sums, job.panel, first);
 }
 
-/// Lane by lane, the sum of the squares of a window.
-template <bool kPlain>
-HWY_INLINE Vector square_window(const Windows& from, std::ptrdiff_t pixel) {
-  Vector even = zero();
-  Vector odd = zero();
-  for (int segment = 0; segment < (kPlain ? 1 : from.segment_count); ++segment) {
-    const float* values = from.segments[segment] + pixel * from.step;
-    std::ptrdiff_t left = from.depth;
-    for (; left >= 2 * kLanes; left -= 2 * kLanes, values += 2 * kLanes) {
-      even = hn::MulAdd(load(values), load(values), even);
-      odd = hn::MulAdd(load(values + kLanes), load(values + kLanes), odd);
-    }
-    for (; !kPlain && left > 0; left -= kLanes, values += kLanes) {
-      const Vector value =
-          hn::IfThenElseZero(hn::FirstN(Floats(), std::min<std::ptrdiff_t>(left, kLanes)), load(values));
-      even = hn::MulAdd(value, value, even);
-    }
-  }
-  return hn::Add(even, odd);
-}
+constexpr int kCodedAtOnce = IntegerKernels::kCodedAtOnce;
 
 /// Lane i of the result is the sum of the lanes of vectors[i], added in the same order for every i.
 template <int kCount = kLanes>
@@ -101,9 +109,36 @@ HWY_INLINE Vector sum_each(const Vector* vectors) {
     return *vectors;
   } else {
     const Vector low = sum_each<kCount / 2>(vectors);
-    const Vector high = sum_each<kCount / 2>(vectors + kCount / 2);
+    const Vector high = kCount > kCodedAtOnce ? low : sum_each<kCount / 2>(vectors + kCount / 2);
     return hn::Add(hn::ConcatEven(Floats(), high, low), hn::ConcatOdd(Floats(), high, low));
   }
+}
+
+/// The first `count` values, or all of a vector, and zeros.
+HWY_INLINE Vector load_up_to(std::ptrdiff_t count, const float* values) {
+  return hn::IfThenElseZero(hn::FirstN(Floats(), std::min<std::ptrdiff_t>(count, kLanes)), load(values));
+}
+
+/// Lane p has the squared length of the window at `offsets[p]`.
+HWY_INLINE Vector square_windows(const Windows& from, const std::ptrdiff_t* offsets) {
+  Vector sums[kCodedAtOnce];
+  MIEN_UNROLL for (Vector& sum : sums) sum = zero();
+  for (int segment = 0; segment < from.segment_count; ++segment) {
+    const float* values = from.segments[segment];
+    std::ptrdiff_t left = from.depth;
+    for (; left >= kLanes; left -= kLanes, values = opaque(values + kLanes)) {
+      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+        const Vector value = load(values + offsets[p]);
+        sums[p] = hn::MulAdd(value, value, sums[p]);
+      }
+    }
+    if (left == 0) continue;
+    MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+      const Vector value = load_up_to(left, values + offsets[p]);
+      sums[p] = hn::MulAdd(value, value, sums[p]);
+    }
+  }
+  return sum_each(sums);
 }
 
 /// For the rare window whose squares leave the range of float32.
@@ -119,57 +154,54 @@ inline HWY_NOINLINE void scale_slowly(const Windows& from, std::ptrdiff_t pixel,
   unit = std::isfinite(squares) ? static_cast<float>(length / Coded::kLength) : NAN;
 }
 
-template <bool kPlain>
-HWY_INLINE void round_window(const Windows& from, std::ptrdiff_t pixel, Vector gain, CodePair* out) {
+HWY_INLINE void round_windows(const Windows& from, const std::ptrdiff_t* offsets, const float* gain_of,
+                              CodePair* pairs, std::ptrdiff_t pitch) {
   // Adding this rounds a float to an integer, and leaves that in its low 16 bits.
   const Vector rounder = splat(0x1.8p23F);
   const hn::Rebind<std::int16_t, Floats> half;
-  for (int segment = 0; segment < (kPlain ? 1 : from.segment_count); ++segment) {
-    const float* values = from.segments[segment] + pixel * from.step;
+  Vector gains[kCodedAtOnce];
+  MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) gains[p] = splat(gain_of[p]);
+  for (int segment = 0; segment < from.segment_count; ++segment) {
+    const float* values = from.segments[segment];
     std::ptrdiff_t left = from.depth;
-    for (; left >= 2 * kLanes; left -= 2 * kLanes, values += 2 * kLanes, out += kLanes) {
-      const auto low = hn::BitCast(Codes(), hn::MulAdd(load(values), gain, rounder));
-      const auto high = hn::BitCast(Sums(), hn::MulAdd(load(values + kLanes), gain, rounder));
-      hn::StoreU(hn::OddEven(hn::BitCast(Codes(), hn::ShiftLeft<16>(high)), low), Codes(), out->codes);
+    for (; left >= 2 * kLanes; left -= 2 * kLanes, values = opaque(values + 2 * kLanes), pairs += kLanes) {
+      CodePair* out = pairs;
+      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p, out = opaque(out + pitch)) {
+        const Vector low = hn::MulAdd(in_register(load(values + offsets[p])), gains[p], rounder);
+        const Vector high = hn::MulAdd(in_register(load(values + offsets[p] + kLanes)), gains[p], rounder);
+        const auto raised = hn::BitCast(Codes(), hn::ShiftLeft<16>(hn::BitCast(Words(), high)));
+        hn::StoreU(hn::OddEven(raised, hn::BitCast(Codes(), low)), Codes(), out->codes);
+      }
     }
-    for (; !kPlain && left > 0; left -= kLanes, values += kLanes) {
-      const std::ptrdiff_t count = std::min<std::ptrdiff_t>(left, kLanes);
-      const Vector value = hn::IfThenElseZero(hn::FirstN(Floats(), count), hn::Mul(load(values), gain));
-      hn::StoreU(hn::DemoteTo(half, hn::NearestInt(value)), half, out->codes);
-      out += (count + 1) / 2;
+    for (; left > 0; left -= kLanes, values += kLanes) {
+      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+        const auto codes = hn::NearestInt(hn::Mul(load_up_to(left, values + offsets[p]), gains[p]));
+        hn::StoreU(hn::DemoteTo(half, codes), half, pairs[p * pitch].codes);
+      }
+      pairs += (std::min<std::ptrdiff_t>(left, kLanes) + 1) / 2;
     }
   }
 }
 
-/// A plain window is one segment of whole blocks.
-template <bool kPlain>
-HWY_NOINLINE void encode_windows(Windows from, int pixels, Coded to) {
-  const float* const only_segment = from.segments[0];
-  const Windows original = from;
-  if constexpr (kPlain) from.segments = &only_segment;
-  for (int first = 0; first < pixels; first += kLanes) {
-    const int count = std::min(kLanes, pixels - first);
-    Vector partial[kLanes];
-    for (int p = 0; p < count; ++p) partial[p] = square_window<kPlain>(from, first + p);
-    for (int p = count; p < kLanes; ++p) partial[p] = splat(1);
-    const Vector squares = sum_each(partial);
+inline void encode(const Windows& windows, int pixels, const Coded& to) {
+  constexpr float kLeastSquares = 1e-28F;  // Far above what underflow can take from a sum of squares.
+  const Windows from = windows;
+  for (int first = 0; first < pixels; first += kCodedAtOnce) {
+    std::ptrdiff_t offsets[kCodedAtOnce];
+    MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) offsets[p] =
+        opaque(std::min(first + p, pixels - 1) * from.step);
+    const Vector squares = square_windows(from, offsets);
     const Vector length = hn::Sqrt(squares);
     float gains[kLanes];
     store(hn::Div(splat(Coded::kLength), length), gains);
     store(hn::Mul(length, splat(1 / Coded::kLength)), to.units + first);
-    const auto usual = hn::And(hn::Gt(squares, splat(1e-28F)), hn::Lt(squares, splat(INFINITY)));
-    for (std::uint64_t rare = bits_of(hn::Not(usual)); rare != 0; rare &= rare - 1) {
+    const auto usual = hn::And(hn::Gt(squares, splat(kLeastSquares)), hn::Lt(squares, splat(INFINITY)));
+    for (std::uint64_t rare = ~bits_of(usual) % (1U << kCodedAtOnce); rare != 0; rare &= rare - 1) {
       const int p = std::countr_zero(rare);
-      scale_slowly(original, first + p, gains[p], to.units[first + p]);
+      scale_slowly(windows, std::min(first + p, pixels - 1), gains[p], to.units[first + p]);
     }
-    for (int p = 0; p < count; ++p)
-      round_window<kPlain>(from, first + p, splat(gains[p]), to.pairs + (first + p) * to.pitch);
+    round_windows(from, offsets, gains, to.pairs + first * to.pitch, to.pitch);
   }
-}
-
-inline void encode(const Windows& from, int pixels, const Coded& to) {
-  const bool plain = from.segment_count == 1 && from.depth % (2 * kLanes) == 0;
-  plain ? encode_windows<true>(from, pixels, to) : encode_windows<false>(from, pixels, to);
 }
 
 inline void multiply_integers(const IntegerMultiply& job) { multiply_panel(job); }

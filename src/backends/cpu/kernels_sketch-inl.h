@@ -27,46 +27,34 @@ inline Rounding round_to_bytes(const float* values, int count, int largest, floa
           hn::GetLane(hn::SumOfLanes(Floats(), error_squares))};
 }
 
-/// Adds the four products of each lane's unsigned and signed bytes. See add_products.
-HWY_INLINE void add_byte_products(hn::Vec<Sums>& sum, hn::Vec<Sums> row, hn::Vec<Sums> query) {
-#if HWY_TARGET == HWY_AVX3
-  auto raw = sum.raw;
-  asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(row.raw), "v"(query.raw));
-  sum.raw = raw;
-#else
-  add_products(sum, {_mm256_maddubs_epi16(row.raw, query.raw)}, hn::BitCast(Sums(), hn::Set(Codes(), 1)));
-#endif
-}
-
 template <int kQueries>
 HWY_INLINE Hits* scan_tile(const ScanBytes& job, int first, Hits* out) {
   const hn::Repartition<std::uint8_t, Floats> bytes;
-  hn::Vec<Sums> sums[kQueries][kPanelVectors];
+  IntegerSums sums[kQueries][kPanelVectors];
   MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
-    MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) sums[q][v] = hn::Set(Sums(), job.starts[first + q]);
+    MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) sums[q][v].start_from(job.starts[first + q]);
   }
   const std::ptrdiff_t pitch = job.quads * ScanBytes::kQuad;
   const std::uint8_t* rows = job.rows;
   const std::int8_t* query = job.queries + first * pitch;
   const std::int8_t* const end = query + pitch;
-  do {
-    hn::Vec<Sums> row[kPanelVectors];
+  for (; query != end; query += ScanBytes::kQuad) {
+    hn::Vec<Words> row[kPanelVectors];
     MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v, rows += sizeof(Vector)) {
       constexpr int kAhead = 2048;  // The processor's own prefetching stops at each page.
       if constexpr (kQueries == 1) __builtin_prefetch(rows + kAhead);
-      row[v] = hn::BitCast(Sums(), hn::LoadU(bytes, rows));
+      row[v] = hn::BitCast(Words(), hn::LoadU(bytes, rows));
     }
     MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
-      const hn::Vec<Sums> quad = splat_four_bytes(query + q * pitch);
-      MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) add_byte_products(sums[q][v], row[v], quad);
+      const hn::Vec<Words> quad = splat_four_bytes(query + q * pitch);
+      MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) sums[q][v].add_quads(row[v], quad);
     }
-    query += ScanBytes::kQuad;
-  } while (query != end);
+  }
 
   MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
     std::uint64_t hits = 0;
     MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
-      const Vector best = hn::Mul(hn::ConvertTo(Floats(), sums[q][v]), load(job.units + v * kLanes));
+      const Vector best = hn::Mul(sums[q][v].to_floats(), load(job.units + v * kLanes));
       hits |= bits_of(hn::Ge(best, splat(job.limits[first + q]))) << v * kLanes;
     }
     if (hits != 0) *out++ = {first + q, hits};
