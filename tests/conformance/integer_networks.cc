@@ -1,5 +1,7 @@
-// Inputs that would saturate or overflow integers of a fixed scale.
+// Precision::kAuto on the CPU: inputs that would saturate or overflow integers of a fixed scale, and dead
+// channels.
 
+#include <algorithm>
 #include <cmath>
 
 #include "compute/precision.h"
@@ -53,7 +55,7 @@ TEST_P(IntegerConformance, EachPixelKeepsItsPrecisionAtAnyScale) {
 }
 
 TEST_P(IntegerConformance, WindowsParallelToTheWeightsDoNotOverflow) {
-  for (const int channels : {16, 100, 5000}) {
+  for (const int channels : {32, 100, 5000}) {
     const graph::Program program = product(channels, std::vector(std::size_t{kOutputs} * channels, -1.F));
     const std::vector<float> input(std::size_t{kPixels} * channels, -3.F);
     for (const float value : run(program, Precision::kAuto, input))
@@ -75,6 +77,36 @@ TEST_P(IntegerConformance, AValueThatIsNotFiniteSpoilsItsOwnPixelVisibly) {
       ASSERT_TRUE(i % kPixels == kSpoiled ? std::isnan(values[i]) : values[i] == clean[i])
           << bad << " at " << i;
   }
+}
+
+TEST_P(IntegerConformance, OnlyChannelsThatPassNothingOnAreDropped) {
+  constexpr int kHidden = 96;
+  Random random(3);
+  ModelBuilder net(random, 32);
+  const auto output =
+      net.conv(net.node("Relu", {net.conv(net.node("Relu", {net.conv("input", {kHidden})}), {0, 3})}), {32});
+  graph::Program program = lower_for_tensor(net.finish({output}), {1, 32, 5, 5}).program;
+  std::vector<graph::Conv*> convs;
+  for (graph::Step& step : program.steps) {
+    if (auto* conv = std::get_if<graph::Conv>(&step)) convs.push_back(conv);
+  }
+  ASSERT_EQ(convs.size(), 3);
+  // Of every three channels, the first is a constant. The second is one too, but the padding shows in it.
+  for (int c = 0; c < kHidden; ++c) {
+    if (c % 3 == 2) continue;
+    for (std::size_t i = c; i < convs[0]->weights.size(); i += kHidden) convs[0]->weights[i] *= 1e-9F;
+    convs[0]->bias[c] = c % 3 == 0 ? -1 : 1;
+    convs[1]->bias[c] = 1;
+  }
+  const auto executable = device_->compile(program, Precision::kAuto);
+  const auto is_conv = [](const graph::Step& step) { return std::holds_alternative<graph::Conv>(step); };
+  EXPECT_EQ(
+      std::get<graph::Conv>(*std::ranges::find_if(executable->program().steps, is_conv)).output.channels,
+      kHidden * 2 / 3);
+  const std::vector<float> input = random.floats(32 * 5 * 5);
+  EXPECT_LT(compute::relative_error(run(program, Precision::kAuto, input),
+                                    run(program, Precision::kFloat32, input)),
+            3e-4);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, IntegerConformance, testing::Values("AVX512_integer", "AVX2_integer"),

@@ -141,11 +141,11 @@ class IntegerDenseLayer final : public DenseLayer {
 
   /// Coding a window costs about as much as a few outputs do, so small products stay in floats.
   static bool suits(const graph::Conv& conv) {
-    constexpr std::size_t kFewestWeights = 1024;
     constexpr float kLargestWeight = 1e30F;  // Its sums of codes, in its unit, are still finite.
     const std::size_t depth = conv.weights.size() / conv.output.channels;
-    return !conv.source && conv.input.channels >= graph::kChannelGroup && depth <= Coded::kMaxDepth &&
-           depth * conv.output.pitch() >= kFewestWeights &&
+    const std::size_t least_depth = conv.output.pitch() > graph::kChannelGroup ? 32 : 128;
+    return !conv.source && conv.input.channels >= graph::kChannelGroup && depth >= least_depth &&
+           depth <= Coded::kMaxDepth &&
            std::ranges::all_of(conv.weights, [](float weight) { return std::abs(weight) < kLargestWeight; });
   }
 

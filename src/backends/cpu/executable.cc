@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "backends/cpu/dead_channels.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/parallel.h"
 
@@ -30,6 +31,7 @@ void straighten_channels(graph::Conv& conv) {
 
 Executable::Executable(graph::Program program, const Kernels& kernels, Precision precision)
     : compute::Executable(std::move(program)) {
+  if (precision == Precision::kAuto && kernels.integers() != nullptr) drop_dead_channels(program_);
   for (graph::Step& step : program_.steps) {
     auto* conv = std::get_if<graph::Conv>(&step);
     if (conv != nullptr) straighten_channels(*conv);
@@ -46,16 +48,25 @@ std::vector<const Layer*> Executable::layers_of(graph::Chain chain) const {
   return layers;
 }
 
-const Executable::Schedule& Executable::schedule_for(int bands) const {
-  constexpr double kMaxOverlap = 0.03;
+/// A longer chain widens the overlap of its bands. A new one sends a map through memory, and makes all
+/// threads wait.
+bool Executable::should_extend(graph::Chain chain, int bands) const {
   constexpr int kMaxChain = 32;
+  // Estimates, in the multiply-adds that a thread could do meanwhile.
+  constexpr std::int64_t kCostOfAValue = 12;
+  constexpr std::int64_t kCostOfAWait = 150'000;
+  if (chain.count >= kMaxChain) return false;
+  const std::int64_t extra = Stream::overlap_cost(layers_of({chain.first, chain.count + 1}), bands) -
+                             Stream::overlap_cost(layers_of(chain), bands);
+  return extra <= kCostOfAValue * layers_[chain.last()]->output.image_size() + kCostOfAWait * bands;
+}
+
+const Executable::Schedule& Executable::schedule_for(int bands) const {
   const std::lock_guard lock(mutex_);
   if (const auto found = schedules_.find(bands); found != schedules_.end()) return found->second;
 
-  const std::vector<graph::Chain> chains = find_chains(program_, [&](graph::Chain chain) {
-    ++chain.count;
-    return chain.count <= kMaxChain && Stream::overlap_share(layers_of(chain), bands) <= kMaxOverlap;
-  });
+  const std::vector<graph::Chain> chains =
+      find_chains(program_, [&](graph::Chain chain) { return should_extend(chain, bands); });
   Schedule schedule{.memory = plan_memory(program_, chains)};
   for (const graph::Chain& chain : chains) {
     Unit& unit = schedule.units.emplace_back(Unit{chain.first});

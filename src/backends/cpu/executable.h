@@ -40,6 +40,7 @@ class Executable final : public compute::Executable {
   };
 
   std::vector<const Layer*> layers_of(graph::Chain chain) const;
+  bool should_extend(graph::Chain chain, int bands) const;
   const Schedule& schedule_for(int bands) const;
   void run_sample(const Schedule& schedule, std::span<Worker> workers) const;
 

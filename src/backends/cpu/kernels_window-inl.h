@@ -34,15 +34,18 @@ HWY_INLINE Vector merge(Vector a, Vector b) {
 
 template <bool kMax>
 HWY_INLINE void pool_2x2(const WindowRow& row) {
+  constexpr int kGroup = graph::kChannelGroup;
   const std::ptrdiff_t pitch = row.pitch;
   const float* upper = row.inputs[0];
   const float* lower = row.inputs[1];
-  float* const end = row.out + row.width * pitch;
-  for (float* out = row.out; out != end; out += pitch, upper += 2 * pitch, lower += 2 * pitch) {
-    for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) {
-      store(merge<kMax>(merge<kMax>(load(upper + c), load(upper + pitch + c)),
-                        merge<kMax>(load(lower + c), load(lower + pitch + c))),
-            out + c);
+  float* out = row.out;
+  for (int x = row.width; x > 0; --x, upper += pitch, lower += pitch) {
+    for (const float* const end = out + pitch; out != end; out += kGroup, upper += kGroup, lower += kGroup) {
+      MIEN_UNROLL for (int c = 0; c < kGroup; c += kLanes) {
+        store(merge<kMax>(merge<kMax>(load(upper + c), load(upper + pitch + c)),
+                          merge<kMax>(load(lower + c), load(lower + pitch + c))),
+              out + c);
+      }
     }
   }
 }

@@ -42,20 +42,17 @@ Stream::Stream(const std::vector<const Layer*>& layers) {
   }
 }
 
-double Stream::overlap_share(const std::vector<const Layer*>& layers, int bands) {
+std::int64_t Stream::overlap_cost(const std::vector<const Layer*>& layers, int bands) {
   const int cuts = std::min(bands, layers.back()->output.height) - 1;
-  double total = 0;
-  double extra = 0;
+  std::int64_t extra = 0;
   int overlap = 0;  // Rows of a layer's output that both sides of a cut compute.
   for (std::size_t index = layers.size(); index-- > 0;) {
     const Layer* layer = layers[index];
-    const auto cost = static_cast<double>(layer->cost_of_row);
-    total += cost * layer->output.height;
-    extra += cost * overlap * cuts;
+    extra += layer->cost_of_row * overlap * cuts;
     const graph::Slide& slide = layer->rows;
     overlap = std::clamp((overlap - 1) * slide.stride + slide.reach(), 0, layer->input.height);
   }
-  return extra / total;
+  return extra;
 }
 
 /// One run of a stream over a band.

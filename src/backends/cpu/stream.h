@@ -26,8 +26,8 @@ class Stream {
   /// Computes rows [begin, end) of one image of the output.
   void run(const reference::Tensors& tensors, int image, int begin, int end, StreamScratch& scratch) const;
 
-  /// The share of extra work when the output is cut into `bands`, each of which computes its own overlap.
-  static double overlap_share(const std::vector<const Layer*>& layers, int bands);
+  /// The extra multiply-adds when the output is cut into `bands`, each of which computes its own overlap.
+  static std::int64_t overlap_cost(const std::vector<const Layer*>& layers, int bands);
 
  private:
   struct Stage {
