@@ -25,6 +25,30 @@ Box grown(const Box& box, float across, float down) {
   return {box.x - across, box.y - down, box.width + 2 * across, box.height + 2 * down};
 }
 
+/// The face with its margin, which gives way on the side of anyone who is seen and is to stay clear.
+Box with_margin_among(const Box& face, std::span<const Box> clear) {
+  constexpr float kLeastMargin = 0.08F;
+  Box cover = with_margin(face);
+  for (const Box& other : clear) {
+    if (overlap_area(cover, other) <= 0) continue;
+    const bool is_beside = std::abs(centre(other).x - centre(face).x) / (other.width + face.width) >
+                           std::abs(centre(other).y - centre(face).y) / (other.height + face.height);
+    const auto [start, length] =
+        is_beside ? std::pair(&Box::x, &Box::width) : std::pair(&Box::y, &Box::height);
+    const float least = kLeastMargin * face.*length;
+    float begin = cover.*start;
+    float end = begin + cover.*length;
+    if (other.*start + other.*length / 2 > face.*start + face.*length / 2) {
+      end = std::min(end, std::max(other.*start, face.*start + face.*length + least));
+    } else {
+      begin = std::max(begin, std::min(other.*start + other.*length, face.*start - least));
+    }
+    cover.*start = begin;
+    cover.*length = end - begin;
+  }
+  return cover;
+}
+
 }  // namespace
 
 void SeenLog::append(const SeenFrame& frame) {
@@ -73,6 +97,11 @@ std::optional<std::vector<Cover>> CoverPlan::next() {
   for (const SeenFrame& frame : window_) {
     for (const Seen& seen : frame.faces) unseen.insert(seen.track);
   }
+  std::vector<Box> clear;
+  for (const Seen& seen : window_[now_].faces) {
+    if (seen.score >= sure_score_ && seen.contested == 0 && verdict_(seen.track) == Verdict::kClear)
+      clear.push_back(seen.box);
+  }
   std::vector<Cover> covers;
   std::vector<Box> found;
   for (const Seen& seen : window_[now_].faces) {
@@ -81,7 +110,7 @@ std::optional<std::vector<Cover>> CoverPlan::next() {
     found.push_back(seen.box);
     const Verdict verdict = verdict_(seen.track);
     if (verdict == Verdict::kClear && seen.contested == 0) continue;
-    Cover& cover = covers.emplace_back(Cover{seen.track, with_margin(seen.box)});
+    Cover& cover = covers.emplace_back(Cover{seen.track, with_margin_among(seen.box, clear)});
     if (seen.score < sure_score_) cover.doubt = Doubt::Kind::kFaint;
     if (verdict != Verdict::kCover) cover.doubt = Doubt::Kind::kUncertain;
   }
@@ -89,7 +118,7 @@ std::optional<std::vector<Cover>> CoverPlan::next() {
     // Where another face is seen in full, this one is not.
     const auto hides = [&](const Box& other) { return intersection_over_union(box, other) > 0.5F; };
     if (verdict_(track) != Verdict::kClear && std::ranges::none_of(found, hides))
-      covers.push_back({track, with_margin(box), Doubt::Kind::kUnseen});
+      covers.push_back({track, with_margin_among(box, clear), Doubt::Kind::kUnseen});
   };
   for (const Seen& seen : window_[now_].faces) {
     if (seen.score == 0) add_guess(seen.track, seen.box);

@@ -68,5 +68,24 @@ TEST(CoverPlan, FillsGapsAndExtendsBothWaysWithinAScene) {
   EXPECT_FALSE(plan.next());
 }
 
+TEST(CoverPlan, AMarginGivesWayToAFaceThatStaysClearAndAFaceNever) {
+  const test::TemporaryFolder folder;
+  SeenLog log(Descriptor(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
+  const Box covered = {100, 100, 100, 100};
+  for (const Box& clear : {Box{215, 110, 100, 100}, Box{150, 110, 100, 100}, Box{90, -15, 100, 100}})
+    log.append({false, {{1, covered, 0.9F}, {2, clear, 0.9F}}});
+  log.append({false, {{1, covered, 0.9F}, {2, {215, 110, 100, 100}, 0.5F}}});
+  CoverPlan plan(log, 4, 0.6F, [](int track) { return track == 1 ? Verdict::kCover : Verdict::kClear; });
+  const auto next_is = [&](float top, float right) {
+    const Box box = plan.next().value().at(0).box;
+    EXPECT_THAT((std::array{box.x, box.y, box.x + box.width, box.y + box.height}),
+                testing::ElementsAre(73, top, right, 224));
+  };
+  next_is(76, 215);
+  next_is(76, 208);
+  next_is(85, 227);
+  next_is(76, 227);  // A faint face earns nothing.
+}
+
 }  // namespace
 }  // namespace mien::track

@@ -111,8 +111,7 @@ def test_one_person_is_treated_apart(mien, device, crowd_clip, tmp_path, report,
     covered, clear = (others, hers) if option == "--except" else (hers, others)
     report(f"clear in {np.mean(np.less(clear, 0.2)):.1%} of {len(clear)} boxes")
     assert min(covered) > 0.99
-    # A trace of noise decides whether her crossing is covered one detection earlier: 89% clear, or 92%.
-    assert np.mean(np.less(clear, 0.2)) >= 0.88
+    assert np.mean(np.less(clear, 0.2)) >= 0.9
 
 
 def test_every_true_box_of_david_is_covered(mien, device, otb, tmp_path, report):
