@@ -20,6 +20,19 @@ __device__ inline void start_copy(void* to, const void* from, bool present = tru
 #endif
 }
 
+/// Likewise from `halves` + `place`, or nothing if `place` is negative. Worked out in here, the address takes
+/// no registers between calls.
+__device__ inline void start_copy_from(void* to, const void* halves, int place) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "{.reg .pred p; .reg .b64 a; setp.ge.s32 p, %2, 0; mad.wide.s32 a, %2, 2, %1;"
+      "@p cp.async.cg.shared.global [%0], [a], 16;}" ::"r"(shared_address(to)),
+      "l"(halves), "r"(place));
+#else
+  if (place >= 0) start_copy(to, static_cast<const short*>(halves) + place);
+#endif
+}
+
 /// Makes a group of this thread's copies since the last group.
 __device__ inline void group_copies() {
 #if __CUDA_ARCH__ >= 800

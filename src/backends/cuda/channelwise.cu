@@ -16,18 +16,19 @@ struct alignas(16) Channels {
   __device__ float operator[](int c) const { return static_cast<float>(values[c]); }
 };
 
-/// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, and stores `finish(sum,
-/// channel)`. kTeam neighbouring threads have the same share, and their sums are added.
-template <typename T, int kTeam = 1, typename Compute, typename Finishing>
-__device__ void compute_channels(const MapStep& step, const Compute& compute, const Finishing& finish) {
+/// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, finishes and stores.
+/// kTeam neighbouring threads have the same share, and their sums are added.
+template <typename T, bool kFinishes = false, int kTeam = 1, typename Compute>
+__device__ void compute_channels(const MapStep& step, const Compute& compute) {
   const int groups = step.output.pitch() / kThreadChannels;
   const int wanted = thread_index() / kTeam;
   const int index = step.backwards ? step.pixels() * groups - 1 - wanted : wanted;
   const bool is_real = wanted < step.pixels() * groups;
-  const int channel = index % groups * kThreadChannels;
+  const auto [pixel, group] = step.by_groups.divide(index);
+  const int channel = group * kThreadChannels;
   float sums[kThreadChannels] = {};
   await_previous_kernel();
-  if (is_real) compute(Pixel::at(step.output, index / groups), channel, sums);
+  if (is_real) compute(Pixel::at(step, pixel), channel, sums);
   for (int distance = kTeam / 2; distance > 0; distance /= 2) {
     for (float& sum : sums) sum += __shfl_xor_sync(kWholeWarp, sum, distance);
   }
@@ -35,14 +36,19 @@ __device__ void compute_channels(const MapStep& step, const Compute& compute, co
 
   Channels<T> result{};
   if (step.residual != nullptr) result = Channels<T>::load(step.residual, index * kThreadChannels);
-  for (int c = 0; c < kThreadChannels; ++c)
-    result.values[c] = static_cast<T>(finish(sums[c] + result[c], channel + c));
+  for (int c = 0; c < kThreadChannels; ++c) sums[c] += result[c];
+  if constexpr (kFinishes) {
+    const auto bias = Channels<float>::load(step.finish.bias, channel);
+    for (int c = 0; c < kThreadChannels; ++c) sums[c] += bias[c];
+    if (step.finish.slopes != nullptr) {
+      const auto slopes = Channels<float>::load(step.finish.slopes, channel);
+      for (int c = 0; c < kThreadChannels; ++c) sums[c] = apply(graph::Op::kPRelu, sums[c], slopes[c]);
+    }
+    for (float& sum : sums) sum = graph::clamp(sum, step.finish.bounds);
+  }
+  for (int c = 0; c < kThreadChannels; ++c) result.values[c] = static_cast<T>(sums[c]);
   store_whole(result, static_cast<Channels<T>*>(step.out) + index);
 }
-
-struct Unchanged {
-  __device__ float operator()(float sum, int /*channel*/) const { return sum; }
-};
 
 template <typename T, int kTeam>
 __global__ void depthwise(const __grid_constant__ MapStep step) {
@@ -60,8 +66,7 @@ __global__ void depthwise(const __grid_constant__ MapStep step) {
       }
     }
   };
-  compute_channels<T, kTeam>(step, compute,
-                             [&](float sum, int channel) { return finished(sum, step.finish, channel); });
+  compute_channels<T, true, kTeam>(step, compute);
 }
 
 template <typename T>
@@ -82,7 +87,7 @@ __global__ void pool(const __grid_constant__ MapStep step) {
                      step.columns.counted_taps(pixel.x, step.input.width, step.counts_padding);
     for (int c = 0; c < kThreadChannels; ++c) sums[c] /= static_cast<float>(taps);
   };
-  compute_channels<T>(step, compute, Unchanged{});
+  compute_channels<T>(step, compute);
 }
 
 template <typename T>
@@ -101,7 +106,7 @@ __global__ void resize(const __grid_constant__ MapStep step) {
     add(row.second, column.first, row.weight * (1 - column.weight));
     add(row.second, column.second, row.weight * column.weight);
   };
-  compute_channels<T>(step, compute, Unchanged{});
+  compute_channels<T>(step, compute);
 }
 
 }  // namespace

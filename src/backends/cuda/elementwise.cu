@@ -5,26 +5,44 @@
 namespace mien::cuda {
 namespace {
 
-/// As places_at for at most two axes, with one division.
-__device__ graph::Places places_in_plane(const graph::Walk& walk, unsigned index) {
-  const int row = index / walk.lengths[0];
-  const int column = index - row * walk.lengths[0];
+/// As places_at, for at most two axes.
+__device__ graph::Places places_in_plane(const ElementwiseSteps::Step& step, int index) {
+  const graph::Walk& walk = step.walk;
+  const Divisor::Result at = step.by_first_axis.divide(index);
   const auto place = [&](int i) {
-    return walk.offsets[i] + column * walk.strides[0][i] + row * walk.strides[1][i];
+    return walk.offsets[i] + at.remainder * walk.strides[0][i] + at.quotient * walk.strides[1][i];
   };
   return {place(0), place(1), place(2)};
 }
 
+__device__ __noinline__ float applied(graph::Op op, float a, float b) { return apply(op, a, b); }
+
 __global__ void elementwise(const __grid_constant__ ElementwiseSteps steps) {
-  const ElementwiseSteps::Step& step = steps.steps[blockIdx.z];
+  constexpr int kElements = ElementwiseSteps::kThreadElements;
+  int own = 0;
+  while (blockIdx.x >= steps.steps[own].end_block) ++own;
+  const ElementwiseSteps::Step& step = steps.steps[own];
   const int sample = blockIdx.y;
+  const int first = (blockIdx.x - step.first_block) * kElements * kThreads + threadIdx.x;
   await_previous_kernel();
-  for (int index = thread_index(); index < step.walk.count; index += gridDim.x * kThreads) {
-    const graph::Places at =
-        step.walk.axes <= 2 ? places_in_plane(step.walk, index) : places_at(step.walk, index);
-    const float a = read(step.a, sample, at.a);
-    const float b = step.op >= graph::Op::kAdd ? read(step.b, sample, at.b) : a;
-    write(step.out, sample, at.out, graph::clamp(apply(step.op, a, b), step.bounds));
+
+  // All the loads come first, so that they overlap.
+  int targets[kElements];
+  float a[kElements];
+  float b[kElements];
+#pragma unroll
+  for (int i = 0; i < kElements; ++i) {
+    const int index = min(first + i * kThreads, step.walk.count - 1);
+    const graph::Places at = step.walk.axes <= 2 ? places_in_plane(step, index) : places_at(step.walk, index);
+    targets[i] = at.out;
+    a[i] = read(step.a, sample, at.a);
+    b[i] = step.op >= graph::Op::kAdd ? read(step.b, sample, at.b) : 0;
+  }
+#pragma unroll
+  for (int i = 0; i < kElements; ++i) {
+    if (first + i * kThreads >= step.walk.count) break;
+    write(step.out, sample, targets[i],
+          graph::clamp(step.op == graph::Op::kCopy ? a[i] : applied(step.op, a[i], b[i]), step.bounds));
   }
 }
 

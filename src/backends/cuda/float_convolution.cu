@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kThreads) float_convolution(const __grid_const
   const int first_channel = blockIdx.y * kSide + minor * kHeld;
 
   Pixel pixels[kHeld];
-  for (int p = 0; p < kHeld; ++p) pixels[p] = Pixel::at(step.output, min(first_pixel + p, step.pixels() - 1));
+  for (int p = 0; p < kHeld; ++p) pixels[p] = Pixel::at(step, min(first_pixel + p, step.pixels() - 1));
   float sums[kHeld][kHeld] = {};
   for (int start = 0; start < depth; start += kDepth) {
     const int tap = (start + minor) / step.input.channels;

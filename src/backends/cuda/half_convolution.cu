@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_consta
   Pixel pixels[Sums::kRows];
 #pragma unroll
   for (int row = 0; row < Sums::kRows; ++row) {
-    pixels[row] = Pixel::at(step.output, min(first + Sums::pixel_of(row), step.pixels() - 1));
+    pixels[row] = Pixel::at(step, min(first + Sums::pixel_of(row), step.pixels() - 1));
   }
   const int input_pitch = step.input.pitch();
   const int tap_depth = round_up(input_pitch, kHalfTapDepth);

@@ -44,8 +44,8 @@ class Device final : public compute::Device {
   std::string description() const override { return description_; }
   compute::Appetite appetite() const override {
     return {.tile_step = 32,
-            .batch_pictures = 32,
-            .batch_pixels = 8'000'000,
+            .batch_pictures = 64,
+            .batch_pixels = 16'000'000,
             .batch_faces = 512,
             .queues = 6,
             .decodes_jpegs = true};

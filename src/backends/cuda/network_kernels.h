@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "backends/cuda/divisor.h"
 #include "backends/cuda/runtime.h"
 #include "base/geometry.h"
 #include "graph/element.h"
@@ -42,6 +43,9 @@ struct MapStep {
   Finish finish;
   graph::Source source;  ///< How `in` is laid out and scaled, if `has_source`.
   bool has_source = false;
+  Divisor by_groups;  ///< Of kThreadChannels in an output pixel.
+  Divisor by_width;
+  Divisor by_height;
   Size tile;               ///< Of the stem.
   bool backwards = false;  ///< See Frame.
   bool average = false;
@@ -124,6 +128,7 @@ struct Separable {
   static constexpr int kColumns = 32;  ///< Of input, in the strip that a warp takes.
   static constexpr int kBlockThreads = 128;
   static constexpr int kStages = 4;  ///< Input rows in shared memory.
+  static constexpr int kMostCopies = 8;
 
   graph::Map input;
   graph::Map output;
@@ -139,6 +144,7 @@ struct Separable {
   int panels = 0;   ///< Of a block: 1, 2 or 4.
   int strips = 0;   ///< Of a block, which has a warp for each panel of each strip.
   int depth = 0;    ///< The channels of the input that a block reads.
+  int copies = 0;   ///< Of 16 bytes, that a thread makes for a row.
   int band = 0;     ///< Rows of a block.
   int groups = 0;   ///< Blocks across the channels.
   int bands = 0;
@@ -157,16 +163,20 @@ struct Separable {
   Pointwise expand;
   const void* taps = nullptr;  ///< Half [11][pitch]: nine weights, the bias and the slope.
 
-  MIEN_PORTABLE static constexpr int resident_blocks(int panel) { return panel == kPanel ? 3 : 5; }
+  MIEN_PORTABLE static constexpr int resident_blocks(int panel) { return panel == kPanel ? 3 : 4; }
 };
 Kernel<Separable> separable_kernel(const Separable& job);
 
-/// Elementwise steps that do not depend on each other, one for each grid z; grid y is the sample.
+/// Elementwise steps that do not depend on each other, one after another along grid x; grid y is the sample.
 struct ElementwiseSteps {
   static constexpr int kMaxSteps = 12;
+  static constexpr int kThreadElements = 4;
 
   struct Step {
+    unsigned first_block = 0;
+    unsigned end_block = 0;
     graph::Walk walk;
+    Divisor by_first_axis;
     Operand out;
     Operand a;
     Operand b;

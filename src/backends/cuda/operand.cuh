@@ -68,9 +68,11 @@ struct Pixel {
   int y;
   int x;
 
-  __device__ static Pixel at(const graph::Map& map, int index) {
-    const int row = index / map.width;
-    return {row / map.height, row % map.height, index % map.width};
+  /// Of the step's output.
+  __device__ static Pixel at(const MapStep& step, int index) {
+    const auto [row, x] = step.by_width.divide(index);
+    const auto [image, y] = step.by_height.divide(row);
+    return {image, y, x};
   }
   __device__ bool is_inside(const graph::Map& map) const {
     return static_cast<unsigned>(y) < static_cast<unsigned>(map.height) &&

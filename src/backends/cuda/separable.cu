@@ -25,6 +25,21 @@ __device__ Pixel pixel_in(const Separable& job, int strip, int column) {
   return {image, 0, joined >= 0 && image < job.images ? joined - image * job.period : INT_MAX};
 }
 
+/// Stores at `place` unless that is negative. Without a branch, the arithmetic of several stores interleaves.
+template <int kPairs>
+__device__ void store_at(const Halves<kPairs>& run, __half* row, int place) {
+  unsigned words[kPairs];
+  memcpy(words, &run, sizeof run);
+#define MIEN_AT_PLACE "{.reg .pred p; .reg .b64 a; setp.ge.s32 p, %1, 0; mad.wide.s32 a, %1, 2, %0; @p "
+  if constexpr (kPairs == 4) {
+    asm volatile(MIEN_AT_PLACE "st.global.v4.b32 [a], {%2,%3,%4,%5};}" ::"l"(row), "r"(place), "r"(words[0]),
+                 "r"(words[1]), "r"(words[2]), "r"(words[3]));
+  } else {
+    asm volatile(MIEN_AT_PLACE "st.global.v2.b32 [a], {%2,%3};}" ::"l"(row), "r"(place), "r"(words[0]),
+                 "r"(words[1]));
+  }
+}
+
 /// The ring of input rows in shared memory. Column 4g + r of a strip has slot 8r + g, the row of the product
 /// that falls to lanes 4g to 4g + 3 as their r-th.
 class RowRing {
@@ -40,24 +55,28 @@ class RowRing {
     const int vectors = min(job.depth, job.input.pitch() - first_channel) / kVector;
     const int shift = 32 - __clz(vectors - 1);
     const int slot = threadIdx.x >> shift;
-    channel_ = (threadIdx.x - (slot << shift)) * kVector;
-    place_ = places + slot;
-    end_ = channel_ < vectors * kVector ? places + job.strips * kColumns : places;
-    slots_at_once_ = Separable::kBlockThreads >> shift;
-    target_ = slot * job.slot_pitch + channel_;
+    const int channel = (threadIdx.x - (slot << shift)) * kVector;
+    const int slots_at_once = Separable::kBlockThreads >> shift;
+    source_ = static_cast<const __half*>(job.in) + channel;
+    target_ = slot * job.slot_pitch + channel;
+    step_ = slots_at_once * job.slot_pitch;
+    const int slots = channel < vectors * kVector ? job.strips * kColumns : 0;
+#pragma unroll
+    for (int i = 0; i < Separable::kMostCopies; ++i)
+      places_[i] = slot + i * slots_at_once < slots ? places[slot + i * slots_at_once] : -1;
   }
 
   __device__ __half* stage(int index) const { return rows_ + index * job_.stage_size; }
 
   /// Rows outside the map or from `end` on are never used, nor are slots in the padding.
   __device__ void fetch(int y, int end, int index) const {
-    if (y >= 0 && y < min(end, job_.input.height)) {
-      const __half* from = static_cast<const __half*>(job_.in) + y * job_.input_row + channel_;
+    if (static_cast<unsigned>(y) < min(end, job_.input.height)) {
+      const __half* from = source_ + y * job_.input_row;
       __half* to = stage(index) + target_;
-      const int step = slots_at_once_ * job_.slot_pitch;
-#pragma unroll 1
-      for (const int* place = place_; place < end_; place += slots_at_once_, to += step) {
-        if (const int at = *place; at >= 0) start_copy(to, from + at);
+#pragma unroll
+      for (int i = 0; i < Separable::kMostCopies; ++i) {
+        if (i == Separable::kMostCopies / 2 && job_.copies <= i) break;
+        start_copy_from(to + i * step_, from, places_[i]);
       }
     }
     group_copies();
@@ -66,11 +85,10 @@ class RowRing {
  private:
   const Separable& job_;
   __half* rows_;
-  const int* place_;  // Of this thread's first slot.
-  const int* end_;
-  int slots_at_once_;
-  int channel_;
+  const __half* source_;
   int target_;
+  int step_;
+  int places_[Separable::kMostCopies];
 };
 
 /// A lane's pixels of one row of the wide map, between their two neighbours.
@@ -184,8 +202,7 @@ class Filter {
     __half* row = static_cast<__half*>(job_.out) + y * job_.output_row;
 #pragma unroll
     for (int i = 0; i < kStores; ++i) {
-      const Run result = clamp(results[i]);
-      if (places_[i] >= 0) result.store(row + places_[i]);
+      store_at(clamp(results[i]), row, places_[i]);
     }
   }
 
@@ -253,6 +270,8 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, Separable::resident_
       for (int row = 0; row < kLanePixels; ++row)
         line.pixels[row + 1] =
             Run::load(slots + Sums::pixel_of(row) * job.slot_pitch + Sums::channel_in(own_panel));
+    } else if (steps == 1) {
+      expand<kWidth, 1>(job, channel, slots, weights, steps, line);
     } else if (steps == 4) {
       expand<kWidth, 4>(job, channel, slots, weights, steps, line);
     } else if (steps == 8) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "backends/cuda/launches.h"
 
@@ -64,6 +65,8 @@ Separable separable_of(const Stages& stages) {
   job.strips = Separable::kBlockThreads / 32 / job.panels;
   job.groups = divide_up(panels, job.panels);
   job.depth = job.expands ? job.input.pitch() : job.panels * panel_for(job.output);
+  job.copies = divide_up<int>(job.strips * Separable::kColumns * std::bit_ceil(job.depth / 8U),
+                              Separable::kBlockThreads);
 
   job.input_row = job.input.row_size();
   job.output_row = job.output.row_size();
@@ -107,7 +110,9 @@ int separable_length(std::span<const graph::Step> steps, const Gpu& gpu) {
   const Stages stages = match_stages(steps);
   // A multiprocessor with one block would wait on it too much.
   const int room = std::min(gpu.block_shared_bytes, gpu.multiprocessor_shared_bytes / 2) - 1024;
-  return stages.length > 0 && shared_bytes_of(separable_of(stages)) <= room ? stages.length : 0;
+  if (stages.length == 0) return 0;
+  const Separable job = separable_of(stages);
+  return job.copies <= Separable::kMostCopies && shared_bytes_of(job) <= room ? stages.length : 0;
 }
 
 Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights) {

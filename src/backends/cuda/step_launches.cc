@@ -137,6 +137,9 @@ MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::
   step.residual = frame.data(residual);
   step.weights = frame.weight(packed.weights);
   step.finish = frame.finish(packed);
+  step.by_groups = Divisor(step.output.pitch() / kThreadChannels);
+  step.by_width = Divisor(step.output.width);
+  step.by_height = Divisor(step.output.height);
   step.backwards = frame.backwards;
   return step;
 }
@@ -144,23 +147,23 @@ MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::
 Launch elementwise_launch(std::span<const graph::Step> steps) {
   return [steps = std::vector(steps.begin(), steps.end())](const Frame& frame) {
     ElementwiseSteps arguments;
-    std::int64_t elements = 0;
+    unsigned blocks = 0;
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const auto& step = std::get<graph::Elementwise>(steps[i]);
-      arguments.steps[i] = {make_walk(step.out, step.a, step.b),
+      const graph::Walk walk = make_walk(step.out, step.a, step.b);
+      const unsigned first = blocks;
+      blocks += blocks_for(divide_up(walk.count, ElementwiseSteps::kThreadElements));
+      arguments.steps[i] = {first,
+                            blocks,
+                            walk,
+                            Divisor(std::max(walk.lengths[0], 1)),
                             frame.tensors[step.out.tensor],
                             frame.tensors[step.a.tensor],
                             frame.tensors[step.b.tensor],
                             step.bounds,
                             step.op};
-      elements += arguments.steps[i].walk.count;
     }
-    // A grid for the mean size: the threads of a larger step, or in a large batch, take several elements
-    // each.
-    const dim3 grid(
-        blocks_for(divide_up<std::int64_t>(elements, std::ssize(steps) * std::min(frame.samples, 4))),
-        frame.samples, steps.size());
-    return elementwise_kernel()(grid, arguments);
+    return elementwise_kernel()(dim3(blocks, frame.samples), arguments);
   };
 }
 

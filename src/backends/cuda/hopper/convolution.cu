@@ -22,7 +22,7 @@ class Windows {
 #pragma unroll
     for (int i = 0; i < kThreadRows; ++i) {
       const int index = min(first_pixel + row() + i * kRowsAtOnce, step.pixels() - 1);
-      corners_[i] = Pixel::at(step.output, index).under(step, 0, 0);
+      corners_[i] = Pixel::at(step, index).under(step, 0, 0);
       places_[i] = corners_[i].place_in(step.input);
     }
     advance(threadIdx.x % kRowVectors * 8);
@@ -35,10 +35,10 @@ class Windows {
     uint4* to = rows + row() * kRowVectors + (threadIdx.x % kRowVectors ^ row() % 8);
 #pragma unroll
     for (int i = 0; i < kThreadRows; ++i) {
-      const bool present =
-          ky_ < step_.rows.kernel && Pixel{0, corners_[i].y + down, corners_[i].x + across}.is_inside(step_.input);
-      start_copy(to + i * kThreads, static_cast<const __half*>(step_.in.data) + (present ? places_[i] + offset : 0),
-                 present);
+      const bool present = ky_ < step_.rows.kernel &&
+                           Pixel{0, corners_[i].y + down, corners_[i].x + across}.is_inside(step_.input);
+      start_copy(to + i * kThreads,
+                 static_cast<const __half*>(step_.in.data) + (present ? places_[i] + offset : 0), present);
     }
     advance(WideTile::kDepth);
   }
@@ -80,8 +80,8 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
   const int steps = WideTile::steps_of(step);
   const auto stage = [&](int index) { return ring + index % kTile.stages() * kStageVectors; };
   const auto fetch_weights = [&](int index) {
-    const uint4* from =
-        static_cast<const uint4*>(step.weights) + (std::size_t{1} * index * across * kOutputs + first_output) * kRowVectors;
+    const uint4* from = static_cast<const uint4*>(step.weights) +
+                        (std::size_t{1} * index * across * kOutputs + first_output) * kRowVectors;
 #pragma unroll
     for (int i = threadIdx.x, turn = 0; turn < kOutputs / kRowsAtOnce; i += kThreads, ++turn)
       start_copy(stage(index) + kWindowVectors + i, from + i);
@@ -92,11 +92,12 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
     for (int run = 0; run < 2 * kOutputs / kPanel; ++run) {
       const int pixel = first_pixel + warp_index() * 16 + run % 2 * 8 + lane_index() / 4;
       const int channel = first_output + PanelSums<kPanel>::channel_in(run / 2);
-      if (pixel < step.pixels() && channel < pitch) use(run / 2 * 16 + run % 2 * 2, channel, pixel * pitch + channel);
+      if (pixel < step.pixels() && channel < pitch)
+        use(run / 2 * 16 + run % 2 * 2, channel, pixel * pitch + channel);
     }
   };
 
-  for (int index = 0; index < min(kAhead, steps); ++index) fetch_weights(index);
+  for (int index = 0; index < min(kAhead + 1, steps); ++index) fetch_weights(index);
   Windows windows(step, first_pixel);
   float sums[kOutputs / 2] = {};
   for_each_run([&](int first, int channel, int /*place*/) {
@@ -108,7 +109,7 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
     }
   });
   await_previous_kernel();
-  for (int index = 0; index < kAhead; ++index) {
+  for (int index = 0; index <= kAhead; ++index) {
     if (index < steps) windows.fetch_next(stage(index));
     group_copies();
   }
@@ -131,20 +132,21 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
   int index = 0;
 #pragma unroll 1
   do {  // A loop that might not run would make the compiler copy the sums, and wait for each product.
-    await_copies<kAhead - 1>();
+    index == 0 ? await_copies<kAhead>() : await_copies<kAhead - 1>();
     publish_copies();
     __syncthreads();
     const std::uint64_t pixels = describe_rows(stage(index) + warp_index() / 4 * (kWindowVectors / 2));
     const std::uint64_t weights = describe_rows(stage(index) + kWindowVectors);
     open_products();
 #pragma unroll
-    for (int i = 0; i < WideTile::kDepth / kDepthStep; ++i) start_product(sums, pixels + 2 * i, weights + 2 * i);
+    for (int i = 0; i < WideTile::kDepth / kDepthStep; ++i)
+      start_product(sums, pixels + 2 * i, weights + 2 * i);
     group_products();
-    if (index + kAhead < steps) {
+    if (index > 0 && index + kAhead < steps) {
       windows.fetch_next(stage(index + kAhead));
       fetch_weights(index + kAhead);
     }
-    group_copies();
+    if (index > 0) group_copies();
     await_products<kPending>();
   } while (++index < steps);
   await_products<0>();
@@ -153,7 +155,8 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
   for_each_run([&](int first, int channel, int place) {
     Run run;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) run.pairs[i] = __floats2half2_rn(sums[first + 4 * i], sums[first + 4 * i + 1]);
+    for (int i = 0; i < 4; ++i)
+      run.pairs[i] = __floats2half2_rn(sums[first + 4 * i], sums[first + 4 * i + 1]);
     activated(run, step.finish, channel).store(static_cast<__half*>(step.out) + place);
   });
 }
@@ -161,7 +164,9 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
 }  // namespace
 
 Kernel<MapStep> wide_convolution_kernel(WideTile tile) {
-  return {tile.outputs == 256 ? wide_convolution<256> : tile.outputs == 128 ? wide_convolution<128> : wide_convolution<64>};
+  return {tile.outputs == 256   ? wide_convolution<256>
+          : tile.outputs == 128 ? wide_convolution<128>
+                                : wide_convolution<64>};
 }
 
 }  // namespace mien::cuda
