@@ -80,7 +80,7 @@ TEST_P(IntegerConformance, AValueThatIsNotFiniteSpoilsItsOwnPixelVisibly) {
 }
 
 TEST_P(IntegerConformance, OnlyChannelsThatPassNothingOnAreDropped) {
-  constexpr int kHidden = 96;
+  constexpr int kHidden = 87;
   Random random(3);
   ModelBuilder net(random, 32);
   const auto output =

@@ -107,8 +107,7 @@ void drop_dead(graph::Program& program, const HiddenChannels& hidden) {
   std::ranges::stable_sort(order, std::greater(), [&](int channel) { return shares[channel]; });
   int alive = count;
   for (double lost = 0; alive > 1 && (lost += shares[order[alive - 1]]) <= kNegligibleShare;) --alive;
-  alive = round_up(alive, graph::kChannelGroup);
-  if (alive >= count) return;
+  if (alive == count) return;
 
   for (const int channel : std::span(order).subspan(alive)) fold_into_bias(hidden, channel);
   order.resize(alive);

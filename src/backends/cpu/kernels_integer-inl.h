@@ -76,6 +76,7 @@ HWY_INLINE void multiply_tile(const IntegerMultiply& job, std::ptrdiff_t first) 
   const CodePair* weights = job.weights;
   const CodePair* window = job.windows.pairs + first * pitch;
   const CodePair* const end = window + job.pairs;
+#pragma GCC unroll 2
   for (; window != end; ++window) {
     hn::Vec<Words> row[kVectors];
     MIEN_UNROLL for (int v = 0; v < kVectors; ++v, weights += kLanes) row[v] = load_pairs(weights);
