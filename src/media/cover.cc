@@ -1,121 +1,73 @@
 #include "media/cover.h"
 
 #include <cmath>
-#include <vector>
-
-#include "base/random.h"
-#include "media/cover_glass.h"
 
 namespace mien::media {
 namespace {
 
-// Counts are for each axis of the box, and depths in 255ths of white.
-constexpr int kCells = 2;      // Whose mean colours are kept.
-constexpr float kKept = 0.6F;  // Of a mean's distance from grey, which leaves room for the glass.
-constexpr int kGlassRepeats = 4;
-constexpr int kBlocks = 8;         // Of a pixelated cover.
-constexpr float kBlockDepth = 14;  // Of their fixed shades.
-
-/// A place between two entries of a table.
-struct Between {
-  int first = 0;
-  int second = 0;
-  float weight = 0;  ///< Of the second.
-};
-
-template <typename Table>
-float interpolate(const Table& table, Between row, Between column) {
-  const auto along = [&](const auto& line) {
-    return static_cast<float>(line[column.first]) +
-           static_cast<float>(line[column.second] - line[column.first]) * column.weight;
-  };
-  const float first = along(table[row.first]);
-  return first + (along(table[row.second]) - first) * row.weight;
-}
-
-/// One row or column of a cover.
-struct Stripe {
-  int cell = 0;
-  int block = 0;
-  Between colour;  ///< Among the cells.
-  Between glass;
-};
-
-/// One axis of a box, clipped to a plane.
+/// One axis of a box, cut into cells and clipped to a plane.
 struct Span {
-  int begin = 0;
-  std::vector<Stripe> stripes;
+  int begin;
+  int end;
+  int cells;
 
-  Span(float start, float length, int side, CoverStyle style) {
-    const auto clipped = [&](float place) {
-      return static_cast<int>(std::fmin(std::fmax(place, 0.F), static_cast<float>(side)));
-    };
-    begin = clipped(std::floor(start));
-    const int pixels = clipped(std::ceil(start + length)) - begin;
-    const int cells = pixels >= 2 * kCells && static_cast<float>(pixels) > 0.75F * length ? kCells : 1;
-    // Glass that is finer than the pixels would flicker.
-    const float grain = std::fmax(length / (kGlassRepeats * kGlassSide), 1.F);
-    for (int pixel = 0; pixel < pixels; ++pixel) {
-      Stripe& stripe = stripes.emplace_back(Stripe{pixel * cells / pixels});
-      float place = static_cast<float>(begin + pixel) + 0.5F - start;
-      const float in_glass = place / grain - 0.5F + kGlassSide;
-      const int left = static_cast<int>(in_glass);
-      stripe.glass = {left % kGlassSide, (left + 1) % kGlassSide, in_glass - static_cast<float>(left)};
-
-      stripe.block = std::clamp(static_cast<int>(place / length * kBlocks), 0, kBlocks - 1);
-      if (style == CoverStyle::kPixelate)
-        place = (static_cast<float>(stripe.block) + 0.5F) * length / kBlocks;
-      const float share = (start + place - static_cast<float>(begin)) / static_cast<float>(pixels);
-      stripe.colour = {0, cells - 1, std::clamp(share * kCells - 0.5F, 0.F, 1.F)};
-    }
+  Span(float start, float length, int side, int most_cells)
+      : begin(clipped(std::floor(start), side)), end(clipped(std::ceil(start + length), side)) {
+    cells =
+        std::clamp(static_cast<int>(static_cast<float>(most_cells * (end - begin)) / length), 1, most_cells);
+    cells = std::min(cells, std::max((end - begin) / 2, 1));
   }
-};
 
-/// What black and white are in one plane. In a plane of colour they are equal, so it gets no glass.
-struct Levels {
-  int black = 0;
-  int white = 0;
+  static int clipped(float place, int side) {
+    return static_cast<int>(std::fmin(std::fmax(place, 0.F), static_cast<float>(side)));
+  }
+  int cell_of(int pixel) const { return (pixel - begin) * cells / (end - begin); }
+  /// In cells from the first one's middle.
+  float place_of(int pixel) const {
+    const float place = (static_cast<float>(pixel - begin) + 0.5F) * static_cast<float>(cells) /
+                        static_cast<float>(end - begin);
+    return std::clamp(place - 0.5F, 0.F, static_cast<float>(cells - 1));
+  }
 };
 
 template <typename Sample>
 void cover_plane(Sample* samples, Size size, std::ptrdiff_t step, const Box& box, CoverStyle style,
-                 Levels levels) {
-  static_assert(kCells == 2, "a colour lies between the first cell and the last");
-  const Span across(box.x, box.width, size.width, style);
-  const Span down(box.y, box.height, size.height, style);
+                 int black) {
+  constexpr int kCells = 4;  // Over face and margin.
+  const Span across(box.x, box.width, size.width, kCells);
+  const Span down(box.y, box.height, size.height, kCells);
   const auto for_each_sample = [&](const auto& use) {
-    std::ptrdiff_t y = down.begin;
-    for (const Stripe& row : down.stripes) {
-      std::ptrdiff_t index = y++ * size.width + across.begin;
-      for (const Stripe& column : across.stripes) use(row, column, samples[index++ * step]);
+    for (int y = down.begin; y < down.end; ++y) {
+      Sample* sample = samples + (static_cast<std::ptrdiff_t>(y) * size.width + across.begin) * step;
+      for (int x = across.begin; x < across.end; ++x, sample += step) use(x, y, *sample);
     }
   };
-  if (style == CoverStyle::kFill)
-    return for_each_sample([&](const Stripe&, const Stripe&, Sample& sample) { sample = levels.black; });
+  if (style == CoverStyle::kFill) return for_each_sample([&](int, int, Sample& sample) { sample = black; });
 
-  std::int64_t sums[kCells][kCells] = {};
+  double sums[kCells][kCells] = {};
   int counts[kCells][kCells] = {};
-  for_each_sample([&](const Stripe& row, const Stripe& column, Sample sample) {
-    sums[row.cell][column.cell] += sample;
-    ++counts[row.cell][column.cell];
+  for_each_sample([&](int x, int y, Sample sample) {
+    sums[down.cell_of(y)][across.cell_of(x)] += sample;
+    ++counts[down.cell_of(y)][across.cell_of(x)];
   });
-  const float grey = static_cast<float>(levels.black + levels.white) / 2;
-  float colours[kCells][kCells] = {};
+  float means[kCells + 1][kCells + 1] = {};
   for (int cell = 0; cell < kCells * kCells; ++cell) {
     const auto [row, column] = std::div(cell, kCells);
-    const float mean =
-        static_cast<float>(sums[row][column]) / static_cast<float>(std::max(counts[row][column], 1));
-    colours[row][column] = grey + kKept * (mean - grey);
+    means[row][column] = static_cast<float>(sums[row][column] / std::max(counts[row][column], 1) + 0.5);
   }
-  float shades[kBlocks][kBlocks] = {};
-  for (int block = 0; style == CoverStyle::kPixelate && block < kBlocks * kBlocks; ++block)
-    shades[block / kBlocks][block % kBlocks] = kBlockDepth * random_signed(0, block);
-
-  const float contrast = static_cast<float>(levels.white - levels.black) / 255;
-  for_each_sample([&](const Stripe& row, const Stripe& column, Sample& sample) {
-    const float texture = interpolate(kGlass, row.glass, column.glass) + shades[row.block][column.block];
-    sample =
-        static_cast<Sample>(std::lrint(interpolate(colours, row.colour, column.colour) + contrast * texture));
+  if (style == CoverStyle::kPixelate)
+    return for_each_sample([&](int x, int y, Sample& sample) {
+      sample = static_cast<Sample>(means[down.cell_of(y)][across.cell_of(x)]);
+    });
+  for_each_sample([&](int x, int y, Sample& sample) {
+    const Point at = {across.place_of(x), down.place_of(y)};
+    const int column = static_cast<int>(at.x);
+    const int row = static_cast<int>(at.y);
+    const auto along = [&](const float* line) {
+      return line[column] + (line[column + 1] - line[column]) * (at.x - static_cast<float>(column));
+    };
+    sample = static_cast<Sample>(along(means[row]) + (along(means[row + 1]) - along(means[row])) *
+                                                         (at.y - static_cast<float>(row)));
   });
 }
 
@@ -123,20 +75,19 @@ void cover_plane(Sample* samples, Size size, std::ptrdiff_t step, const Box& box
 
 void cover(Image& image, const Box& box, CoverStyle style) {
   for (int c = 0; c < kRgb; ++c)
-    cover_plane(image.row(0) + c, {image.width(), image.height()}, kRgb, box, style, {0, 255});
+    cover_plane(image.row(0) + c, {image.width(), image.height()}, kRgb, box, style, 0);
 }
 
 void cover(Frame& frame, const Box& box, CoverStyle style) {
   const FrameFormat& format = frame.format;
   const Colour black = format.samples_of({});
-  const Colour white = format.samples_of({255, 255, 255});
   for (int plane = 0; plane < FrameFormat::kPlanes; ++plane) {
     const auto across = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_x);
     const auto down = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_y);
     frame.with_samples([&](auto* samples) {
       cover_plane(samples + format.plane_start(plane), format.plane_size(plane), 1,
                   {box.x / across, box.y / down, box.width / across, box.height / down}, style,
-                  {black[plane] << (format.depth - 8), white[plane] << (format.depth - 8)});
+                  black[plane] << (format.depth - 8));
     });
   }
 }

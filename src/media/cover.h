@@ -1,6 +1,6 @@
 #pragma once
 
-// Hides a box of a picture. All that is left of it is the mean colour of its quarters, or nothing.
+// Hides a box of a picture. All that is left of it is the mean colour of a few cells, or nothing.
 
 #include "base/frame.h"
 #include "mien/blur.h"

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -127,10 +126,6 @@ std::optional<std::vector<Cover>> CoverPlan::next() {
   for (const int track : unseen) {
     if (const std::optional<Box> box = guess(track)) add_guess(track, *box);
   }
-  // Where covers overlap, a face should show its own, whose glass is of its size.
-  std::ranges::stable_sort(covers, {}, [](const Cover& cover) {
-    return std::pair(cover.doubt != Doubt::Kind::kUnseen, -cover.box.height);
-  });
   return covers;
 }
 

@@ -50,7 +50,7 @@ class CoverPlan {
   /// `reach` is in frames. A face under `sure_score` is in doubt.
   CoverPlan(SeenLog& log, int reach, float sure_score, std::function<Verdict(int track)> verdict);
 
-  /// For the next frame, in the order to draw them; empty after the last.
+  /// For the next frame; empty after the last.
   std::optional<std::vector<Cover>> next();
 
  private:

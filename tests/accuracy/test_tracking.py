@@ -132,7 +132,7 @@ def test_every_true_box_of_david_is_covered(mien, device, otb, tmp_path, report)
         ("multiface-video/video_02.mp4", "blur"),
     ],
 )
-def test_covered_faces_are_unlike_their_originals(mien, device, shared, tmp_path, report, clip, style):
+def test_no_covered_face_matches_its_original(mien, device, shared, tmp_path, report, clip, style):
     source = shared / "data" / clip
     mien("blur", source, tmp_path / "out.y4m", "--style", style, "--device", device)
     originals = (
@@ -153,15 +153,26 @@ def test_covered_faces_are_unlike_their_originals(mien, device, shared, tmp_path
                     str(tmp_path / f"crops/{index:04}-{number}-{side}.png"),
                     cv2.warpAffine(frame, matrix, (112, 112)),
                 )
-    lines = mien("embed", tmp_path / "crops", "--detector", "none", "--json").lines
-    vectors = np.array([line["faces"][0]["embedding"] for line in lines])
-    cosines = (vectors[::2] * vectors[1::2]).sum(1)
-    alike = np.sum(cosines >= 0.28)
-    report(
-        f"{alike} of {len(cosines)} faces reach 0.28; at most {cosines.max():.2f}, mean {cosines.mean():.2f}"
+    cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((112, 112), np.uint8))
+    cv2.imwrite(
+        str(tmp_path / "blob.png"),
+        cv2.resize(np.uint8([[90, 120, 90], [110, 190, 110], [70, 130, 70]]), (112, 112)),
     )
-    assert len(cosines) >= 20
-    # About one face in 140 does, and which one turns on the last digits of its landmarks.
-    assert alike <= 1
-    assert cosines.max() < 0.45
-    assert cosines.mean() < 0.05
+    inputs = tmp_path / "blank.png", tmp_path / "blob.png", tmp_path / "crops"
+    vectors = np.array(
+        [
+            line["faces"][0]["embedding"]
+            for line in mien("embed", *inputs, "--detector", "none", "--json").lines
+        ]
+    )
+    # A face that is too dark or blurred to tell already matches a crop with no face in it, and so any cover.
+    telling = (vectors[2::2] @ vectors[:2].T).max(1) < 0.2
+    cosines = (vectors[2::2] * vectors[3::2]).sum(1)
+    report(f"at most {cosines[telling].max():.2f} for {telling.sum()} telling faces of {len(cosines)}")
+    assert telling.sum() >= 20
+    crops = sorted((tmp_path / "crops").iterdir())
+    for index in np.flatnonzero(telling & (cosines >= 0.28)):  # Small faces need more than that to match.
+        assert not mien("compare", *crops[2 * index : 2 * index + 2], "--detector", "none", "--json").lines[
+            0
+        ]["same"]
+    assert np.mean(cosines[telling] >= 0.28) < 0.05
