@@ -49,7 +49,8 @@ std::vector<graph::Chain> Executable::choose_chains(const Gpu& gpu) const {
   for (const graph::Chain& run : find_chains(program_, [](graph::Chain) { return true; })) {
     for (int first = run.first; first <= run.last(); first += chains.back().count) {
       const auto rest = std::span(program_.steps).subspan(first, run.last() + 1 - first);
-      chains.push_back({first, type_ == Type::kHalf ? std::max(separable_length(rest, gpu), 1) : 1});
+      chains.push_back(
+          {first, type_ == Type::kHalf ? std::max(separable_length(rest, program_.pixel_input, gpu), 1) : 1});
     }
   }
   return chains;
@@ -70,8 +71,8 @@ void Executable::add_launches(const std::vector<graph::Chain>& chains, const Gpu
           chain.first, std::min<std::size_t>(steps.size() - chain.first, ElementwiseSteps::kMaxSteps));
       own = {rest.begin(), std::ranges::find_if_not(rest, writes_output)};
       launches_.push_back(elementwise_launch(own));
-    } else if (type_ == Type::kHalf && separable_length(own, gpu) > 0) {
-      launches_.push_back(separable_launch(own, gpu, weights));
+    } else if (type_ == Type::kHalf && separable_length(own, program_.pixel_input, gpu) > 0) {
+      launches_.push_back(separable_launch(own, program_.pixel_input, gpu, weights));
     } else {
       add_step_launches(own[0], type_, gpu, weights, launches_);
     }

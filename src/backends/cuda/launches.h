@@ -45,7 +45,8 @@ Launch elementwise_launch(std::span<const graph::Step> steps);
 
 /// How many of the leading `steps` can run as one separable kernel in half precision; 0 if they cannot.
 /// Each step must be the only reader of the one before.
-int separable_length(std::span<const graph::Step> steps, const Gpu& gpu);
-Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights);
+int separable_length(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu);
+Launch separable_launch(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu,
+                        Weights& weights);
 
 }  // namespace mien::cuda

@@ -167,6 +167,16 @@ struct Separable {
 };
 Kernel<Separable> separable_kernel(const Separable& job);
 
+/// The same after a network's first convolution, if that is 3x3 with a stride of 2, and both have one narrow
+/// panel. The input is planes of floats, or pixels of bytes.
+struct SeparableStem {
+  static constexpr int kResidentBlocks = 4;
+
+  MapStep stem;
+  Separable rest;
+};
+Kernel<SeparableStem> separable_stem_kernel(Separable::Ending ending);
+
 /// Elementwise steps that do not depend on each other, one after another along grid x; grid y is the sample.
 struct ElementwiseSteps {
   static constexpr int kMaxSteps = 12;

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "backends/cuda/launches.h"
+#include "base/image.h"
 
 namespace mien::cuda {
 namespace {
@@ -10,6 +11,7 @@ using graph::Conv;
 
 /// The steps that fill the stages of a separable kernel; null for those that it lacks.
 struct Stages {
+  const Conv* stem = nullptr;
   const Conv* expand = nullptr;
   const Conv* filter = nullptr;
   const graph::Pool* pool = nullptr;
@@ -30,7 +32,16 @@ bool halves(const graph::Pool& pool) {
          pool.output.height == pool.input.height / 2 && pool.output.width == pool.input.width / 2;
 }
 
-Stages match_stages(std::span<const graph::Step> steps) {
+bool is_narrow_stem(const Conv& conv, bool pixel_input) {
+  const auto halves_by_3 = [](const graph::Slide& slide) {
+    return slide.kernel == 3 && slide.stride == 2 && slide.pad_before <= 1 && slide.pad_after <= 1;
+  };
+  return conv.source && conv.source->pixel_stride == (pixel_input ? kRgb : 1) && conv.input.width >= 3 &&
+         conv.residual < 0 && conv.output.pitch() == kNarrowPanel && halves_by_3(conv.rows) &&
+         halves_by_3(conv.columns);
+}
+
+Stages match_stages(std::span<const graph::Step> steps, bool pixel_input) {
   Stages stages;
   const auto take = [&]<typename Kind>(const Kind*& stage, const auto& fits) {
     const Kind* step = stages.length < std::ssize(steps) ? std::get_if<Kind>(&steps[stages.length]) : nullptr;
@@ -39,8 +50,10 @@ Stages match_stages(std::span<const graph::Step> steps) {
     ++stages.length;
     return true;
   };
+  take(stages.stem, [&](const Conv& conv) { return is_narrow_stem(conv, pixel_input); });
   take(stages.expand, [](const Conv& conv) { return conv.pointwise() && conv.residual < 0; });
   if (!take(stages.filter, is_usual_3x3)) return {};
+  if (stages.stem != nullptr && stages.filter->output.pitch() != kNarrowPanel) return {};
   if (stages.filter->rows.stride == 1) take(stages.pool, halves);
   return stages;
 }
@@ -87,12 +100,12 @@ int blocks_across(const Separable& job) {
 }
 
 /// Short bands keep more multiprocessors busy, and tall ones repeat less of their neighbours' work.
-int choose_band(Separable job, const Gpu& gpu) {
+int choose_band(Separable job, int most_resident, const Gpu& gpu) {
   constexpr int kStartInRows = 4;
   constexpr int kReservedBytes = 2048;
-  const int resident = gpu.multiprocessors *
-                       std::clamp(gpu.multiprocessor_shared_bytes / (shared_bytes_of(job) + kReservedBytes),
-                                  1, Separable::resident_blocks(panel_for(job.output)));
+  const int resident =
+      gpu.multiprocessors *
+      std::clamp(gpu.multiprocessor_shared_bytes / (shared_bytes_of(job) + kReservedBytes), 1, most_resident);
   const int multiple = job.ending == Separable::Ending::kPooled ? 2 : 1;
   const int stride = job.ending == Separable::Ending::kStrided ? 2 : 1;
   std::pair<std::int64_t, int> best = {INT64_MAX, 0};
@@ -106,8 +119,8 @@ int choose_band(Separable job, const Gpu& gpu) {
 
 }  // namespace
 
-int separable_length(std::span<const graph::Step> steps, const Gpu& gpu) {
-  const Stages stages = match_stages(steps);
+int separable_length(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu) {
+  const Stages stages = match_stages(steps, pixel_input);
   // A multiprocessor with one block would wait on it too much.
   const int room = std::min(gpu.block_shared_bytes, gpu.multiprocessor_shared_bytes / 2) - 1024;
   if (stages.length == 0) return 0;
@@ -115,12 +128,19 @@ int separable_length(std::span<const graph::Step> steps, const Gpu& gpu) {
   return job.copies <= Separable::kMostCopies && shared_bytes_of(job) <= room ? stages.length : 0;
 }
 
-Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weights& weights) {
-  const Stages stages = match_stages(steps);
+Launch separable_launch(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu,
+                        Weights& weights) {
+  const Stages stages = match_stages(steps, pixel_input);
   const Separable shape = separable_of(stages);
+  Weights::Packed stem;
   Weights::Packed expand;
-  if (shape.expands) expand = weights.add_pointwise(*stages.expand, panel_for(shape.output));
+  if (stages.stem != nullptr) stem = weights.add_fused_stem(*stages.stem);
+  if (shape.expands) {
+    expand = stages.stem != nullptr ? weights.add_pointwise_after_stem(*stages.expand)
+                                    : weights.add_pointwise(*stages.expand, panel_for(shape.output));
+  }
   const Weights::Offset taps = weights.add_depthwise_3x3(*stages.filter);
+  const MapStep stem_shape = stages.stem != nullptr ? shape_of(*stages.stem) : MapStep{};
 
   const Kernel<Separable> kernel = separable_kernel(shape);
   gpu.allow_shared_memory(kernel.address());
@@ -132,8 +152,15 @@ Launch separable_launch(std::span<const graph::Step> steps, const Gpu& gpu, Weig
     job.expand = {frame.weight(expand.weights), frame.finish(expand)};
     job.taps = frame.weight(taps);
     job.backwards = frame.backwards;
-    job.band = choose_band(job, gpu);
+    job.band = choose_band(job,
+                           stem_shape.has_source ? SeparableStem::kResidentBlocks
+                                                 : Separable::resident_blocks(panel_for(job.output)),
+                           gpu);
     job.bands = divide_up(job.rows, job.band);
+    if (stem_shape.has_source) {
+      return separable_stem_kernel(job.ending)(dim3(blocks_across(job), job.bands),
+                                               {bound_to(frame, stem_shape, -1, stem), job});
+    }
     return kernel(blocks_across(job) * job.bands, job, shared_bytes_of(job));
   };
 }

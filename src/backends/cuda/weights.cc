@@ -102,6 +102,23 @@ Weights::Packed Weights::add_stem(const graph::Conv& conv) {
                     panel_for(conv.output), kChannels);
 }
 
+Weights::Packed Weights::add_fused_stem(const graph::Conv& conv) {
+  std::vector<int> rows;
+  for (int ky = 0; ky < conv.rows.kernel; ++ky) {
+    for (int c = 0; c < graph::Source::kMaxChannels; ++c) {
+      for (int kx = 0; kx < kStemTaps; ++kx) {
+        const bool real = kx < conv.columns.kernel && c < conv.input.channels;
+        rows.push_back(real ? (ky * conv.columns.kernel + kx) * conv.input.channels + c : -1);
+      }
+    }
+  }
+  return add_panels(conv, rows, kNarrowPanel, kStemTaps);
+}
+
+Weights::Packed Weights::add_pointwise_after_stem(const graph::Conv& conv) {
+  return add_panels(conv, padded_depth(conv, kNarrowPanel, 1), kNarrowPanel, kNarrowPanel / 4);
+}
+
 Weights::Packed Weights::add_wide(const graph::Conv& conv, int padded_outputs) {
   constexpr std::size_t kDepth = WideTile::kDepth;
   const int outputs = conv.output.channels;

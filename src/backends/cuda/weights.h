@@ -32,6 +32,9 @@ class Weights {
   Packed add_pointwise(const graph::Conv& conv, int panel);
   Packed add_dense(const graph::Conv& conv);
   Packed add_stem(const graph::Conv& conv);
+  /// For SeparableStem, where a lane holds a row of one channel's window, and then a pixel's channels.
+  Packed add_fused_stem(const graph::Conv& conv);
+  Packed add_pointwise_after_stem(const graph::Conv& conv);
   /// For WideTile, with so many outputs.
   Packed add_wide(const graph::Conv& conv, int padded_outputs);
   /// Separable::taps.
