@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/file.h"
 #include "conformance/conformance.h"
 #include "media/codecs.h"
