@@ -33,7 +33,7 @@ class MIEN_API Engine {
   void embed(std::span<const Picture> pictures, const PhotoSink& sink) const;
 
   /// Compares the dominant faces of two pictures, by default at the embedder's threshold for pairs,
-  /// raised if both faces are of low quality.
+  /// raised if both faces are of low quality, or one has hardly any features.
   /// Throws if either has no face.
   Comparison compare(const Picture& a, const Picture& b, std::optional<float> threshold = {}) const;
 

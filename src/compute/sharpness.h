@@ -2,6 +2,8 @@
 
 // How much fine detail an aligned crop has for its contrast: the root of the mean squared Laplacian over the
 // variance. It looks at the green of the inner face at half resolution, which keeps most sensor noise out.
+// That ratio is also high for mere rounding noise, and for one edge on a smooth ground, so a crop with detail
+// in few of its cells counts as not sharp.
 
 #include <cmath>
 #include <cstdint>
@@ -15,6 +17,7 @@ struct SharpnessSums {
   std::int64_t values = 0;
   std::int64_t squares = 0;
   std::int64_t detail = 0;
+  int busy_cells = 0;
 
   /// The cells of 2x2 pixels that are looked at.
   MIEN_PORTABLE static Size cells_of(Size crop) { return {crop.width * 17 / 56, crop.height * 21 / 56}; }
@@ -32,11 +35,19 @@ struct SharpnessSums {
     values += value;
     squares += value * value;
     detail += laplacian * laplacian;
+    constexpr std::int64_t kNoise = 12;  // Three grey levels.
+    busy_cells += laplacian > kNoise || laplacian < -kNoise ? 1 : 0;
   }
 
   MIEN_PORTABLE float sharpness(int cells) const {
     const std::int64_t spread = squares * cells - values * values;
-    return spread > 0 ? std::sqrt(static_cast<float>(detail * cells) / static_cast<float>(spread)) : 0;
+    // 99 in 100 LFW faces have detail in 70% of their cells.
+    constexpr float kFew = 0.15F;
+    constexpr float kEnough = 0.3F;
+    const float busy = (static_cast<float>(busy_cells) / static_cast<float>(cells) - kFew) / (kEnough - kFew);
+    return spread > 0 && busy > 0 ? (busy < 1 ? busy : 1) * std::sqrt(static_cast<float>(detail * cells) /
+                                                                      static_cast<float>(spread))
+                                  : 0;
   }
 };
 

@@ -38,12 +38,12 @@ std::vector<Face> Engine::embed(const Picture& picture) const {
 Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<float> threshold) const {
   const std::array pictures = {a, b};
   std::array<std::vector<float>, 2> embeddings;
-  float quality = 0;  // Of the better face: one good face resembles no blur.
+  std::array<float, 2> qualities = {};
   state_->run(engine::photo_job(pictures, Goal::kPortrait, [&](Photo photo) {
     if (photo.faces.empty()) {
       fail("{}: {}", pictures[photo.index].name(), photo.error.empty() ? "no face was found" : photo.error);
     }
-    quality = std::max(quality, photo.faces[0].quality);
+    qualities[photo.index] = photo.faces[0].quality;
     embeddings[photo.index] = std::move(photo.faces[0].embedding);
   }));
   const describe::Matching matching = state_->embedder().matching();
@@ -51,6 +51,7 @@ Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<flo
       std::clamp(compute::similarity(matching.metric, embeddings[0].data(), embeddings[1].data(),
                                      static_cast<int>(embeddings[0].size())),
                  -1.F, 1.F);
+  const float quality = describe::pair_quality(qualities[0], qualities[1]);
   return {similarity, similarity >= threshold.value_or(matching.threshold(1, quality))};
 }
 

@@ -140,7 +140,7 @@ def test_no_covered_face_matches_its_original(mien, device, shared, tmp_path, re
         if source.is_dir()
         else read_frames(source)
     )
-    pairs = list(zip(originals, read_frames(tmp_path / "out.y4m"), strict=True))[::8]
+    pairs = list(zip(originals, read_frames(tmp_path / "out.y4m"), strict=True))[1::8]
     for folder in ("frames", "crops"):
         (tmp_path / folder).mkdir()
     for index, (original, _) in enumerate(pairs):
@@ -153,26 +153,14 @@ def test_no_covered_face_matches_its_original(mien, device, shared, tmp_path, re
                     str(tmp_path / f"crops/{index:04}-{number}-{side}.png"),
                     cv2.warpAffine(frame, matrix, (112, 112)),
                 )
-    cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((112, 112), np.uint8))
-    cv2.imwrite(
-        str(tmp_path / "blob.png"),
-        cv2.resize(np.uint8([[90, 120, 90], [110, 190, 110], [70, 130, 70]]), (112, 112)),
-    )
-    inputs = tmp_path / "blank.png", tmp_path / "blob.png", tmp_path / "crops"
-    vectors = np.array(
-        [
-            line["faces"][0]["embedding"]
-            for line in mien("embed", *inputs, "--detector", "none", "--json").lines
-        ]
-    )
-    # A face that is too dark or blurred to tell already matches a crop with no face in it, and so any cover.
-    telling = (vectors[2::2] @ vectors[:2].T).max(1) < 0.2
-    cosines = (vectors[2::2] * vectors[3::2]).sum(1)
-    report(f"at most {cosines[telling].max():.2f} for {telling.sum()} telling faces of {len(cosines)}")
-    assert telling.sum() >= 20
-    crops = sorted((tmp_path / "crops").iterdir())
-    for index in np.flatnonzero(telling & (cosines >= 0.28)):  # Small faces need more than that to match.
-        assert not mien("compare", *crops[2 * index : 2 * index + 2], "--detector", "none", "--json").lines[
-            0
-        ]["same"]
-    assert np.mean(cosines[telling] >= 0.28) < 0.05
+    lines = mien("embed", tmp_path / "crops", "--detector", "none", "--json").lines
+    vectors = np.array([line["faces"][0]["embedding"] for line in lines])
+    cosines = (vectors[::2] * vectors[1::2]).sum(1)
+    # No threshold is under 0.28. Dark or hidden faces reach that with any smooth picture, even a black one.
+    suspects = np.flatnonzero(cosines >= 0.28)
+    report(f"{len(suspects)} of {len(cosines)} faces reach 0.28, at most {cosines.max():.2f}")
+    assert len(cosines) >= 20
+    assert np.median(cosines) < 0.28
+    for index in suspects:
+        pair = [line["file"] for line in lines[2 * index : 2 * index + 2]]
+        assert not mien("compare", *pair, "--detector", "none", "--device", device, "--json").lines[0]["same"]

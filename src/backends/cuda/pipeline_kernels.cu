@@ -64,6 +64,7 @@ __global__ void measure_sharpness(const SharpnessScan scan) {
     sums.values += __shfl_xor_sync(kWholeWarp, sums.values, distance);
     sums.squares += __shfl_xor_sync(kWholeWarp, sums.squares, distance);
     sums.detail += __shfl_xor_sync(kWholeWarp, sums.detail, distance);
+    sums.busy_cells += __shfl_xor_sync(kWholeWarp, sums.busy_cells, distance);
   }
   if (threadIdx.x % kWarpSize == 0) scan.results[crop] = sums.sharpness(cells.width * cells.height);
 }
