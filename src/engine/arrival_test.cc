@@ -61,7 +61,7 @@ TEST(Arrival, APictureIsTheSameWhoeverDecodesIt) {
   ASSERT_EQ(PictureReader::decode(pictures.back()).width(), upright.height());
   pictures.push_back(Picture::from_bytes(media::encode_png(upright)));
   std::vector<std::uint8_t> cut_off = media::encode_jpeg(upright);
-  cut_off.resize(cut_off.size() / 2);
+  cut_off.erase(cut_off.begin() + std::ssize(cut_off) / 2, cut_off.end() - 2);  // The end marker stays.
   pictures.push_back(Picture::from_bytes(cut_off));
 
   for (const bool refuses : {false, true}) {
@@ -73,7 +73,7 @@ TEST(Arrival, APictureIsTheSameWhoeverDecodesIt) {
     for (std::size_t i = 0; i < items.size(); ++i) read_picture(pictures[i], true, items[i]);
     ASSERT_EQ(bring_to_device(workspace, items).size(), items.size() - 1);
     EXPECT_EQ(queue.decoded, refuses ? 0 : kOrientations);
-    EXPECT_EQ(items.back().photo.error, "the JPEG data is cut off");
+    EXPECT_EQ(items.back().photo.error, "the JPEG data is cut off or damaged");
     for (std::size_t i = 0; i + 1 < items.size(); ++i) {
       const Image truth = PictureReader::decode(pictures[i]);
       ASSERT_EQ(items[i].picture.size, (Size{truth.width(), truth.height()}));

@@ -93,6 +93,7 @@ class JpegDecoder {
         !ends_after_scan({info_.src->next_input_byte, info_.src->bytes_in_buffer})) {
       return std::nullopt;
     }
+    check_scan();
     return PlainJpeg{{static_cast<int>(info_.image_width), static_cast<int>(info_.image_height)},
                      orientation()};
   }
@@ -105,6 +106,19 @@ class JpegDecoder {
       jpeg_mem_src(&info_, bytes.data(), bytes.size());
       jpeg_save_markers(&info_, kExifMarker, 0xFFFF);
       jpeg_read_header(&info_, TRUE);
+    });
+  }
+
+  /// Follows the codes of the whole scan, and computes hardly any pixels. Throws for what `decode` would.
+  void check_scan() {
+    info_.scale_denom = DCTSIZE;
+    info_.out_color_space = JCS_GRAYSCALE;
+    std::vector<JSAMPLE> last(info_.image_width);
+    JSAMPROW row = last.data();
+    run([&] {
+      jpeg_start_decompress(&info_);
+      jpeg_skip_scanlines(&info_, info_.output_height - 1);
+      jpeg_read_scanlines(&info_, &row, 1);
     });
   }
 

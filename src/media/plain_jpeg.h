@@ -8,13 +8,13 @@
 namespace mien::media {
 
 /// A JPEG of the kind that decoders in hardware take: baseline, grey or YCbCr, in one scan that runs up to
-/// its end marker. They report no damage, so any other file is left to `decode`.
+/// its end marker. They report no damage, so it must also be sound.
 struct PlainJpeg {
   Size stored;
   Orientation orientation = Orientation::kUpright;
 };
 
-/// Reads the headers and markers, and decodes nothing. Never throws for the content.
+/// Empty for any other file, which is left to `decode`.
 std::optional<PlainJpeg> as_plain_jpeg(std::span<const std::uint8_t> bytes);
 
 }  // namespace mien::media

@@ -26,6 +26,7 @@ def test_the_gpu_decodes_the_same_faces_and_errors(mien, device, shared, tmp_pat
     portrait.convert("L").save(few / "grey.jpg")
     portrait.convert("CMYK").save(few / "inks.jpg")
     (few / "cut-off.jpg").write_bytes(photos[0].read_bytes()[:20_000])
+    (few / "holed.jpg").write_bytes(photos[0].read_bytes()[:20_000] + photos[0].read_bytes()[30_000:])
     (few / "empty.jpg").touch()
     copies = 12
     for copy in range(copies):
