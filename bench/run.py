@@ -8,7 +8,9 @@ from pathlib import Path
 import batching
 import cascades
 import classifier
+import cpu_identify
 import cpu_networks
+import first_detection
 import gpu_networks
 import gpu_photos
 import scaling
@@ -21,6 +23,7 @@ JOBS = (
     "networks",
     "search",
     "identify",
+    "start",
     "batching",
     "scaling",
     "cascades",
@@ -60,8 +63,10 @@ def main() -> None:
             gpu_networks.run(arguments.compile)
         if "search" in jobs:
             search.run(device)
-        if "identify" in jobs and device == "cuda":
-            gpu_photos.run()
+        if "identify" in jobs:
+            (gpu_photos if device == "cuda" else cpu_identify).run()
+        if "start" in jobs and device == "cpu":
+            first_detection.run()
         if "batching" in jobs:
             batching.run(device)
         if "scaling" in jobs:

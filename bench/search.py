@@ -1,8 +1,10 @@
 """The top 5 of a large gallery, beside faiss's flat index on the CPU and PyTorch on the GPU."""
 
 import importlib.util
+import os
 import timeit
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -22,7 +24,12 @@ def time_searches(device: str, rows: int, cases: Cases) -> list[float]:
 
 
 def time_faiss(rows: int, cases: Cases) -> list[float]:
+    # Its OpenBLAS takes some processors for much older ones, and it shuns that library for 256 queries.
+    flags = Path("/proc/cpuinfo").read_text()
+    if "avx2" in flags:
+        os.environ.setdefault("OPENBLAS_CORETYPE", "SkylakeX" if "avx512vl" in flags else "Haswell")
     faiss = importlib.import_module("faiss")
+    faiss.cvar.distance_compute_blas_threshold = max(QUERIES)
     random = np.random.default_rng(0)
     index = faiss.IndexFlatIP(DIMENSIONS)
     index.add(random.standard_normal((rows, DIMENSIONS), np.float32))
