@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "media/codecs.h"
 #include "media/encode.h"
+#include "media/jpeg_scan.h"
 #include "media/jump.h"
 #include "media/plain_jpeg.h"
 
@@ -89,11 +90,8 @@ class JpegDecoder {
     constexpr JDIMENSION kLongestSide = 16'384;
     read_header(bytes);
     const auto [shorter, longer] = std::minmax(info_.image_width, info_.image_height);
-    if (shorter < kShortestSide || longer > kLongestSide || !has_plain_scan() ||
-        !ends_after_scan({info_.src->next_input_byte, info_.src->bytes_in_buffer})) {
+    if (shorter < kShortestSide || longer > kLongestSide || !has_plain_scan() || !has_whole_scan())
       return std::nullopt;
-    }
-    check_scan();
     return PlainJpeg{{static_cast<int>(info_.image_width), static_cast<int>(info_.image_height)},
                      orientation()};
   }
@@ -109,21 +107,9 @@ class JpegDecoder {
     });
   }
 
-  /// Follows the codes of the whole scan, and computes hardly any pixels. Throws for what `decode` would.
-  void check_scan() {
-    info_.scale_denom = DCTSIZE;
-    info_.out_color_space = JCS_GRAYSCALE;
-    std::vector<JSAMPLE> last(info_.image_width);
-    JSAMPROW row = last.data();
-    run([&] {
-      jpeg_start_decompress(&info_);
-      jpeg_skip_scanlines(&info_, info_.output_height - 1);
-      jpeg_read_scanlines(&info_, &row, 1);
-    });
-  }
-
   bool has_plain_scan() const {
     const bool is_grey = info_.jpeg_color_space == JCS_GRAYSCALE;
+    if (info_.Ss != 0 || info_.Se != DCTSIZE2 - 1 || info_.Ah != 0 || info_.Al != 0) return false;
     if (info_.progressive_mode != FALSE || info_.arith_code != FALSE || info_.data_precision != 8 ||
         info_.comps_in_scan != info_.num_components || (!is_grey && info_.jpeg_color_space != JCS_YCbCr)) {
       return false;
@@ -131,26 +117,32 @@ class JpegDecoder {
     for (int c = 0; c < info_.num_components; ++c) {
       const jpeg_component_info& part = info_.comp_info[c];
       const int most = c == 0 && !is_grey ? 2 : 1;
-      if (part.h_samp_factor > most || part.v_samp_factor > part.h_samp_factor || part.dc_tbl_no > 1 ||
-          part.ac_tbl_no > 1 || part.quant_tbl_no >= NUM_QUANT_TBLS ||
-          info_.quant_tbl_ptrs[part.quant_tbl_no] == nullptr) {
+      if (info_.cur_comp_info[c] != &part || part.h_samp_factor > most ||
+          part.v_samp_factor > part.h_samp_factor || part.dc_tbl_no > 1 || part.ac_tbl_no > 1 ||
+          part.quant_tbl_no >= NUM_QUANT_TBLS || info_.quant_tbl_ptrs[part.quant_tbl_no] == nullptr) {
         return false;
       }
     }
     return true;
   }
 
-  /// Whether the scan's markers are restarts in their order, and then the end of the picture.
-  static bool ends_after_scan(std::span<const std::uint8_t> scan) {
-    constexpr int kRestartCodes = 8;
-    const std::string_view text(reinterpret_cast<const char*>(scan.data()), scan.size());
-    int restarts = 0;
-    for (std::size_t at = text.find('\xFF'); at != std::string_view::npos && at + 1 < text.size();
-         at = text.find('\xFF', at + 2)) {
-      const int code = scan[at + 1];
-      if (code != 0 && code != JPEG_RST0 + restarts++ % kRestartCodes) return code == JPEG_EOI;
+  bool has_whole_scan() const {
+    std::array<JpegCodes, 4> tables;  // Two for each kind of coefficient.
+    for (int i = 0; i < 4; ++i) {
+      if (const JHUFF_TBL* table = (i < 2 ? info_.dc_huff_tbl_ptrs : info_.ac_huff_tbl_ptrs)[i % 2])
+        tables[i] = JpegCodes(std::span(table->bits).subspan<1>(), table->huffval, i >= 2);
     }
-    return false;
+    JpegScan scan{.restart_interval = info_.restart_interval};
+    for (const jpeg_component_info* part : std::span(info_.cur_comp_info, info_.comps_in_scan)) {
+      for (int block = 0; block < part->h_samp_factor * part->v_samp_factor; ++block)
+        scan.unit.push_back({&tables[part->dc_tbl_no], &tables[2 + part->ac_tbl_no]});
+    }
+    const auto units_along = [](std::int64_t side, std::int64_t blocks) {
+      return divide_up(side, blocks * DCTSIZE);
+    };
+    scan.units = units_along(info_.image_width, info_.max_h_samp_factor) *
+                 units_along(info_.image_height, info_.max_v_samp_factor);
+    return is_whole_scan(scan, {info_.src->next_input_byte, info_.src->bytes_in_buffer});
   }
 
   template <typename Calls>

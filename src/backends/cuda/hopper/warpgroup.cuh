@@ -8,8 +8,8 @@
 
 namespace mien::cuda {
 
-/// Describes rows of 64 halves, in which vector v of row r lies at v ^ (r % 8). Row 0 is aligned to 1024 bytes.
-/// Adding 2 moves on by one step of depth.
+/// Describes rows of 64 halves, in which vector v of row r lies at v ^ (r % 8). Row 0 is aligned to 1024
+/// bytes. Adding 2 moves on by one step of depth.
 __device__ inline std::uint64_t describe_rows(const void* rows) {
   constexpr std::uint64_t kSwizzle128 = std::uint64_t{1} << 62;
   constexpr std::uint64_t kEightRowsApart = std::uint64_t{1024 / 16} << 32;
