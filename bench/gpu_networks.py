@@ -21,7 +21,21 @@ def compare(network: Network, batch: int, compiled: bool) -> list[object]:
     return row
 
 
+def print_limits() -> None:
+    import torch
+
+    from torch_timing import milliseconds
+
+    side = 8192
+    matrix = torch.randn(side, side, dtype=torch.half, device="cuda")
+    source, target = torch.rand(2, 1 << 28, device="cuda")
+    products = side**3 / milliseconds(lambda: matrix @ matrix, 11) / 1e9
+    traffic = 2 * source.nbytes / milliseconds(lambda: target.copy_(source), 11) / 1e9
+    print(f"\nA large product reaches {products:.0f} TMAC/s on this GPU, and a copy {traffic:.2f} TB/s.")
+
+
 def run(compiled: bool) -> None:
+    print_limits()
     with tempfile.TemporaryDirectory() as folder:
         resnet = Network("ArcFace ResNet-50", Path(folder) / "resnet.onnx", arcface.SIDE, full_batch=256)
         arcface.write_resnet(resnet.path)
