@@ -40,21 +40,23 @@ bool fills(const JpegScan& scan, std::int64_t units, const char* bytes, std::ptr
   const char* next = bytes;
   std::uint64_t window = 0;
   unsigned held = 0;
-  const auto step_over = [&](const JpegCodes& codes) {
+  const auto step_over = [&](const auto& look) {
     std::uint64_t more = 0;
     std::memcpy(&more, next, sizeof more);
     window |= be64toh(more) >> held;
     next += (63 - held) / 8;
-    const JpegCodes::Step step = codes.step(window);
+    const JpegCodes::Step step = look(window);
     window <<= step.bits;
     held = (held | 56) - step.bits;
     return step.bits == 0 ? 2 * JpegCodes::kEndOfBlock : step.coefficients;
   };
   const auto spare_bits = [&] { return 8 * (size - (next - bytes)) + held; };
   for (; units > 0; --units) {
-    for (const auto [dc, ac] : scan.unit) {
-      int coefficients = step_over(*dc);
-      while (coefficients < kBlockCoefficients) coefficients += step_over(*ac);
+    for (const JpegScan::Block& block : scan.unit) {
+      int coefficients = step_over([&](std::uint64_t bits) { return block.dc->step(bits); });
+      while (coefficients < kBlockCoefficients)
+        coefficients += step_over(
+            [&](std::uint64_t bits) { return block.ac->stride(bits, kBlockCoefficients - coefficients); });
       const bool ended = coefficients == kBlockCoefficients || coefficients / JpegCodes::kEndOfBlock == 1;
       if (!ended || spare_bits() < 0) return false;
     }
@@ -68,6 +70,7 @@ JpegCodes::JpegCodes(std::span<const std::uint8_t, 16> counts, std::span<const s
                      bool is_ac) {
   constexpr int kLongest = 16;
   constexpr int kUnseenBits = kLongest - kShortBits;
+  std::array<std::uint8_t, 1 << kShortBits> lengths = {};
   std::uint32_t begin = 0;
   auto symbol = symbols.begin();
   for (int length = 1; length <= kLongest; ++length) {
@@ -82,9 +85,26 @@ JpegCodes::JpegCodes(std::span<const std::uint8_t, 16> counts, std::span<const s
         long_.push_back({end, step});
       } else {
         std::fill(short_.begin() + (begin >> kUnseenBits), short_.begin() + (end >> kUnseenBits), step);
+        std::fill(lengths.begin() + (begin >> kUnseenBits), lengths.begin() + (end >> kUnseenBits), length);
       }
       begin = end;
     }
+  }
+  if (is_ac) join_steps(lengths);
+}
+
+void JpegCodes::join_steps(std::span<const std::uint8_t> lengths) {
+  constexpr unsigned kMask = (1U << kShortBits) - 1;
+  for (unsigned glance = 0; glance <= kMask; ++glance) {
+    Step& all = joined_[glance];
+    while (all.bits < kShortBits && all.coefficients < kBlockCoefficients) {
+      const unsigned rest = glance << all.bits & kMask;
+      const Step next = short_[rest];
+      if (next.bits == 0 || all.bits + lengths[rest] > kShortBits) break;
+      all.bits += next.bits;
+      all.coefficients += next.coefficients;
+    }
+    if (all.bits == 0) all.coefficients = kBlockCoefficients;  // Never taken.
   }
 }
 

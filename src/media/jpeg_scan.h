@@ -1,7 +1,7 @@
 #pragma once
 
-// Checks a baseline JPEG's scan by following its codes, without working out any value. libjpeg takes twice as
-// long for that, which would hold back a GPU's decoder.
+// Checks a baseline JPEG's scan by following its codes, without working out any value. libjpeg takes nearly
+// twice as long for that, which would hold back a GPU's decoder.
 
 #include <array>
 #include <cstdint>
@@ -29,6 +29,12 @@ class JpegCodes {
     return quick.bits != 0 ? quick : long_step(window);
   }
 
+  /// For as many codes as a glance shows, but for none that may belong to the next block.
+  Step stride(std::uint64_t window, int coefficients_left) const {
+    const Step several = joined_[window >> (64 - kShortBits)];
+    return several.coefficients % kEndOfBlock < coefficients_left ? several : step(window);
+  }
+
  private:
   static constexpr int kShortBits = 11;
 
@@ -36,9 +42,12 @@ class JpegCodes {
     std::uint32_t end = 0;  ///< The first 16 bits that come after it.
     Step step;
   };
+  /// `lengths` are those of the codes in `short_`.
+  void join_steps(std::span<const std::uint8_t> lengths);
   Step long_step(std::uint64_t window) const;
 
   std::array<Step, 1 << kShortBits> short_ = {};
+  std::array<Step, 1 << kShortBits> joined_ = {};
   std::vector<LongCode> long_;
 };
 
