@@ -40,6 +40,36 @@ def test_wider_beside_opencv(mien, shared, device, opencv_on_wider, report):
     assert false <= 1.2 * opencv_on_wider[1]
 
 
+def average_precision(photos, truth):
+    """Over all the true boxes, at an overlap of a half, with the precision made monotonic."""
+    hits = []
+    for photo in photos:
+        left = list(truth[Path(photo["file"])])
+        for face in sorted(photo["faces"], key=lambda face: -face["score"]):
+            match = max(
+                (box for box in left if iou(face["box"], box) >= 0.5),
+                default=None,
+                key=lambda box: iou(face["box"], box),
+            )
+            hits.append((face["score"], match is not None))
+            if match is not None:
+                left.remove(match)
+    right = np.array([hit for _, hit in sorted(hits, key=lambda hit: -hit[0])])
+    precision = np.maximum.accumulate((np.cumsum(right) / np.arange(1, len(right) + 1))[::-1])[::-1]
+    return precision[right].sum() / sum(map(len, truth.values()))
+
+
+def test_wider_ap_holds_at_the_default_precision(mien, shared, device, report):
+    command = ["detect", shared / "data/wider-val/images", "--json", "--min-score", 0.1, "--device", device]
+    auto, exact = (
+        average_precision(mien(*command, "--precision", precision).lines, wider_truth(shared))
+        for precision in ("auto", "float32")
+    )
+    report(f"AP {auto:.4f}; in float32 {exact:.4f}")
+    assert exact >= 0.8
+    assert auto == pytest.approx(exact, abs=0.005)
+
+
 @pytest.mark.parametrize("detector", ["yunet", "det_500m.onnx"])
 def test_every_dlib_face(mien, shared, device, detector):
     folder = shared / "data/dlib-faces"
