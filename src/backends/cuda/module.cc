@@ -33,11 +33,12 @@ class Device final : public compute::Device {
       fail("{} is too old; 7.5 or later is needed", description_);
     gpu_ = {index, properties.multiProcessorCount, static_cast<int>(properties.sharedMemPerBlockOptin),
             static_cast<int>(properties.sharedMemPerMultiprocessor), getpid()};
-    gpu_.is_hopper = properties.major == 9 && properties.minor == 0;
     gpu_.activate();
     cudaFuncAttributes compiled{};
     check(cudaFuncGetAttributes(&compiled, clear_kernel().address()));
     gpu_.overlaps_kernels = compiled.ptxVersion >= 90;
+    // A build for an older architecture alone keeps to its kernels, which lets Hopper test them.
+    gpu_.is_hopper = gpu_.overlaps_kernels && properties.major == 9 && properties.minor == 0;
     engines_ = make_jpeg_engines(gpu_);
   }
 
