@@ -133,6 +133,7 @@ struct Appetite {
   int batch_faces = 1;            ///< The most faces to embed in one run.
   int queues = 0;                 ///< The most batches in flight; 0 for no limit.
   bool decodes_jpegs = false;     ///< Unless Device::why_no_jpegs names a cause.
+  int sizes_kept = 48;            ///< For how many input sizes a network stays prepared.
 };
 
 /// A back end on one processor. Any number of threads may share it.

@@ -30,21 +30,38 @@ PictureNetwork::PictureNetwork(NetworkSource source, const graph::PixelFormat& f
     : source_(std::move(source)), format_(format), device_(device), precision_(precision) {}
 
 std::shared_ptr<const Executable> PictureNetwork::for_size(Queue& queue, Size size) const {
-  constexpr std::size_t kSizesKept = 48;
+  const std::shared_ptr<Prepared> slot = slot_for(size);
+  const std::lock_guard lock(slot->mutex);
+  if (!slot->executable) {
+    graph::Program program =
+        about(name(), [&] { return lower_for_pixels(*source_.model, size.width, size.height, format_); });
+    const Precision precision = settled_precision(queue, program, size);
+    slot->executable = device_.compile(std::move(program), precision);
+  }
+  return slot->executable;
+}
+
+std::shared_ptr<PictureNetwork::Prepared> PictureNetwork::slot_for(Size size) const {
+  std::shared_ptr<Prepared> oldest;  // Freed after the lock, since that may wait for the device.
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(recent_, [&](const auto& entry) { return entry.first == size; });
   if (found != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, found);
     return found->second;
   }
-  graph::Program program =
-      about(name(), [&] { return lower_for_pixels(*source_.model, size.width, size.height, format_); });
-  if (recent_.empty() && !source_.vetted && device_.has_reduced_precision()) {
-    precision_ = settle_precision(device_, queue, program, precision_, probe_picture(size));
+  if (std::ssize(recent_) >= device_.appetite().sizes_kept) {
+    oldest = std::move(recent_.back().second);
+    recent_.pop_back();
   }
-  recent_.emplace_front(size, device_.compile(std::move(program), precision_));
-  if (recent_.size() > kSizesKept) recent_.pop_back();
-  return recent_.front().second;
+  return recent_.emplace_front(size, std::make_shared<Prepared>()).second;
+}
+
+Precision PictureNetwork::settled_precision(Queue& queue, const graph::Program& program, Size size) const {
+  const std::lock_guard lock(mutex_);
+  if (!is_settled_ && !source_.vetted && device_.has_reduced_precision())
+    precision_ = settle_precision(device_, queue, program, precision_, probe_picture(size));
+  is_settled_ = true;
+  return precision_;
 }
 
 }  // namespace mien::compute

@@ -27,12 +27,22 @@ class PictureNetwork {
   std::shared_ptr<const Executable> for_size(Queue& queue, Size size) const;
 
  private:
+  /// Has its own lock, so that threads prepare different sizes at the same time.
+  struct Prepared {
+    std::mutex mutex;
+    std::shared_ptr<const Executable> executable;
+  };
+
+  std::shared_ptr<Prepared> slot_for(Size size) const;
+  Precision settled_precision(Queue& queue, const graph::Program& program, Size size) const;
+
   NetworkSource source_;
   graph::PixelFormat format_;
   const Device& device_;
   mutable std::mutex mutex_;
   mutable Precision precision_;
-  mutable std::list<std::pair<Size, std::shared_ptr<const Executable>>> recent_;  // The latest first.
+  mutable bool is_settled_ = false;
+  mutable std::list<std::pair<Size, std::shared_ptr<Prepared>>> recent_;  // The latest first.
 };
 
 }  // namespace mien::compute

@@ -26,7 +26,7 @@ int limit_samples(const graph::Program& program, std::size_t arena_bytes) {
 
 }  // namespace
 
-Executable::Executable(graph::Program program, Precision precision, const Gpu& gpu)
+Executable::Executable(graph::Program program, Precision precision, const Gpu& gpu, SharedUploads& uploads)
     : compute::Executable(std::move(program)),
       type_(precision == Precision::kAuto ? Type::kHalf : Type::kFloat),
       overlaps_kernels_(gpu.overlaps_kernels) {
@@ -37,11 +37,13 @@ Executable::Executable(graph::Program program, Precision precision, const Gpu& g
 
   Weights weights;
   add_launches(chains, gpu, weights);
-  for (const graph::TensorInfo& tensor : program_.tensors) constants_.push_back(weights.add(tensor.values));
+  for (const graph::TensorInfo& tensor : program_.tensors)
+    constants_.push_back(weights.add_table(tensor.values));
   for (graph::Step& step : program_.steps) {
     if (auto* conv = std::get_if<graph::Conv>(&step)) conv->weights = std::vector<float>();
   }
-  weights_ = gpu.upload(weights.bytes());
+  weights_ = uploads.upload(gpu, weights.bytes());
+  tables_ = gpu.upload(weights.tables());
 }
 
 std::vector<graph::Chain> Executable::choose_chains(const Gpu& gpu) const {
@@ -81,11 +83,12 @@ void Executable::add_launches(const std::vector<graph::Chain>& chains, const Gpu
 }
 
 std::vector<KernelCall> Executable::calls_for(const Pass& pass) const {
-  Frame frame{pass.samples, static_cast<const std::byte*>(weights_.get())};
+  Frame frame{pass.samples, static_cast<const std::byte*>(weights_.get()),
+              static_cast<const std::byte*>(tables_.get())};
   for (std::size_t tensor = 0; tensor < program_.tensors.size(); ++tensor) {
     Operand& operand = frame.tensors.emplace_back(
         Operand{.sample_stride = static_cast<int>(program_.tensors[tensor].elements)});
-    if (constants_[tensor] >= 0) operand = {const_cast<void*>(frame.weight(constants_[tensor]))};
+    if (constants_[tensor] >= 0) operand = {const_cast<void*>(frame.table(constants_[tensor]))};
     if (memory_.offsets[tensor] < 0) continue;
     operand.data = (pass.arena + memory_.offsets[tensor] * element_bytes() * pass.samples).as<void>();
     operand.type = type_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/cuda/launches.h"
+#include "backends/cuda/shared_uploads.h"
 #include "compute/device.h"
 
 namespace mien::cuda {
@@ -8,7 +9,7 @@ namespace mien::cuda {
 /// A program as a list of kernel launches, with its weights on the GPU.
 class Executable final : public compute::Executable {
  public:
-  Executable(graph::Program program, Precision precision, const Gpu& gpu);
+  Executable(graph::Program program, Precision precision, const Gpu& gpu, SharedUploads& uploads);
 
   /// The most samples that one pass may take.
   int max_samples() const { return max_samples_; }
@@ -40,6 +41,7 @@ class Executable final : public compute::Executable {
   std::vector<Launch> launches_;
   std::vector<Weights::Offset> constants_;  // For each tensor.
   compute::Buffer weights_;
+  compute::Buffer tables_;
 };
 
 }  // namespace mien::cuda

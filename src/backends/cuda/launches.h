@@ -14,6 +14,7 @@ namespace mien::cuda {
 struct Frame {
   int samples = 0;
   const std::byte* weights = nullptr;
+  const std::byte* tables = nullptr;
   std::vector<Operand> tensors;
   /// Every other kernel starts at the end of the batch, where the one before left its results in the cache.
   bool backwards = false;
@@ -23,6 +24,10 @@ struct Frame {
   template <typename T = void>
   const T* weight(Weights::Offset offset) const {
     return offset < 0 ? nullptr : reinterpret_cast<const T*>(weights + offset);
+  }
+  template <typename T = void>
+  const T* table(Weights::Offset offset) const {
+    return reinterpret_cast<const T*>(tables + offset);
   }
   Finish finish(const Weights::Packed& packed) const {
     return {weight<float>(packed.bias), weight<float>(packed.slopes), packed.bounds};

@@ -49,7 +49,8 @@ class Device final : public compute::Device {
             .batch_pixels = 16'000'000,
             .batch_faces = 512,
             .queues = 6,
-            .decodes_jpegs = true};
+            .decodes_jpegs = true,
+            .sizes_kept = 1024};
   }
   bool has_reduced_precision() const override { return true; }
   std::string why_no_training() const override { return why_no_algebra(); }
@@ -57,7 +58,7 @@ class Device final : public compute::Device {
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision precision) const override {
-    return std::make_shared<Executable>(std::move(program), precision, gpu_);
+    return std::make_shared<Executable>(std::move(program), precision, gpu_, uploads_);
   }
   std::unique_ptr<compute::CascadeScanner> prepare_cascade(const compute::Cascade& cascade) const override {
     return make_cascade_scanner(cascade, gpu_);
@@ -66,6 +67,7 @@ class Device final : public compute::Device {
 
  private:
   Gpu gpu_;
+  mutable SharedUploads uploads_;
   std::shared_ptr<JpegEngines> engines_;
   std::string description_;
 };

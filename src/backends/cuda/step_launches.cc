@@ -91,10 +91,11 @@ Launch launch_of(const graph::Pool& pool, Type type, const Gpu& /*gpu*/, Weights
 
 Launch launch_of(const graph::Resize& resize, Type type, const Gpu& /*gpu*/, Weights& weights) {
   return [type, shape = MapStep{resize.input, resize.output}, residual = resize.residual,
-          rows = weights.add(resize.rows), columns = weights.add(resize.columns)](const Frame& frame) {
+          rows = weights.add_table(resize.rows),
+          columns = weights.add_table(resize.columns)](const Frame& frame) {
     MapStep step = shape;
-    step.row_blends = frame.weight<graph::Blend>(rows);
-    step.column_blends = frame.weight<graph::Blend>(columns);
+    step.row_blends = frame.table<graph::Blend>(rows);
+    step.column_blends = frame.table<graph::Blend>(columns);
     return channelwise_launch(resize_kernel(type), step, residual, {})(frame);
   };
 }

@@ -32,12 +32,12 @@ std::vector<int> padded_depth(const graph::Conv& conv, int tap_depth, int row_ta
 
 }  // namespace
 
-Weights::Offset Weights::add_bytes(std::span<const std::byte> bytes) {
+Weights::Offset Weights::append(std::vector<std::byte>& block, std::span<const std::byte> bytes) {
   constexpr std::size_t kAlignment = 128;
   if (bytes.empty()) return -1;
-  bytes_.resize(round_up(bytes_.size(), kAlignment));
-  const auto offset = std::ssize(bytes_);
-  bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+  block.resize(round_up(block.size(), kAlignment));
+  const auto offset = std::ssize(block);
+  block.insert(block.end(), bytes.begin(), bytes.end());
   return offset;
 }
 

@@ -23,7 +23,13 @@ class Weights {
 
   template <typename T>
   Offset add(const std::vector<T>& values) {
-    return add_bytes(std::as_bytes(std::span(values)));
+    return append(bytes_, std::as_bytes(std::span(values)));
+  }
+  /// For what may depend on the input's size. It goes into a block of its own, so that all sizes share the
+  /// first.
+  template <typename T>
+  Offset add_table(const std::vector<T>& values) {
+    return append(tables_, std::as_bytes(std::span(values)));
   }
 
   /// As they are, in float, with each row padded to the pitch.
@@ -41,13 +47,15 @@ class Weights {
   Offset add_depthwise_3x3(const graph::Conv& conv);
 
   std::span<const std::byte> bytes() const { return bytes_; }
+  std::span<const std::byte> tables() const { return tables_; }
 
  private:
-  Offset add_bytes(std::span<const std::byte> bytes);
+  static Offset append(std::vector<std::byte>& block, std::span<const std::byte> bytes);
   Packed with_finish(Offset weights, const graph::Conv& conv);
   Packed add_panels(const graph::Conv& conv, const std::vector<int>& depth_rows, int panel, int depth_run);
 
   std::vector<std::byte> bytes_;
+  std::vector<std::byte> tables_;
 };
 
 }  // namespace mien::cuda
