@@ -5,8 +5,12 @@ import tempfile
 import time
 import timeit
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from harness import MODELS, PROGRAMS, SHARED, print_table
 
@@ -25,6 +29,20 @@ def repeat_photos(photos: Sequence[Path], folder: Path, count: int) -> None:
     folder.mkdir()
     for index in range(count):
         (folder / f"{index:06}.jpg").symlink_to(photos[index % len(photos)])
+
+
+def write_many_sizes(photos: Sequence[Path], folder: Path, count: int = 600) -> list[Path]:
+    """Sides of 100 to 1,500 pixels at random. One in 50 is a camera's, and one in 20 progressive."""
+
+    def write(index: int) -> Path:
+        sides = np.random.default_rng(index).integers(*((100, 1500) if index % 50 else (2500, 4500)), 2)
+        with Image.open(photos[index % len(photos)]) as photo:
+            photo.resize(sides.tolist()).save(folder / f"{index}.jpg", progressive=index % 20 == 1)
+        return folder / f"{index}.jpg"
+
+    folder.mkdir()
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(write, range(count)))
 
 
 def identify(gallery: Path, folder: Path) -> Outcome:
@@ -70,25 +88,45 @@ def run(count: int = 100_000) -> None:
     peer = nvjpeg_rate(photos)
     torch.cuda.empty_cache()
     with tempfile.TemporaryDirectory() as name:
-        gallery, many, some = (Path(name) / part for part in ("people.db", "many", "some"))
-        repeat_photos(photos, many, count)
-        repeat_photos(photos, some, count // 10)
+        gallery = Path(name, "people.db")
         subprocess.run([PROGRAMS / "mien", "enroll", gallery, *people, *OPTIONS], stdout=subprocess.DEVNULL)
-        outcomes = {(count, "All"): identify(gallery, many), (count // 10, "All"): identify(gallery, some)}
-        ballast = torch.empty(torch.cuda.mem_get_info()[0] - 1024 * MIB, dtype=torch.uint8, device="cuda")
-        outcomes[count // 10, "1 GiB"] = identify(gallery, some)
-        del ballast
-        torch.cuda.empty_cache()
-    rows = [
-        [
-            f"{total:,}",
-            free,
-            f"{outcome.faces:,}",
-            f"{total / outcome.seconds:,.0f}",
-            f"{total / outcome.seconds / peer:.2f}",
-            ", ".join(f"{outcome.used[tenth]:,.0f}" for tenth in (0, 1, 4, 9)),
+        sets = {"WIDER": photos, "600 sizes": write_many_sizes(photos, Path(name, "sizes"))}
+
+        def row(kind: str, total: int, is_cramped: bool = False) -> list[object]:
+            folder = Path(name, f"{kind} {total}")
+            repeat_photos(sets[kind], folder, total)
+            taken = torch.cuda.mem_get_info()[0] - 1024 * MIB if is_cramped else 0
+            ballast = torch.empty(taken, dtype=torch.uint8, device="cuda")
+            outcome = identify(gallery, folder)
+            del ballast
+            torch.cuda.empty_cache()
+            rate = total / outcome.seconds
+            used = ", ".join(f"{outcome.used[tenth]:,.0f}" for tenth in (0, 1, 4, 9))
+            free = "1 GiB" if is_cramped else "All"
+            return [
+                kind,
+                f"{total:,}",
+                free,
+                f"{outcome.faces:,}",
+                f"{rate:,.0f}",
+                f"{rate / peer:.2f}",
+                used,
+            ]
+
+        jobs = [
+            ("WIDER", count, False),
+            ("WIDER", count // 10, True),
+            ("600 sizes", count // 50, True),
+            ("600 sizes", count, False),
         ]
-        for (total, free), outcome in outcomes.items()
-    ]
-    header = ["Photos", "Free memory", "Faces", "Photos/s", "Share of nvJPEG's", "MiB at 5, 15, 45, 95%"]
-    print_table(f"mien identify on the GPU; nvJPEG alone decodes {peer:,.0f} photos/s", header, rows)
+        header = [
+            "Set",
+            "Photos",
+            "Free memory",
+            "Faces",
+            "Photos/s",
+            "Share of nvJPEG's",
+            "MiB at 5, 15, 45, 95%",
+        ]
+        title = f"mien identify on the GPU; nvJPEG alone decodes {peer:,.0f} of WIDER's photos a second"
+        print_table(title, header, (row(*job) for job in jobs))

@@ -81,8 +81,7 @@ class Prepared {
 
   void time(benchmark::State& state) {
     arena_.execute([&] {
-      run();
-      run();
+      for (int warm_up = 0; warm_up < 3; ++warm_up) run();
       for ([[maybe_unused]] auto iteration : state) run();
     });
     state.counters["multiply_adds"] = multiply_adds_ * job_.batch;

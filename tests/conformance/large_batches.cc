@@ -33,7 +33,7 @@ void expect_steady(const Target& target, Random& random, const graph::Model& mod
   std::vector<float> all(executable->output_floats(kSamples));
   const compute::Address inputs = input.mirror(target.queue, std::as_bytes(std::span(pixels)));
   const compute::Address outputs = output.reserve(target.queue, all.size() * sizeof(float));
-  for (int pass = 0; pass < 3; ++pass) {  // The later ones are replayed, with their kernels overlapping.
+  for (int pass = 0; pass < 3; ++pass) {  // The last is replayed, with its kernels overlapping.
     target.queue.run(*executable, kSamples, inputs, outputs);
     target.queue.download(outputs, std::as_writable_bytes(std::span(all)));
     std::size_t differing = 0;

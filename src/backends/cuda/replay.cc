@@ -50,18 +50,23 @@ std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls, bool
 
 void Replays::launch(const Executable& executable, const Executable::Pass& pass, cudaStream_t stream) {
   constexpr std::size_t kPassesKept = 128;
+  constexpr int kPlainLaunches = 2;
   const auto found = std::ranges::find_if(recent_, [&](const Entry& entry) {
     return entry.executable.get() == &executable && entry.pass == pass;
   });
   if (found == recent_.end()) {
     recent_.push_front({executable.shared_from_this(), pass, executable.calls_for(pass)});
     if (recent_.size() > kPassesKept) recent_.pop_back();
-    for (const KernelCall& call : recent_.front().calls) call.launch(stream);
+  } else {
+    recent_.splice(recent_.begin(), recent_, found);
+  }
+  Entry& entry = recent_.front();
+  if (!entry.graph && ++entry.launches <= kPlainLaunches) {
+    for (const KernelCall& call : entry.calls) call.launch(stream);
     return;
   }
-  recent_.splice(recent_.begin(), recent_, found);
-  if (!found->graph) found->graph = build_graph(found->calls, executable.overlaps_kernels());
-  check(cudaGraphLaunch(found->graph.get(), stream));
+  if (!entry.graph) entry.graph = build_graph(entry.calls, executable.overlaps_kernels());
+  check(cudaGraphLaunch(entry.graph.get(), stream));
 }
 
 }  // namespace mien::cuda

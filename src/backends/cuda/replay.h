@@ -6,8 +6,8 @@
 
 namespace mien::cuda {
 
-/// Launches passes of networks. A pass that comes again is built into a CUDA graph and replayed from then on,
-/// which takes the launches off the host's hands; one that comes once does not pay for building it.
+/// Launches passes of networks. A pass that keeps coming is built into a CUDA graph and replayed from then
+/// on, which takes the launches off the host's hands; a rare one does not pay for building it.
 class Replays {
  public:
   void launch(const Executable& executable, const Executable::Pass& pass, cudaStream_t stream);
@@ -18,6 +18,7 @@ class Replays {
     Executable::Pass pass;
     std::vector<KernelCall> calls;
     std::shared_ptr<CUgraphExec_st> graph;
+    int launches = 0;
   };
 
   std::list<Entry> recent_;  // The latest first.
