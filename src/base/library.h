@@ -8,13 +8,19 @@
 
 namespace mien {
 
+/// A fault of the installation, not of the input.
+class MissingLibrary : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A shared library that is loaded when first needed, and stays for the life of the process.
 class Library {
  public:
   /// `advice` ends the message of any error, and says what to install.
   Library(const char* file, std::string_view advice)
       : file_(file), advice_(advice), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {
-    if (handle_ == nullptr) fail("{} cannot be loaded. {}", file_, advice_);
+    if (handle_ == nullptr) throw MissingLibrary(fmt::format("{} cannot be loaded. {}", file_, advice_));
   }
   ~Library() { dlclose(handle_); }
   Library(const Library&) = delete;
@@ -23,7 +29,7 @@ class Library {
   template <typename Function>
   Function* function(const char* name) const {
     void* address = dlsym(handle_, name);
-    if (address == nullptr) fail("{} lacks {}. {}", file_, name, advice_);
+    if (address == nullptr) throw MissingLibrary(fmt::format("{} lacks {}. {}", file_, name, advice_));
     return reinterpret_cast<Function*>(address);
   }
 
