@@ -8,6 +8,9 @@
 namespace mien::media {
 
 inline constexpr std::size_t kMaxVcardBytes = std::size_t{1} << 30;
+inline constexpr std::size_t kMaxVcardContacts = 100'000;
+inline constexpr std::size_t kMaxVcardTextBytes = 1 << 14;  ///< Of a name, UID or address, as it is written.
+inline constexpr int kMaxVcardNesting = 8;                  ///< Of agents' cards within a contact's.
 
 struct Card {
   int line = 0;      ///< Where it begins, counted from 1.
