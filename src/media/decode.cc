@@ -51,14 +51,18 @@ std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
   return {};
 }
 
+[[noreturn]] void fail_unsupported(std::string_view name) {
+  fail("{} is not supported; the picture formats are JPEG, PNG, WebP and PNM", name);
+}
+
 StoredPicture decode_stored(std::span<const std::uint8_t> bytes) {
   switch (format_of(bytes)) {
     case Format::kJpeg: return decode_jpeg(bytes);
     case Format::kPng: return decode_png(bytes);
     case Format::kWebp: return decode_webp(bytes);
-    case Format::kPnm: break;
+    case Format::kPnm: return decode_pnm(bytes);
+    default: fail_unsupported(unsupported_name(bytes));
   }
-  return decode_pnm(bytes);
 }
 
 }  // namespace
@@ -73,7 +77,12 @@ Format format_of(std::span<const std::uint8_t> bytes) {
     return Format::kPnm;
   }
   const std::string_view name = unsupported_name(bytes);
-  if (!name.empty()) fail("{} is not supported; the picture formats are JPEG, PNG, WebP and PNM", name);
+  if (name == "HEIC") return Format::kHeic;
+  if (name == "AVIF") return Format::kAvif;
+  if (name == "TIFF") return Format::kTiff;
+  if (name == "GIF") return Format::kGif;
+  if (name == "BMP") return Format::kBmp;
+  if (!name.empty()) fail_unsupported(name);
   fail("the file is not a JPEG, PNG, WebP or PNM picture");
 }
 

@@ -11,7 +11,7 @@ namespace mien::media {
 /// The largest picture file that is read.
 inline constexpr std::size_t kMaxPictureBytes = std::size_t{1} << 30;
 
-enum class Format { kJpeg, kPng, kWebp, kPnm };
+enum class Format { kJpeg, kPng, kWebp, kPnm, kHeic, kAvif, kTiff, kGif, kBmp };
 
 /// The format, by content. Throws for any other content, naming it where it is a known kind of file.
 Format format_of(std::span<const std::uint8_t> bytes);

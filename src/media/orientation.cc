@@ -55,9 +55,11 @@ Orientation exif_orientation(std::span<const std::uint8_t> exif) {
   exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
   exif_data_load_data(data.get(), block.data(), static_cast<unsigned>(block.size()));
   // The second directory describes the thumbnail, whose orientation may differ.
-  const std::uint32_t value =
-      integer_value(exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION),
-                    exif_data_get_byte_order(data.get()));
+  return orientation_of_tag(integer_value(exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION),
+                                          exif_data_get_byte_order(data.get())));
+}
+
+Orientation orientation_of_tag(std::uint64_t value) {
   const bool known = value >= 1 && value <= static_cast<std::uint32_t>(Orientation::kTurnAnticlockwise);
   return known ? static_cast<Orientation>(value) : Orientation::kUpright;
 }

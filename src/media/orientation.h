@@ -20,6 +20,9 @@ enum class Orientation {
   kTurnAnticlockwise,
 };
 
+/// A value that the tag cannot have means upright.
+Orientation orientation_of_tag(std::uint64_t value);
+
 /// Reads an EXIF block, with or without JPEG's "Exif" prefix. A missing or damaged tag means upright.
 Orientation exif_orientation(std::span<const std::uint8_t> exif);
 

@@ -61,4 +61,16 @@ std::u32string characters_of(std::string_view text) {
   return characters;
 }
 
+std::string printable(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const char32_t c = take_character(text);
+    const bool control = (c < ' ' && c != '\t' && c != '\n' && c != '\r') || (c >= 0x7F && c <= 0x9F);
+    const bool refused = control || (c >= kReplacement && c <= 0xFFFF);
+    kept += refused ? "\xEF\xBF\xBD" : before.substr(0, before.size() - text.size());
+  }
+  return kept;
+}
+
 }  // namespace mien::media

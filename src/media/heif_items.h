@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "media/cursor.h"
+#include "media/orientation.h"
+
+namespace mien::media {
+
+/// The table of contents of a HEIC or AVIF file, read without libheif.
+struct HeifItems {
+  struct Item {
+    std::string_view type;  ///< Such as "hvc1", "av01", "grid" or "mime".
+    bool is_xmp = false;
+    bool is_deflated = false;
+    std::vector<std::uint64_t> subjects;  ///< The items that this one describes.
+    std::vector<std::span<const std::uint8_t>> extents;
+    std::uint64_t width = 0;  ///< As coded, before any cropping or turning.
+    std::uint64_t height = 0;
+    Orientation orientation = Orientation::kUpright;  ///< By the container. The one in EXIF only repeats it.
+  };
+
+  std::map<std::uint64_t, Item> items;  ///< Empty in a file that holds only a sequence.
+  std::uint64_t primary = 0;
+};
+
+/// Throws if the table, or any item's data, is cut off. `format` names the file's format in that message.
+HeifItems read_heif_items(std::span<const std::uint8_t> bytes, const char* format);
+
+}  // namespace mien::media

@@ -1,0 +1,53 @@
+#include "media/tiff_directory.h"
+
+#include <algorithm>
+#include <array>
+
+namespace mien::media {
+
+TiffDirectory::TiffDirectory(std::span<const std::uint8_t> bytes)
+    : file_(bytes, "TIFF",
+            as_text(bytes).starts_with("II") ? Cursor::Order::kLittleEndian : Cursor::Order::kBigEndian),
+      word_(file_.at(2).number(2) == '+' ? 8 : 4),
+      offset_(file_.at(word_).number(word_)) {}
+
+TiffDirectory TiffDirectory::at(std::uint64_t offset) const {
+  TiffDirectory other = *this;
+  other.offset_ = offset;
+  return other;
+}
+
+std::optional<TiffDirectory::Values> TiffDirectory::find(int tag) const {
+  constexpr std::array<std::size_t, 19> kBytesOfType = {1, 1, 1, 2, 4, 8, 1, 1, 2, 4,
+                                                        8, 4, 8, 4, 1, 1, 8, 8, 8};
+  constexpr std::uint64_t kMaxTags = 0xFFFF;
+  Cursor entries = file_.at(offset_);
+  for (std::uint64_t left = std::min(entries.number(word_ == 8 ? 8 : 2), kMaxTags); left > 0; --left) {
+    Cursor entry = entries.part(4 + 2 * word_);
+    if (static_cast<int>(entry.number(2)) != tag) continue;
+    const std::uint64_t type = entry.number(2);
+    const std::uint64_t count = entry.number(word_);
+    if (type >= kBytesOfType.size() || count > file_.rest().size()) return std::nullopt;
+    const std::size_t each = kBytesOfType[type];
+    return Values{count * each <= word_ ? entry : file_.at(entry.number(word_)), count, each};
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> TiffDirectory::number(int tag, std::uint64_t index) const {
+  const std::optional<Values> values = find(tag);
+  if (!values || index >= values->count) return std::nullopt;
+  return values->first.at(index * values->bytes_each).number(values->bytes_each);
+}
+
+std::span<const std::uint8_t> TiffDirectory::bytes(int tag) const {
+  std::optional<Values> values = find(tag);
+  return values ? values->first.take(values->count * values->bytes_each) : std::span<const std::uint8_t>();
+}
+
+Orientation TiffDirectory::orientation() const {
+  constexpr int kOrientationTag = 274;
+  return orientation_of_tag(number(kOrientationTag).value_or(0));
+}
+
+}  // namespace mien::media

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "media/cursor.h"
+#include "media/orientation.h"
+
+namespace mien::media {
+
+/// The tags of one page of a TIFF or BigTIFF file, read without libtiff. Throws where the file is cut off.
+class TiffDirectory {
+ public:
+  /// The first page.
+  explicit TiffDirectory(std::span<const std::uint8_t> bytes);
+
+  /// Another directory of the same file.
+  TiffDirectory at(std::uint64_t offset) const;
+
+  /// A tag's whole number of this index.
+  std::optional<std::uint64_t> number(int tag, std::uint64_t index = 0) const;
+  /// A tag's bytes, which are none if it is missing.
+  std::span<const std::uint8_t> bytes(int tag) const;
+  Orientation orientation() const;
+
+ private:
+  struct Values {
+    Cursor first;
+    std::uint64_t count;
+    std::size_t bytes_each;
+  };
+  std::optional<Values> find(int tag) const;
+
+  Cursor file_;
+  std::size_t word_;  ///< The bytes of an offset.
+  std::uint64_t offset_;
+};
+
+}  // namespace mien::media
