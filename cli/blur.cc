@@ -2,7 +2,6 @@
 
 #include "draw_plan.h"
 #include "fail.h"
-#include "file_kinds.h"
 #include "report.h"
 #include "text.h"
 #include "videos.h"
@@ -52,7 +51,7 @@ Status blur(const Options& options, Console& console) {
   const bool from_folder = fs::is_directory(input, ignored);
   const bool to_folder = fs::is_directory(output, ignored) || !output.has_extension();
   const bool from_photo =
-      fs::is_regular_file(input, ignored) ? is_picture(input) : !from_folder && has_picture_extension(output);
+      fs::is_regular_file(input, ignored) ? is_picture(input) : !from_folder && is_picture(output);
   if (from_photo || (from_folder && to_folder)) return blur_photos(options, blur, to_folder, console);
 
   Vigil vigil(console);

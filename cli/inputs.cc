@@ -1,13 +1,9 @@
 #include "inputs.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <memory>
-#include <set>
 
 #include "fail.h"
-#include "file_kinds.h"
-#include "paths.h"
 
 namespace mien::cli {
 namespace {
@@ -37,58 +33,6 @@ std::vector<std::uint8_t> read_pipe(const std::string& path) {
 
 }  // namespace
 
-/// A depth-first walk below one folder, which enters no folder twice.
-class Inputs::Search {
- public:
-  Search(Inputs& inputs, const fs::path& root) : inputs_(inputs), real_root_(real_path(root)) {}
-
-  void enter(const fs::path& folder) {
-    std::error_code error;
-    std::vector<fs::directory_entry> entries;
-    for (fs::directory_iterator next(folder, error), end; !error && next != end; next.increment(error)) {
-      if (!is_clutter(next->path().filename().native())) entries.push_back(*next);
-    }
-    if (error) inputs_.add_problem(folder, fmt::format("the folder cannot be read ({})", error.message()));
-    std::ranges::sort(entries, {},
-                      [](const auto& entry) -> const std::string& { return entry.path().native(); });
-    for (const fs::directory_entry& entry : entries) visit(entry);
-  }
-
- private:
-  void visit(const fs::directory_entry& entry) {
-    const fs::path& path = entry.path();
-    std::error_code error;
-    std::error_code ignored;
-    if (entry.is_regular_file(error)) {
-      if (is_picture(path)) inputs_.pictures_.push_back(Picture::from_file(path));
-    } else if (entry.is_directory(ignored)) {
-      if (is_new(entry) && !fs::exists(path / kDrawnMarker, ignored)) enter(path);
-    } else if (error && has_picture_extension(path)) {
-      const char* fault = entry.is_symlink(ignored) ? "the link is broken" : "the file cannot be opened";
-      inputs_.add_problem(path, fmt::format("{} ({})", fault, error.message()));
-    }
-  }
-
-  /// A link is not followed up to the root, nor to a folder that the walk reaches under its own name.
-  bool is_new(const fs::directory_entry& folder) {
-    const fs::path real = real_path(folder.path());
-    std::error_code ignored;
-    if (folder.is_symlink(ignored) && (is_within(real_root_, real) || is_reached_directly(real)))
-      return false;
-    return entered_.insert(real).second;
-  }
-
-  bool is_reached_directly(const fs::path& real) const {
-    return is_within(real, real_root_) &&
-           std::ranges::none_of(real.lexically_relative(real_root_),
-                                [](const fs::path& part) { return is_clutter(part.native()); });
-  }
-
-  Inputs& inputs_;
-  fs::path real_root_;
-  std::set<std::string> entered_;
-};
-
 Inputs::Inputs(std::span<const std::string> arguments) {
   for (const std::string& argument : arguments) add(argument);
 }
@@ -108,10 +52,11 @@ bool Inputs::add(const std::string& argument) {
     pictures_.push_back(Picture::from_file(argument));
     return false;
   }
-  const std::size_t known = pictures_.size() + problems_.size();
   folders_.emplace_back(argument);
-  Search(*this, argument).enter(argument);
-  if (pictures_.size() + problems_.size() == known) add_problem(argument, "the folder holds no pictures");
+  for (auto& [path, error] : find_pictures(argument)) {
+    error.empty() ? pictures_.push_back(Picture::from_file(path))
+                  : add_problem(std::move(path), std::move(error));
+  }
   return true;
 }
 

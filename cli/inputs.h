@@ -13,9 +13,6 @@ namespace mien::cli {
 
 constexpr std::string_view kStandardInput = "-";
 
-/// A search leaves out any sub-folder that holds a file of this name.
-constexpr std::string_view kDrawnMarker = ".mien-drawn";
-
 /// An input that is known to be bad before anything is decoded.
 struct Problem {
   std::size_t position = 0;  ///< How many pictures come before it.
@@ -38,8 +35,6 @@ class Inputs {
   std::span<const std::filesystem::path> folders() const { return folders_; }
 
  private:
-  class Search;
-
   void add_stream(const std::string& name);
 
   std::vector<Picture> pictures_;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mien/export.h"
@@ -46,6 +47,22 @@ class MIEN_API Picture {
   std::string name_;
   std::shared_ptr<const Content> content_;  // Null for a file.
 };
+
+/// A picture's file, or a place where pictures may have been missed.
+struct FoundFile {
+  std::string path;
+  std::string error;  ///< The cause, without the path; empty for a picture.
+};
+
+/// `find_pictures` leaves out any sub-folder that holds a file of this name.
+inline constexpr std::string_view kDrawnMarker = ".mien-drawn";
+
+/// The pictures in and below a folder, depth first, in the byte order of names. Clutter is skipped, and no
+/// folder is entered twice. A folder that holds none gives one error.
+MIEN_API std::vector<FoundFile> find_pictures(const std::filesystem::path& folder);
+
+/// Whether a file is meant to be a picture, by its extension or else its first bytes.
+MIEN_API bool is_picture(const std::filesystem::path& path);
 
 /// Writes a copy of `picture` with each face's box, landmarks and name.
 /// The format is PNG when `output` ends in .png, and JPEG otherwise.

@@ -56,4 +56,17 @@ void write_file(const std::filesystem::path& path, std::span<const std::uint8_t>
   file.finish();
 }
 
+std::filesystem::path real_path(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path full = std::filesystem::absolute(path, error);
+  std::filesystem::path real = std::filesystem::weakly_canonical(full, error);
+  if (error) real = full.lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
 }  // namespace mien

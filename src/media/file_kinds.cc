@@ -1,13 +1,13 @@
-#include "file_kinds.h"
+#include "media/file_kinds.h"
 
 #include <algorithm>
 #include <array>
 #include <fstream>
 #include <initializer_list>
 
-#include "text.h"
+#include "base/text.h"
 
-namespace mien::cli {
+namespace mien::media {
 namespace {
 
 using namespace std::string_view_literals;
@@ -51,13 +51,14 @@ bool has_picture_extension(const std::filesystem::path& path) {
                     ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp", ".jxl", ".jp2"});
 }
 
-bool is_picture(const std::filesystem::path& path) {
+bool is_meant_as_picture(const std::filesystem::path& path) {
   if (has_picture_extension(path)) return true;
-  if (has_other_extension(path)) return false;
+  std::error_code ignored;
+  if (has_other_extension(path) || !std::filesystem::is_regular_file(path, ignored)) return false;
   std::array<char, 32> head{};
   std::ifstream file(path, std::ios::binary);
   file.read(head.data(), head.size());
   return begins_like_a_picture({head.data(), static_cast<std::size_t>(file.gcount())});
 }
 
-}  // namespace mien::cli
+}  // namespace mien::media
