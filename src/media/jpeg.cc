@@ -129,7 +129,7 @@ class JpegDecoder {
   bool has_whole_scan() const {
     std::array<JpegCodes, 4> tables;  // Two for each kind of coefficient.
     for (int i = 0; i < 4; ++i) {
-      if (const JHUFF_TBL* table = (i < 2 ? info_.dc_huff_tbl_ptrs : info_.ac_huff_tbl_ptrs)[i % 2])
+      if (const JHUFF_TBL* table = i < 2 ? info_.dc_huff_tbl_ptrs[i] : info_.ac_huff_tbl_ptrs[i - 2])
         tables[i] = JpegCodes(std::span(table->bits).subspan<1>(), table->huffval, i >= 2);
     }
     JpegScan scan{.restart_interval = info_.restart_interval};
