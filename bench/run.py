@@ -13,6 +13,7 @@ import cpu_networks
 import first_detection
 import gpu_networks
 import gpu_photos
+import grouping
 import scaling
 import search
 import subspace
@@ -31,6 +32,7 @@ JOBS = (
     "classifier",
     "direction",
     "tracking",
+    "grouping",
 )
 
 
@@ -71,6 +73,8 @@ def main() -> None:
             batching.run(device)
         if "scaling" in jobs:
             scaling.run(device)
+        if "grouping" in jobs:
+            grouping.run(device)
         if "cascades" in jobs:
             cascades.run(device)
         if "classifier" in jobs:

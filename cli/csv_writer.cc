@@ -30,6 +30,10 @@ std::string header_of(const Keys& keys, Lengths lengths) {
   }
   if (keys.enrollment) text += ",name,person,id,added";
   for (const std::string& name : keys.attributes) text += csv_attribute_titles(name);
+  if (keys.stored) text += keys.likeness ? ",name,person,similarity,id,group" : ",name,person,id,group";
+  if (keys.contacts) text += ",uid,email";
+  for (std::size_t i = 0; keys.contacts && i < lengths.matches; ++i)
+    text += fmt::format(",matches_{0}_uid,matches_{0}_email", i);
   return text + "\r\n";
 }
 
@@ -92,7 +96,21 @@ class CsvWriter : public Writer {
     if (keys_.enrollment) row.insert(row.end(), {Value::integer(result.id), Value::boolean(result.added)});
     for (const Attribute& attribute : face.attributes)
       row.insert(row.end(), {Value::text(attribute.label), Value::rounded(attribute.score, kScoreDecimals)});
+    if (keys_.stored) add_person(face.identity);
+    if (keys_.likeness) add_similarity(face.similarity);
+    if (keys_.stored) row.insert(row.end(), {Value::integer(face.id), Value::handle(face.group)});
+    if (keys_.contacts) add_contacts(face, lengths, row);
     return row;
+  }
+
+  static void add_contacts(const Face& face, Lengths lengths, std::vector<Value>& row) {
+    const std::size_t end = row.size() + 2 * (1 + lengths.matches);
+    const auto add = [&](const Match& match) {
+      row.insert(row.end(), {Value::text_or_null(match.uid), Value::text_or_null(match.email)});
+    };
+    add(face.identity.value_or(Match()));
+    for (const Match& match : face.matches) add(match);
+    row.resize(end);
   }
 
   Keys keys_;

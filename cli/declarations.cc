@@ -113,12 +113,18 @@ class Declarations {
   enum class Repeats { kLast, kAll };
 
   void declare_command_options(Options& options) {
-    value(kNameOption, "--name", "NAME", "The person in every picture",
+    const bool lists = (sets_ & kFacesOptions) != 0;
+    value(kNameOption, "--name", "NAME",
+          lists ? "Only this person, or the group of this number" : "The person in every picture",
           [&](Text text) { options.name = text; });
+    value(kFacesOptions, "--like", "PHOTO", "Only faces like this photo's main one, the most alike first",
+          [&](Text text) { options.like = text; });
+    value(kFacesOptions, "--html", "FILE", "Write a contact sheet", [&](Text text) { options.html = text; });
+    if (lists) parser_.add_flag("--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
     value(kThresholdOption, "--threshold", "T|none",
           "The similarity that a match needs; none takes the nearest",
           [&](Text text) { options.threshold = to_threshold(text); });
-    value(kTopOption, "--top", "K", "Also list the K nearest people",
+    value(kTopOption, "--top", "K", lists ? "Only the K most alike faces" : "Also list the K nearest people",
           [&](Text text) { options.top = to_count(text, 1); });
     value(kDrawOption, "--draw", "DIR", "Write labelled copies of the pictures into this folder",
           [&](Text text) { options.draw = text; });

@@ -27,6 +27,7 @@ class Inputs {
 
   /// Adds a file, the pictures in and below a folder, or standard input. Returns whether it is a folder.
   bool add(const std::string& argument);
+  void add_picture(Picture picture) { pictures_.push_back(std::move(picture)); }
   void add_problem(std::string file, std::string cause);
 
   std::span<const Picture> pictures() const { return pictures_; }

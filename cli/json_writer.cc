@@ -15,7 +15,8 @@ std::string exact(float value) { return Value::exact(value).json(); }
 std::string point(const Point& landmark) { return array_of(std::array{landmark.x, landmark.y}, json_pixels); }
 
 std::string person_keys(const Match& match) {
-  return fmt::format(R"("name": {}, "person": {})", json_string(match.name), match.person);
+  std::string text = fmt::format(R"("name": {}, "person": {})", json_string(match.name), match.person);
+  return text += json_contact(match);
 }
 
 std::string match_object(const Match& match) {
@@ -54,13 +55,15 @@ class JsonWriter : public Writer {
                     Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
     if (face.pose) text += R"(, "pose": )" + pose_object(*face.pose);
     if (keys_.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
-    if (keys_.identity || keys_.enrollment) {
+    if (keys_.identity || keys_.enrollment || keys_.stored) {
       text += face.identity ? ", " + person_keys(*face.identity) : R"(, "name": null, "person": null)";
     }
-    if (keys_.identity)
+    if (keys_.identity || keys_.likeness)
       text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
     if (keys_.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
     if (keys_.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
+    if (keys_.stored)
+      text += fmt::format(R"(, "id": {}, "group": {})", face.id, Value::handle(face.group).json());
     text += json_attributes(face.attributes);
     return text += '}';
   }
@@ -70,6 +73,12 @@ class JsonWriter : public Writer {
 };
 
 }  // namespace
+
+std::string json_contact(const Match& match) {
+  if (match.uid.empty() && match.email.empty()) return {};
+  return fmt::format(R"(, "uid": {}, "email": {})", Value::text_or_null(match.uid).json(),
+                     Value::text_or_null(match.email).json());
+}
 
 std::string json_attributes(std::span<const Attribute> attributes) {
   std::string text;

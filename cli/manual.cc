@@ -53,8 +53,10 @@ constexpr std::array kPages = {
          .summary = "Add known people to a gallery, which is made if need be",
          .details =
              "A folder holds NAME/*.jpg or NAME.jpg, and a file is NAME.jpg, unless --name gives the name.\n"
+             "A .vcf file is an address book, whose contacts are enrolled from their photos.\n"
              "Each picture's largest and most central face is stored. Enrolling it again changes nothing.",
          .examples = "  mien enroll family.db people/\n"
+                     "  mien enroll family.db contacts.vcf\n"
                      "  mien enroll family.db --name 'Grace Hopper' portrait.jpg lecture.png"},
     Page{.name = "identify",
          .command = identify,
@@ -66,6 +68,59 @@ constexpr std::array kPages = {
          .details = kInputs,
          .examples = "  mien identify family.db photos/ --draw named/\n"
                      "  mien identify family.db party.jpg --top 3 --json"},
+    Page{.name = "index",
+         .command = index,
+         .operands = "GALLERY DIR...",
+         .min_operands = 2,
+         .max_operands = Page::kAnyNumber,
+         .options = kEmbedding,
+         .summary = "Store every face of a photo collection, and group them by person",
+         .details =
+             "Run it again after any change, or if it was interrupted: it does only what is left to do.\n"
+             "The table counts photos; --json and --csv give each photo's faces.",
+         .examples = "  mien index family.db ~/Pictures\n"
+                     "  mien faces family.db --html people.html\n"
+                     "  mien people family.db name 12 Ada"},
+    Page{.name = "faces",
+         .command = faces,
+         .operands = "GALLERY",
+         .min_operands = 1,
+         .max_operands = 1,
+         .options = kEmbedding | kNameOption | kThresholdOption | kTopOption | kFacesOptions,
+         .summary = "List a gallery's faces, or write them as a contact sheet or into sidecars",
+         .details = "With --html or --write-xmp, the faces are also listed only for --json or --csv.\n"
+                    "No photo is ever modified.",
+         .examples = "  mien faces family.db --html people.html\n"
+                     "  mien faces family.db --name Ada --csv\n"
+                     "  mien faces family.db --like portrait.jpg --top 20\n"
+                     "  mien faces family.db --write-xmp"},
+    Page{.name = "people",
+         .command = people,
+         .operands = "GALLERY [ACTION ...]",
+         .min_operands = 1,
+         .max_operands = Page::kAnyNumber,
+         .summary = "List a gallery's people and groups, or correct them",
+         .details =
+             "Actions:\n"
+             "  name GROUP NAME   Give a group to the person of this name, who is added if need be\n"
+             "  rename WHO NAME   Change a person's name\n"
+             "  merge WHO WHO...  Make one of several, which keeps the last name among them\n"
+             "  detach FACE...    Take faces out of their group and person, for good\n"
+             "  forget WHO        Erase a person's name, embeddings and crops\n\n"
+             "WHO is a name, or the number of a person or a group. Corrections outlast any later index.",
+         .examples = "  mien people family.db\n"
+                     "  mien people family.db name 12 'Ada Lovelace'\n"
+                     "  mien people family.db merge 31 'Ada Lovelace'"},
+    Page{.name = "reembed",
+         .command = reembed,
+         .operands = "GALLERY --embedder NAME",
+         .min_operands = 1,
+         .max_operands = 1,
+         .options = kDeviceOptions | kModelsOption | kEmbedderOption,
+         .summary = "Move a gallery to another embedder, keeping its names and groups",
+         .details =
+             "The stored crops are used, so the photos are not needed. If it fails, nothing has changed.",
+         .examples = "  mien reembed family.db --embedder arcface.onnx"},
     Page{.name = "track",
          .command = track,
          .operands = "VIDEO",

@@ -28,6 +28,7 @@ enum OptionSet : unsigned {
   kGalleryOptions = 1U << 13,
   kTrackOptions = 1U << 14,
   kBlurOptions = 1U << 15,
+  kFacesOptions = 1U << 16,
 };
 
 /// How one command is called and explained.

@@ -22,8 +22,11 @@ struct Options {
   bool quiet = false;
   std::filesystem::path draw;        ///< The folder for labelled pictures; empty for none.
   std::optional<float> threshold;    ///< Empty for the default.
-  int top = 0;                       ///< identify: how many matches to list.
-  std::optional<std::string> name;   ///< enroll: the person in every picture.
+  int top = 0;                       ///< identify: how many matches to list. faces: how many faces.
+  std::optional<std::string> name;   ///< enroll: the person in every picture. faces: the one to list.
+  std::string like;                  ///< faces.
+  std::filesystem::path html;        ///< faces.
+  bool write_xmp = false;            ///< faces.
   std::filesystem::path output;      ///< infer: the folder for the results. Otherwise a file.
   std::optional<int> components;     ///< train: see TrainingOptions.
   std::optional<Distance> distance;  ///< Likewise.

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 namespace mien::cli {
-namespace {
 
-std::unique_ptr<Writer> make_writer(const Options& options, Keys keys, const Inputs& inputs,
+std::unique_ptr<Writer> make_writer(const Options& options, Keys keys, std::span<const Picture> pictures,
                                     Console& console) {
   for (const std::filesystem::path& model : options.engine.attributes)
     keys.attributes.push_back(model.stem());
@@ -14,15 +13,13 @@ std::unique_ptr<Writer> make_writer(const Options& options, Keys keys, const Inp
     case Format::kCsv: return make_csv_writer(keys, console);
     case Format::kTable: break;
   }
-  return make_table_writer(keys, inputs.pictures(), console);
+  return make_table_writer(keys, pictures, console);
 }
-
-}  // namespace
 
 Report::Report(const Inputs& inputs, const Keys& keys, const Options& options, Console& console)
     : inputs_(inputs),
       console_(console),
-      writer_(make_writer(options, keys, inputs, console)),
+      writer_(make_writer(options, keys, inputs.pictures(), console)),
       problems_(inputs.problems()) {
   if (!options.draw.empty() && !inputs.pictures().empty()) drawer_.emplace(inputs, options, console);
 }

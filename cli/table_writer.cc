@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "text.h"
+#include "value.h"
 #include "writer.h"
 
 namespace mien::cli {
@@ -60,6 +61,8 @@ class TableWriter : public Writer {
     if (keys_.identity) text += "  similarity  name";
     if (keys_.matches > 0) text += fmt::format("{:{}}  matches", "", kNameWidth - display_width("name"));
     if (keys_.enrollment) text += "  added  name";
+    if (keys_.stored)
+      text += keys_.likeness ? "     face    group  similarity  name" : "     face    group  name";
     return text;
   }
 
@@ -79,6 +82,9 @@ class TableWriter : public Writer {
     }
     if (keys_.matches > 0) text += "  " + list_of(face.matches);
     if (keys_.enrollment) text += fmt::format("  {:5}  {}", result.added ? "yes" : "no", name);
+    if (keys_.stored) text += fmt::format("  {:7}  {:>7}", face.id, Value::handle(face.group).for_people());
+    if (keys_.likeness) text += fmt::format("  {:10.3f}", face.similarity.value_or(0));
+    if (keys_.stored) text += "  " + name;
     return text;
   }
 

@@ -26,6 +26,9 @@ std::string lower_case(std::string text);
 /// Without the white space around it, as the gallery stores a name.
 std::string trimmed(const std::string& text);
 
+/// A message without the "FILE: " that it may begin with.
+std::string_view cause_alone(std::string_view message, const std::string& file);
+
 /// "1 face", "2 faces".
 std::string counted(std::size_t count, std::string_view one, std::string_view many);
 

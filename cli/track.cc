@@ -26,11 +26,12 @@ Value person_in(const std::optional<Match>& identity) {
 std::string json_line(const TrackedFrame& frame) {
   const auto object = [](const TrackedFace& face) {
     const Box& box = face.box;
-    return fmt::format(R"({{"track": {}, "box": [{}, {}, {}, {}], "score": {}, "name": {}, "person": {}{}}})",
-                       face.track, pixels(box.x).json(), pixels(box.y).json(), pixels(box.width).json(),
-                       pixels(box.height).json(), Value::rounded(face.score, kScoreDecimals).json(),
-                       name_in(face.identity).json(), person_in(face.identity).json(),
-                       json_attributes(face.attributes));
+    return fmt::format(
+        R"({{"track": {}, "box": [{}, {}, {}, {}], "score": {}, "name": {}, "person": {}{}{}}})", face.track,
+        pixels(box.x).json(), pixels(box.y).json(), pixels(box.width).json(), pixels(box.height).json(),
+        Value::rounded(face.score, kScoreDecimals).json(), name_in(face.identity).json(),
+        person_in(face.identity).json(), json_contact(face.identity.value_or(Match())),
+        json_attributes(face.attributes));
   };
   std::string time = Value::rounded(frame.time, kTimeDecimals).json();
   if (time.find_first_of(".e") == std::string::npos) time += ".0";

@@ -28,6 +28,9 @@ class Value {
   Value() = default;
   static Value text(std::string_view text) { return {Kind::kText, std::string(text)}; }
   static Value integer(std::int64_t number) { return {Kind::kNumber, std::to_string(number)}; }
+  static Value text_or_null(std::string_view words) { return words.empty() ? Value() : text(words); }
+  /// Null for 0.
+  static Value handle(std::int64_t number) { return number == 0 ? Value() : integer(number); }
   static Value boolean(bool truth) { return {Kind::kBoolean, truth ? "true" : "false"}; }
   /// Without trailing zeros; null if the number is not finite.
   static Value rounded(double number, int decimals);

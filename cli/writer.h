@@ -10,15 +10,19 @@
 #include "console.h"
 #include "mien/face.h"
 #include "mien/picture.h"
+#include "options.h"
 
 namespace mien::cli {
 
 /// What a command tells of a face besides its box, score and landmarks.
 struct Keys {
   bool embedding = false;
-  bool identity = false;                ///< name, person and similarity.
-  int matches = 0;                      ///< The most that a face has.
-  bool enrollment = false;              ///< name, person, id and added.
+  bool identity = false;    ///< name, person and similarity.
+  int matches = 0;          ///< The most that a face has.
+  bool enrollment = false;  ///< name, person, id and added.
+  bool stored = false;      ///< name, person, id and group.
+  bool likeness = false;    ///< With `stored`: similarity.
+  bool contacts = false;    ///< Columns for uid and email. JSON has them for anyone who has either.
   std::vector<std::string> attributes;  ///< Their names. The report fills them in.
 };
 
@@ -27,6 +31,8 @@ inline const char* name_of(Direction direction) {
   return kNames[static_cast<int>(direction)];
 }
 
+/// The keys uid and email, with the comma before them; nothing for a person who has neither.
+std::string json_contact(const Match& match);
 /// A face's last key, with the comma before it; nothing if it has no attributes.
 std::string json_attributes(std::span<const Attribute> attributes);
 /// The titles of one attribute's columns, with the comma before each.
@@ -55,5 +61,8 @@ std::unique_ptr<Writer> make_csv_writer(const Keys& keys, Console& console);
 /// The names of `pictures` set the first column's width.
 std::unique_ptr<Writer> make_table_writer(const Keys& keys, std::span<const Picture> pictures,
                                           Console& console);
+/// One of those three, as the options ask.
+std::unique_ptr<Writer> make_writer(const Options& options, Keys keys, std::span<const Picture> pictures,
+                                    Console& console);
 
 }  // namespace mien::cli

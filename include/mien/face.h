@@ -26,6 +26,8 @@ struct Match {
   std::string name;
   std::int64_t person = 0;  ///< A lasting handle within the gallery.
   float similarity = 0;     ///< To the person's nearest enrolled face; higher is closer, at most 1.
+  std::string uid;          ///< From an address book, as is `email`.
+  std::string email;
 };
 
 /// Left and right are the subject's.
@@ -60,6 +62,8 @@ struct Face {
   std::vector<Match> matches;         ///< From `identify` with `top`: the nearest people, nearest first.
   std::optional<Pose> pose;           ///< For a face with five landmarks.
   std::vector<Attribute> attributes;  ///< One for each of `EngineOptions::attributes`.
+  std::int64_t id = 0;                ///< From a Collection: a lasting handle to the stored face.
+  std::int64_t group = 0;             ///< Likewise to its group; 0 until it is grouped.
 };
 
 /// What was found in one picture of a batch.

@@ -20,14 +20,26 @@ namespace mien {
 struct Portrait {
   std::string name;
   Picture picture;
+  std::string uid;  ///< From an address book, as is `email`. They keep namesakes apart.
+  std::string email;
 };
+
+/// The contacts of a vCard file.
+struct AddressBook {
+  std::vector<Portrait> portraits;  ///< Each picture's name is the file's, and the card's line.
+  std::vector<FoundFile> faults;    ///< Cards that are damaged or only link to a photo, named likewise.
+  std::size_t without_photo = 0;    ///< The other cards.
+};
+
+/// Reads vCard 2.1, 3 or 4. Throws if the file is none.
+MIEN_API AddressBook read_address_book(const std::filesystem::path& path);
 
 /// What became of one portrait.
 struct Enrollment {
   std::size_t index = 0;  ///< The portrait's position in the batch.
   int width = 0;
   int height = 0;
-  Face face;                ///< The dominant face, which is the one enrolled.
+  Face face;                ///< The dominant face, which is the one enrolled, with its `identity`.
   std::int64_t id = 0;      ///< A lasting handle to the stored face.
   std::int64_t person = 0;  ///< A lasting handle to the person.
   bool added = false;       ///< False when the gallery held this picture already, or on an error.
@@ -64,6 +76,9 @@ class MIEN_API Gallery {
   std::vector<Face> identify(const Picture& picture, const IdentifyOptions& options = {}) const;
   void identify(std::span<const Picture> pictures, const PhotoSink& sink,
                 const IdentifyOptions& options = {}) const;
+
+  /// Whether anyone came from an address book, so that a Match may have a `uid` or an `email`.
+  bool has_contacts() const;
 
  private:
   class State;

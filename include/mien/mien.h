@@ -2,6 +2,7 @@
 
 #include "mien/attributes.h"
 #include "mien/blur.h"
+#include "mien/collection.h"
 #include "mien/engine.h"
 #include "mien/error.h"
 #include "mien/face.h"

@@ -9,6 +9,12 @@
 
 namespace mien {
 
+/// A fault of the installation, not of the input.
+class MissingLibrary : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Throws an Error with a formatted message.
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error.h"
 #include "engine/picture_reader.h"
 #include "media/decode.h"
 
@@ -12,10 +13,14 @@ template <typename Work>
 void noting_errors(Item& item, const Work& work) {
   try {
     work();
+  } catch (const MissingLibrary& error) {
+    item.photo = {.index = item.photo.index, .error = error.what()};
+    item.damaged = false;
   } catch (const Error& error) {
     item.photo = {.index = item.photo.index, .error = error.what()};
   } catch (const std::bad_alloc&) {
     item.photo = {.index = item.photo.index, .error = "there is not enough memory to decode the picture"};
+    item.damaged = false;
   }
 }
 
@@ -55,18 +60,18 @@ void decode_deferred(compute::Workspace& workspace, std::span<Item> batch) {
 
 }  // namespace
 
-void read_picture(const Picture& picture, bool defers_jpegs, Item& item) {
+void read_picture(const Picture& picture, Reading reading, Item& item) {
   noting_errors(item, [&] {
-    if (defers_jpegs) {
-      item.file = PictureReader::encoded(picture);
-      item.jpeg = media::as_plain_jpeg(item.file);
-    }
+    if (reading != Reading::kPixels) item.file = PictureReader::encoded(picture);
+    item.damaged = reading != Reading::kPixels;  // If anything fails from here on.
+    if (reading == Reading::kDeferJpegs) item.jpeg = media::as_plain_jpeg(item.file);
     if (!item.jpeg)
       item.image = item.file.empty() ? PictureReader::decode(picture) : media::decode(item.file);
     const Size size = item.jpeg ? shown_size(item.jpeg->stored, item.jpeg->orientation)
                                 : Size{item.image.width(), item.image.height()};
     item.photo.width = size.width;
     item.photo.height = size.height;
+    item.damaged = false;
   });
 }
 

@@ -6,8 +6,14 @@
 
 namespace mien::engine {
 
-/// Reads a picture and sets its size or its error. With `defers_jpegs`, a plain JPEG is left for the device.
-void read_picture(const Picture& picture, bool defers_jpegs, Item& item);
+enum class Reading {
+  kPixels,
+  kKeepFile,
+  kDeferJpegs,  ///< Keep the file too, and leave a plain JPEG for the device.
+};
+
+/// Reads a picture and sets its size or its error.
+void read_picture(const Picture& picture, Reading reading, Item& item);
 
 /// Sets the `picture` of each item that has no error, and lists them. A JPEG that the device refuses is
 /// decoded here, and may gain an error.

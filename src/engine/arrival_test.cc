@@ -70,7 +70,7 @@ TEST(Arrival, APictureIsTheSameWhoeverDecodesIt) {
     auto& queue = static_cast<DistantQueue&>(*workspace.queue);
     queue.refuses = refuses;
     std::vector<Item> items(pictures.size());
-    for (std::size_t i = 0; i < items.size(); ++i) read_picture(pictures[i], true, items[i]);
+    for (std::size_t i = 0; i < items.size(); ++i) read_picture(pictures[i], Reading::kDeferJpegs, items[i]);
     ASSERT_EQ(bring_to_device(workspace, items).size(), items.size() - 1);
     EXPECT_EQ(queue.decoded, refuses ? 0 : kOrientations);
     EXPECT_EQ(items.back().photo.error, "the JPEG data is cut off or damaged");

@@ -19,15 +19,20 @@ gallery::NewFace record_of(const Portrait& portrait, const Item& item) {
   std::string name = gallery::checked_name(portrait.name);
   if (item.photo.faces.empty()) fail("no face was found");
   if (item.tied) fail("several faces are equally large and central; crop the picture to {}", name);
-  return {std::move(name), portrait.picture.name(),
+  return {std::move(name),
+          portrait.picture.name(),
           fmt::format("{}x{} {}", item.photo.width, item.photo.height, sha256(item.image.bytes())),
-          item.photo.faces[0], media::encode_png(item.crop)};
+          item.photo.faces[0],
+          media::encode_png(item.crop),
+          item.file.empty() ? "" : sha256(item.file),
+          {portrait.uid, portrait.email}};
 }
 
 }  // namespace
 
 class Gallery::State : engine::OpenGallery {
  public:
+  using OpenGallery::has_contacts;
   using OpenGallery::OpenGallery;
 
   void enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
@@ -38,16 +43,13 @@ class Gallery::State : engine::OpenGallery {
     std::mutex mutex;
     std::map<std::size_t, gallery::NewFace> records;
 
-    const auto prepare = [&](engine::Backend& /*backend*/, compute::Workspace& /*workspace*/,
-                             std::span<Item> items) {
-      for (Item& item : items) {
-        try {
-          gallery::NewFace record = record_of(portraits[item.photo.index], item);
-          const std::lock_guard lock(mutex);
-          records[item.photo.index] = std::move(record);
-        } catch (const Error& error) {
-          item.photo.error = error.what();
-        }
+    const auto prepare = [&](Item& item) {
+      try {
+        gallery::NewFace record = record_of(portraits[item.photo.index], item);
+        const std::lock_guard lock(mutex);
+        records[item.photo.index] = std::move(record);
+      } catch (const Error& error) {
+        item.photo.error = error.what();
       }
     };
     const auto deliver = [&](std::span<Item> items) {
@@ -62,9 +64,11 @@ class Gallery::State : engine::OpenGallery {
       commit(std::exchange(pending, {}), sink);
       last_commit = std::chrono::steady_clock::now();
     };
-    pipeline().run({portraits.size(),
-                    [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
-                    engine::Goal::kPortrait, prepare, deliver});
+    pipeline().run({.count = portraits.size(),
+                    .picture = [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
+                    .goal = engine::Goal::kPortrait,
+                    .deliver = deliver,
+                    .finish = prepare});
     commit(std::move(pending), sink);
   }
 
@@ -96,8 +100,8 @@ class Gallery::State : engine::OpenGallery {
         outcome.id = face.id;
         outcome.person = face.person;
         outcome.added = face.added;
-        if (face.name != record.name)
-          outcome.error = fmt::format("this picture is already enrolled as {}", face.name);
+        outcome.face.identity = {face.name, face.person, 1, record.contact.uid, record.contact.email};
+        if (face.clashes) outcome.error = fmt::format("this picture is already enrolled as {}", face.name);
       }
       sink(std::move(outcome));
     }
@@ -134,5 +138,7 @@ std::vector<Face> Gallery::identify(const Picture& picture, const IdentifyOption
   return engine::faces_of_one(picture,
                               [&](auto one, const PhotoSink& sink) { identify(one, sink, options); });
 }
+
+bool Gallery::has_contacts() const { return state_->has_contacts(); }
 
 }  // namespace mien

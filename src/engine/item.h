@@ -15,6 +15,8 @@ struct Item {
   compute::DeviceImage picture;          ///< The image on the device, during Job::extend.
   bool tied = false;                     ///< With Goal::kPortrait: another face was just as dominant.
   Image crop;                            ///< With Goal::kPortrait: the aligned crop.
+  std::vector<Image> crops;              ///< With Goal::kCollect: one for each face, until Job::finish.
+  bool damaged = false;                  ///< Whether the photo's error lies in the file's content.
 };
 
 inline std::vector<std::span<Face>> faces_of(std::span<Item> items) {

@@ -36,11 +36,9 @@ class OpenGallery {
   /// With the people that the file now holds.
   std::shared_ptr<Namer> namer();
   std::vector<gallery::StoredFace> add(std::span<const gallery::NewFace> faces);
+  bool has_contacts();
 
  private:
-  gallery::Recipe own_recipe();
-  void check_embedder();
-
   std::filesystem::path path_;
   std::mutex mutex_;
   gallery::Store store_;

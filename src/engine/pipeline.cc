@@ -21,7 +21,7 @@ EngineOptions completed(EngineOptions options) {
   return options;
 }
 
-bool wants_embeddings(Goal goal) { return goal == Goal::kEmbed || goal == Goal::kPortrait; }
+bool wants_embeddings(Goal goal) { return goal != Goal::kDetect && goal != Goal::kExample; }
 
 /// Of the whole job, judged by a few of its pictures.
 double guess_pixels(const Job& job) {
@@ -53,7 +53,9 @@ class Pipeline::Run {
         embedder_(pipeline.embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
         classifiers_(pipeline.classifiers_on(backend)),
         appetite_(backend.device().appetite()),
-        defers_jpegs_(defers_jpegs),
+        reading_(defers_jpegs ? Reading::kDeferJpegs
+                 : job.finish ? Reading::kKeepFile
+                              : Reading::kPixels),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
 
@@ -91,14 +93,16 @@ class Pipeline::Run {
     std::size_t first = 0;
     std::int64_t pixels = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      read_picture(job_.picture(items[i].photo.index), defers_jpegs_, items[i]);
+      read_picture(job_.picture(items[i].photo.index), reading_, items[i]);
       // A JPEG that the device decodes takes little of the host's memory.
       pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
       if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
       const std::span batch = items.subspan(first, i + 1 - first);
       compute_in_parts(batch);
       for (Item& item : batch) {
+        if (job_.finish) job_.finish(item);
         item.image = {};
+        item.crops.clear();
         item.file = std::vector<std::uint8_t>();
       }
       first = i + 1;
@@ -139,8 +143,12 @@ class Pipeline::Run {
   void describe_faces(compute::Workspace& workspace, std::span<Item> batch) const {
     std::vector<describe::FaceInPicture> faces;
     for (Item& item : batch) {
-      for (Face& face : item.photo.faces)
-        faces.push_back({item.picture, &face, job_.goal == Goal::kPortrait ? &item.crop : nullptr});
+      if (job_.goal == Goal::kCollect) item.crops.resize(item.photo.faces.size());
+      for (std::size_t i = 0; i < item.photo.faces.size(); ++i) {
+        faces.push_back({item.picture, &item.photo.faces[i]});
+        if (job_.goal == Goal::kPortrait) faces.back().crop = &item.crop;
+        if (job_.goal == Goal::kCollect) faces.back().crop = &item.crops[i];
+      }
     }
     if (embedder_ != nullptr) embedder_->embed(workspace, faces);
     for (const classify::Classifier& classifier : classifiers_) classifier.classify(workspace, faces);
@@ -157,7 +165,7 @@ class Pipeline::Run {
   const describe::Embedder* embedder_;
   std::span<const classify::Classifier> classifiers_;
   compute::Appetite appetite_;
-  bool defers_jpegs_;
+  Reading reading_;
   std::size_t threads_;
   int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
 };

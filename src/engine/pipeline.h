@@ -16,6 +16,7 @@ enum class Goal {
   kDetect,
   kEmbed,
   kPortrait,  ///< Keep and embed only the dominant face.
+  kCollect,   ///< Embed every face, and keep its crop.
   kExample,   ///< Keep only the dominant face, for Job::extend to train on.
 };
 
@@ -28,6 +29,8 @@ struct Job {
   /// Receives every item, one call at a time and in input order.
   std::function<void(std::span<Item>)> deliver;
   bool reads_images = true;  ///< Whether `extend` needs Item::image, which rules out decoding on the device.
+  /// Optional work on each item's `file`, in parallel and away from the device.
+  std::function<void(Item&)> finish;
 };
 
 /// decode -> detect -> align -> embed -> classify. Each thread decodes a few pictures and then computes them

@@ -36,7 +36,10 @@ std::vector<Claim> count_votes(std::size_t face, const Neighbors& neighbors, con
 void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const Contents& contents,
                 const describe::Matching& matching, const IdentifyOptions& options) {
   const auto match_of = [&](const Claim& claim) {
-    return Match{contents.people[claim.person].name, contents.people[claim.person].id, claim.similarity};
+    const auto& [id, name] = contents.people[claim.person];
+    const auto contact = contents.contacts.find(id);
+    if (contact == contents.contacts.end()) return Match{name, id, claim.similarity};
+    return Match{name, id, claim.similarity, contact->second.uid, contact->second.email};
   };
   const auto give_name = [&](const Claim& claim) {
     faces[claim.face].identity = match_of(claim);

@@ -43,8 +43,17 @@ void check(sqlite3* connection, int status) {
 
 }  // namespace
 
-Statement::Statement(sqlite3* connection, const char* sql)
-    : connection_(connection), handle_(nullptr, sqlite3_finalize) {
+void Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+void Statement::Shelve::operator()(sqlite3_stmt* statement) const {
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
+  slot->reset(statement);
+}
+
+Statement::Statement(sqlite3* connection, const char* sql, Prepared& slot)
+    : connection_(connection), handle_(slot.release(), {&slot}) {
+  if (handle_) return;
   sqlite3_stmt* statement = nullptr;
   check(connection_, sqlite3_prepare_v2(connection_, sql, -1, &statement, nullptr));
   handle_.reset(statement);
@@ -83,6 +92,10 @@ bool Statement::is_null(int column) const {
 
 std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }
 
+float Statement::real(int column) const {
+  return static_cast<float>(sqlite3_column_double(handle_.get(), column));
+}
+
 std::string_view Statement::text(int column) const {
   const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
   return {data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
@@ -94,7 +107,7 @@ std::span<const std::uint8_t> Statement::blob(int column) const {
 }
 
 Database::Database(const std::filesystem::path& path, std::chrono::milliseconds patience)
-    : handle_(nullptr, sqlite3_close) {
+    : handle_(nullptr, sqlite3_close_v2) {
   // With a folder in front, no name is taken for a URI or for ":memory:".
   const std::filesystem::path plain = "." / path;
   sqlite3* connection = nullptr;
@@ -114,9 +127,9 @@ void Database::run_script(const char* sql) {
   check(handle_.get(), sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
 }
 
-std::int64_t Database::integer(const char* sql) {
-  Statement statement = query(sql);
-  return statement.step() ? statement.integer(0) : 0;
+Prepared& Database::slot_of(std::string_view sql) {
+  const auto known = prepared_.find(sql);
+  return known != prepared_.end() ? known->second : prepared_[std::string(sql)];
 }
 
 // Through SQLite's own descriptor, because closing a second one would drop the whole process's locks.

@@ -1,122 +1,56 @@
 #include "gallery/store.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
-#include <cstring>
-#include <system_error>
 
 #include "base/error.h"
-#include "gallery/sqlite.h"
+#include "gallery/rows.h"
 #include "gallery/store_format.h"
 
 namespace mien::gallery {
 namespace {
 
-namespace fs = std::filesystem;
 using sqlite::Database;
 using sqlite::Statement;
-using sqlite::Transaction;
 
-static_assert(std::endian::native == std::endian::little, "floats are stored as they lie in memory");
-static_assert(sizeof(Point) == 2 * sizeof(float));
-
-constexpr std::int64_t kMaxDimensions = 1 << 20;
-
-template <typename Element>
-std::span<const std::uint8_t> bytes_of(const std::vector<Element>& elements) {
-  return {reinterpret_cast<const std::uint8_t*>(elements.data()), elements.size() * sizeof(Element)};
+/// The person that a portrait shows, if the gallery has them. Namesakes differ in their UIDs, or else in
+/// their addresses. A person who is in no address book yet is taken to be the first contact of that name.
+Id find_sitter(Database& database, std::string_view name, const Contact& contact) {
+  if (contact.empty()) return database.integer("SELECT id FROM people WHERE name = ? ORDER BY id", name);
+  if (const Id known =
+          database.integer("SELECT person FROM contacts WHERE uid = ? AND uid != ''", contact.uid))
+    return known;
+  return database.integer(
+      "SELECT id FROM people LEFT JOIN contacts ON person = id WHERE name = ?1 AND "
+      "(person IS NULL OR ((uid = '' OR ?2 = '') AND email = ?3 COLLATE NOCASE)) ORDER BY person IS NULL, id",
+      name, contact.uid, contact.email);
 }
 
-bool all_finite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-}
-
-Statement meta_value(Database& database, std::string_view key) {
-  Statement row = database.query("SELECT value FROM meta WHERE key = ?", key);
-  if (!row.step()) fail("the gallery is damaged (it does not record its {})", key);
-  return row;
-}
-
-Recipe read_recipe(Database& database) {
-  const auto text = [&](std::string_view key) { return std::string(meta_value(database, key).text(0)); };
-  const auto text_if_any = [&](std::string_view key) {
-    Statement row = database.query("SELECT value FROM meta WHERE key = ?", key);
-    return row.step() ? std::string(row.text(0)) : "";
-  };
-  return {text("detector"), text("embedder"), text("fingerprint"), text_if_any("detector_input"),
-          text_if_any("embedder_input")};
-}
-
-std::int64_t read_dimensions(Database& database) {
-  const std::int64_t dimensions = meta_value(database, "dimensions").integer(0);
-  if (dimensions < 1 || dimensions > kMaxDimensions) {
-    fail("the gallery is damaged (it records embeddings of {} values)", dimensions);
+StoredFace enroll_face(Database& database, const NewFace& entry) {
+  const std::string name = checked_name(entry.name);
+  check_storable(database, entry.face, entry.source);
+  const Id sitter = find_sitter(database, name, entry.contact);
+  StoredFace stored{
+      .id = database.integer("SELECT id FROM faces WHERE picture = ? AND person NOTNULL ORDER BY id",
+                             entry.picture_digest)};
+  stored.added = stored.id == 0;
+  if (stored.added) {
+    stored.person = sitter != 0 ? sitter : database.insert("INSERT INTO people (name) VALUES (?)", name);
+    stored.id = insert_face(database, entry.face, entry.crop, entry.picture_digest, entry.source);
+    database.run("UPDATE faces SET person = ? WHERE id = ?", stored.person, stored.id);
+    database.run("UPDATE sightings SET digest = nullif(?, '') WHERE face = ?", entry.file_digest, stored.id);
+  } else {
+    stored.person = database.integer("SELECT person FROM faces WHERE id = ?", stored.id);
   }
-  return dimensions;
-}
-
-void write_meta(Database& database, const Recipe& recipe, std::int64_t dimensions) {
-  database
-      .query(
-          "INSERT INTO meta (key, value) VALUES ('detector', ?), ('embedder', ?), ('fingerprint', ?), "
-          "('dimensions', ?)",
-          recipe.detector, recipe.embedder, recipe.fingerprint, dimensions)
-      .step();
-  const auto write_if_any = [&](std::string_view key, const std::string& text) {
-    if (!text.empty()) database.query("INSERT INTO meta (key, value) VALUES (?, ?)", key, text).step();
-  };
-  write_if_any("detector_input", recipe.detector_input);
-  write_if_any("embedder_input", recipe.embedder_input);
-}
-
-void check_same_embedder(const Recipe& stored, const Recipe& given) {
-  if (stored.fingerprint == given.fingerprint) return;
-  if (stored.embedder == given.embedder) {
-    fail("the gallery was built with another version of {}. Use that one, or start a new gallery.",
-         stored.embedder);
+  Statement row = database.query("SELECT name FROM people WHERE id = ?", stored.person);
+  if (row.step()) stored.name = row.text(0);
+  const bool is_sitter = stored.added || stored.person == sitter;
+  stored.clashes = !is_sitter && stored.name != name;
+  if (!stored.clashes && !entry.contact.empty()) {
+    database.run(
+        "INSERT INTO contacts VALUES (?1, ?2, ?3) ON CONFLICT (person) DO UPDATE "
+        "SET uid = iif(?2 = '', uid, ?2), email = ?3 WHERE ?4",
+        stored.person, entry.contact.uid, entry.contact.email, Id{is_sitter ? 1 : 0});
   }
-  fail("the gallery was built with {}, not {}. Leave out --embedder, or start a new gallery.",
-       stored.embedder, given.embedder);
-}
-
-void check_storable(const NewFace& entry) {
-  checked_name(entry.name);
-  const Face& face = entry.face;
-  if (face.embedding.empty() || std::ssize(face.embedding) > kMaxDimensions) {
-    fail("the embedding of {} has {} values, not from 1 to {}", entry.source, face.embedding.size(),
-         kMaxDimensions);
-  }
-  const std::array measures = {face.box.x, face.box.y, face.box.width, face.box.height, face.score};
-  if (!all_finite(face.embedding) || !all_finite(measures))
-    fail("the face in {} has values that are not finite", entry.source);
-}
-
-std::optional<StoredFace> find_enrolled(Database& database, std::string_view picture_digest) {
-  Statement row = database.query(
-      "SELECT faces.id, person, name FROM faces JOIN people ON people.id = person "
-      "WHERE picture = ? ORDER BY faces.id LIMIT 1",
-      picture_digest);
-  if (!row.step()) return std::nullopt;
-  return StoredFace{.id = row.integer(0), .person = row.integer(1), .name = std::string(row.text(2))};
-}
-
-std::int64_t find_or_add_person(Database& database, std::string_view name) {
-  Statement oldest = database.query("SELECT id FROM people WHERE name = ? ORDER BY id LIMIT 1", name);
-  return oldest.step() ? oldest.integer(0) : database.insert("INSERT INTO people (name) VALUES (?)", name);
-}
-
-StoredFace insert_face(Database& database, const NewFace& entry) {
-  const Face& face = entry.face;
-  StoredFace stored{.name = checked_name(entry.name), .added = true};
-  stored.person = find_or_add_person(database, stored.name);
-  stored.id = database.insert(
-      "INSERT INTO faces (person, picture, source, x, y, width, height, score, landmarks, embedding) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      stored.person, entry.picture_digest, entry.source, face.box.x, face.box.y, face.box.width,
-      face.box.height, face.score, bytes_of(face.landmarks), bytes_of(face.embedding));
-  database.insert("INSERT INTO crops (face, image) VALUES (?, ?)", stored.id, entry.crop);
   return stored;
 }
 
@@ -129,30 +63,22 @@ std::vector<Contents::Person> read_people(Database& database) {
 }
 
 Contents read_contents(Database& database) {
-  Contents contents{.people = read_people(database),
-                    .dimensions = static_cast<int>(read_dimensions(database))};
-  const std::size_t dimensions = contents.dimensions;
+  Contents contents{.people = read_people(database), .dimensions = read_dimensions(database)};
+  if (is_current(database)) contents.contacts = read_contacts(database);
   const std::size_t faces = database.integer("SELECT count(person) FROM faces");
 
-  Statement row = database.query("SELECT id, person, embedding FROM faces ORDER BY id");
+  std::vector<float> embedding;
+  Statement row = database.query("SELECT id, person, embedding FROM faces WHERE person NOTNULL ORDER BY id");
   while (row.step()) {
-    if (row.is_null(1)) continue;
-    const std::int64_t id = row.integer(0);
+    const Id id = row.integer(0);
     const auto owner = std::ranges::lower_bound(contents.people, row.integer(1), {}, &Contents::Person::id);
     if (owner == contents.people.end() || owner->id != row.integer(1)) {
       fail("the gallery is damaged (face {} belongs to a person who is not there)", id);
     }
-    const std::span<const std::uint8_t> bytes = row.blob(2);
-    if (bytes.size() != dimensions * sizeof(float)) {
-      fail("the gallery is damaged (the embedding of face {} has {} bytes, not {})", id, bytes.size(),
-           dimensions * sizeof(float));
-    }
-    // Only now that a row has confirmed `dimensions`.
-    if (contents.owners.empty()) contents.embeddings.reserve(faces * dimensions);
-    contents.embeddings.resize(contents.embeddings.size() + dimensions);
-    const std::span<float> embedding = std::span(contents.embeddings).last(dimensions);
-    std::memcpy(embedding.data(), bytes.data(), bytes.size());
-    if (!all_finite(embedding)) fail("the gallery is damaged (the embedding of face {} is not finite)", id);
+    embedding_at(row, 2, id, contents.dimensions, embedding);
+    // Only now that a row has confirmed the dimensions.
+    if (contents.owners.empty()) contents.embeddings.reserve(faces * embedding.size());
+    contents.embeddings.insert(contents.embeddings.end(), embedding.begin(), embedding.end());
     contents.owners.push_back(static_cast<int>(owner - contents.people.begin()));
   }
   return contents;
@@ -160,113 +86,40 @@ Contents read_contents(Database& database) {
 
 }  // namespace
 
-struct Store::State {
-  std::string name;  ///< The path as it was given, for messages.
-  fs::path path;     ///< Absolute, so that a change of working directory does not move the gallery.
-  std::optional<Database> database;
-  std::shared_ptr<const Contents> contents;  ///< The last reading; null after a change of our own.
-  std::int64_t data_version = 0;             ///< SQLite's count of others' changes, at that reading.
-  const std::shared_ptr<const Contents> no_contents = std::make_shared<Contents>();
-
-  /// Whether there is a file, which another process may have made since the last call.
-  bool connect() {
-    if (database) return true;
-    std::error_code error;
-    const fs::file_type type = fs::status(path, error).type();
-    if (type == fs::file_type::not_found) return false;
-    if (error) fail("the file cannot be opened ({})", error.message());
-    if (type == fs::file_type::directory) fail("this is a folder, not a gallery file");
-    if (type != fs::file_type::regular) fail("this is not an ordinary file");
-    database = open_gallery_file(path);
-    return true;
-  }
-
-  /// What `reading` returns within a transaction, or nothing while the gallery has no tables.
-  template <typename Reading>
-  auto read(const Reading& reading) {
-    return about(name, [&]() -> std::optional<decltype(reading(*database))> {
-      if (!connect()) return std::nullopt;
-      const Transaction transaction(*database, Transaction::Kind::kRead);
-      if (!has_tables(*database, path)) return std::nullopt;
-      return reading(*database);
-    });
-  }
-
-  std::vector<StoredFace> add(const Recipe& recipe, std::span<const NewFace> faces) {
-    std::ranges::for_each(faces, check_storable);
-    if (!database) create_gallery_file(path);
-    if (!connect()) fail("the file was deleted as it was being created");
-
-    Transaction transaction(*database, Transaction::Kind::kWrite);
-    if (!has_tables(*database, path)) {
-      create_tables(*database);
-      write_meta(*database, recipe, std::ssize(faces.front().face.embedding));
-    }
-    check_same_embedder(read_recipe(*database), recipe);
-    const std::int64_t dimensions = read_dimensions(*database);
-
-    std::vector<StoredFace> stored;
-    for (const NewFace& entry : faces) {
-      if (std::ssize(entry.face.embedding) != dimensions) {
-        fail("the embedding of {} has {} values, and the gallery's have {}", entry.source,
-             entry.face.embedding.size(), dimensions);
-      }
-      const std::optional<StoredFace> known = find_enrolled(*database, entry.picture_digest);
-      stored.push_back(known ? *known : insert_face(*database, entry));
-    }
-    if (std::ranges::any_of(stored, &StoredFace::added)) {
-      contents.reset();
-      transaction.commit();
-    }
-    return stored;
-  }
-};
-
-Store::Store(fs::path path, Mode mode) : state_(std::make_unique<State>()) {
-  if (path.empty()) fail("the gallery's path is empty");
-  state_->name = path.string();
-  about(state_->name, [&] {
-    std::error_code error;
-    state_->path = fs::absolute(path, error);
-    if (error) fail("the file cannot be opened ({})", error.message());
-    if (state_->connect()) return;
-    if (mode == Mode::kMustExist) fail("there is no such gallery. `mien enroll` makes one.");
-    if (!fs::is_directory(state_->path.parent_path(), error))
-      fail("there is no folder {}", path.parent_path().string());
-  });
-  recipe();  // Refuses an unusable file now, before any work is spent on it.
+std::map<Id, Contact> read_contacts(Database& database) {
+  std::map<Id, Contact> contacts;
+  for (Statement row = database.query("SELECT person, uid, email FROM contacts"); row.step();)
+    contacts[row.integer(0)] = {std::string(row.text(1)), std::string(row.text(2))};
+  return contacts;
 }
 
-Store::~Store() = default;
-
-std::optional<Recipe> Store::recipe() { return state_->read(read_recipe); }
-
 std::vector<StoredFace> Store::add(const Recipe& recipe, std::span<const NewFace> faces) {
-  if (faces.empty()) return {};
-  return about(state_->name, [&] { return state_->add(recipe, faces); });
+  std::vector<StoredFace> stored;
+  if (faces.empty()) return stored;
+  file_.write(recipe, [&](Database& database) {
+    for (const NewFace& entry : faces) stored.push_back(enroll_face(database, entry));
+  });
+  const auto may_have_changed =
+      std::ranges::any_of(stored, &StoredFace::added) ||
+      std::ranges::any_of(faces, [](const NewFace& entry) { return !entry.contact.empty(); });
+  if (may_have_changed) data_version_.reset();
+  return stored;
 }
 
 std::shared_ptr<const Contents> Store::contents() {
-  const auto current = [&](Database& database) {
+  file_.read_as_stored([&](Database& database) {
     const std::int64_t data_version = database.integer("PRAGMA data_version");
-    if (!state_->contents || data_version != state_->data_version) {
-      state_->contents = std::make_shared<Contents>(read_contents(database));
-      state_->data_version = data_version;
-    }
-    return state_->contents;
-  };
-  return state_->read(current).value_or(state_->no_contents);
+    if (data_version == data_version_) return;
+    contents_ = std::make_shared<Contents>(read_contents(database));
+    data_version_ = data_version;
+  });
+  return contents_;
 }
 
-std::vector<std::uint8_t> Store::crop(std::int64_t id) {
-  auto image = state_->read([&](Database& database) {
-    Statement row = database.query("SELECT image FROM crops WHERE face = ?", id);
-    if (!row.step()) fail("there is no face {}", id);
-    const std::span<const std::uint8_t> bytes = row.blob(0);
-    return std::vector(bytes.begin(), bytes.end());
-  });
-  if (!image) fail("{}: there is no face {}", state_->name, id);
-  return std::move(*image);
+std::vector<std::uint8_t> Store::crop(Id id) {
+  std::vector<std::uint8_t> image;
+  file_.read_as_stored([&](Database& database) { image = read_crop(database, id); });
+  return image;
 }
 
 }  // namespace mien::gallery

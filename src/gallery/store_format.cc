@@ -13,13 +13,13 @@
 namespace mien::gallery {
 namespace {
 
-constexpr std::int64_t kFormatVersion = 1;
+constexpr std::int64_t kFormatVersion = 2;
 constexpr std::int64_t kApplicationId = 0x6D69656E;
 constexpr std::string_view kApplicationIdBytes = "mien";
 constexpr std::size_t kApplicationIdOffset = 68;
 constexpr std::chrono::seconds kPatience{30};
 
-constexpr const char* kTables = R"sql(
+constexpr const char* kFormat1Tables = R"sql(
 CREATE TABLE meta (
   key TEXT PRIMARY KEY,
   value NOT NULL
@@ -48,6 +48,80 @@ CREATE TABLE crops (
 CREATE INDEX people_by_name ON people (name);
 CREATE INDEX faces_by_person ON faces (person);
 CREATE INDEX faces_by_picture ON faces (picture);
+)sql";
+
+// {0} is empty, or TEMP.
+constexpr std::string_view kFormat2Tables = R"sql(
+CREATE {0} TABLE contacts (
+  person INTEGER PRIMARY KEY REFERENCES people (id) ON DELETE CASCADE,
+  uid TEXT NOT NULL,
+  email TEXT NOT NULL
+);
+CREATE {0} TABLE former_names (
+  name TEXT PRIMARY KEY,
+  person INTEGER NOT NULL REFERENCES people (id) ON DELETE CASCADE
+) WITHOUT ROWID;
+CREATE {0} TABLE photos (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  path TEXT NOT NULL UNIQUE,
+  volume TEXT NOT NULL,
+  size INTEGER NOT NULL,
+  modified INTEGER NOT NULL,
+  sidecar TEXT NOT NULL,
+  search TEXT NOT NULL,
+  digest TEXT NOT NULL,
+  width INTEGER NOT NULL,
+  height INTEGER NOT NULL,
+  error TEXT NOT NULL
+);
+CREATE {0} TABLE face_groups (
+  id INTEGER PRIMARY KEY,
+  person INTEGER REFERENCES people (id),
+  settled INTEGER NOT NULL,
+  successor INTEGER
+);
+CREATE {0} TABLE sightings (
+  face INTEGER PRIMARY KEY REFERENCES faces (id) ON DELETE CASCADE,
+  photo INTEGER REFERENCES photos (id),
+  face_group INTEGER REFERENCES face_groups (id),
+  quality REAL NOT NULL DEFAULT 1,
+  pinned INTEGER NOT NULL DEFAULT 0,
+  tag TEXT NOT NULL DEFAULT '',
+  digest TEXT
+);
+CREATE {0} TABLE refusals (
+  face INTEGER NOT NULL,
+  face_group INTEGER,
+  person INTEGER REFERENCES people (id) ON DELETE CASCADE
+);
+CREATE {0} TABLE past_faces (
+  digest TEXT NOT NULL,
+  face INTEGER NOT NULL,
+  x REAL NOT NULL,
+  y REAL NOT NULL,
+  width REAL NOT NULL,
+  height REAL NOT NULL,
+  person INTEGER REFERENCES people (id),
+  face_group INTEGER REFERENCES face_groups (id),
+  tag TEXT NOT NULL,
+  PRIMARY KEY (digest, face)
+) WITHOUT ROWID;
+CREATE {0} TABLE markers (
+  hash TEXT PRIMARY KEY
+) WITHOUT ROWID;
+)sql";
+
+constexpr const char* kFormat2Rest = R"sql(
+CREATE INDEX contacts_by_uid ON contacts (uid);
+CREATE INDEX photos_by_digest ON photos (digest);
+CREATE INDEX face_groups_by_person ON face_groups (person);
+CREATE INDEX unsettled_face_groups ON face_groups (id) WHERE NOT settled;
+CREATE INDEX sightings_by_photo ON sightings (photo);
+CREATE INDEX sightings_by_group ON sightings (face_group);
+CREATE INDEX refusals_by_face ON refusals (face);
+CREATE INDEX past_faces_by_group ON past_faces (face_group);
+INSERT INTO sightings (face) SELECT id FROM faces;
+PRAGMA user_version = 2;
 )sql";
 
 [[noreturn]] void fail_foreign() { fail("this is not a mien gallery (it belongs to another program)"); }
@@ -93,9 +167,22 @@ bool has_tables(sqlite::Database& database, const std::filesystem::path& path) {
 
 void create_tables(sqlite::Database& database) {
   database.run_script(
-      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion)
-          .c_str());
-  database.run_script(kTables);
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = 1", kApplicationId).c_str());
+  database.run_script(kFormat1Tables);
+}
+
+bool is_current(sqlite::Database& database) {
+  return database.integer("PRAGMA user_version") == kFormatVersion;
+}
+
+void upgrade_tables(sqlite::Database& database) {
+  if (is_current(database)) return;
+  database.run_script(fmt::format(kFormat2Tables, "").c_str());
+  database.run_script(kFormat2Rest);
+}
+
+void stand_in_for_new_tables(sqlite::Database& database) {
+  if (!is_current(database)) database.run_script(fmt::format(kFormat2Tables, "TEMP").c_str());
 }
 
 }  // namespace mien::gallery

@@ -61,12 +61,13 @@ class StoreTest : public testing::Test {
 TEST_F(StoreTest, KeepsFacesBetweenConnections) {
   EXPECT_THAT(open().add(kRecipe, std::array{portrait("Ada", 7), portrait("Bob", 8), portrait(" Ada ", 9),
                                              portrait("Eve", 8)}),
-              ElementsAre(FieldsAre(1, 1, "Ada", true), FieldsAre(2, 2, "Bob", true),
-                          FieldsAre(3, 1, "Ada", true), FieldsAre(2, 2, "Bob", false)));
+              ElementsAre(FieldsAre(1, 1, "Ada", true, false), FieldsAre(2, 2, "Bob", true, false),
+                          FieldsAre(3, 1, "Ada", true, false), FieldsAre(2, 2, "Bob", false, true)));
   Store store = open(Store::Mode::kMustExist);
   EXPECT_THAT(store.recipe(), testing::Optional(FieldsAre("yunet", "mobilefacenet", "f1", "", "")));
-  EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), 2,
-                                           ElementsAre(7, 1, 8, 1, 9, 1), ElementsAre(0, 1, 0)));
+  EXPECT_THAT(*store.contents(),
+              FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), 2,
+                        ElementsAre(7, 1, 8, 1, 9, 1), ElementsAre(0, 1, 0), testing::IsEmpty()));
   EXPECT_EQ(store.crop(2), portrait("Bob", 8).crop);
   EXPECT_THAT([&] { store.crop(4); }, FailsWith("family.db: there is no face 4"));
 }
@@ -90,7 +91,7 @@ TEST_F(StoreTest, ARepeatedOrRefusedBatchLeavesTheBytesAlone) {
   const auto before = file_bytes();
   const auto contents = store.contents();
 
-  EXPECT_THAT(add(store, portrait("Bob", 1)), FieldsAre(1, 1, "Ada", false));
+  EXPECT_THAT(add(store, portrait("Bob", 1)), FieldsAre(1, 1, "Ada", false, true));
   std::array faces = {portrait("Bob", 2), portrait("Eve", 3)};
   EXPECT_THAT(
       [&] {
@@ -183,7 +184,7 @@ TEST_F(StoreTest, AnEmptyFileIsAnEmptyGallery) {
 
 TEST_F(StoreTest, ReportsDamageAndNewerFormats) {
   const std::vector<std::pair<const char*, const char*>> cases = {
-      {"PRAGMA user_version = 2", "has format 2"},
+      {"PRAGMA user_version = 3", "has format 3"},
       {"UPDATE faces SET embedding = x'0000803F'", "face 1 has 4 bytes, not 8"},
       {"UPDATE faces SET embedding = x'0000803F0000C07F'", "face 1 is not finite"},
       {"DELETE FROM people", "a person who is not there"},
@@ -336,10 +337,10 @@ TEST_F(StoreTest, OpensFormat1) {
   run_sql(kFormat1);
   Store store = open(Store::Mode::kMustExist);
   EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(2, "Ada"), FieldsAre(5, "Ada")), 2,
-                                           ElementsAre(1, 0, 0, -1), ElementsAre(1, 0)));
+                                           ElementsAre(1, 0, 0, -1), ElementsAre(1, 0), testing::IsEmpty()));
   EXPECT_THAT(store.crop(1), ElementsAre(1, 2));
-  EXPECT_THAT(add(store, portrait("Ada", 1)), FieldsAre(1, 5, "Ada", false));
-  EXPECT_THAT(add(store, portrait("Ada", 4)), FieldsAre(10, 2, "Ada", true));
+  EXPECT_THAT(add(store, portrait("Ada", 1)), FieldsAre(1, 5, "Ada", false, false));
+  EXPECT_THAT(add(store, portrait("Ada", 4)), FieldsAre(10, 2, "Ada", true, false));
   EXPECT_EQ(sqlite::Database(path_, 0ms)
                 .integer("SELECT id FROM faces WHERE source = '4.jpg' AND (x, y, width, height, score) = (1, "
                          "2, 3, 4, 0.5) "

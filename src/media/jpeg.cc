@@ -244,7 +244,9 @@ std::optional<PlainJpeg> as_plain_jpeg(std::span<const std::uint8_t> bytes) {
   }
 }
 
-std::vector<std::uint8_t> encode_jpeg(const Image& image) {
+namespace {
+
+std::vector<std::uint8_t> compress_jpeg(const Image& image, int quality, bool compact) {
   Trap trap;
   Destination destination;
   jpeg_compress_struct info{.err = &trap};
@@ -258,9 +260,9 @@ std::vector<std::uint8_t> encode_jpeg(const Image& image) {
     info.input_components = kRgb;
     info.in_color_space = JCS_RGB;
     jpeg_set_defaults(&info);
-    jpeg_set_quality(&info, kQuality, TRUE);
-    info.comp_info[0].h_samp_factor = 1;
-    info.comp_info[0].v_samp_factor = 1;
+    jpeg_set_quality(&info, quality, TRUE);
+    info.comp_info[0].h_samp_factor = info.comp_info[0].v_samp_factor = compact ? 2 : 1;
+    info.optimize_coding = compact ? TRUE : FALSE;
     jpeg_start_compress(&info, TRUE);
     for (int y = 0; y < image.height(); ++y) {
       auto* row = const_cast<JSAMPROW>(image.row(y));  // Only read.
@@ -270,6 +272,14 @@ std::vector<std::uint8_t> encode_jpeg(const Image& image) {
   });
   if (!encoded) fail("the picture cannot be written as JPEG ({})", trap.message());
   return std::move(destination.bytes);
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> encode_jpeg(const Image& image) { return compress_jpeg(image, kQuality, false); }
+
+std::vector<std::uint8_t> encode_compact_jpeg(const Image& image, int quality) {
+  return compress_jpeg(image, quality, true);
 }
 
 }  // namespace mien::media

@@ -1,6 +1,7 @@
 """Pictures, galleries and networks for the command's tests."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -65,6 +66,49 @@ def place(tmp_path):
         return path
 
     return place
+
+
+@pytest.fixture
+def album(place, photos):
+    """The folder album/, with NAME/0.jpg to NAME/2.jpg for each of `photos`."""
+    for name, files in photos.items():
+        for number, file in enumerate(files[:3]):
+            place(f"album/{name}/{number}.jpg", file)
+    return Path("album").resolve()
+
+
+@pytest.fixture
+def stored(mien):
+    """The central face of each photo in a.db, by its folder and stem; None for a photo that has none."""
+
+    def is_central(face, photo):
+        x, y, width, height = face["box"]
+        return x < photo["width"] / 2 < x + width and y < photo["height"] / 2 < y + height
+
+    def stored(*options):
+        return {
+            "/".join(Path(photo["file"]).with_suffix("").parts[-2:]): next(
+                (face for face in photo["faces"] if is_central(face, photo)), None
+            )
+            for photo in mien("faces", "a.db", "--json", *options).lines
+        }
+
+    return stored
+
+
+@pytest.fixture
+def index(mien):
+    """Indexes album/, or other inputs, into a.db, and returns the counts that are not zero."""
+
+    def index(*arguments, **options):
+        titles, counts = mien("index", "a.db", *arguments or ["album"], **options).stdout.splitlines()
+        return {
+            title: int(count)
+            for title, count in zip(titles.split(), counts.split(), strict=True)
+            if count != "0"
+        }
+
+    return index
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_a_tie_and_a_blank_are_reported_and_skipped(mien, portrait, blank, place
 
 
 @pytest.mark.parametrize(
-    ("source", "cause"), [("cards.vcf", "later version"), ("-", "needs --name"), (".", "no pictures")]
+    ("source", "cause"), [("cards.vcf", "cards.vcf"), ("-", "needs --name"), (".", "no pictures")]
 )
 def test_nothing_to_enrol_makes_no_gallery(mien, source, cause):
     assert cause in mien("enroll", "g.db", source, status=2).stderr

@@ -1,0 +1,60 @@
+// Groups a file of MobileFaceNet's embeddings as `mien index` would, and writes each one's group.
+
+#include "gallery/grouping.h"
+
+#include <sys/resource.h>
+#include <tbb/info.h>
+
+#include <chrono>
+#include <fstream>
+#include <iostream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "open_device.h"
+
+namespace mien {
+namespace {
+
+constexpr int kDimensions = 128;
+constexpr describe::Matching kMatching = {compute::Metric::kDot, 0.28F, 0.066F};
+
+gallery::Clusters read_faces(const std::filesystem::path& path) {
+  std::array<float, kDimensions> embedding{};
+  gallery::Clusters clusters(kDimensions, std::filesystem::file_size(path) / sizeof(embedding));
+  std::ifstream file(path, std::ios::binary);
+  while (file.read(reinterpret_cast<char*>(embedding.data()), sizeof(embedding)))
+    clusters.add_face(clusters.add(), embedding, 1);
+  return clusters;
+}
+
+void run(const std::string& device_name, const char* embeddings, const char* output) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::shared_ptr<compute::Device> device = bench::open_device(device_name);
+  compute::Workspace workspace{device->make_queue()};
+  workspace.queue->set_threads(tbb::info::default_concurrency());
+  gallery::Clusters clusters = read_faces(embeddings);
+  gallery::group(clusters, kMatching, workspace);
+  std::vector<std::int32_t> groups(clusters.count());
+  for (int face = 0; face < clusters.count(); ++face) groups[face] = clusters.root(face);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+
+  write_file(output,
+             {reinterpret_cast<const std::uint8_t*>(groups.data()), groups.size() * sizeof(groups[0])});
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::cout << fmt::format(R"({{"seconds": {}, "mebibytes": {}}})", taken.count(), usage.ru_maxrss >> 10)
+            << '\n';
+}
+
+}  // namespace
+}  // namespace mien
+
+int main(int argc, char** argv) try {
+  if (argc != 4) mien::fail("give a device, a file of float32 embeddings, and a file for the groups");
+  mien::run(argv[1], argv[2], argv[3]);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "mien_bench_grouping: " << error.what() << '\n';
+  return 2;
+}

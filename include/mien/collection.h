@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mien/export.h"
+#include "mien/face.h"
+#include "mien/options.h"
+#include "mien/picture.h"
+
+namespace mien {
+
+/// Receives a stored photo with its path. Its faces have `id`, `group` and `identity`, and no embedding.
+using StoredPhotoSink = std::function<void(const std::string& file, Photo photo)>;
+
+/// How a long call reports, one call at a time and possibly on a worker thread. Each may be empty. An
+/// exception thrown here ends the call, and the work that is done stays done.
+struct Reporting {
+  std::function<void(std::size_t done, std::size_t total)> progress;
+  /// For a file or folder that was passed over.
+  std::function<void(const std::string& file, const std::string& cause)> failure;
+};
+
+/// Counts of photos.
+struct IndexSummary {
+  std::size_t added = 0;
+  std::size_t changed = 0;  ///< The file or its sidecar.
+  std::size_t moved = 0;
+  std::size_t unchanged = 0;
+  std::size_t removed = 0;
+  std::size_t failed = 0;  ///< Folders count too.
+};
+
+struct XmpSummary {
+  std::size_t written = 0;
+  std::size_t unchanged = 0;
+  std::size_t failed = 0;
+};
+
+/// A person, or a group that has no name yet.
+struct Someone {
+  std::string name;  ///< Empty for a group with no name, as is `person`.
+  std::int64_t person = 0;
+  std::string uid;  ///< From an address book, as is `email`.
+  std::string email;
+  std::vector<std::int64_t> groups;  ///< The largest first.
+  std::size_t faces = 0;
+};
+
+/// Which stored faces are wanted; by default all.
+struct FaceQuery {
+  std::string who;  ///< As Collection describes it, but a name stands for all who bear it.
+  /// Only faces like this picture's dominant one, each with its `similarity`, the most alike first.
+  std::optional<Picture> like;
+  std::optional<float> threshold;  ///< For `like`, as in IdentifyOptions.
+  int top = 0;                     ///< For `like`: the most faces; 0 for no limit.
+};
+
+/// A gallery file as a collection of photos, with every face in a group. Models are loaded only by calls that
+/// need them. Threads may share one, and processes the file.
+///
+/// `who` is a person's name, or the number of a person or a group. A leading # marks a number that is also
+/// someone's name.
+class MIEN_API Collection {
+ public:
+  /// Throws if there is no such file.
+  static Collection open(const std::filesystem::path& path, const EngineOptions& options = {});
+  static Collection open_or_create(const std::filesystem::path& path, const EngineOptions& options = {});
+
+  /// Brings the gallery up to date with these folders and files, and groups and names every new face. `sink`
+  /// then receives each of their photos or its error, in input order. With no inputs, it only applies what
+  /// was enrolled or detached since.
+  IndexSummary index(std::span<const std::filesystem::path> inputs, const Reporting& reporting = {},
+                     const StoredPhotoSink& sink = {});
+
+  /// People by name, and then the groups with no name, the largest first.
+  std::vector<Someone> people() const;
+  /// Photos by path, each with the faces that are wanted. Without a condition, also those that have none.
+  void faces(const FaceQuery& query, const StoredPhotoSink& sink) const;
+
+  /// Writes a self-contained contact sheet.
+  void write_html(const std::filesystem::path& output, const FaceQuery& query = {}) const;
+  /// Writes the names of all faces in the wanted photos to XMP sidecars. No photo is modified.
+  XmpSummary write_xmp(const FaceQuery& query = {}, const Reporting& reporting = {});
+
+  /// Gives a group to the person of that name, who is added if need be.
+  Someone name(std::int64_t group, const std::string& name);
+  /// Never joins people: a name that is in use makes a namesake.
+  Someone rename(const std::string& who, const std::string& name);
+  /// Makes one of them all, which keeps the last name among them.
+  Someone merge(std::span<const std::string> who);
+  /// Takes each face from its group and person for good, and returns the group that it is now alone in.
+  std::vector<std::int64_t> detach(std::span<const std::int64_t> faces);
+  /// Erases a person, or a group with no name, and returns the number of faces. Hashes remain, which keep
+  /// `index` from storing those faces or that name again.
+  std::size_t forget(const std::string& who);
+
+  /// Moves the gallery to the embedder that the options name, from its stored crops. Names and groups stay.
+  /// Returns the number of faces.
+  std::size_t reembed(const Reporting& reporting = {});
+
+ private:
+  class State;
+  explicit Collection(std::shared_ptr<State> state);
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace mien

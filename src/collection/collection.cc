@@ -1,0 +1,155 @@
+#include "mien/collection.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "collection/indexer.h"
+#include "collection/query.h"
+#include "collection/reembed.h"
+#include "collection/sheet.h"
+#include "collection/tagging.h"
+
+namespace mien {
+
+using gallery::File;
+using gallery::ListedPhoto;
+using gallery::Subject;
+using gallery::sqlite::Database;
+
+/// Each call has a connection of its own, so nothing here changes.
+class Collection::State {
+ public:
+  State(const std::filesystem::path& path, File::Mode mode, EngineOptions options)
+      : file_(path, mode), options_(std::move(options)) {}
+
+  File file() const { return file_.twin(); }
+  const EngineOptions& options() const { return options_; }
+  collection::Workshop workshop() const { return {file_, options_}; }
+
+  std::vector<ListedPhoto> photos(const FaceQuery& wanted) const {
+    collection::Workshop own = workshop();
+    const collection::Query query(own, wanted);
+    std::vector<ListedPhoto> found;
+    own.file().read([&](Database& database) { found = query.answer(database); });
+    return found;
+  }
+
+  Someone correct(const std::function<Subject(Database&)>& correction) const {
+    Someone result;
+    file().write([&](Database& database) { result = describe_subject(database, correction(database)); });
+    return result;
+  }
+
+ private:
+  File file_;
+  EngineOptions options_;
+};
+
+Collection::Collection(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+Collection Collection::open(const std::filesystem::path& path, const EngineOptions& options) {
+  return Collection(std::make_shared<State>(path, File::Mode::kMustExist, options));
+}
+
+Collection Collection::open_or_create(const std::filesystem::path& path, const EngineOptions& options) {
+  return Collection(std::make_shared<State>(path, File::Mode::kCreate, options));
+}
+
+IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, const Reporting& reporting,
+                               const StoredPhotoSink& sink) {
+  collection::Workshop workshop = state_->workshop();
+  return index_photos(workshop, inputs, reporting, sink);
+}
+
+std::vector<Someone> Collection::people() const {
+  std::vector<Someone> people;
+  state_->file().read([&](Database& database) { people = gallery::list_people(database); });
+  return people;
+}
+
+void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) const {
+  std::size_t index = 0;
+  for (auto& [file, photo] : state_->photos(query)) {
+    photo.index = index++;
+    sink(file, std::move(photo));
+  }
+}
+
+void Collection::write_html(const std::filesystem::path& output, const FaceQuery& query) const {
+  collection::Workshop workshop = state_->workshop();
+  const std::filesystem::path& gallery = workshop.file().path();
+  std::error_code ignored;
+  if (std::filesystem::equivalent(output, gallery, ignored))
+    fail("{}: this is the gallery itself", output.native());
+  if (std::filesystem::is_regular_file(output, ignored) && is_picture(output))
+    fail("{}: this is a picture, which is never overwritten", output.native());
+  const collection::Query wanted(workshop, query);
+  std::string html;
+  workshop.file().read([&](Database& database) {
+    html = collection::contact_sheet(database, gallery.filename().native(), wanted.answer(database));
+  });
+  if (html.empty()) fail("{}: the gallery is empty", workshop.file().name());
+  write_file(output, bytes_of(html));
+}
+
+XmpSummary Collection::write_xmp(const FaceQuery& query, const Reporting& reporting) {
+  std::vector<std::string> paths;
+  for (auto& [file, photo] : state_->photos(query)) {
+    if (!photo.faces.empty()) paths.push_back(std::move(file));
+  }
+  collection::Workshop workshop = state_->workshop();
+  return write_tags(workshop, paths, reporting);
+}
+
+Someone Collection::name(std::int64_t group, const std::string& name) {
+  return state_->correct([&](Database& database) {
+    return name_group(database, gallery::find_subject(database, fmt::format("#{}", group)), name);
+  });
+}
+
+Someone Collection::rename(const std::string& who, const std::string& name) {
+  return state_->correct([&](Database& database) {
+    return rename_person(database, gallery::find_subject(database, who), name);
+  });
+}
+
+Someone Collection::merge(std::span<const std::string> who) {
+  if (who.size() < 2) fail("a merge needs two people or groups");
+  return state_->correct([&](Database& database) {
+    std::vector<Subject> subjects;
+    for (const std::string& one : who) subjects.push_back(gallery::find_subject(database, one));
+    return gallery::merge_subjects(database, subjects);
+  });
+}
+
+std::vector<std::int64_t> Collection::detach(std::span<const std::int64_t> faces) {
+  std::vector<std::int64_t> groups;
+  state_->file().write([&](Database& database) {
+    for (const std::int64_t face : faces) groups.push_back(gallery::detach_face(database, face));
+  });
+  return groups;
+}
+
+std::size_t Collection::forget(const std::string& who) {
+  File file = state_->file();
+  file.scrub();  // An earlier call may have been cut short.
+  std::size_t faces = 0;
+  file.write([&](Database& database) {
+    faces = forget_subject(database, gallery::find_subject(database, who));
+    gallery::ask_for_scrub(database);
+  });
+  try {
+    file.scrub();
+  } catch (const Error& error) {
+    fail("{}. They are forgotten, but traces may be in the file until the next `index` or `forget`.",
+         error.what());
+  }
+  return faces;
+}
+
+std::size_t Collection::reembed(const Reporting& reporting) {
+  File file = state_->file();
+  return collection::reembed_faces(file, state_->options(), reporting);
+}
+
+}  // namespace mien

@@ -1,0 +1,94 @@
+#include "collection/disk.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+#include <unordered_set>
+
+#include "base/file.h"
+#include "media/regions.h"
+#include "mien/picture.h"
+
+namespace mien::collection {
+namespace {
+
+namespace fs = std::filesystem;
+
+gallery::Stamp stamp_of(const struct stat& status) {
+  constexpr std::uint64_t kNanoseconds = 1'000'000'000;
+  // It may wrap for a date centuries away.
+  return {status.st_size,
+          static_cast<std::int64_t>(kNanoseconds * status.st_mtim.tv_sec + status.st_mtim.tv_nsec)};
+}
+
+std::vector<FoundFile> files_of_input(const fs::path& input, std::vector<std::string>& roots) {
+  if (input.empty()) return {{"", "the file name is empty"}};
+  std::error_code ignored;
+  if (!fs::is_directory(input, ignored))
+    return {{real_path(fs::absolute(input, ignored).parent_path()) / input.filename()}};
+  const fs::path root = real_path(input);
+  std::vector<FoundFile> found = find_pictures(root);
+  if (std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); }))
+    roots.push_back(root);
+  return found;
+}
+
+}  // namespace
+
+DiskFile look_at(std::string path) {
+  DiskFile file{std::move(path)};
+  struct stat status {};
+  if (stat(file.path.c_str(), &status) != 0) {
+    file.error = errno == ENOENT ? "there is no such file or folder"
+                                 : fmt::format("the file cannot be opened ({})", std::strerror(errno));
+    return file;
+  }
+  if (!S_ISREG(status.st_mode)) file.error = "this is not an ordinary file";
+  file.stamp = stamp_of(status);
+  file.sidecar = media::find_sidecar(file.path);
+  if (!file.sidecar.empty() && stat(file.sidecar.c_str(), &status) == 0)
+    file.sidecar_stamp = fmt::format("{} {}", status.st_size, stamp_of(status).modified);
+  return file;
+}
+
+Survey survey(std::span<const fs::path> inputs) {
+  Survey result;
+  std::unordered_set<std::string> seen;
+  for (const fs::path& input : inputs) {
+    for (auto& [path, error] : files_of_input(input, result.roots)) {
+      if (!seen.insert(path).second) continue;
+      result.files.push_back(error.empty() ? look_at(std::move(path))
+                                           : DiskFile{std::move(path), std::move(error)});
+    }
+  }
+  return result;
+}
+
+bool is_gone(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+std::string Volumes::of_file(const std::string& path) { return of_folder(fs::path(path).parent_path()); }
+
+bool Volumes::is_present(const std::string& volume) {
+  const auto [known, is_new] = presence_.try_emplace(volume);
+  std::error_code error;
+  if (is_new) known->second = of_folder(volume) == volume && !fs::is_empty(volume, error) && !error;
+  return known->second;
+}
+
+const std::string& Volumes::of_folder(const fs::path& folder) {
+  if (const auto known = volumes_.find(folder); known != volumes_.end()) return known->second;
+  const fs::path parent = folder.parent_path();
+  struct stat own {};
+  struct stat above {};
+  const bool is_volume =
+      parent == folder || (lstat(folder.c_str(), &own) == 0 && stat(parent.c_str(), &above) == 0 &&
+                           (S_ISLNK(own.st_mode) || own.st_dev != above.st_dev));
+  return volumes_.emplace(folder, is_volume ? folder.native() : of_folder(parent)).first->second;
+}
+
+}  // namespace mien::collection

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "collection/workshop.h"
+#include "mien/collection.h"
+
+namespace mien::collection {
+
+/// As Collection::index describes it.
+IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
+                          const Reporting& reporting, const StoredPhotoSink& sink);
+
+}  // namespace mien::collection

@@ -1,0 +1,28 @@
+#pragma once
+
+// From files to the rows that a gallery keeps of them.
+
+#include "collection/disk.h"
+#include "collection/workshop.h"
+
+namespace mien::collection {
+
+/// What was found in one file.
+struct Finding {
+  std::string error;     ///< Why it could not be read.
+  bool damaged = false;  ///< Whether that lies in its content, so that another try is of no use.
+  std::string digest;
+  Size size;
+  std::vector<gallery::Sighting> sightings;
+  std::string tag_error;  ///< Why its sidecar could not be read.
+};
+
+/// `take` receives each file's position and finding, in order, possibly on a worker thread.
+void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
+             const std::function<void(std::size_t, Finding)>& take);
+
+/// The options that decide which faces are found, as far as they are not the gallery's usual ones. Galleries
+/// store this text.
+std::string search_of(const EngineOptions& options, const std::optional<gallery::Recipe>& recipe);
+
+}  // namespace mien::collection

@@ -1,0 +1,91 @@
+#include "collection/reembed.h"
+
+#include "base/error.h"
+#include "describe/alignment.h"
+#include "engine/model_files.h"
+#include "engine/recipe.h"
+#include "gallery/rows.h"
+
+namespace mien::collection {
+namespace {
+
+using gallery::Id;
+using gallery::sqlite::Database;
+
+/// Where a stored face's landmarks lie in its crop.
+std::vector<Point> landmarks_in_crop(Database& database, Id id) {
+  gallery::sqlite::Statement row =
+      database.query("SELECT x, y, width, height, landmarks FROM faces WHERE id = ?", id);
+  row.step();
+  Face face{.box = gallery::box_at(row, 0), .landmarks = gallery::landmarks_at(row, 4)};
+  const Transform crop_from_picture = describe::picture_from_crop(face).inverse();
+  for (Point& landmark : face.landmarks) landmark = crop_from_picture(landmark);
+  return face.landmarks;
+}
+
+/// Appends the faces' embeddings to `embeddings`.
+void embed_crops(engine::Pipeline& pipeline, Database& database, std::span<const Id> ids,
+                 std::vector<std::vector<float>>& embeddings) {
+  std::vector<Picture> crops;
+  std::vector<std::vector<Point>> landmarks;
+  for (const Id id : ids) {
+    crops.push_back(Picture::from_bytes(gallery::read_crop(database, id)));
+    landmarks.push_back(landmarks_in_crop(database, id));
+  }
+  const PhotoSink take = [&](Photo photo) {
+    if (!photo.error.empty())
+      fail("the gallery is damaged (the crop of face {}: {})", ids[photo.index], photo.error);
+    gallery::check_storable(database, photo.faces.at(0), fmt::format("face {}", ids[photo.index]));
+    embeddings.push_back(std::move(photo.faces[0].embedding));
+  };
+  engine::Job job = engine::photo_job(crops, engine::Goal::kDetect, take);
+  job.extend = [&](engine::Backend& backend, compute::Workspace& workspace, std::span<engine::Item> items) {
+    std::vector<describe::FaceInPicture> faces;
+    for (engine::Item& item : items) {
+      for (Face& face : item.photo.faces) {
+        face.landmarks = landmarks[item.photo.index];
+        faces.push_back({item.picture, &face});
+      }
+    }
+    pipeline.embedder_on(backend).embed(workspace, faces);
+  };
+  pipeline.run(job);
+}
+
+}  // namespace
+
+std::size_t reembed_faces(gallery::File& file, const EngineOptions& options, const Reporting& reporting) {
+  constexpr std::size_t kCropsAtOnce = 1024;
+  if (options.embedder.empty()) fail("{}: name the embedder to move to, with --embedder", file.name());
+  engine::Pipeline pipeline({.compute = options.compute,
+                             .detector = std::string(engine::kNoDetector),
+                             .embedder = options.embedder,
+                             .models = options.models,
+                             .notice = options.notice,
+                             .embedder_input = options.embedder_input});
+  gallery::Recipe recipe = engine::recipe_of(pipeline);
+  std::size_t count = 0;
+  file.write([&](Database& database) {
+    const gallery::Recipe old = gallery::read_recipe(database);
+    recipe.detector = old.detector;
+    recipe.detector_input = old.detector_input;
+    gallery::write_recipe(database, recipe);
+    const std::vector<Id> ids = database.integers("SELECT id FROM faces ORDER BY id");
+    count = ids.size();
+    if (recipe.fingerprint == old.fingerprint) return;
+
+    // They are written last, so that readers are held up for that long alone.
+    database.run("DELETE FROM meta WHERE key = 'dimensions'");
+    std::vector<std::vector<float>> embeddings;
+    while (embeddings.size() < count) {
+      const std::span rest = std::span(ids).subspan(embeddings.size());
+      embed_crops(pipeline, database, rest.first(std::min(kCropsAtOnce, rest.size())), embeddings);
+      if (reporting.progress) reporting.progress(embeddings.size(), count);
+    }
+    for (std::size_t i = 0; i < count; ++i)
+      database.run("UPDATE faces SET embedding = ? WHERE id = ?", gallery::blob_of(embeddings[i]), ids[i]);
+  });
+  return count;
+}
+
+}  // namespace mien::collection

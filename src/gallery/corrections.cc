@@ -1,0 +1,193 @@
+#include "gallery/corrections.h"
+
+#include "base/error.h"
+#include "gallery/groups.h"
+#include "gallery/markers.h"
+#include "gallery/rows.h"
+#include "gallery/store.h"
+
+namespace mien::gallery {
+namespace {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+std::string name_of_person(Database& database, Id person) {
+  Statement row = database.query("SELECT name FROM people WHERE id = ?", person);
+  return row.step() ? std::string(row.text(0)) : "";
+}
+
+/// So that photos tagged with the name that a person is about to lose still find them.
+void keep_name_for_tags(Database& database, Id person) {
+  const std::string name = name_of_person(database, person);
+  if (database.integer("SELECT 1 FROM faces JOIN sightings ON face = id WHERE person = ? AND tag = ?", person,
+                       hash_of_name(name)) != 0) {
+    database.run("REPLACE INTO former_names VALUES (?, ?)", name, person);
+  }
+}
+
+/// Drops a person whom a correction has left with nothing.
+void drop_if_unused(Database& database, Id person) {
+  if (database.integer("SELECT ?1 IN (SELECT person FROM faces WHERE person = ?1 UNION ALL SELECT person "
+                       "FROM past_faces UNION ALL "
+                       "SELECT person FROM contacts UNION ALL "
+                       "SELECT person FROM face_groups JOIN sightings ON face_group = id WHERE person = ?1)",
+                       person) != 0) {
+    return;
+  }
+  database.run("UPDATE face_groups SET person = NULL WHERE person = ?", person);
+  database.run("DELETE FROM people WHERE id = ?", person);
+}
+
+/// A face that was detached from the person stays out, unless the group has no other.
+void give_group(Database& database, Subject group, Id person) {
+  const std::vector<Id> refusers = database.integers(
+      "SELECT DISTINCT face FROM sightings JOIN refusals USING (face) WHERE sightings.face_group = ? AND "
+      "person = ?",
+      group.group, person);
+  const bool all_refuse =
+      std::ssize(refusers) ==
+      database.integer("SELECT count(*) FROM sightings WHERE face_group = ?", group.group);
+  for (const Id face : refusers) {
+    if (all_refuse) {
+      database.run("DELETE FROM refusals WHERE face = ? AND person = ?", face, person);
+    } else {
+      database.run("UPDATE sightings SET face_group = ? WHERE face = ?",
+                   add_group(database, group.person, false), face);
+    }
+  }
+  database.run("UPDATE face_groups SET person = ? WHERE id = ?", person, group.group);
+  database.run("UPDATE faces SET person = ? WHERE id IN (SELECT face FROM sightings WHERE face_group = ?)",
+               person, group.group);
+  database.run("UPDATE past_faces SET person = ? WHERE face_group = ?", person, group.group);
+  if (group.person != 0) drop_if_unused(database, group.person);
+}
+
+void merge_people(Database& database, Id from, Id into) {
+  if (from == into) return;
+  keep_name_for_tags(database, from);
+  for (const char* sql :
+       {"UPDATE faces SET person = ? WHERE person = ?", "UPDATE face_groups SET person = ? WHERE person = ?",
+        "UPDATE past_faces SET person = ? WHERE person = ?",
+        "UPDATE refusals SET person = ? WHERE person = ?",
+        "UPDATE former_names SET person = ? WHERE person = ?",
+        "UPDATE OR IGNORE contacts SET person = ? WHERE person = ?"}) {
+    database.run(sql, into, from);
+  }
+  database.run("DELETE FROM people WHERE id = ?", from);
+}
+
+Id add_person(Database& database, std::string_view name) {
+  return database.insert("INSERT INTO people (name) VALUES (?)", checked_name(name));
+}
+
+Subject merge_two(Database& database, Subject from, Subject into) {
+  if (from.group == 0) {
+    merge_people(database, from.person, into.person);
+    return into;
+  }
+  if (into.person != 0) give_group(database, from, into.person);
+  if (into.group == 0 || into.group == from.group) return {into.person, from.group};
+  database.run("UPDATE sightings SET pinned = 1 WHERE face_group IN (?, ?)", from.group, into.group);
+  move_group(database, from.group, into.group);
+  return into;
+}
+
+}  // namespace
+
+Subject name_group(Database& database, Subject subject, std::string_view name) {
+  const std::string checked = checked_name(name);
+  const std::vector<Id> bearers = database.integers("SELECT id FROM people WHERE name = ?", checked);
+  if (bearers.empty() && subject.group == 0) return rename_person(database, subject, name);
+  if (bearers.size() > 1 && name_of_person(database, subject.person) != checked)
+    fail("{} people are named {}. Merge the group with one of them, by number.", bearers.size(), checked);
+  const Id person = bearers.empty()       ? add_person(database, name)
+                    : bearers.size() == 1 ? bearers[0]
+                                          : subject.person;
+  return merge_two(database, subject, {.person = person});
+}
+
+Subject rename_person(Database& database, Subject subject, std::string_view name) {
+  if (subject.person == 0) return merge_two(database, subject, {.person = add_person(database, name)});
+  keep_name_for_tags(database, subject.person);
+  database.run("UPDATE people SET name = ? WHERE id = ?", checked_name(name), subject.person);
+  return subject;
+}
+
+Subject merge_subjects(Database& database, std::span<const Subject> subjects) {
+  const auto is_named = [](const Subject& subject) { return subject.person != 0; };
+  const auto last_named = std::find_if(subjects.rbegin(), subjects.rend(), is_named);
+  Subject into = last_named != subjects.rend() ? *last_named : subjects.back();
+  for (Subject from : subjects) {
+    // The merges so far may have changed it.
+    if (from.group != 0) {
+      from.group = latest_group(database, from.group);
+      from.person = database.integer("SELECT person FROM face_groups WHERE id = ?", from.group);
+    }
+    const Subject merged = merge_two(database, from, into);
+    if (into.group != 0) into = merged;
+  }
+  return into;
+}
+
+Id detach_face(Database& database, Id face) {
+  if (database.integer("SELECT 1 FROM faces WHERE id = ?", face) == 0) fail("there is no face {}", face);
+  // The same face in copies of the file goes with it.
+  const std::vector<Id> copies = database.integers(
+      "SELECT ?1 UNION SELECT b.face FROM sightings a JOIN faces fa ON fa.id = a.face JOIN photos pa ON "
+      "pa.id = a.photo "
+      "JOIN photos pb ON pb.digest = pa.digest JOIN sightings b ON b.photo = pb.id JOIN faces fb ON fb.id = "
+      "b.face "
+      "WHERE a.face = ?1 AND abs(fa.x - fb.x) + abs(fa.y - fb.y) < fa.width / 4",
+      face);
+  const Id group = add_group(database, 0, false);
+  for (const Id copy : copies) {
+    database.run(
+        "INSERT INTO refusals SELECT face, face_group, coalesce(faces.person, face_groups.person) FROM "
+        "sightings "
+        "JOIN faces ON faces.id = face LEFT JOIN face_groups ON face_groups.id = face_group WHERE face = ?",
+        copy);
+    database.run("UPDATE faces SET person = NULL WHERE id = ?", copy);
+    database.run("UPDATE sightings SET face_group = ?, pinned = 1 WHERE face = ?", group, copy);
+  }
+  return group;
+}
+
+std::int64_t forget_subject(Database& database, Subject subject) {
+  const Id person = subject.person;
+  const Id group = subject.group;
+  const std::vector<Id> faces = database.integers(
+      "SELECT id FROM faces WHERE person = ?1 UNION SELECT face FROM sightings "
+      "WHERE face_group IN (SELECT id FROM face_groups WHERE person = ?1 OR id = ?2)",
+      person, group);
+  for (const Id face : faces) {
+    if (Statement row = database.query(
+            "SELECT coalesce(photos.digest, sightings.digest), x, y, faces.width, faces.height FROM "
+            "sightings "
+            "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?",
+            face);
+        row.step() && !row.is_null(0)) {
+      mark_face(database, row.text(0), box_at(row, 1));
+    }
+    database.run("DELETE FROM faces WHERE id = ?", face);
+    database.run("DELETE FROM refusals WHERE face = ?", face);
+  }
+  for (Statement row = database.query(
+           "DELETE FROM past_faces WHERE person = ?1 OR face_group IN "
+           "(SELECT id FROM face_groups WHERE person = ?1 OR id = ?2) RETURNING digest, x, y, width, height",
+           person, group);
+       row.step();) {
+    mark_face(database, row.text(0), box_at(row, 1));
+  }
+  for (Statement row = database.query(
+           "SELECT name FROM people WHERE id = ?1 UNION SELECT name FROM former_names WHERE person = ?1",
+           person);
+       row.step();) {
+    mark_name(database, row.text(0));
+  }
+  database.run("DELETE FROM face_groups WHERE person = ? OR id = ?", person, group);
+  database.run("DELETE FROM people WHERE id = ?", person);
+  return std::ssize(faces);
+}
+
+}  // namespace mien::gallery

@@ -1,0 +1,194 @@
+// Average-link clustering over nearest neighbours.
+//
+// The mean similarity between two sets is the dot product of their means, so a set is one row of a search. In
+// each pass, every set that has changed finds its few nearest, and those links are tried, strongest first.
+// Near copies of a face fill its list at first; once they are one set, the next pass sees past them.
+
+#include "gallery/grouping.h"
+
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <queue>
+
+#include "compute/sketch.h"
+
+namespace mien::gallery {
+namespace {
+
+using Traits = Clusters::Traits;
+
+float likeness(const Clusters& clusters, int a, int b, compute::Metric metric) {
+  constexpr int kLanes = 8;
+  const float* left = clusters.mean(a);
+  const float* right = clusters.mean(b);
+  const int dimensions = clusters.dimensions();
+  if (metric != compute::Metric::kDot || dimensions % kLanes != 0)
+    return compute::similarity(metric, left, right, dimensions);
+  std::array<float, kLanes> sums{};
+  for (int d = 0; d < dimensions; d += kLanes) {
+    for (int lane = 0; lane < kLanes; ++lane) sums[lane] += left[d + lane] * right[d + lane];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.F);
+}
+
+/// The similarity that two sets need, among so many. docs/collections.md gives the reasons.
+class Bar {
+ public:
+  Bar(const describe::Matching& matching, std::size_t sets)
+      : for_singles_(matching.pair_threshold +
+                     kGrowth * matching.rise *
+                         std::log(static_cast<float>(std::max<std::size_t>(sets, 2)) / 2)),
+        least_(matching.pair_threshold + kFloor * matching.rise),
+        least_for_a_name_(std::min(least_, matching.threshold(sets))),
+        for_kin_(kKin * matching.rise),
+        averages_(matching.metric == compute::Metric::kDot) {}
+
+  /// No two sets need less.
+  float least() const { return least_for_a_name_; }
+
+  float operator()(const Traits& a, const Traits& b) const {
+    constexpr float kOwnSimilarity = 0.64F;  // Between two faces of one person.
+    const auto [fewer, more] = std::minmax(a.faces, b.faces);
+    const float length = std::sqrt(kOwnSimilarity + (1 - kOwnSimilarity) / static_cast<float>(more));
+    const bool passes_name = a.person != b.person;
+    const float least =
+        (passes_name ? least_for_a_name_ : least_) + for_kin_ * (1 - 1 / static_cast<float>(fewer));
+    float bar = std::max(least, for_singles_ * (averages_ ? length : 1)) +
+                describe::margin_for(describe::pair_quality(a.quality, b.quality));
+    if (passes_name) bar = std::max(bar, least + describe::margin_for(std::min(a.quality, b.quality)));
+    return std::min(bar, describe::Matching::kMaxThreshold);
+  }
+
+ private:
+  // In units of Matching::rise.
+  static constexpr float kGrowth = 0.385F;  // For each e times as many sets.
+  static constexpr float kFloor = 1.67F;
+  static constexpr float kKin = 0.75F;
+
+  float for_singles_;
+  float least_;
+  float least_for_a_name_;
+  float for_kin_;
+  bool averages_;
+};
+
+struct Link {
+  float rank = 0;
+  int a = 0;
+  int b = 0;
+
+  bool operator==(const Link&) const = default;
+  /// Whether it is tried later.
+  bool operator<(const Link& other) const {
+    return rank != other.rank ? rank < other.rank : std::pair(a, b) > std::pair(other.a, other.b);
+  }
+};
+
+/// Doubles and weak faces wait until the others have formed their sets.
+Link link_of(const Clusters& clusters, int a, int b, float similarity) {
+  constexpr float kTurn = 2;
+  const auto turn = [&](int set) {
+    return clusters.traits(set).is_weak() ? 3 * kTurn : clusters.traits(set).doubled ? kTurn : 0;
+  };
+  return {similarity - turn(a) - turn(b), std::min(a, b), std::max(a, b)};
+}
+
+/// Adds the links from each unsettled set to its nearest, and settles it.
+void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric metric, const Bar& bar,
+                compute::Workspace& workspace, std::vector<Link>& links) {
+  constexpr std::size_t kQueriesAtOnce = 4096;
+  constexpr std::size_t kQueriesWorthASketch = 16;
+  constexpr std::size_t kFewestNeighbors = 6;
+  constexpr std::size_t kMostNeighbors = 64;
+  std::vector<int> askers;
+  std::ranges::copy_if(roots, std::back_inserter(askers),
+                       [&](int root) { return !std::exchange(clusters.traits(root).settled, true); });
+  if (askers.empty()) return;
+
+  compute::Queue& queue = *workspace.queue;
+  const int dimensions = clusters.dimensions();
+  compute::Scratch storage;
+  const compute::Matrix rows = {storage.mirror(queue, std::as_bytes(clusters.means())),
+                                static_cast<int>(roots.size()), dimensions};
+  const bool sketches = metric == compute::Metric::kDot && askers.size() >= kQueriesWorthASketch;
+  const std::shared_ptr<const compute::Sketch> sketch = sketches ? queue.sketch(rows) : nullptr;
+  // A set finds itself too. When few ask, each can afford a longer list.
+  const std::size_t k =
+      std::min(1 + std::clamp(roots.size() / askers.size(), kFewestNeighbors, kMostNeighbors), roots.size());
+
+  std::vector<float> values;
+  for (std::size_t first = 0; first < askers.size(); first += kQueriesAtOnce) {
+    const std::span share = std::span(askers).subspan(first, std::min(kQueriesAtOnce, askers.size() - first));
+    values.clear();
+    for (const int root : share)
+      values.insert(values.end(), clusters.mean(root), clusters.mean(root) + dimensions);
+    const compute::Matrix queries = {workspace.inputs.mirror(queue, std::as_bytes(std::span(values))),
+                                     static_cast<int>(share.size()), dimensions};
+    const std::vector<compute::Neighbor> nearest =
+        sketch ? sketch->search(queue, queries, static_cast<int>(k))
+               : compute::search(queue, rows, queries, static_cast<int>(k), metric);
+    for (std::size_t i = 0; i < nearest.size(); ++i) {
+      const auto [row, similarity] = nearest[i];
+      if (similarity >= bar.least() && roots[row] != share[i / k])
+        links.push_back(link_of(clusters, share[i / k], roots[row], similarity));
+    }
+  }
+}
+
+/// Tries the links, and leaves those that a later pass, with fewer sets and so a lower bar, may accept.
+bool follow_links(Clusters& clusters, compute::Metric metric, const Bar& bar, std::vector<Link>& links) {
+  constexpr float kRounding = 1e-4F;
+  tbb::parallel_sort(links);
+  links.erase(std::unique(links.begin(), links.end()), links.end());
+  std::priority_queue<Link> put_back;
+  std::vector<Link> too_weak;
+  bool joined = false;
+  while (!links.empty() || !put_back.empty()) {
+    const bool again = links.empty() || (!put_back.empty() && links.back() < put_back.top());
+    const Link old = again ? put_back.top() : links.back();
+    again ? put_back.pop() : links.pop_back();
+    const int a = clusters.root(old.a);
+    const int b = clusters.root(old.b);
+    if (a == b) continue;
+    const float similarity = likeness(clusters, a, b, metric);
+    const Link link = link_of(clusters, a, b, similarity);
+    if (similarity < bar(clusters.traits(a), clusters.traits(b))) {
+      if (similarity >= bar.least()) too_weak.push_back(link);
+    } else if (link.rank < old.rank - kRounding) {
+      put_back.push(link);
+    } else {
+      joined = clusters.join(a, b) || joined;
+    }
+  }
+  links = std::move(too_weak);
+  return joined;
+}
+
+}  // namespace
+
+void share_photo(Clusters& clusters, std::span<const int> sets, const describe::Matching& matching) {
+  const float double_bar = matching.pair_threshold + 3 * matching.rise;
+  clusters.keep_apart(sets);
+  for (const int a : sets) {
+    Traits& traits = clusters.traits(a);
+    if (traits.settled || traits.faces != 1) continue;
+    traits.doubled = std::ranges::any_of(
+        sets, [&](int b) { return a != b && likeness(clusters, a, b, matching.metric) >= double_bar; });
+  }
+}
+
+void group(Clusters& clusters, const describe::Matching& matching, compute::Workspace& workspace) {
+  std::vector<Link> links;
+  for (bool joined = true; joined;) {
+    const std::vector<int> roots = clusters.pack();
+    const Bar bar(matching, roots.size());
+    find_links(clusters, roots, matching.metric, bar, workspace, links);
+    joined = follow_links(clusters, matching.metric, bar, links);
+  }
+}
+
+}  // namespace mien::gallery

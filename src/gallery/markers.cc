@@ -1,0 +1,69 @@
+#include "gallery/markers.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/geometry.h"
+#include "base/sha256.h"
+#include "base/text.h"
+
+namespace mien::gallery {
+namespace {
+
+using sqlite::Database;
+
+// Galleries store these hashes, so their texts must never change.
+std::string marker_of(std::string_view text) {
+  constexpr std::size_t kDigits = 32;
+  return sha256(bytes_of(text)).substr(0, kDigits);
+}
+
+std::string photo_marker(std::string_view digest) { return marker_of(fmt::format("photo {}", digest)); }
+
+int octave_of(const Box& box) { return std::ilogb(std::max({box.width, box.height, 1.F})); }
+
+/// Of a cell of a grid that has eight to each 2^octave pixels, some steps from the one with the box's centre.
+std::string face_marker(std::string_view digest, const Box& box, int octave, int right = 0, int down = 0) {
+  const auto cell = [&](float pixels) { return std::lround(std::floor(std::ldexp(pixels, 3 - octave))); };
+  const Point middle = centre(box);
+  return marker_of(
+      fmt::format("face {} {} {} {}", digest, octave, cell(middle.x) + right, cell(middle.y) + down));
+}
+
+void add_marker(Database& database, std::string_view hash) {
+  database.run("INSERT OR IGNORE INTO markers VALUES (?)", hash);
+}
+
+bool has_marker(Database& database, std::string_view hash) {
+  return database.integer("SELECT 1 FROM markers WHERE hash = ?", hash) != 0;
+}
+
+}  // namespace
+
+void mark_face(Database& database, std::string_view digest, const Box& box) {
+  add_marker(database, photo_marker(digest));
+  add_marker(database, face_marker(digest, box, octave_of(box)));
+}
+
+bool is_marked_face(Database& database, std::string_view digest, const Box& box) {
+  if (!has_marker(database, photo_marker(digest))) return false;
+  for (const int larger : {0, -1, 1}) {
+    for (const int down : {0, -1, 1}) {
+      for (const int right : {0, -1, 1}) {
+        if (has_marker(database, face_marker(digest, box, octave_of(box) + larger, right, down))) return true;
+      }
+    }
+  }
+  return false;
+}
+
+std::string hash_of_name(std::string_view name) { return marker_of(fmt::format("name {}", name)); }
+
+void mark_name(Database& database, std::string_view name) { add_marker(database, hash_of_name(name)); }
+
+bool is_marked_name(Database& database, std::string_view name) {
+  return has_marker(database, hash_of_name(name));
+}
+
+}  // namespace mien::gallery

@@ -1,0 +1,187 @@
+#include "gallery/photos.h"
+
+#include <algorithm>
+
+#include "base/geometry.h"
+#include "gallery/markers.h"
+#include "gallery/rows.h"
+#include "gallery/tags.h"
+
+namespace mien::gallery {
+namespace {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+constexpr float kSamePlace = 0.5F;  // Intersection over union.
+
+#define MIEN_PHOTO_COLUMNS "path, volume, size, modified, sidecar, search, digest, width, height, error"
+
+PhotoRecord photo_at(const Statement& row) {
+  const auto text = [&](int column) { return std::string(row.text(column)); };
+  return {text(0), text(1), {row.integer(2), row.integer(3)}, text(4),
+          text(5), text(6), static_cast<int>(row.integer(7)), static_cast<int>(row.integer(8)),
+          text(9)};
+}
+
+Id photo_id(Database& database, std::string_view path) {
+  return database.integer("SELECT id FROM photos WHERE path = ?", path);
+}
+
+/// `id` is 0 for a new photo.
+Id write_photo(Database& database, Id id, const PhotoRecord& photo) {
+  const Id added =
+      database.insert(id == 0 ? "INSERT INTO photos (id, " MIEN_PHOTO_COLUMNS
+                                ") VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                              : "UPDATE photos SET (" MIEN_PHOTO_COLUMNS
+                                ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE id = ?1",
+                      id, photo.path, photo.volume, photo.stamp.size, photo.stamp.modified, photo.sidecar,
+                      photo.search, photo.digest, Id{photo.width}, Id{photo.height}, photo.error);
+  return id == 0 ? added : id;
+}
+
+void remember_corrections(Database& database, Id photo) {
+  database.run(
+      "REPLACE INTO past_faces SELECT photos.digest, face, x, y, faces.width, faces.height, person, "
+      "face_group, tag "
+      "FROM sightings JOIN faces ON faces.id = face JOIN photos ON photos.id = photo "
+      "WHERE photo = ? AND (pinned OR person NOTNULL)",
+      photo);
+}
+
+/// Gives a new face what was said of the same face in a copy of its file, or in the file before it went.
+void inherit_corrections(Database& database, Id face, std::string_view digest, const Box& box) {
+  Id earlier = 0;
+  Id person = 0;
+  Id group = 0;
+  std::string tag;
+  for (Statement row = database.query(
+           "SELECT face, x, y, faces.width, faces.height, person, face_group, tag, 0 AS is_past "
+           "FROM photos JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face "
+           "WHERE photos.digest = ?1 AND (pinned OR person NOTNULL) UNION ALL "
+           "SELECT face, x, y, width, height, person, face_group, tag, 1 FROM past_faces WHERE digest = ?1 "
+           "ORDER BY is_past, face DESC",
+           digest);
+       earlier == 0 && row.step();) {
+    if (intersection_over_union(box, box_at(row, 1)) < kSamePlace) continue;
+    earlier = row.integer(0);
+    person = row.integer(5);
+    group = row.integer(6);
+    tag = row.text(7);
+  }
+  if (earlier == 0) return;
+  database.run("UPDATE faces SET person = nullif(?, 0) WHERE id = ?", person, face);
+  database.run("UPDATE sightings SET pinned = 1, face_group = nullif(?, 0), tag = ? WHERE face = ?", group,
+               tag, face);
+  database.run("INSERT INTO refusals SELECT ?, face_group, person FROM refusals WHERE face = ?", face,
+               earlier);
+  database.run("DELETE FROM past_faces WHERE digest = ? AND face = ?", digest, earlier);
+}
+
+struct FormerFace {
+  Id id = 0;
+  Box box;
+  std::vector<float> embedding;
+};
+
+std::vector<FormerFace> former_faces(Database& database, Id photo) {
+  std::vector<FormerFace> faces;
+  for (Statement row = database.query(
+           "SELECT id, x, y, width, height, embedding FROM sightings JOIN faces ON id = face WHERE photo = ?",
+           photo);
+       row.step();) {
+    faces.push_back({row.integer(0), box_at(row, 1)});
+    embedding_at(row, 5, faces.back().id, read_dimensions(database), faces.back().embedding);
+  }
+  return faces;
+}
+
+/// Takes out the one that is this face, in a photo that may have been retouched, turned or cropped. If it now
+/// looks different, as after a rotation search, it leaves any group that only its old looks put it into.
+Id take_same_face(Database& database, std::vector<FormerFace>& former, const Face& face, bool same_file,
+                  const describe::Matching& matching) {
+  const float unmistakable = (1 + matching.pair_threshold) / 2;
+  const auto similarity_to = [&](const FormerFace& other) {
+    return compute::similarity(matching.metric, face.embedding.data(), other.embedding.data(),
+                               static_cast<int>(face.embedding.size()));
+  };
+  const auto fit = [&](const FormerFace& other) {
+    const float overlap = intersection_over_union(face.box, other.box);
+    const float similarity = similarity_to(other);
+    return (same_file ? overlap >= kSamePlace : similarity >= unmistakable) ? 1 + similarity + overlap : 0;
+  };
+  const auto best = std::ranges::max_element(former, {}, fit);
+  if (best == former.end() || fit(*best) == 0) return 0;
+  const Id id = best->id;
+  if (similarity_to(*best) < unmistakable) {
+    database.run(
+        "UPDATE sightings SET face_group = NULL WHERE face = ?1 AND NOT pinned AND "
+        "(SELECT person ISNULL FROM faces WHERE id = ?1)",
+        id);
+  }
+  former.erase(best);
+  return id;
+}
+
+}  // namespace
+
+std::vector<PhotoRecord> read_photos(Database& database) {
+  std::vector<PhotoRecord> photos;
+  for (Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos ORDER BY id"); row.step();)
+    photos.push_back(photo_at(row));
+  return photos;
+}
+
+std::optional<PhotoRecord> read_photo(Database& database, std::string_view path) {
+  Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos WHERE path = ?", path);
+  return row.step() ? std::optional(photo_at(row)) : std::nullopt;
+}
+
+#undef MIEN_PHOTO_COLUMNS
+
+void store_photo(Database& database, const PhotoRecord& photo, std::span<const Sighting> sightings,
+                 const describe::Matching& matching) {
+  const std::optional<PhotoRecord> before = read_photo(database, photo.path);
+  const bool same_file = before && before->digest == photo.digest;
+  // Another process may have been quicker.
+  if (same_file && before->stamp == photo.stamp && before->search == photo.search) return;
+  Id id = photo_id(database, photo.path);
+  std::vector<FormerFace> former = former_faces(database, id);
+  if (before) remember_corrections(database, id);
+  id = write_photo(database, id, photo);
+
+  for (const auto& [face, crop, tag] : sightings) {
+    check_storable(database, face, photo.path);
+    Id stored = take_same_face(database, former, face, same_file, matching);
+    if (stored != 0) {
+      update_face(database, stored, face, crop);
+      database.run("DELETE FROM past_faces WHERE digest = ? AND face = ?", photo.digest, stored);
+    } else if (is_marked_face(database, photo.digest, face.box)) {
+      continue;
+    } else if (before && is_marked_face(database, before->digest, face.box)) {
+      mark_face(database, photo.digest, face.box);
+      continue;
+    } else {
+      stored = insert_face(database, face, crop);
+      database.run("UPDATE sightings SET photo = ? WHERE face = ?", id, stored);
+      inherit_corrections(database, stored, photo.digest, face.box);
+    }
+    if (tag) take_tag(database, stored, *tag);
+  }
+  for (const FormerFace& face : former) database.run("DELETE FROM faces WHERE id = ?", face.id);
+}
+
+void move_photo(Database& database, std::string_view path, const PhotoRecord& photo) {
+  const Id id = photo_id(database, path);
+  if (id != 0 && (path == photo.path || photo_id(database, photo.path) == 0))
+    write_photo(database, id, photo);
+}
+
+void remove_photo(Database& database, std::string_view path) {
+  const Id id = photo_id(database, path);
+  remember_corrections(database, id);
+  database.run("DELETE FROM faces WHERE id IN (SELECT face FROM sightings WHERE photo = ?)", id);
+  database.run("DELETE FROM photos WHERE id = ?", id);
+}
+
+}  // namespace mien::gallery

@@ -1,0 +1,83 @@
+#include "gallery/tags.h"
+
+#include "gallery/markers.h"
+#include "gallery/rows.h"
+
+namespace mien::gallery {
+namespace {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+void erase_tagged_face(Database& database, Id face) {
+  if (Statement row = database.query("SELECT photos.digest, x, y, faces.width, faces.height FROM sightings "
+                                     "JOIN faces ON faces.id = face "
+                                     "JOIN photos ON photos.id = photo WHERE face = ?",
+                                     face);
+      row.step()) {
+    mark_face(database, row.text(0), box_at(row, 1));
+  }
+  database.run("DELETE FROM faces WHERE id = ?", face);
+}
+
+/// A face leaves a group that is not the person's, and the next grouping finds its place. Where it is alone,
+/// or was put into a group with no name by hand, it names the group.
+void give_tagged_face(Database& database, Id face, Id person) {
+  const Id group = database.integer("SELECT face_group FROM sightings WHERE face = ?", face);
+  const Id owner = database.integer("SELECT person FROM face_groups WHERE id = ?", group);
+  database.run("UPDATE faces SET person = ? WHERE id = ?", person, face);
+  database.run("DELETE FROM refusals WHERE face = ? AND person = ?", face, person);
+  if (owner == person) return;
+  if (owner == 0 &&
+      database.integer("SELECT pinned OR NOT EXISTS (SELECT 1 FROM sightings WHERE face_group = ?1 "
+                       "AND face != ?2) FROM sightings WHERE face = ?2",
+                       group, face) != 0) {
+    database.run("UPDATE face_groups SET person = ?, settled = 0 WHERE id = ?", person, group);
+  } else {
+    database.run("UPDATE sightings SET face_group = NULL WHERE face = ?", face);
+  }
+}
+
+}  // namespace
+
+void take_tag(Database& database, Id face, std::string_view tag) {
+  if (database.integer("SELECT tag != ? FROM sightings WHERE face = ?", tag.empty() ? "" : hash_of_name(tag),
+                       face) == 0)
+    return;
+  note_tag(database, face, tag);
+  if (tag.empty()) return;
+  // Of namesakes, the one that the face belongs to already.
+  Id person = database.integer(
+      "SELECT id FROM people WHERE name = ? ORDER BY id IS NOT (SELECT person FROM sightings "
+      "JOIN face_groups ON face_groups.id = face_group WHERE face = ?), id",
+      tag, face);
+  if (person == 0) person = database.integer("SELECT person FROM former_names WHERE name = ?", tag);
+  if (person == 0 && is_marked_name(database, tag)) return erase_tagged_face(database, face);
+  if (person == 0) person = database.insert("INSERT INTO people (name) VALUES (?)", tag);
+  give_tagged_face(database, face, person);
+}
+
+std::vector<TaggedFace> read_tagged_faces(Database& database, std::string_view path) {
+  std::vector<TaggedFace> faces;
+  Statement row = database.query(
+      "SELECT face, x, y, faces.width, faces.height, name, tag != '' FROM photos "
+      "JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face "
+      "LEFT JOIN face_groups ON face_groups.id = face_group "
+      "LEFT JOIN people ON people.id = coalesce(faces.person, face_groups.person) WHERE path = ? ORDER BY "
+      "face",
+      path);
+  while (row.step())
+    faces.push_back({row.integer(0), box_at(row, 1), std::string(row.text(5)), row.integer(6) != 0});
+  return faces;
+}
+
+void note_tag(Database& database, Id face, std::string_view name) {
+  database.run("UPDATE sightings SET tag = ?1 WHERE face = ?2 AND tag != ?1",
+               name.empty() ? "" : hash_of_name(name), face);
+}
+
+void note_sidecar(Database& database, std::string_view path, std::string_view sidecar) {
+  database.run("UPDATE photos SET sidecar = ?1 WHERE path = ?2 AND sidecar != ?1", sidecar, path);
+}
+
+}  // namespace mien::gallery
