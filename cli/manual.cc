@@ -11,7 +11,8 @@ constexpr unsigned kDetecting = kDeviceOptions | kModelsOption | kDetectorOption
 constexpr unsigned kEmbedding = kDetecting | kEmbedderOption;
 
 constexpr std::string_view kInputs =
-    "An INPUT is a JPEG, PNG, WebP or PNM file, a folder (searched recursively), or - for standard input.";
+    "An INPUT is a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM), a folder (searched "
+    "recursively), or - for standard input.";
 
 constexpr std::array kPages = {
     Page{.name = "detect",

@@ -28,7 +28,7 @@ struct Pixels {
 /// A picture to work on. It is cheap to copy, and is read and decoded only when it is used.
 class MIEN_API Picture {
  public:
-  /// A JPEG, PNG, WebP or PNM file, recognised by its content.
+  /// A JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM file, recognised by its content.
   static Picture from_file(const std::filesystem::path& path);
   /// The content of such a file.
   static Picture from_bytes(std::vector<std::uint8_t> bytes, std::string name = "bytes");

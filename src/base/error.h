@@ -9,6 +9,12 @@
 
 namespace mien {
 
+/// A fault of the installation, not of the input.
+class MissingLibrary : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Throws an Error with a formatted message.
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
@@ -16,10 +22,13 @@ template <typename... Args>
 }
 
 /// Runs `work`, and puts `subject` (a file or a layer) in front of the message of any Error.
+/// A MissingLibrary stays one.
 template <typename Work>
 auto about(std::string_view subject, Work&& work) {
   try {
     return std::forward<Work>(work)();
+  } catch (const MissingLibrary& error) {
+    throw MissingLibrary(fmt::format("{}: {}", subject, error.what()));
   } catch (const Error& error) {
     fail("{}: {}", subject, error.what());
   }

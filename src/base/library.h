@@ -8,12 +8,6 @@
 
 namespace mien {
 
-/// A fault of the installation, not of the input.
-class MissingLibrary : public Error {
- public:
-  using Error::Error;
-};
-
 /// A shared library that is loaded when first needed, and stays for the life of the process.
 class Library {
  public:

@@ -2,6 +2,7 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libjpeg libpng libwebp 
 find_package(pugixml REQUIRED GLOBAL)
 mien_layer(media LINK mien_base PkgConfig::codecs pugixml::pugixml ${CMAKE_DL_LIBS})
 
-# Headers only: these two are loaded when the first label is drawn.
-pkg_check_modules(fonts REQUIRED fontconfig freetype2)
-target_include_directories(mien_media SYSTEM PRIVATE ${fonts_INCLUDE_DIRS})
+# Headers only: these are loaded for the first label, or the first picture in their format.
+pkg_check_modules(on_use REQUIRED fontconfig freetype2 libheif>=1.15 libtiff-4>=4.5)
+find_path(MIEN_GIF_INCLUDE_DIR gif_lib.h REQUIRED)
+target_include_directories(mien_media SYSTEM PRIVATE ${on_use_INCLUDE_DIRS} ${MIEN_GIF_INCLUDE_DIR})

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "media/codecs.h"
 #include "media/orientation.h"
+#include "media/tiff_directory.h"
 
 namespace mien::media {
 namespace {
@@ -21,27 +22,27 @@ bool holds(std::span<const std::uint8_t> bytes, std::size_t offset,
          });
 }
 
-/// Tells apart the formats that share the ISO base media container, by the brands in its first box.
-std::string_view iso_media_name(std::span<const std::uint8_t> bytes) {
-  const auto has_brand = [&](std::initializer_list<std::string_view> brands) {
-    const std::size_t box_bytes = bytes[3];  // The box is short, so this is all of its big-endian length.
-    for (std::size_t offset = 8; offset < box_bytes; offset += 4) {
-      if (holds(bytes, offset, brands)) return true;
-    }
-    return false;
-  };
-  if (has_brand({"avif", "avis"})) return "AVIF";
-  if (has_brand({"heic", "heix", "hevc", "mif1", "msf1"})) return "HEIC";
-  if (has_brand({"crx "})) return "camera raw";
-  return "MP4 or QuickTime video";
+/// The formats that share the ISO base media container differ by the brands in its first box.
+bool has_brand(std::span<const std::uint8_t> bytes, std::initializer_list<std::string_view> brands) {
+  if (!holds(bytes, 4, {"ftyp"})) return false;
+  const std::size_t box_bytes = bytes[3];  // The box is short, so this is all of its big-endian length.
+  for (std::size_t offset = 8; offset < box_bytes; offset += 4) {
+    if (holds(bytes, offset, brands)) return true;
+  }
+  return false;
+}
+
+bool begins_like_tiff(std::span<const std::uint8_t> bytes) {
+  return holds(bytes, 0, {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv});
 }
 
 /// The name of a format that people may take for a supported one, or nothing.
 std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
-  if (holds(bytes, 4, {"ftyp"})) return iso_media_name(bytes);
-  if (holds(bytes, 0, {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv})) return "TIFF";
-  if (holds(bytes, 0, {"GIF87a", "GIF89a"})) return "GIF";
-  if (holds(bytes, 0, {"BM"}) && holds(bytes, 15, {"\0\0\0"sv})) return "BMP";
+  if (begins_like_tiff(bytes) || has_brand(bytes, {"crx "}) ||
+      holds(bytes, 0, {"IIRO", "IIRS", "MMOR", "IIU\0"sv, "FUJIFILMCCD-RAW"})) {
+    return "camera raw";
+  }
+  if (holds(bytes, 4, {"ftyp"})) return "MP4 or QuickTime video";
   if (holds(bytes, 0, {"\xFF\x0A"}) || holds(bytes, 4, {"JXL "})) return "JPEG XL";
   if (holds(bytes, 4, {"jP  "})) return "JPEG 2000";
   if (holds(bytes, 0, {"%PDF"})) return "PDF";
@@ -51,18 +52,19 @@ std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
   return {};
 }
 
-[[noreturn]] void fail_unsupported(std::string_view name) {
-  fail("{} is not supported; the picture formats are JPEG, PNG, WebP and PNM", name);
-}
-
 StoredPicture decode_stored(std::span<const std::uint8_t> bytes) {
   switch (format_of(bytes)) {
     case Format::kJpeg: return decode_jpeg(bytes);
     case Format::kPng: return decode_png(bytes);
     case Format::kWebp: return decode_webp(bytes);
-    case Format::kPnm: return decode_pnm(bytes);
-    default: fail_unsupported(unsupported_name(bytes));
+    case Format::kHeic: return decode_heif(bytes, "HEIC");
+    case Format::kAvif: return decode_heif(bytes, "AVIF");
+    case Format::kTiff: return decode_tiff(bytes);
+    case Format::kGif: return decode_gif(bytes);
+    case Format::kBmp: return decode_bmp(bytes);
+    case Format::kPnm: break;
   }
+  return decode_pnm(bytes);
 }
 
 }  // namespace
@@ -76,14 +78,16 @@ Format format_of(std::span<const std::uint8_t> bytes) {
       holds(bytes, 2, {" ", "\t", "\n", "\r", "#"})) {
     return Format::kPnm;
   }
+  if (has_brand(bytes, {"avif", "avis"})) return Format::kAvif;
+  if (has_brand(bytes, {"heic", "heix", "hevc", "mif1", "msf1"})) return Format::kHeic;
+  if (begins_like_tiff(bytes) && !is_camera_raw(bytes)) return Format::kTiff;
+  if (holds(bytes, 0, {"GIF87a", "GIF89a"})) return Format::kGif;
+  if (holds(bytes, 0, {"BM"}) && holds(bytes, 15, {"\0\0\0"sv})) return Format::kBmp;
+
+  constexpr std::string_view kFormats = "JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM";
   const std::string_view name = unsupported_name(bytes);
-  if (name == "HEIC") return Format::kHeic;
-  if (name == "AVIF") return Format::kAvif;
-  if (name == "TIFF") return Format::kTiff;
-  if (name == "GIF") return Format::kGif;
-  if (name == "BMP") return Format::kBmp;
-  if (!name.empty()) fail_unsupported(name);
-  fail("the file is not a JPEG, PNG, WebP or PNM picture");
+  if (!name.empty()) fail("{} is not supported; a picture must be {}", name, kFormats);
+  fail("the file is not a {} picture", kFormats);
 }
 
 Image decode(std::span<const std::uint8_t> bytes) {

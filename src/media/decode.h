@@ -16,7 +16,8 @@ enum class Format { kJpeg, kPng, kWebp, kPnm, kHeic, kAvif, kTiff, kGif, kBmp };
 /// The format, by content. Throws for any other content, naming it where it is a known kind of file.
 Format format_of(std::span<const std::uint8_t> bytes);
 
-/// The picture as displayed, after its EXIF orientation. An error gives the cause alone.
+/// The picture as displayed, after its EXIF orientation or, in HEIC and AVIF, the container's. An error gives
+/// the cause alone, and is a MissingLibrary if the format's decoder is not installed.
 ///
 /// Alpha is dropped and the stored colour kept, so a picture has the same faces with and without its mask.
 /// Colour profiles and gamma are not applied.

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <random>
 
@@ -13,6 +15,7 @@
 #include <jpeglib.h>
 #include <webp/encode.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/sha256.h"
 #include "media/encode.h"
@@ -210,16 +213,44 @@ TEST(Decode, EqualsOtherDecoders) {
 
 TEST(Decode, NamesUnsupportedFormats) {
   EXPECT_THAT([] { decoded(""); }, FailsWith("the file is empty"));
-  EXPECT_THAT([] { decoded("BMW owners' list of 2024"); }, FailsWith("not a JPEG, PNG, WebP or PNM"));
+  EXPECT_THAT([] { decoded("BMW owners' list of 2024"); }, FailsWith("not a JPEG, PNG, WebP, HEIC"));
+  EXPECT_THAT([] { decoded("\xFF\x0A"); }, FailsWith("JPEG XL is not supported"));
   MIEN_NEEDS_SHARED_FOLDER();
-  const std::vector<std::pair<std::string, std::string>> cases = {
-      {"heif/RGB_8__128x128.heif", "HEIC"}, {"pillow/hopper.avif", "AVIF"}, {"pillow/hopper.tif", "TIFF"},
-      {"pillow/hopper.gif", "GIF"},         {"pillow/hopper.bmp", "BMP"},   {"video/h265_aac.mp4", "video"},
-      {"video/vp8_opus.webm", "video"}};
-  for (const auto& each : cases) {
-    EXPECT_THAT([&] { decoded(shared_file("formats/" + each.first)); },
-                FailsWith(each.second + " is not supported"));
-  }
+  for (const std::string name : {"h265_aac.mp4", "vp8_opus.webm"})
+    EXPECT_THAT([&] { decoded(shared_file("formats/video/" + name)); }, FailsWith("video is not supported"));
+}
+
+/// A file of each format whose decoder is loaded on first use, and that decoder's package.
+constexpr std::array<std::pair<const char*, const char*>, 4> kLoadedOnUse = {
+    {{"formats/heif/RGB_8__128x128.heif", "libheif1"},
+     {"formats/pillow/hopper.avif", "libheif1"},
+     {"formats/pillow/hopper_lzw.tif", "libtiff6"},
+     {"formats/pillow/hopper.gif", "libgif7"}}};
+
+bool lacks_package(const std::string& file, const char* package) {
+  return testing::Value([&] { about("photo", [&] { return decoded(file); }); },
+                        testing::ThrowsMessage<MissingLibrary>(testing::HasSubstr(package)));
+}
+
+// The loader reads its search path once, so this takes a new process. There, it finds empty files first.
+TEST(Decode, TellsAMissingLibraryFromABadFile) {
+  MIEN_NEEDS_SHARED_FOLDER();
+  const test::TemporaryFolder folder;
+  for (const char* name : {"libheif.so.1", "libtiff.so.6", "libgif.so.7"}) std::ofstream(folder / name).flush();
+  const auto exit_with_misses = [&] {
+    std::filesystem::remove_all(folder.path());  // This process's own, not the one on its search path.
+    std::_Exit(static_cast<int>(std::ranges::count_if(
+        kLoadedOnUse, [](const auto& each) { return !lacks_package(shared_file(each.first), each.second); })));
+  };
+  const char* const variable = std::getenv("LD_LIBRARY_PATH");
+  const std::string before = variable != nullptr ? variable : "";
+  setenv("LD_LIBRARY_PATH", (folder.path().string() + ":" + before).c_str(), 1);
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_misses(), testing::ExitedWithCode(0), "");
+  setenv("LD_LIBRARY_PATH", before.c_str(), 1);
+
+  for (const auto& [name, package] : kLoadedOnUse)
+    EXPECT_FALSE(lacks_package(shared_file(name).substr(0, 500), package)) << name;
 }
 
 TEST(Decode, RefusesHugePicturesByTheirHeaders) {

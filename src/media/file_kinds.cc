@@ -32,9 +32,11 @@ bool begins_like_a_picture(std::string_view head) {
   };
   const bool pnm = holds(0, {"P1", "P2", "P3", "P4", "P5", "P6"}) && holds(2, {" ", "\t", "\n", "\r"}) &&
                    head.find_first_of("#0123456789", 2) == head.find_first_not_of(" \t\n\r", 2);
-  return pnm || holds(0, {"\xFF\xD8\xFF", "\x89PNG", "GIF87a", "GIF89a", "II*\0"sv, "MM\0*"sv}) ||
+  return pnm || holds(0, {"\xFF\xD8\xFF", "\x89PNG", "GIF87a", "GIF89a"}) ||
+         holds(0, {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv, "IIRO", "IIRS", "MMOR", "IIU\0"sv,
+                   "FUJIFILMCCD-RAW"}) ||
          (holds(0, {"RIFF"}) && holds(8, {"WEBP"})) || (holds(0, {"BM"}) && holds(15, {"\0\0\0"sv})) ||
-         (holds(4, {"ftyp"}) && holds(8, {"heic", "heix", "mif1", "avif", "crx "}));
+         (holds(4, {"ftyp"}) && holds(8, {"heic", "heix", "hevc", "mif1", "msf1", "avif", "avis", "crx "}));
 }
 
 }  // namespace
@@ -47,8 +49,8 @@ bool is_clutter(std::string_view name) {
 
 bool has_picture_extension(const std::filesystem::path& path) {
   return is_one_of(path.extension(),
-                   {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".pnm", ".pbm", ".pgm", ".ppm",
-                    ".heic", ".heif", ".avif", ".tif", ".tiff", ".gif", ".bmp", ".jxl", ".jp2"});
+                   {".jpg",  ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".pnm", ".pbm", ".pgm", ".ppm",
+                    ".heic", ".heif", ".hif", ".avif", ".tif", ".tiff", ".gif", ".bmp", ".jxl", ".jp2"});
 }
 
 bool is_meant_as_picture(const std::filesystem::path& path) {

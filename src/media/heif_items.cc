@@ -1,5 +1,6 @@
 #include "media/heif_items.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -44,6 +45,19 @@ Orientation after_property(Orientation before, IsoBox property) {
   for (auto turns = mirrors ? 2 - 2 * (argument & 1) : argument & 3; turns > 0; --turns)
     value = kThenAnticlockwise[value];
   return static_cast<Orientation>(value);
+}
+
+/// The box speaks of the picture as it is `turned` by the properties before it.
+HeifItems::Crop read_crop(Cursor box, Orientation turned) {
+  std::array<double, 4> values{};
+  for (double& value : values) {
+    value = static_cast<std::int32_t>(box.number(4));
+    value /= static_cast<double>(std::max<std::uint64_t>(box.number(4), 1));
+  }
+  auto [width, height, right, down] = values;
+  if (turned >= Orientation::kTranspose) std::swap(width, height);
+  const Transform back = stored_from_shown({1, 1}, turned);
+  return {width, height, back.xx * right + back.xy * down, back.yx * right + back.yy * down};
 }
 
 class HeifReader {
@@ -120,6 +134,8 @@ class HeifReader {
         if (property.type == "ispe") {
           owner.width = property.body.at(4).number(4);
           owner.height = property.body.at(8).number(4);
+        } else if (property.type == "clap") {
+          owner.crop = read_crop(property.body, owner.orientation);
         } else if (property.type == "irot" || property.type == "imir") {
           owner.orientation = after_property(owner.orientation, property);
         }

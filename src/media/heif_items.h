@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +14,14 @@ namespace mien::media {
 
 /// The table of contents of a HEIC or AVIF file, read without libheif.
 struct HeifItems {
+  /// The part of the coded pixels that is shown.
+  struct Crop {
+    double width = 0;
+    double height = 0;
+    double right = 0;  ///< From the picture's centre to the part's.
+    double down = 0;
+  };
+
   struct Item {
     std::string_view type;  ///< Such as "hvc1", "av01", "grid" or "mime".
     bool is_xmp = false;
@@ -22,6 +30,7 @@ struct HeifItems {
     std::vector<std::span<const std::uint8_t>> extents;
     std::uint64_t width = 0;  ///< As coded, before any cropping or turning.
     std::uint64_t height = 0;
+    std::optional<Crop> crop;
     Orientation orientation = Orientation::kUpright;  ///< By the container. The one in EXIF only repeats it.
   };
 

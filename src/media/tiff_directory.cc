@@ -4,6 +4,21 @@
 #include <array>
 
 namespace mien::media {
+namespace {
+
+constexpr int kSubDirectoriesTag = 330;
+
+bool describes_a_sensor(const TiffDirectory& directory) {
+  constexpr int kPhotometricTag = 262;
+  constexpr std::uint64_t kColourFilterArray = 32803;
+  constexpr std::uint64_t kLinearRaw = 34892;
+  constexpr std::array kSensorTags = {33422, 50706, 50740};  // CFAPattern, DNGVersion and DNGPrivateData.
+  const std::optional<std::uint64_t> model = directory.number(kPhotometricTag);
+  return model == kColourFilterArray || model == kLinearRaw ||
+         std::ranges::any_of(kSensorTags, [&](int tag) { return directory.number(tag).has_value(); });
+}
+
+}  // namespace
 
 TiffDirectory::TiffDirectory(std::span<const std::uint8_t> bytes)
     : file_(bytes, "TIFF",
@@ -15,6 +30,13 @@ TiffDirectory TiffDirectory::at(std::uint64_t offset) const {
   TiffDirectory other = *this;
   other.offset_ = offset;
   return other;
+}
+
+std::optional<TiffDirectory> TiffDirectory::next() const {
+  Cursor entries = file_.at(offset_);
+  entries.take(entries.number(word_ == 8 ? 8 : 2) * (4 + 2 * word_));
+  const std::uint64_t offset = entries.number(word_);
+  return offset != 0 ? std::optional(at(offset)) : std::nullopt;
 }
 
 std::optional<TiffDirectory::Values> TiffDirectory::find(int tag) const {
@@ -48,6 +70,33 @@ std::span<const std::uint8_t> TiffDirectory::bytes(int tag) const {
 Orientation TiffDirectory::orientation() const {
   constexpr int kOrientationTag = 274;
   return orientation_of_tag(number(kOrientationTag).value_or(0));
+}
+
+bool TiffDirectory::is_preview() const {
+  constexpr int kKindTag = 254;
+  return (number(kKindTag).value_or(0) & 1) != 0;
+}
+
+bool is_camera_raw(std::span<const std::uint8_t> tiff) {
+  constexpr int kDirectoriesTried = 4;
+  try {
+    Cursor mark = Cursor(tiff, "TIFF").at(8);
+    std::optional<TiffDirectory> page(tiff);
+    const bool has_pixels_there = page->number(/*StripOffsets*/ 273) == 8;
+    if (!has_pixels_there && (mark.skip("CR\2") || mark.skip("IIII") || mark.skip("MMMM")))
+      return true;  // Canon and Phase One.
+    if (page->is_preview() && page->number(kSubDirectoriesTag)) return true;
+    for (int i = 0; i < kDirectoriesTried && page; ++i, page = page->next()) {
+      if (describes_a_sensor(*page)) return true;
+      for (int j = 0; j < kDirectoriesTried; ++j) {
+        const std::optional<std::uint64_t> offset = page->number(kSubDirectoriesTag, j);
+        if (offset && describes_a_sensor(page->at(*offset))) return true;
+      }
+    }
+  } catch (const Error&) {
+    // The decoder reports the damage, if it matters.
+  }
+  return false;
 }
 
 }  // namespace mien::media

@@ -75,20 +75,3 @@ def test_a_path_standard_input_and_a_pipe_agree(mien, portrait):
 
 def test_empty_standard_input(mien, shared):
     assert mien("detect", "-", status=2).stderr == "mien: -: the file is empty\n"
-
-
-@pytest.mark.parametrize(
-    ("source", "name"),
-    [
-        ("heif/RGB_8__128x128.heif", "HEIC"),
-        ("pillow/hopper.avif", "AVIF"),
-        ("pillow/hopper.tif", "TIFF"),
-        ("pillow/hopper.gif", "GIF"),
-        ("pillow/hopper.bmp", "BMP"),
-    ],
-)
-def test_unsupported_formats_are_reported_by_name(mien, shared, place, source, name):
-    place("in/bare", shared / "data/formats" / source)
-    place("in/picture" + Path(source).suffix, shared / "data/formats" / source)
-    lines = mien("detect", "in", "--json", status=2).lines
-    assert [line["error"].startswith(f"{name} is not supported") for line in lines] == [True, True]
