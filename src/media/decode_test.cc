@@ -236,11 +236,13 @@ bool lacks_package(const std::string& file, const char* package) {
 TEST(Decode, TellsAMissingLibraryFromABadFile) {
   MIEN_NEEDS_SHARED_FOLDER();
   const test::TemporaryFolder folder;
-  for (const char* name : {"libheif.so.1", "libtiff.so.6", "libgif.so.7"}) std::ofstream(folder / name).flush();
+  for (const char* name : {"libheif.so.1", "libtiff.so.6", "libgif.so.7"})
+    std::ofstream(folder / name).flush();
   const auto exit_with_misses = [&] {
     std::filesystem::remove_all(folder.path());  // This process's own, not the one on its search path.
-    std::_Exit(static_cast<int>(std::ranges::count_if(
-        kLoadedOnUse, [](const auto& each) { return !lacks_package(shared_file(each.first), each.second); })));
+    std::_Exit(static_cast<int>(std::ranges::count_if(kLoadedOnUse, [](const auto& each) {
+      return !lacks_package(shared_file(each.first), each.second);
+    })));
   };
   const char* const variable = std::getenv("LD_LIBRARY_PATH");
   const std::string before = variable != nullptr ? variable : "";

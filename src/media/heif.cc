@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <vector>
 
 #include "base/error.h"
 #include "base/library.h"
@@ -38,6 +39,16 @@ void check_item_size(const HeifItems::Item& item, const char* format) {
   const std::size_t bytes = (layout.at(1).number(1) & 1) != 0 ? 4 : 2;
   const Cursor size = layout.at(grid ? 4 : 10);
   check_image_size(size.at(0).number(bytes), size.at(bytes).number(bytes));
+}
+
+/// A copy in which libheif sees no alpha, depth, gain map or metadata attached to any picture. None is
+/// needed, and old versions fail on alpha that is cropped or turned, and on a part that serves two pictures,
+/// as in the photos of iOS 18.
+std::vector<std::uint8_t> without_attachments(std::span<const std::uint8_t> bytes, const HeifItems& file) {
+  std::vector<std::uint8_t> copy(bytes.begin(), bytes.end());
+  for (const std::string_view type : file.side_references)
+    std::ranges::copy(std::string_view("skip"), copy.begin() + (type.data() - as_text(bytes).data()));
+  return copy;
 }
 
 /// The first pixel of a side that is kept, and the one after the last.
@@ -116,7 +127,7 @@ StoredPicture decode_heif(std::span<const std::uint8_t> bytes, const char* forma
   for (const auto& [id, item] : file.items) check_decoder(item.type);
   try {
     const HeifItems::Item& primary = file.items.at(file.primary);
-    return {HeifDecoder(format).decode(bytes, primary.crop), primary.orientation};
+    return {HeifDecoder(format).decode(without_attachments(bytes, file), primary.crop), primary.orientation};
   } catch (const std::logic_error& error) {  // libheif lets those of its containers through.
     fail("the {} data is damaged ({})", format, error.what());
   }

@@ -105,6 +105,8 @@ class HeifReader {
     const std::size_t id_bytes = take_version(list) == 0 ? 2 : 4;
     while (!list.at_end()) {
       auto [type, entry] = take_box(list);
+      if (type != "dimg") found_.side_references.push_back(type);
+      check_count(found_.side_references.size());
       if (type != "cdsc") continue;
       std::vector<std::uint64_t>& subjects = item(entry.number(id_bytes)).subjects;
       for (auto left = entry.number(2); left > 0; --left) subjects.push_back(entry.number(id_bytes));

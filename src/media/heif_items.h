@@ -35,6 +35,8 @@ struct HeifItems {
   };
 
   std::map<std::uint64_t, Item> items;  ///< Empty in a file that holds only a sequence.
+  /// The types, in place in the file, of all references but those from a picture to its tiles or layers.
+  std::vector<std::string_view> side_references;
   std::uint64_t primary = 0;
 };
 

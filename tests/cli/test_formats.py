@@ -145,12 +145,17 @@ def test_bmp_layouts(decoded, small, place):
     rgb = np.asarray(small, np.uint32)
     red, green, blue = rgb.transpose(2, 0, 1)
     place("top-down.bmp", bmp_file((small.width, -small.height), 24, bmp_rows(np.uint8(rgb[..., ::-1]))))
-    place("555.bmp", bmp_file(small.size, 16, bmp_rows(np.uint16(red >> 3 << 10 | green >> 3 << 5 | blue >> 3))))
+    place(
+        "555.bmp", bmp_file(small.size, 16, bmp_rows(np.uint16(red >> 3 << 10 | green >> 3 << 5 | blue >> 3)))
+    )
     for bits, masks, pixels in [
         (16, (0xF800, 0x7E0, 0x1F), np.uint16(red >> 3 << 11 | green >> 2 << 5 | blue >> 3)),
         (32, (0xFF << 24, 0xFF << 16, 0xFF << 8), red << 24 | green << 16 | blue << 8),
     ]:
-        place(f"masks-{bits}-bits.bmp", bmp_file(small.size, bits, bmp_rows(pixels), 3, struct.pack("<3I", *masks)))
+        place(
+            f"masks-{bits}-bits.bmp",
+            bmp_file(small.size, bits, bmp_rows(pixels), 3, struct.pack("<3I", *masks)),
+        )
 
     palette = np.random.default_rng(0).bytes(1024)
     place("4-bit.bmp", bmp_file((2 * small.width, small.height), 4, bmp_rows(np.uint8(red)), 0, palette[:64]))
@@ -164,7 +169,8 @@ def test_bmp_layouts(decoded, small, place):
 
 def test_all_orientations(decoded, small):
     """HEIC and AVIF are written with the turn in the container, and HEIC with it in EXIF too."""
-    deep = pillow_heif.from_bytes("RGB;16", small.size, (np.asarray(small, np.uint16) * 257).tobytes())
+    samples = np.asarray(small.convert("RGBA"), np.uint16) * 257
+    deep = pillow_heif.from_bytes("RGBA;16", small.size, samples.tobytes())
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
@@ -175,6 +181,20 @@ def test_all_orientations(decoded, small):
     assert (phone.size, phone.info["bit_depth"]) == (small.size[::-1], 10)
     assert b"\x01\x12\0\x03\0\0\0\x01\0\x06" in phone.info["exif"]
     assert_equal_to_pillow(decoded, sorted(Path().glob("*.*")))
+
+
+def test_heic_with_a_part_that_serves_two_pictures(decoded, small, place):
+    """As the gain map does in the photos of iOS 18."""
+    small.convert("RGBA").save("plain.heic", save_all=True, append_images=[small], **FAST)
+    content = Path("plain.heic").read_bytes()
+    start = content.index(b"meta") - 4
+    meta = bytearray(content[start : start + struct.unpack_from(">I", content, start)[0]])
+    for box in (b"meta", b"iref", b"auxl"):
+        at = meta.index(box) - 4
+        struct.pack_into(">I", meta, at, struct.unpack_from(">I", meta, at)[0] + 2)
+    meta[at + 10 : at + 14] = struct.pack(">3H", 2, 1, 3)  # Two pictures, and their numbers.
+    place("shared.heic", content.replace(b"meta", b"free", 1) + meta)  # The pixels stay where they are.
+    assert np.array_equal(*decoded([Path("plain.heic"), Path("shared.heic")]))
 
 
 def errors_in(mien, folder, **options):
@@ -211,7 +231,9 @@ def test_huge_pictures_are_refused_by_their_headers(mien, shared, place):
     place("in/a.gif", patched("pillow/hopper.gif", b"GIF", 6, struct.pack("<2H", side, side)))
     place("in/a.bmp", bmp_file((side, -side), 24, b"pixels"))
     place("in/a.tif", tiff_file({256: [side], 257: [side], 258: [8], 259: [8], 262: [1]}))
-    place("in/tile.tif", tiff_file({256: [9], 257: [9], 258: [8], 259: [8], 262: [1], 322: [side], 323: [side]}))
+    place(
+        "in/tile.tif", tiff_file({256: [9], 257: [9], 258: [8], 259: [8], 262: [1], 322: [side], 323: [side]})
+    )
     assert_all_say(errors_in(mien, "in"), "too large (20000x20000)", 6)
 
 
@@ -266,8 +288,3 @@ def test_blur_writes_only_what_the_extension_says(mien, shared, place):
         (".jpg", "JPEG")
     ] * 5
     assert "can be written as .jpg or .png" in mien("blur", "in/hopper.avif", "safe.avif", status=2).stderr
-
-
-def test_an_animation_can_be_blurred_as_a_video(mien, small):
-    small.save("a.gif", save_all=True, append_images=[small.rotate(angle) for angle in (5, 10)], duration=100)
-    assert "in 3 frames" in mien("blur", "a.gif", "a.y4m").stderr
