@@ -379,6 +379,10 @@ TEST(Decode, MutatedFilesDecodeOrThrowError) {
   std::vector<std::string> files = jpeg_variants();
   for (const std::string& file : files_with_exif(exif_block(6))) files.push_back(file);
   files.insert(files.end(), {animated_webp(), "P2 2 2 9 1 2 3 4", "P4 9 1 ab", "P6 1 1 999 abcdef"});
+  if (std::filesystem::is_directory(test::shared_folder() / "data")) {
+    for (const std::string name : {"hopper.bmp", "hopper.gif", "hopper_jpg.tif", "multipage.tiff"})
+      files.push_back(shared_file("formats/pillow/" + name));
+  }
   std::mt19937 random(1);
   for (const std::string& original : files) {
     int refused = 0;

@@ -13,7 +13,7 @@ bool describes_a_sensor(const TiffDirectory& directory) {
   constexpr std::uint64_t kColourFilterArray = 32803;
   constexpr std::uint64_t kLinearRaw = 34892;
   constexpr std::array kSensorTags = {33422, 50706, 50740};  // CFAPattern, DNGVersion and DNGPrivateData.
-  const std::optional<std::uint64_t> model = directory.number(kPhotometricTag);
+  const std::uint64_t model = directory.number(kPhotometricTag).value_or(0);
   return model == kColourFilterArray || model == kLinearRaw ||
          std::ranges::any_of(kSensorTags, [&](int tag) { return directory.number(tag).has_value(); });
 }

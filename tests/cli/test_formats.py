@@ -94,7 +94,7 @@ def assert_equal_to_pillow(decoded, paths):
         assert pixels.shape == expected.shape, path
         error = np.abs(pixels - expected)
         if path.suffix in (".heic", ".heif", ".avif"):  # Versions enlarge the colour planes differently.
-            assert error.mean() < 2.5, path
+            assert error.mean() < 2, path
         else:  # Pillow drops the low byte of 16-bit colour, where mien rounds.
             assert error.max() <= (1 if path.stem.endswith("16") else 0), path
 
