@@ -22,10 +22,13 @@ template <typename... Args>
 }
 
 /// Runs `work`, and puts `subject` (a file or a layer) in front of the message of any Error.
+/// A MissingLibrary stays one.
 template <typename Work>
 auto about(std::string_view subject, Work&& work) {
   try {
     return std::forward<Work>(work)();
+  } catch (const MissingLibrary& error) {
+    throw MissingLibrary(fmt::format("{}: {}", subject, error.what()));
   } catch (const Error& error) {
     fail("{}: {}", subject, error.what());
   }
