@@ -50,8 +50,10 @@ Status blur(const Options& options, Console& console) {
   std::error_code ignored;
   const bool from_folder = fs::is_directory(input, ignored);
   const bool to_folder = fs::is_directory(output, ignored) || !output.has_extension();
-  const bool from_photo =
-      fs::is_regular_file(input, ignored) ? is_picture(input) : !from_folder && is_picture(output);
+  const bool is_animation =
+      lower_case(fs::path(input).extension()) == ".gif" && !to_folder && !is_picture(output);
+  const bool from_photo = fs::is_regular_file(input, ignored) ? is_picture(input) && !is_animation
+                                                              : !from_folder && is_picture(output);
   if (from_photo || (from_folder && to_folder)) return blur_photos(options, blur, to_folder, console);
 
   Vigil vigil(console);

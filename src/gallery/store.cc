@@ -96,6 +96,7 @@ std::map<Id, Contact> read_contacts(Database& database) {
 std::vector<StoredFace> Store::add(const Recipe& recipe, std::span<const NewFace> faces) {
   std::vector<StoredFace> stored;
   if (faces.empty()) return stored;
+  for (const NewFace& entry : faces) checked_name(entry.name);  // Before any file is made.
   file_.write(recipe, [&](Database& database) {
     for (const NewFace& entry : faces) stored.push_back(enroll_face(database, entry));
   });

@@ -335,3 +335,10 @@ def test_refusals(mien, clip, gallery, place, arguments, cause):
     before = clip.read_bytes(), files_here()
     assert cause in mien(*(gallery if word == "GALLERY" else word for word in arguments), status=2).stderr
     assert (clip.read_bytes(), files_here()) == before
+
+
+def test_an_animated_gif_is_blurred_as_a_video(mien, frames):
+    first, *rest = frames[:5]
+    first.save("moving.gif", save_all=True, append_images=rest, duration=40)
+    mien("blur", "moving.gif", "out.mkv")
+    assert len(times_of("out.mkv")) == 5

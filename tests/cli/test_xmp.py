@@ -35,7 +35,9 @@ def regions_in(*files):
 
 def names_in(file):
     regions = (regions_in(file)[0] or {}).get("RegionList", [])
-    return [region["Name"] for region in regions if region]  # exiftool gives an empty list one empty item.
+    return [
+        region["Name"] for region in regions if isinstance(region, dict)
+    ]  # An empty list is given as text.
 
 
 def tag(target, name, others=""):
