@@ -22,7 +22,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 
 if(MIEN_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  # This compiles twice as fast as -O1, which only the back ends repay.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${MIEN_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${MIEN_SANITIZE})

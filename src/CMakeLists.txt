@@ -17,3 +17,8 @@ if(MIEN_BUILDS_CUDA)
 endif()
 add_subdirectory(engine)
 add_subdirectory(collection)
+
+if(MIEN_SANITIZE)
+  target_compile_options(mien_reference PRIVATE -O1)
+  target_compile_options(mien_cpu PRIVATE -O1)
+endif()
