@@ -6,13 +6,16 @@
 
 #include "gallery/grouping.h"
 
+#include <tbb/parallel_for_each.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <numeric>
-#include <queue>
+#include <utility>
 
 #include "compute/sketch.h"
 
@@ -52,13 +55,17 @@ class Bar {
 
   float operator()(const Traits& a, const Traits& b) const {
     constexpr float kOwnSimilarity = 0.64F;  // Between two faces of one person.
+    constexpr int kFacesOfSomeone = 3;
     const auto [fewer, more] = std::minmax(a.faces, b.faces);
     const float length = std::sqrt(kOwnSimilarity + (1 - kOwnSimilarity) / static_cast<float>(more));
     const bool passes_name = a.person != b.person;
     const float least =
         (passes_name ? least_for_a_name_ : least_) + for_kin_ * (1 - 1 / static_cast<float>(fewer));
-    float bar = std::max(least, for_singles_ * (averages_ ? length : 1)) +
-                describe::margin_for(describe::pair_quality(a.quality, b.quality));
+    // A poor face is let off only against a set that is known to be someone.
+    const float quality =
+        std::min(describe::pair_quality(a.quality, b.quality),
+                 (a.is_weak() ? b : a).faces >= kFacesOfSomeone ? 1 : (a.quality + b.quality) / 2);
+    float bar = std::max(least, for_singles_ * (averages_ ? length : 1)) + describe::margin_for(quality);
     if (passes_name) bar = std::max(bar, least + describe::margin_for(std::min(a.quality, b.quality)));
     return std::min(bar, describe::Matching::kMaxThreshold);
   }
@@ -80,6 +87,7 @@ struct Link {
   float rank = 0;
   int a = 0;
   int b = 0;
+  float similarity = 0;
 
   bool operator==(const Link&) const = default;
   /// Whether it is tried later.
@@ -94,7 +102,7 @@ Link link_of(const Clusters& clusters, int a, int b, float similarity) {
   const auto turn = [&](int set) {
     return clusters.traits(set).is_weak() ? 3 * kTurn : clusters.traits(set).doubled ? kTurn : 0;
   };
-  return {similarity - turn(a) - turn(b), std::min(a, b), std::max(a, b)};
+  return {similarity - turn(a) - turn(b), std::min(a, b), std::max(a, b), similarity};
 }
 
 /// Adds the links from each unsettled set to its nearest, and settles it.
@@ -139,32 +147,67 @@ void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric 
   }
 }
 
+/// Links that wait their turn, in bands of rank. As sets grow, most links come to repeat others or to lie
+/// within one set. A band drops those before it is weighed, which its threads can then do together.
+class Agenda {
+ public:
+  bool empty() const { return bands_.empty(); }
+  void add(const Link& link) { bands_[band_of(link)].push_back(link); }
+  /// Whether a link belongs after the band that was taken last.
+  bool is_later(const Link& link) const { return band_of(link) < taken_; }
+
+  /// The highest band, between roots, each pair once.
+  std::vector<Link> take(Clusters& clusters) {
+    auto band = bands_.extract(std::prev(bands_.end()));
+    taken_ = band.key();
+    std::vector<Link>& links = band.mapped();
+    for (Link& link : links) {
+      const int a = clusters.root(link.a);
+      const int b = clusters.root(link.b);
+      link = {.a = std::min(a, b), .b = std::max(a, b)};
+    }
+    std::erase_if(links, [](const Link& link) { return link.a == link.b; });
+    tbb::parallel_sort(links);
+    links.erase(std::unique(links.begin(), links.end()), links.end());
+    return std::move(links);
+  }
+
+ private:
+  static int band_of(const Link& link) {
+    constexpr float kBandsInAUnit = 256;
+    return static_cast<int>(std::floor(link.rank * kBandsInAUnit));
+  }
+
+  std::map<int, std::vector<Link>> bands_;
+  int taken_ = 0;
+};
+
 /// Tries the links, and leaves those that a later pass, with fewer sets and so a lower bar, may accept.
 bool follow_links(Clusters& clusters, compute::Metric metric, const Bar& bar, std::vector<Link>& links) {
-  constexpr float kRounding = 1e-4F;
-  tbb::parallel_sort(links);
-  links.erase(std::unique(links.begin(), links.end()), links.end());
-  std::priority_queue<Link> put_back;
-  std::vector<Link> too_weak;
+  Agenda agenda;
+  for (const Link& link : std::exchange(links, {})) agenda.add(link);
+  const auto weigh = [&](int a, int b) { return link_of(clusters, a, b, likeness(clusters, a, b, metric)); };
+  const auto is_due = [&](const Link& link) {
+    if (link.similarity < bar(clusters.traits(link.a), clusters.traits(link.b))) {
+      if (link.similarity >= bar.least()) links.push_back(link);
+      return false;
+    }
+    if (agenda.is_later(link)) agenda.add(link);
+    return !agenda.is_later(link);
+  };
   bool joined = false;
-  while (!links.empty() || !put_back.empty()) {
-    const bool again = links.empty() || (!put_back.empty() && links.back() < put_back.top());
-    const Link old = again ? put_back.top() : links.back();
-    again ? put_back.pop() : links.pop_back();
-    const int a = clusters.root(old.a);
-    const int b = clusters.root(old.b);
-    if (a == b) continue;
-    const float similarity = likeness(clusters, a, b, metric);
-    const Link link = link_of(clusters, a, b, similarity);
-    if (similarity < bar(clusters.traits(a), clusters.traits(b))) {
-      if (similarity >= bar.least()) too_weak.push_back(link);
-    } else if (link.rank < old.rank - kRounding) {
-      put_back.push(link);
-    } else {
-      joined = clusters.join(a, b) || joined;
+  while (!agenda.empty()) {
+    std::vector<Link> band = agenda.take(clusters);
+    tbb::parallel_for_each(band, [&](Link& link) { link = weigh(link.a, link.b); });
+    std::erase_if(band, std::not_fn(is_due));
+    std::sort(band.rbegin(), band.rend());
+    for (const Link& link : band) {
+      // A join before it in the band may have changed either set.
+      const int a = clusters.root(link.a);
+      const int b = clusters.root(link.b);
+      joined = (a != b && is_due(weigh(a, b)) && clusters.join(a, b)) || joined;
     }
   }
-  links = std::move(too_weak);
   return joined;
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
+#include "base/geometry.h"
 #include "gallery/grouping.h"
 #include "gallery/rows.h"
 
@@ -11,6 +13,15 @@ namespace mien::gallery {
 
 using sqlite::Database;
 using sqlite::Statement;
+
+namespace {
+
+/// Hands, ears and halves of faces can be sharp and large, and their embeddings all resemble each other.
+/// YuNet gives them up to 0.88, and 99 in 100 clear faces over 0.9. Other detectors' scores have other
+/// scales.
+float trust_in_yunet(float score) { return std::lerp(0.4F, 1.F, ramp(score, 0.82F, 0.92F)); }
+
+}  // namespace
 
 Id add_group(Database& database, Id person, bool settled) {
   // People and groups share one sequence, so that a number is never ambiguous.
@@ -51,8 +62,10 @@ GroupDraft::GroupDraft(Database& database, const describe::Matching& matching)
   std::vector<std::pair<Id, int>> sets_of_faces;
   std::vector<std::pair<Id, int>> sets_of_photos;
   std::vector<float> embedding;
+  const bool by_yunet = read_recipe(database).detector == "yunet";
   Statement row = database.query(
-      "SELECT face, photo, face_group, quality, person, embedding FROM sightings JOIN faces ON id = face "
+      "SELECT face, photo, face_group, quality, person, embedding, score FROM sightings JOIN faces ON id = "
+      "face "
       "ORDER BY face");
   while (row.step()) {
     const Id face = row.integer(0);
@@ -60,7 +73,7 @@ GroupDraft::GroupDraft(Database& database, const describe::Matching& matching)
     int set = set_of_group(row.integer(2));
     if (set < 0) set = add({.face = face, .person = row.integer(4)}, false);
     ++origins_[set].faces;
-    clusters_.add_face(set, embedding, row.real(3));
+    clusters_.add_face(set, embedding, std::min(row.real(3), by_yunet ? trust_in_yunet(row.real(6)) : 1));
     sets_of_faces.emplace_back(face, set);
     if (!row.is_null(1)) sets_of_photos.emplace_back(row.integer(1), set);
   }
