@@ -3,18 +3,16 @@
 
 #include "collection/indexer.h"
 
-#include <set>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/sha256.h"
 #include "collection/intake.h"
+#include "collection/origins.h"
 #include "collection/presence.h"
 #include "collection/regroup.h"
 #include "collection/tagging.h"
 #include "gallery/listing.h"
-#include "media/decode.h"
 #include "mien/system.h"
 
 namespace mien::collection {
@@ -22,17 +20,6 @@ namespace {
 
 using gallery::PhotoRecord;
 using gallery::sqlite::Database;
-
-/// Empty if the file cannot be read, which is reported when it is decoded.
-std::string digest_of(const DiskFile& file) {
-  try {
-    return sha256(read_file(file.path, media::kMaxPictureBytes));
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 class Indexer {
  public:
@@ -53,8 +40,10 @@ class Indexer {
       auto record = unseen_.extract(file.path);
       records.push_back(record ? std::optional(std::move(record.mapped())) : std::nullopt);
     }
+    const bool any_is_new =
+        !std::ranges::all_of(records, [](const auto& record) { return record.has_value(); });
     for (const auto& [path, photo] : unseen_) {
-      if (photo.error.empty()) unseen_by_size_.emplace(photo.stamp.size, &photo);
+      if (any_is_new && photo.error.empty()) origins_.add(photo);
     }
     for (std::size_t i = 0; i < records.size(); ++i) sort_out(survey_.files[i], records[i]);
     if (!to_read_.empty()) read_files();
@@ -93,7 +82,7 @@ class Indexer {
       report(file.path, file.error = record->error);
     } else if (is_stored && is_searched(*record) && is_unchanged(file, *record)) {
       ++(keep(file, *record) ? summary_.changed : summary_.unchanged);
-    } else if (const PhotoRecord* origin = record ? nullptr : take_origin(file)) {
+    } else if (const PhotoRecord* origin = record ? nullptr : origins_.take(file)) {
       keep(file, *origin);
       is_searched(*origin) ? void(++summary_.moved) : to_read_.push_back({&file, true});
     } else {
@@ -107,27 +96,6 @@ class Indexer {
   static bool is_unchanged(const DiskFile& file, const PhotoRecord& photo) {
     return file.stamp == photo.stamp ||
            (file.stamp.size == photo.stamp.size && digest_of(file) == photo.digest);
-  }
-
-  /// The stored photo that this new file was, before it was moved or renamed.
-  const PhotoRecord* take_origin(const DiskFile& file) {
-    const auto [first, last] = unseen_by_size_.equal_range(file.stamp.size);
-    auto found = std::find_if(first, last, [&](const auto& entry) {
-      const PhotoRecord& photo = *entry.second;
-      return photo.stamp == file.stamp && base_name(photo.path) == base_name(file.path) &&
-             is_gone(photo.path);
-    });
-    // A folder of uncompressed pictures has many of one size, and their names and times tell less.
-    if (first != last && (found == last || std::next(first) != last)) {
-      found = std::find_if(first, last, [digest = digest_of(file)](const auto& entry) {
-        return entry.second->digest == digest && is_gone(entry.second->path);
-      });
-    }
-    if (found == last) return nullptr;
-    const PhotoRecord* const origin = found->second;
-    unseen_by_size_.erase(found);
-    moved_.insert(origin);
-    return origin;
   }
 
   /// For a file with the content of a stored photo. Returns whether its tags were taken anew.
@@ -188,7 +156,7 @@ class Indexer {
     std::map<std::string, std::size_t> kept;
     for (const auto& [path, photo] : unseen_) {
       const auto holds = [&path = path](const std::string& root) { return is_within(path, root); };
-      if (moved_.contains(&photo) || std::ranges::none_of(survey_.roots, holds) || !is_gone(path)) continue;
+      if (origins_.is_taken(photo) || std::ranges::none_of(survey_.roots, holds) || !is_gone(path)) continue;
       if (!volumes_.is_present(photo.volume)) {
         ++kept[photo.volume];
         continue;
@@ -211,8 +179,7 @@ class Indexer {
   Survey survey_;
   Volumes volumes_;
   std::unordered_map<std::string, PhotoRecord> unseen_;  // Stored photos that the survey did not meet.
-  std::multimap<std::int64_t, const PhotoRecord*> unseen_by_size_;
-  std::set<const PhotoRecord*> moved_;
+  Origins origins_;
   std::vector<Reading> to_read_;
   IndexSummary summary_;
 };

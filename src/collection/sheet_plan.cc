@@ -53,7 +53,7 @@ void thin_out(Section& section, std::size_t count) {
 }  // namespace
 
 SheetPlan plan_sheet(std::span<const gallery::ListedPhoto> photos, std::size_t budget) {
-  constexpr std::size_t kFewestEach = 2;
+  constexpr std::size_t kFewestEach = 8;
   constexpr std::size_t kMostEach = 48;
   constexpr std::size_t kMostSingles = 1000;
   SheetPlan plan{sections_of(photos)};

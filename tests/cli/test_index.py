@@ -76,6 +76,21 @@ def test_follows_a_whole_collection_to_a_new_place(album, index, stored):
     assert stored() == before
 
 
+def test_files_alike_in_size_time_and_name_are_told_apart(photos, index, stored):
+    def save(folder, person):
+        Path(folder).mkdir(parents=True)
+        Image.open(photos[person][0]).save(f"{folder}/1.bmp")
+        os.utime(f"{folder}/1.bmp", (1, 1))
+
+    save("album/a", "Roy_Moore")
+    index()
+    before = stored()["a/1"]
+    shutil.rmtree("album/a")
+    save("album/b", "John_Snow")
+    assert index() == {"added": 1, "removed": 1}
+    assert stored()["b/1"]["box"] != before["box"]
+
+
 def test_a_missing_drive_deletes_nothing(mien, album, index, stored):
     (album / "John_Snow").rename("drive")
     (album / "John_Snow").symlink_to("../drive")
