@@ -48,17 +48,28 @@ struct Parse {
   int open_quote = 0;  ///< The line of a record whose quotation never ends.
 };
 
-Parse parse(std::string_view text, char separator) {
+Parse parse(std::string_view text, char separator, const std::string& path) {
+  constexpr std::size_t kMaxFields = 10'000'000;
   Parse result;
   int line = 1;
   CsvRecord record = {line};
   std::string field;
   bool quoted = false;
-  const auto end_field = [&] { record.fields.push_back(trimmed(std::exchange(field, {}))); };
+  std::size_t blanks = 0;  // How much of the field's start is known to be white space.
+  std::size_t fields = 0;
+  const auto is_blank = [&] {
+    blanks = std::min(field.find_first_not_of(" \t\n\v\f\r", blanks), field.size());
+    return blanks == field.size();
+  };
+  const auto end_field = [&] {
+    if (++fields > kMaxFields) fail("{}: the file has more than the limit of {} fields", path, kMaxFields);
+    record.fields.push_back(trimmed(std::exchange(field, {})));
+    blanks = 0;
+  };
   const auto end_record = [&] {
     end_field();
     while (!record.fields.empty() && record.fields.back().empty()) record.fields.pop_back();
-    if (!record.fields.empty()) result.records.push_back(record);
+    if (!record.fields.empty()) result.records.push_back(std::move(record));
     record = {line};
   };
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -68,7 +79,7 @@ Parse parse(std::string_view text, char separator) {
     if (ends_line) ++line;
     if (c == '"' && quoted && next == '"') {
       field += text[++i];
-    } else if (c == '"' && (quoted || trimmed(field).empty())) {
+    } else if (c == '"' && (quoted || is_blank())) {
       quoted = !quoted;
     } else if (c == separator && !quoted) {
       end_field();
@@ -96,7 +107,7 @@ std::vector<CsvRecord> read_csv(const std::string& path) {
   Parse best;
   std::ptrdiff_t most = -1;
   for (const char separator : {'\t', ';', '|', ','}) {
-    Parse candidate = parse(text, separator);
+    Parse candidate = parse(text, separator, path);
     const std::ptrdiff_t parted = std::ranges::count_if(
         candidate.records, [](const CsvRecord& record) { return record.fields.size() > 1; });
     if (parted <= most) continue;

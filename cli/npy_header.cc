@@ -83,7 +83,11 @@ NpyHeader parse_npy_header(std::string_view text) {
     } else if (key == "fortran_order") {
       header.fortran_order = scanner.boolean();
     } else {
-      scanner.items("(", ")", [&] { header.shape.push_back(scanner.length()); });
+      scanner.items("(", ")", [&] {
+        constexpr std::size_t kMaxAxes = 8;
+        if (header.shape.size() == kMaxAxes) fail("the array has more than the limit of {} axes", kMaxAxes);
+        header.shape.push_back(scanner.length());
+      });
     }
   });
   if (!missing.empty()) fail_as_damaged();

@@ -26,19 +26,44 @@ std::uint64_t header_length(std::span<const std::uint8_t> bytes) {
   return length;
 }
 
+/// A header has three levels. Each one costs the parser memory, so they are counted first.
+void check_nesting(std::span<const std::uint8_t> text) {
+  constexpr int kMaxDepth = 8;
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::uint8_t c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (!quoted && (c == '[' || c == '{')) ++depth;
+    if (!quoted && (c == ']' || c == '}')) --depth;
+    if (depth > kMaxDepth) fail("the file's header is nested deeper than the limit of {}", kMaxDepth);
+  }
+}
+
+/// The library would cast any other number, which is undefined when that is out of range.
+std::vector<std::uint64_t> whole_numbers(const json& list) {
+  if (!list.is_array() ||
+      !std::all_of(list.begin(), list.end(), [](const json& each) { return each.is_number_unsigned(); }))
+    fail("the file is damaged (a tensor's shape or place is not in whole numbers)");
+  return list.get<std::vector<std::uint64_t>>();
+}
+
 /// `unread` keeps overlapping tensors from taking more memory than the file.
 Safetensors::Tensor decode_tensor(const json& entry, std::span<const std::uint8_t> data,
                                   std::size_t& unread) {
   if (entry.at("dtype").get<std::string>() != "F32") fail("a tensor is not of float32");
-  const auto begin = entry.at("data_offsets").at(0).get<std::uint64_t>();
-  const auto end = entry.at("data_offsets").at(1).get<std::uint64_t>();
+  const std::vector<std::uint64_t> offsets = whole_numbers(entry.at("data_offsets"));
+  if (offsets.size() != 2) fail("the file is damaged (a tensor needs two offsets)");
+  const std::uint64_t begin = offsets[0];
+  const std::uint64_t end = offsets[1];
   if (end > data.size()) fail("the file is cut off");
   if (begin > end || end - begin > unread) fail("the file is damaged (its tensors overlap)");
   unread -= end - begin;
 
   Safetensors::Tensor tensor;
   double size = sizeof(float);
-  for (const auto side : entry.at("shape").get<std::vector<std::uint64_t>>()) {
+  for (const auto side : whole_numbers(entry.at("shape"))) {
     if (side > std::numeric_limits<int>::max()) fail("the file is damaged (a tensor is too large)");
     tensor.shape.push_back(static_cast<int>(side));
     size *= static_cast<double>(side);
@@ -58,11 +83,15 @@ bool is_safetensors(std::span<const std::uint8_t> bytes) {
 
 Safetensors decode_safetensors(std::span<const std::uint8_t> bytes) {
   if (bytes.empty()) fail("the file is empty");
+  const bool has_header = bytes.size() > kLengthBytes && bytes[kLengthBytes] == '{';
+  const std::uint64_t length = has_header ? header_length(bytes) : 0;
+  if (length > kMaxHeaderBytes && length < bytes.size())
+    fail("the file's header is larger than the limit of {} MiB", kMaxHeaderBytes >> 20);
   if (!is_safetensors(bytes)) fail("this is not a safetensors file");
-  const std::uint64_t length = header_length(bytes);
   if (length > bytes.size() - kLengthBytes) fail("the file is cut off");
   const std::span text = bytes.subspan(kLengthBytes, length);
   const std::span data = bytes.subspan(kLengthBytes + length);
+  check_nesting(text);
 
   Safetensors content;
   std::size_t unread = data.size();

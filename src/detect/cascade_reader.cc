@@ -14,6 +14,16 @@ using compute::Cascade;
 
 constexpr std::string_view kSpace = " \t\r\n";
 
+constexpr std::size_t kMaxCascadeNodes = 100'000;  // OpenCV's largest has 8,468.
+
+struct DepthCheck final : pugi::xml_tree_walker {
+  static constexpr int kMaxDepth = 16;  // A cascade has 7 levels.
+
+  bool for_each(pugi::xml_node& node) override {
+    return depth() < kMaxDepth || node.type() != pugi::node_element;
+  }
+};
+
 std::string_view word_in(pugi::xml_node element) {
   std::string_view text = element.text().get();
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
@@ -66,6 +76,8 @@ Cascade::Rectangle read_rectangle(pugi::xml_node element, const Cascade& cascade
 std::vector<Cascade::Node> read_features(pugi::xml_node list, const Cascade& cascade) {
   std::vector<Cascade::Node> features;
   for (const pugi::xml_node element : list.children("_")) {
+    if (features.size() == kMaxCascadeNodes)
+      fail("the cascade has more than the limit of {} features", kMaxCascadeNodes);
     Cascade::Node& feature = features.emplace_back();
     if (cascade.is_lbp) {
       feature.rectangles[0] = read_rectangle(element.child("rect"), cascade, false);
@@ -93,6 +105,8 @@ void add_tree(pugi::xml_node element, const std::vector<Cascade::Node>& features
     fail("a tree has {} numbers, not a multiple of {}", numbers.size(), stride);
   if (size > Cascade::kMaxTreeNodes)
     fail("a tree has {} nodes; the limit is {}", size, Cascade::kMaxTreeNodes);
+  if (cascade.nodes.size() + size > kMaxCascadeNodes)
+    fail("the cascade has more than the limit of {} nodes", kMaxCascadeNodes);
 
   for (int index = 0; index < size; ++index) {
     const std::span own = std::span(numbers).subspan(static_cast<std::size_t>(index) * stride, stride);
@@ -156,6 +170,8 @@ Cascade read_cascade(std::span<const std::uint8_t> bytes) {
   if (const pugi::xml_parse_result result = document.load_buffer(bytes.data(), bytes.size()); !result) {
     fail("the XML is damaged at byte {} ({})", result.offset, result.description());
   }
+  if (DepthCheck check; !document.traverse(check))
+    fail("the XML is nested deeper than the limit of {}", DepthCheck::kMaxDepth);
   const pugi::xml_node root = document.child("opencv_storage").first_child();
   if (!root.child("size").empty()) fail("this cascade is in the format of OpenCV 1, which is not supported");
   const std::string_view kind = word_in(root.child("featureType"));

@@ -67,6 +67,26 @@ std::vector<float> Value::reals() const {
 
 Shape Value::integers() const { return std::move(copy_of(*this, true)->integers); }
 
+Builder::Builder(const Model& model) : allowance_(model.allowance) {
+  const auto allow_for = [&](const auto& numbers) {
+    constexpr std::int64_t kPassesOverAWeight = 16;
+    allowance_ += kPassesOverAWeight * (std::ssize(numbers.reals) + std::ssize(numbers.integers));
+  };
+  for (const auto& [name, array] : model.weights) allow_for(*array);
+  for (const Node& node : model.nodes) {
+    for (const auto& [name, attribute] : node.attributes) {
+      allow_for(attribute);
+      if (attribute.array) allow_for(*attribute.array);
+    }
+  }
+}
+
+void Builder::spend(std::int64_t elements) {
+  spent_ += elements;
+  if (spent_ > allowance_)
+    fail("the network computes too many constants; the limit for this file is {} elements", allowance_);
+}
+
 int Builder::add_tensor(Role role, std::int64_t elements) {
   if (elements == 0) fail("a result has no elements");
   program.tensors.push_back({role, elements});
@@ -81,6 +101,7 @@ Map Builder::add_map(std::int64_t count, std::int64_t height, std::int64_t width
 }
 
 Value Builder::add_step(Step step, const View& result) {
+  if (program.steps.size() == kMaxSteps) fail("the network needs more than the limit of {} steps", kMaxSteps);
   program.steps.push_back(std::move(step));
   return {.view = result, .open_step = static_cast<int>(program.steps.size()) - 1};
 }
@@ -95,6 +116,7 @@ Value Builder::settled(const Value& value) {
 
 View Builder::readable(const Value& value) {
   if (!value.constant) return value.view;
+  spend(element_count(value.shape()));
   const int tensor = add_tensor(Role::kConstant, element_count(value.shape()));
   program.tensors[tensor].values = value.reals();
   return View::row_major(tensor, value.shape());
@@ -139,6 +161,7 @@ Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds)
   const Shape shape = broadcast_shape(a.shape(), b.shape());
   if (a.constant && b.constant) {
     if (shape != a.shape() && shape != b.shape()) check_folded_size(shape);
+    spend(element_count(shape));
     auto result = Array::make(shape, a.constant->is_integer);
     evaluate(op, a, b, bounds, *result, View::row_major(-1, shape));
     return Value::of(result);
@@ -168,7 +191,10 @@ Value Builder::reduce(Op op, const Value& value, const std::vector<int>& axes) {
 }
 
 Value Builder::row_major_copy(const Value& value) {
-  if (value.constant) return Value::of(copy_of(value, value.constant->is_integer));
+  if (value.constant) {
+    spend(element_count(value.shape()));
+    return Value::of(copy_of(value, value.constant->is_integer));
+  }
   const View out =
       View::row_major(add_tensor(Role::kActivation, element_count(value.shape())), value.shape());
   return add_step(Elementwise{Op::kCopy, out, value.view, value.view}, out);
@@ -181,9 +207,12 @@ Value Builder::reshape(const Value& value, const Shape& shape) {
 }
 
 Value Builder::assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps) {
+  constexpr std::int64_t kCostOfAPart = 128;  // In elements that take as long.
+  spend(kCostOfAPart * std::ssize(parts));
   const auto variable = std::ranges::find_if(parts, [](const Part& part) { return !part.value.constant; });
   if (variable == parts.end()) {
     check_folded_size(shape);
+    spend(element_count(shape));
     auto result = Array::make(shape, parts[0].value.constant->is_integer);
     for (const Part& part : parts) {
       evaluate(Op::kCopy, part.value, part.value, {}, *result, part_of(View::row_major(-1, shape), part));

@@ -49,9 +49,16 @@ void check_folded_size(const Shape& shape);
 /// Collects a program's tensors and steps. Operations on constants are done at once, and leave no step.
 class Builder {
  public:
+  static constexpr std::size_t kMaxSteps = 20'000;
+
+  explicit Builder(const Model& model);
+
   Program program;
   /// Whether some operator treats the first axis as more than a list of independent samples.
   bool mixes_samples = false;
+
+  /// Notes work on so many elements of constants, before it is done. Throws past the model's allowance.
+  void spend(std::int64_t elements);
 
   int add_tensor(Role role, std::int64_t elements);
   Map add_map(std::int64_t count, std::int64_t height, std::int64_t width, std::int64_t channels);
@@ -93,6 +100,9 @@ class Builder {
   /// Room for a result: as feature maps if `like` has its channels innermost, or else row-major.
   View add_result(const Shape& shape, const Value& like);
   bool has_spare_elements(const View& view) const;
+
+  std::int64_t allowance_;
+  std::int64_t spent_ = 0;
 };
 
 }  // namespace mien::graph

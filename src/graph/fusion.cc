@@ -7,7 +7,7 @@ namespace mien::graph {
 namespace {
 
 /// The numbers of `constant`, if it has one for each channel (axis 1) of `value`, or one for all.
-std::optional<std::vector<float>> per_channel(const Value& value, const Value& constant) {
+std::optional<std::vector<float>> per_channel(Builder& builder, const Value& value, const Value& constant) {
   if (!constant.constant || value.rank() < 2) return std::nullopt;
   if (broadcast_shape(value.shape(), constant.shape()) != value.shape()) return std::nullopt;
   View view = constant.view.broadcast(value.shape());
@@ -16,6 +16,7 @@ std::optional<std::vector<float>> per_channel(const Value& value, const Value& c
     if (view.shape[axis] > 1 && view.strides[axis] != 0) return std::nullopt;
     view.shape[axis] = 1;
   }
+  builder.spend(view.shape[1]);
   std::vector<float> numbers = constant.with(view).reals();
   if (!std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); })) return std::nullopt;
   return numbers;
@@ -34,8 +35,9 @@ bool fold(Op op, const std::vector<float>& operands, std::vector<float>& scaled,
 
 bool has_activation(const Conv& conv) { return !conv.slopes.empty() || conv.bounds != Bounds{}; }
 
-bool fold_into(Conv& conv, Op op, const std::vector<float>& operands) {
+bool fold_into(Builder& builder, Conv& conv, Op op, const std::vector<float>& operands) {
   if (has_activation(conv)) return false;
+  if (op == Op::kMul || op == Op::kDiv) builder.spend(std::ssize(conv.weights));
   if (op != Op::kPRelu) return conv.residual < 0 && fold(op, operands, conv.weights, conv.bias);
   conv.slopes = operands;
   return true;
@@ -49,7 +51,7 @@ std::optional<Value> add_channelwise(Builder& builder, const Map& map, Op op,
             .depthwise = true,
             .weights = std::vector(operands.size(), 1.F),
             .bias = std::vector(operands.size(), 0.F)};
-  if (!fold_into(conv, op, operands)) return std::nullopt;
+  if (!fold_into(builder, conv, op, operands)) return std::nullopt;
   conv.output = builder.add_map(map.count, map.height, map.width, map.channels);
   const View result = view_of(conv.output);
   return builder.add_step(std::move(conv), result);
@@ -57,7 +59,7 @@ std::optional<Value> add_channelwise(Builder& builder, const Map& map, Op op,
 
 std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, const Value& constant) {
   if (value.constant) return std::nullopt;
-  const auto operands = per_channel(value, constant);
+  const auto operands = per_channel(builder, value, constant);
   if (!operands) return std::nullopt;
 
   if (value.view.tensor == Program::kInputTensor && value.rank() == 4 &&
@@ -68,7 +70,8 @@ std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, 
     if (!fold(op, *operands, result.pending->scale, result.pending->bias)) return std::nullopt;
     return result;
   }
-  if (Conv* conv = builder.open_step<Conv>(value); conv != nullptr && fold_into(*conv, op, *operands))
+  if (Conv* conv = builder.open_step<Conv>(value);
+      conv != nullptr && fold_into(builder, *conv, op, *operands))
     return value;
   const std::optional<Map> map = builder.map_in_place(value);
   return map ? add_channelwise(builder, *map, op, *operands) : std::nullopt;
@@ -84,6 +87,7 @@ std::optional<Value> add_residual(Builder& builder, Kind& step, const Value& val
     step.residual = other.view.tensor;
     return value;
   }
+  if constexpr (std::is_same_v<Kind, Conv>) builder.spend(std::ssize(step.weights));
   Kind later = step;
   later.residual = other.view.tensor;
   later.output.tensor =

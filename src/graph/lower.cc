@@ -7,15 +7,28 @@
 
 #include "base/error.h"
 #include "graph/fusion.h"
+#include "graph/memory_plan.h"
 #include "graph/operators.h"
 
 namespace mien::graph {
 namespace {
 
+/// Each tensor may be within its limit, and all of them together far beyond any machine.
+void check_memory(const Program& program) {
+  constexpr std::int64_t kMaxAtOnce = 4 * kMaxElements;
+  std::int64_t in_all = 0;
+  for (const TensorInfo& tensor : program.tensors) in_all += tensor.elements;
+  if (in_all <= kMaxAtOnce) return;
+  std::int64_t at_once = plan_memory(program, find_chains(program, [](Chain) { return false; })).size;
+  for (const Output& output : program.outputs) at_once += program.tensors[output.tensor].elements;
+  if (at_once > kMaxAtOnce)
+    fail("the network holds {} elements at once for one sample; the limit is {}", at_once, kMaxAtOnce);
+}
+
 /// Walks a model's nodes in order, with a known input, and builds the program.
 class Lowering {
  public:
-  Lowering(const Model& model, const Value& input, bool pixel_input) {
+  Lowering(const Model& model, const Value& input, bool pixel_input) : builder_(model) {
     builder_.program.pixel_input = pixel_input;
     builder_.add_tensor(Role::kInput, element_count(input.shape()));
     for (const Node& node : model.nodes) {
@@ -33,6 +46,7 @@ class Lowering {
     fold_affine_steps(builder_.program);
     remove_dead_steps(builder_.program);
     merge_narrow_siblings(builder_.program);
+    check_memory(builder_.program);
   }
 
   bool mixes_samples() const { return builder_.mixes_samples; }
@@ -67,6 +81,10 @@ class Lowering {
     Call call{builder_, node, opset};
     for (const std::string& name : node.inputs) {
       call.inputs.push_back(name.empty() ? std::nullopt : std::optional(value_of(name)));
+    }
+    // Later inputs are weights and parameters, which are read whole. The first may only get another view.
+    for (std::size_t i = 1; i < call.inputs.size(); ++i) {
+      if (call.has(i) && call.inputs[i]->constant) builder_.spend(element_count(call.inputs[i]->shape()));
     }
     note_use_of_shapes(node, call);
     define(node.outputs[0], find_operator(node.op)(call));

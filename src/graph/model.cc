@@ -25,8 +25,8 @@ void Array::set(std::int64_t index, double value) {
 }
 
 std::int64_t Node::integer(std::string_view name, std::int64_t fallback) const {
-  const Shape values = integers(name);
-  return values.empty() ? fallback : values[0];
+  const auto found = attributes.find(name);
+  return found == attributes.end() || found->second.integers.empty() ? fallback : found->second.integers[0];
 }
 
 Shape Node::integers(std::string_view name, const Shape& fallback) const {

@@ -58,6 +58,8 @@ struct Model {
   std::vector<std::string> outputs;
   std::vector<Node> nodes;
   std::map<std::string, std::shared_ptr<const Array>> weights;
+  /// How many elements of constants its preparation may go through, beyond a multiple of the file's own.
+  std::int64_t allowance = 1 << 26;
 };
 
 inline constexpr std::size_t kMaxNodes = 100'000;

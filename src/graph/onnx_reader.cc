@@ -157,15 +157,35 @@ void read_input(Message value_info, Model& model) {
   const Message tensor_type = child(child(value_info, 2), 1);
   if (number_field(tensor_type, 1) != kFloat) fail("the input '{}' is not float32", name);
   for (Message shape = child(tensor_type, 2); shape.next(1, Wire::length_delimited);) {
+    if (model.input_shape.size() == kMaxRank)
+      fail("the input '{}' has more than the limit of {} axes", name, kMaxRank);
     const std::int64_t length = number_field(shape.get_message(), 1);
     model.input_shape.push_back(length > 0 ? length : Model::kAnyLength);
   }
 }
 
+/// A name or an attribute takes far more memory than its bytes in the file, so they are counted first.
+void check_graph_size(Message graph) {
+  constexpr std::size_t kMaxEntries = 20 * kMaxNodes;
+  std::size_t entries = 0;
+  const auto count_entry = [&] {
+    if (++entries > kMaxEntries)
+      fail("the network has more than the limit of {} names, attributes and weights", kMaxEntries);
+  };
+  for (std::size_t nodes = 0; graph.next(); count_entry()) {
+    if (graph.tag_and_type() != block(1)) {
+      graph.skip();
+      continue;
+    }
+    if (++nodes > kMaxNodes) fail("the network has more than the limit of {} nodes", kMaxNodes);
+    for (Message node = graph.get_message(); node.next(); node.skip()) count_entry();
+  }
+}
+
 void read_graph(Message graph, Model& model) {
+  check_graph_size(graph);
   std::set<std::string> unsupported;
   for (Message nodes = graph; nodes.next(1, Wire::length_delimited);) {
-    if (model.nodes.size() == kMaxNodes) fail("the network has more than the limit of {} nodes", kMaxNodes);
     const Node& node = model.nodes.emplace_back(read_node(nodes.get_message()));
     if (find_operator(node.op) == nullptr) unsupported.insert(node.op);
   }

@@ -84,4 +84,11 @@ std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel
   return {slide, static_cast<int>(outputs)};
 }
 
+void check_padded_size(const Map& map, std::int64_t pitch, const Slide& rows, const Slide& columns) {
+  about("with its padding", [&] {
+    element_count({map.height + rows.pad_before + rows.pad_after,
+                   map.width + columns.pad_before + columns.pad_after, pitch});
+  });
+}
+
 }  // namespace mien::graph

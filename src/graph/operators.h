@@ -48,4 +48,7 @@ Slide read_window(const Node& node, int axis, std::int64_t kernel);
 /// The same with automatic padding worked out for an input of `length`, and the output's length.
 std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length);
 
+/// Back ends index a map together with its padding, so that too must be within a tensor's limit.
+void check_padded_size(const Map& map, std::int64_t pitch, const Slide& rows, const Slide& columns);
+
 }  // namespace mien::graph

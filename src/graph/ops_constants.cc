@@ -22,6 +22,7 @@ Value constant(Call& call) {
 
 Value constant_of_shape(Call& call) {
   const Value fill = call.node.has("value") ? call.builder.reshape(constant(call), {}) : Value::of(0);
+  call.builder.spend(element_count(call.unsettled(0).shape()));
   return fill.expanded(call.input(0).integers());
 }
 
@@ -43,6 +44,7 @@ Value cast(Call& call) {
   constexpr int kDouble = 11;
   Value input = call.input(0);
   const std::int64_t type = call.node.integer("to", 0);
+  if (input.constant) call.builder.spend(element_count(input.shape()));
   if (type == kFloat || type == kDouble)
     return input.constant ? Value::of(input.reals(), input.shape()) : input;
   if (!input.constant || (type != kInt32 && type != kInt64))
@@ -53,6 +55,7 @@ Value cast(Call& call) {
 /// The numbers of the call's constant input `index`, repeated to fill `shape`.
 std::vector<double> numbers_of(Call& call, std::size_t index, const Shape& shape) {
   const Value value = call.input(index).expanded(shape);
+  if (value.constant) call.builder.spend(element_count(value.shape()));
   if (value.constant && value.constant->is_integer) {
     const Shape integers = value.integers();
     return {integers.begin(), integers.end()};
@@ -61,8 +64,10 @@ std::vector<double> numbers_of(Call& call, std::size_t index, const Shape& shape
   return {reals.begin(), reals.end()};
 }
 
-Value tabulate(const Shape& shape, bool as_integers, const std::function<double(std::int64_t)>& element) {
+Value tabulate(Builder& builder, const Shape& shape, bool as_integers,
+               const std::function<double(std::int64_t)>& element) {
   check_folded_size(shape);
+  builder.spend(element_count(shape));
   auto result = Array::make(shape, as_integers);
   for (std::int64_t index = 0, count = element_count(shape); index < count; ++index)
     result->set(index, element(index));
@@ -74,7 +79,7 @@ Value comparison(Call& call) {
   const Shape shape = broadcast_shape(call.unsettled(0).shape(), call.unsettled(1).shape());
   const std::vector<double> a = numbers_of(call, 0, shape);
   const std::vector<double> b = numbers_of(call, 1, shape);
-  return tabulate(shape, true, [&](std::int64_t i) { return Relation()(a[i], b[i]) ? 1 : 0; });
+  return tabulate(call.builder, shape, true, [&](std::int64_t i) { return Relation()(a[i], b[i]) ? 1 : 0; });
 }
 
 Value where(Call& call) {
@@ -83,7 +88,7 @@ Value where(Call& call) {
   const std::vector<double> condition = numbers_of(call, 0, shape);
   const std::vector<double> a = numbers_of(call, 1, shape);
   const std::vector<double> b = numbers_of(call, 2, shape);
-  return tabulate(shape, call.unsettled(1).constant->is_integer,
+  return tabulate(call.builder, shape, call.unsettled(1).constant->is_integer,
                   [&](std::int64_t i) { return condition[i] != 0 ? a[i] : b[i]; });
 }
 
@@ -98,7 +103,8 @@ Value range(Call& call) {
   const double count = std::ceil((number(1) - start) / step);
   if (!(count <= kMaxElements))
     fail("the range from {} to {} in steps of {} is too long", start, number(1), step);
-  return tabulate({static_cast<std::int64_t>(std::max(count, 0.))}, call.unsettled(0).constant->is_integer,
+  return tabulate(call.builder, {static_cast<std::int64_t>(std::max(count, 0.))},
+                  call.unsettled(0).constant->is_integer,
                   [&](std::int64_t i) { return start + static_cast<double>(i) * step; });
 }
 

@@ -32,11 +32,13 @@ Source source_of(const Value& input) {
 }
 
 /// From ONNX's [outputs][channels of a group][taps] to Conv's order. Groups become blocks of a dense matrix.
-std::vector<float> reorder_weights(const Value& weights, std::int64_t groups, bool depthwise) {
+std::vector<float> reorder_weights(Builder& builder, const Value& weights, std::int64_t groups,
+                                   bool depthwise) {
   const std::int64_t outputs = weights.shape()[0];
   const std::int64_t group_channels = weights.shape()[1];
   const std::int64_t taps = weights.shape()[2] * weights.shape()[3];
   const std::int64_t channels = depthwise ? 1 : group_channels * groups;
+  builder.spend(element_count({taps, channels, outputs}));
   const std::vector<float> source = weights.reals();
   std::vector<float> result(element_count({taps, channels, outputs}));
   const float* next = source.data();
@@ -67,8 +69,9 @@ Value add_convolution(Call& call, const Value& input, const Value& weights, cons
     conv.input = call.builder.as_map(input);
     conv.depthwise = groups == channels && groups == outputs;
   }
+  check_padded_size(conv.input, conv.source ? channels : conv.input.pitch(), conv.rows, conv.columns);
   conv.output = call.builder.add_map(input.shape()[0], height, width, outputs);
-  conv.weights = reorder_weights(weights, groups, conv.depthwise);
+  conv.weights = reorder_weights(call.builder, weights, groups, conv.depthwise);
   conv.bias = bias.reals();
   const View result = view_of(conv.output);
   return call.builder.add_step(std::move(conv), result);
@@ -97,17 +100,20 @@ Value add_grouped(Call& call, const Value& input, const Value& weights, const Va
   return call.builder.assemble(shape, parts, false);
 }
 
-void check_two_dimensions(const Value& input, const Value& weights) {
+void check_operands(const Value& input, const Value& weights) {
   if (input.rank() != 4 || weights.rank() != 4) {
     fail("the input has the shape {}; only 2-D convolutions are supported", to_text(input.shape()));
   }
+  if (!weights.constant) fail("weights that depend on the picture are not supported");
+  if (element_count(weights.shape()) == 0)
+    fail("the weights, {}, have no elements", to_text(weights.shape()));
 }
 
 Value convolution(Call& call) {
   const Value& input = call.unsettled(0);
   const Value weights = call.input(1);
   const std::int64_t groups = call.node.integer("group", 1);
-  check_two_dimensions(input, weights);
+  check_operands(input, weights);
   const std::int64_t channels = input.shape()[1];
   const std::int64_t outputs = weights.shape()[0];
   if (groups < 1 || groups > channels || weights.shape()[1] * groups != channels || outputs % groups != 0) {
@@ -153,7 +159,7 @@ Value transposed_convolution(Call& call) {
   const Value input = call.input(0);
   const Value weights = call.input(1);
   const std::int64_t groups = call.node.integer("group", 1);
-  check_two_dimensions(input, weights);
+  check_operands(input, weights);
   if (groups < 1 || weights.shape()[0] != input.shape()[1] || weights.shape()[0] % groups != 0) {
     fail("weights of {} in {} group(s) do not fit an input of {}", to_text(weights.shape()), groups,
          to_text(input.shape()));

@@ -77,6 +77,7 @@ Value slice(Call& call) {
   if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
     fail("starts, ends, axes and steps differ in length");
   }
+  if (std::ssize(starts) > input.rank()) fail("there are {} starts for {} axes", starts.size(), input.rank());
   View view = input.view;
   for (std::size_t i = 0; i < starts.size(); ++i) {
     const int axis = call.axis_of(input, axes[i]);

@@ -9,6 +9,7 @@ namespace mien::graph {
 namespace {
 
 Value add_pool(Builder& builder, Pool pool, int height, int width) {
+  check_padded_size(pool.input, pool.input.pitch(), pool.rows, pool.columns);
   pool.output = builder.add_map(pool.input.count, height, width, pool.input.channels);
   return builder.add_step(pool, view_of(pool.output));
 }
@@ -112,6 +113,7 @@ Value resize(Call& call) {
     fail("only height and width can be resized");
 
   step.output = call.builder.add_map(shape[0], shape[2], shape[3], shape[1]);
+  call.builder.spend(shape[2] + shape[3]);
   const auto blends = [&](int axis, int inputs, int outputs) {
     return sampling.blends(inputs, outputs, sized ? static_cast<double>(outputs) / inputs : factors[axis]);
   };

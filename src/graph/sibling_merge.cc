@@ -10,24 +10,29 @@ using Branch = std::vector<Conv*>;
 
 bool is_plain(const Conv& conv) { return conv.residual < 0 && conv.slopes.empty() && !conv.source; }
 
-std::vector<Step*> readers_of(Program& program, int tensor) {
-  std::vector<Step*> readers;
+/// For each tensor, the steps that read it.
+using Readers = std::vector<std::vector<Step*>>;
+
+Readers find_readers(Program& program) {
+  Readers readers(program.tensors.size());
   for (Step& step : program.steps) {
-    if (std::ranges::count(inputs_of(step), tensor) > 0) readers.push_back(&step);
+    for (const int tensor : inputs_of(step)) {
+      if (readers[tensor].empty() || readers[tensor].back() != &step) readers[tensor].push_back(&step);
+    }
   }
   return readers;
 }
 
-Branch branch_from(Program& program, Step& step) {
+Branch branch_from(const Readers& readers_of, Step& step) {
   Conv* conv = std::get_if<Conv>(&step);
   if (conv == nullptr || !is_plain(*conv) || conv->output.channels >= kChannelGroup) return {};
   if (conv->depthwise) return {};
   Branch branch = {conv};
-  std::vector<Step*> readers = readers_of(program, conv->output.tensor);
+  std::vector<Step*> readers = readers_of[conv->output.tensor];
   if (Conv* next = readers.size() == 1 ? std::get_if<Conv>(readers[0]) : nullptr) {
     if (!next->depthwise || !is_plain(*next) || next->input.channels != conv->output.channels) return {};
     branch.push_back(next);
-    readers = readers_of(program, next->output.tensor);
+    readers = readers_of[next->output.tensor];
   }
   const auto is_elementwise = [](const Step* reader) { return std::holds_alternative<Elementwise>(*reader); };
   return !readers.empty() && std::ranges::all_of(readers, is_elementwise) ? branch : Branch{};
@@ -58,9 +63,9 @@ void append_outputs(Conv& conv, const Conv& extra) {
 }
 
 /// Moves `guest`'s channels into `host`, which leaves `guest` without readers.
-void merge(Program& program, const Branch& host, const Branch& guest) {
+void merge(const Readers& readers_of, const Branch& host, const Branch& guest) {
   const int old_tensor = guest.back()->output.tensor;
-  for (Step* reader : readers_of(program, old_tensor)) {
+  for (Step* reader : readers_of[old_tensor]) {
     auto& elementwise = std::get<Elementwise>(*reader);
     for (View* view : {&elementwise.a, &elementwise.b}) {
       if (view->tensor != old_tensor) continue;
@@ -74,9 +79,10 @@ void merge(Program& program, const Branch& host, const Branch& guest) {
 }  // namespace
 
 void merge_narrow_siblings(Program& program) {
+  const Readers readers_of = find_readers(program);
   std::vector<Branch> hosts;
   for (Step& step : program.steps) {
-    const Branch branch = branch_from(program, step);
+    const Branch branch = branch_from(readers_of, step);
     if (branch.empty()) continue;
     // The host must be complete before the guest's readers run.
     const auto host = std::ranges::find_if(
@@ -84,7 +90,7 @@ void merge_narrow_siblings(Program& program) {
     if (host == hosts.end()) {
       hosts.push_back(branch);
     } else {
-      merge(program, *host, branch);
+      merge(readers_of, *host, branch);
     }
   }
   remove_dead_steps(program);

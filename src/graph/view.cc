@@ -22,6 +22,7 @@ std::int64_t element_count(const Shape& shape) {
 }
 
 std::string to_text(const Shape& shape) {
+  if (shape.size() > kMaxRank) return fmt::format("{} axes", shape.size());
   return shape.empty() ? "a scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }
 

@@ -1,5 +1,6 @@
 #include "video/y4m.h"
 
+#include <algorithm>
 #include <charconv>
 #include <sstream>
 
@@ -69,10 +70,16 @@ bool Y4mReader::read(Frame& frame) {
   const std::optional<std::string> line = inflow_.read_line();
   if (!line || !line->starts_with("FRAME")) fail("the video is cut off or damaged at frame {}", next_);
   const FrameFormat& format = frame.format = info_.format;
-  frame.bytes.resize(format.bytes());
   const std::size_t stored = grey_ ? format.plane_start(1) * (format.depth > 8 ? 2 : 1) : format.bytes();
-  if (inflow_.read(std::span(frame.bytes).first(stored)) < stored)
-    fail("the video is cut off at frame {}", next_);
+  // A new frame grows as its data comes, so that a header alone cannot claim gigabytes.
+  constexpr std::size_t kFirstStep = 1 << 22;
+  for (std::size_t done = 0, end = 0; done < stored; done = end) {
+    end = std::min(stored, std::max({kFirstStep, 4 * done, frame.bytes.size()}));
+    frame.bytes.resize(std::max(end, frame.bytes.size()));
+    if (inflow_.read(std::span(frame.bytes).subspan(done, end - done)) < end - done)
+      fail("the video is cut off at frame {}", next_);
+  }
+  frame.bytes.resize(format.bytes());
   if (grey_) {
     frame.with_samples([&](auto* samples) {
       std::fill(samples + format.plane_start(1), samples + format.plane_start(FrameFormat::kPlanes),

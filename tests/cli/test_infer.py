@@ -81,6 +81,7 @@ def test_types_in_each_order_and_version(infer, doubler, code):
         ),
         (with_header("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}"), "header is damaged"),
         (with_header("{'descr': '<f4', 'fortran_order': False}"), "header is damaged"),
+        (npy_bytes(np.zeros(9 * [1])), "limit of 8 axes"),
         (with_header("{'descr': '<f4"), "header is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -85,6 +85,12 @@ def test_a_list_gives_the_folders_model(train, people, header, row, encoding):
     assert Path("model.safetensors").read_bytes() == expected
 
 
+def test_a_hostile_list_is_refused_quickly(train, place):
+    quotes = place("quotes.csv", b" " * 2**20 + b"a" + b'"' * 2**20)
+    assert "limit of 10000000 fields" in train("gabor", place("lines.csv", b"\n" * 10**7), status=2).stderr
+    assert "no labelled pictures" in train("gabor", quotes, status=2).stderr
+
+
 def test_bad_rows_are_named_and_the_rest_is_learnt(train, people, place):
     place("empty.pgm", b"")
     rows = ["people/s1/1.pgm,Ada King", "people/s1/2.pgm,Ada\u00a0King", "people/s2/1.pgm,Bo"]

@@ -9,8 +9,9 @@ namespace {
 /// or more if that is what repays reading its weights. An even count suits the depthwise kernel.
 int choose_step(const Layer& layer) {
   constexpr std::size_t kStepBytes = 64 << 10;
-  const std::size_t row_floats = std::max(layer.output.width * layer.output_pitch,
-                                          layer.input.channels * layer.input.width * layer.rows.stride);
+  const std::size_t row_floats =
+      std::max(std::int64_t{layer.output.width} * layer.output_pitch,
+               std::int64_t{layer.input.channels} * layer.input.width * layer.rows.stride);
   const std::size_t rows = std::max(kStepBytes, layer.weight_bytes) / (row_floats * sizeof(float));
   const int least = divide_up(Depthwise3x3::kMaxRows, layer.rows.stride);
   return static_cast<int>(
