@@ -1,0 +1,93 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "fuzz/targets.h"
+#include "media/decode.h"
+#include "media/plain_jpeg.h"
+#include "media/regions.h"
+#include "media/unicode.h"
+#include "media/vcard.h"
+#include "mien/error.h"
+#include "video/y4m.h"
+
+namespace mien::fuzz {
+namespace {
+
+constexpr Size kShown = {200, 100};
+
+std::vector<media::Region> regions_of(Bytes picture, const std::string& sidecar) {
+  std::vector<media::Region> regions = media::read_regions(picture, sidecar, kShown);
+  for (const auto& [name, box] : regions)
+    require(!name.empty() && std::isfinite(box.x + box.y + box.width + box.height),
+            "a region has a name and a place");
+  return regions;
+}
+
+}  // namespace
+
+void pnm(Bytes bytes) {
+  const media::Format format = media::format_of(bytes);
+  if (format == media::Format::kPnm) media::decode(bytes);
+}
+
+void jpeg(Bytes bytes) {
+  if (!media::as_plain_jpeg(bytes)) return;
+  try {
+    media::decode(bytes);
+  } catch (const Error& error) {
+    require(false, error.what());  // What goes to a GPU's decoder must be sound.
+  }
+}
+
+void vcard(Bytes bytes) {
+  for (const media::Card& card : media::read_cards(bytes)) {
+    require(card.line > 0, "a card has a line");
+    require(card.photo.empty() || card.error.empty(), "a spoilt card has no photo");
+    for (const std::string& text : {card.name, card.uid, card.email}) {
+      for (const char32_t character : media::characters_of(text))
+        require(character >= ' ' && character != U'\uFFFD', "text is one line of UTF-8");
+    }
+  }
+}
+
+void metadata(Bytes bytes) { regions_of(bytes, ""); }
+
+/// As a sidecar, and as a picture's own packet, which is copied to a new sidecar.
+void xmp(Bytes bytes) {
+  std::string photo = std::string("\xFF\xD8\xFF\xE1..http://ns.adobe.com/xap/1.0/") + '\0' +
+                      std::string(bytes.begin(), bytes.end()) + "\xFF\xDA";
+  const std::size_t length = photo.size() - 6;
+  photo.replace(4, 2, {static_cast<char>(length >> 8), static_cast<char>(length)});
+  saved("photo.jpg", bytes_of(photo));
+  for (const bool has_sidecar : {false, true}) {
+    const std::string sidecar = "photo.jpg.xmp";
+    std::remove(sidecar.c_str());
+    std::vector<media::Region> faces = regions_of(bytes_of(photo), has_sidecar ? saved(sidecar, bytes) : "");
+    faces.resize(std::min<std::size_t>(faces.size(), 2));
+    for (std::size_t i = 0; i < faces.size(); ++i) faces[i].name = i == 0 ? "Renamed" : "";
+    faces.push_back({"Added & <new>", {1, 1, 4, 4}});
+    if (!media::write_regions("photo.jpg", kShown, faces)) continue;
+    try {
+      require(std::ranges::count(regions_of(bytes_of(photo), sidecar), faces.back().name,
+                                 &media::Region::name) > 0,
+              "a name that was written is read back");
+    } catch (const Error& error) {
+      require(false, error.what());
+    }
+  }
+}
+
+void y4m(Bytes bytes) {
+  Descriptor file(memfd_create("y4m", 0));
+  require(pwrite(file.number(), bytes.data(), bytes.size(), 0) == std::ssize(bytes), "the input is written");
+  video::Inflow inflow(std::move(file));
+  video::Y4mReader reader(inflow);
+  video::y4m_header(reader.info());
+  for (Frame frame, spare; reader.read(frame);) narrowed(frame, spare);
+}
+
+}  // namespace mien::fuzz
