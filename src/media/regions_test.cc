@@ -299,6 +299,8 @@ TEST_F(Regions, DamagedXmpIsPassedOverInAPictureAndRefusedInASidecar) {
       {"<!DOCTYPE x [<!ENTITY a 'b'>]>" + ada(), "the XMP has a document type"},
       {packet(repeated("<a>", 100'000) + repeated("</a>", 100'000)), "the XMP is nested deeper"},
       {packet(listed(repeated("<r:li/>", 2'001))), "the XMP has more than the limit of 2000 regions"},
+      {"<a" + repeated(" b=''", 10'001) + "/>",
+       "an element of the XMP has more than the limit of 10000 attributes"},
       {ada() + std::string(kMaxXmpBytes, ' '), "the file is larger than the limit of 16 MiB"}};
   for (const auto& [xmp, cause] : cases) {
     EXPECT_THAT(read_regions(bytes_of(tiff(1, xmp)), {}, kSize), IsEmpty());

@@ -102,6 +102,9 @@ std::string Xmp::serialise() const {
 
 void Xmp::note_prefixes(Node element, int depth) {
   if (depth > kMaxXmpDepth) fail("the XMP is nested deeper than the limit of {}", kMaxXmpDepth);
+  constexpr int kMaxAttributes = 10'000;  // Removing one takes a pass over the others.
+  if (std::distance(element.attributes_begin(), element.attributes_end()) > kMaxAttributes)
+    fail("an element of the XMP has more than the limit of {} attributes", kMaxAttributes);
   spaces_.erase(element);  // It may have the address of one that was removed.
   for (const pugi::xml_attribute each : element.attributes()) {
     const std::string_view name = each.name();
