@@ -26,7 +26,7 @@ def lfw_embeddings(program: Path, images: Path, models: Path) -> tuple[Floats, L
 
 
 def unit(rows: Floats) -> Floats:
-    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)
 
 
 def spread(embeddings: Floats, people: Labels) -> list[float]:
