@@ -1,7 +1,7 @@
 #include "mien/collection.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/partial_file.h"
 #include "base/text.h"
 #include "collection/indexer.h"
 #include "collection/query.h"
@@ -89,7 +89,12 @@ void Collection::write_html(const std::filesystem::path& output, const FaceQuery
     html = collection::contact_sheet(database, gallery.filename().native(), wanted.answer(database));
   });
   if (html.empty()) fail("{}: the gallery is empty", workshop.file().name());
-  write_file(output, bytes_of(html));
+  const PartialFile file(output);
+  using std::filesystem::perms;
+  permissions(file.temporary(), perms::owner_read | perms::owner_write,
+              ignored);  // As private as the gallery.
+  file.write(bytes_of(html));
+  file.finish();
 }
 
 XmpSummary Collection::write_xmp(const FaceQuery& query, const Reporting& reporting) {

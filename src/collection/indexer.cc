@@ -127,9 +127,17 @@ class Indexer {
     std::vector<PhotoRecord> damaged;
     take_in(workshop_.pipeline(), files, [&](std::size_t index, Finding finding) {
       const auto [file, is_stored] = to_read_[index];
-      PhotoRecord photo{
-          file->path,     volumes_.of_file(file->path), file->stamp,         file->sidecar_stamp, search_,
-          finding.digest, finding.size.width,           finding.size.height, finding.error};
+      PhotoRecord photo{file->path,
+                        volumes_.of_file(file->path),
+                        file->stamp,
+                        file->sidecar_stamp,
+                        search_,
+                        finding.digest,
+                        finding.content,
+                        finding.glance,
+                        finding.size.width,
+                        finding.size.height,
+                        finding.error};
       if (!finding.error.empty()) {
         report(file->path, file->error = finding.error);
         photo.search = version();  // A later one may be able to read it.

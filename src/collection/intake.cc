@@ -6,16 +6,46 @@
 #include "base/sha256.h"
 #include "collection/tagging.h"
 #include "engine/model_files.h"
+#include "media/content_digest.h"
 #include "media/encode.h"
 
 namespace mien::collection {
 namespace {
+
+/// For each picture, 64 bits that survive resizing and retouching: in a grid of 9x8, whether each cell is
+/// greener than the next.
+void take_glances(compute::Workspace& workspace, std::span<const engine::Item> items,
+                  std::span<std::int64_t> glances) {
+  constexpr Size kGrid = {9, 8};
+  std::vector<compute::WarpJob> jobs;
+  for (const engine::Item& item : items) {
+    const float across = static_cast<float>(item.photo.width) / kGrid.width;
+    const float down = static_cast<float>(item.photo.height) / kGrid.height;
+    if (item.photo.error.empty())
+      jobs.push_back({item.picture, {across, 0, (across - 1) / 2, 0, down, (down - 1) / 2}});
+  }
+  std::vector<std::array<std::array<Colour, kGrid.width>, kGrid.height>> grids(jobs.size());
+  const std::span bytes = std::as_writable_bytes(std::span(grids));
+  const compute::Address room = workspace.inputs.reserve(*workspace.queue, bytes.size());
+  workspace.queue->warp(jobs, kGrid, room);
+  workspace.queue->download(room, bytes);
+  auto grid = grids.begin();
+  for (const engine::Item& item : items) {
+    if (!item.photo.error.empty()) continue;
+    std::uint64_t bits = 0;
+    for (const auto& row : *grid++) {
+      for (int x = 1; x < kGrid.width; ++x) bits = 2 * bits + (row[x - 1][1] > row[x][1] ? 1 : 0);
+    }
+    glances[item.photo.index] = static_cast<std::int64_t>(bits);
+  }
+}
 
 Finding finding_of(engine::Item& item, const DiskFile& file) {
   constexpr int kCropQuality = 90;
   Photo& photo = item.photo;
   if (!photo.error.empty()) return {photo.error, item.damaged};
   Finding finding{.digest = sha256(item.file), .size = {photo.width, photo.height}};
+  finding.content = media::content_digest(item.file, item.image, finding.size);
   std::vector<Box> boxes;
   for (Face& face : photo.faces) {
     boxes.push_back(face.box);
@@ -39,9 +69,12 @@ void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
   std::vector<Picture> pictures;
   for (const DiskFile* file : files) pictures.push_back(Picture::from_file(file->path));
   std::vector<std::unique_ptr<Finding>> findings(files.size());
+  std::vector<std::int64_t> glances(files.size());
   pipeline.run({.count = files.size(),
                 .picture = [&](std::size_t index) -> const Picture& { return pictures[index]; },
                 .goal = engine::Goal::kCollect,
+                .extend = [&](engine::Backend& /*backend*/, compute::Workspace& workspace,
+                              std::span<engine::Item> items) { take_glances(workspace, items, glances); },
                 .deliver =
                     [&](std::span<engine::Item> items) {
                       for (const engine::Item& item : items)
@@ -52,6 +85,7 @@ void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
                     [&](engine::Item& item) {
                       const std::size_t index = item.photo.index;
                       findings[index] = std::make_unique<Finding>(finding_of(item, *files[index]));
+                      findings[index]->glance = glances[index];
                     }});
 }
 

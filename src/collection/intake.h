@@ -12,6 +12,8 @@ struct Finding {
   std::string error;     ///< Why it could not be read.
   bool damaged = false;  ///< Whether that lies in its content, so that another try is of no use.
   std::string digest;
+  std::string content;
+  std::int64_t glance = 0;
   Size size;
   std::vector<gallery::Sighting> sightings;
   std::string tag_error;  ///< Why its sidecar could not be read.

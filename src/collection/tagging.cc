@@ -5,6 +5,7 @@
 #include "gallery/store.h"
 #include "gallery/tags.h"
 #include "media/decode.h"
+#include "media/region_list.h"
 
 namespace mien::collection {
 namespace {
@@ -60,7 +61,8 @@ std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& s
   if (!written) return {};
   workshop.defer(
       [path, faces = std::move(errand.faces), stamp = look_at(path).sidecar_stamp](Database& database) {
-        for (const TaggedFace& face : faces) gallery::note_tag(database, face.id, face.name);
+        for (const TaggedFace& face : faces)
+          gallery::note_tag(database, face.id, media::region_name(face.name));
         gallery::note_sidecar(database, path, stamp);
       });
   return {};
@@ -87,8 +89,8 @@ gallery::File::Work retag(const DiskFile& file, Size shown) {
     std::vector<Box> boxes(faces.size());
     std::ranges::transform(faces, boxes.begin(), &TaggedFace::box);
     const std::vector<std::string> tags = tags_for(regions, boxes);
-    for (std::size_t i = 0; i < faces.size(); ++i) gallery::take_tag(database, faces[i].id, tags[i]);
     gallery::note_sidecar(database, file.path, file.sidecar_stamp);
+    for (std::size_t i = 0; i < faces.size(); ++i) gallery::take_tag(database, faces[i].id, tags[i]);
   };
 }
 

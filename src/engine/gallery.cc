@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sha256.h"
 #include "engine/open_gallery.h"
+#include "media/content_digest.h"
 #include "media/encode.h"
 
 namespace mien {
@@ -24,7 +25,7 @@ gallery::NewFace record_of(const Portrait& portrait, const Item& item) {
           fmt::format("{}x{} {}", item.photo.width, item.photo.height, sha256(item.image.bytes())),
           item.photo.faces[0],
           media::encode_png(item.crop),
-          item.file.empty() ? "" : sha256(item.file),
+          media::content_digest(item.file, item.image, {item.photo.width, item.photo.height}),
           {portrait.uid, portrait.email}};
 }
 

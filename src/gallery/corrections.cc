@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "gallery/groups.h"
 #include "gallery/markers.h"
+#include "gallery/names.h"
 #include "gallery/rows.h"
 #include "gallery/store.h"
 
@@ -17,26 +18,9 @@ std::string name_of_person(Database& database, Id person) {
   return row.step() ? std::string(row.text(0)) : "";
 }
 
-/// So that photos tagged with the name that a person is about to lose still find them.
-void keep_name_for_tags(Database& database, Id person) {
-  const std::string name = name_of_person(database, person);
-  if (database.integer("SELECT 1 FROM faces JOIN sightings ON face = id WHERE person = ? AND tag = ?", person,
-                       hash_of_name(name)) != 0) {
-    database.run("REPLACE INTO former_names VALUES (?, ?)", name, person);
-  }
-}
-
-/// Drops a person whom a correction has left with nothing.
-void drop_if_unused(Database& database, Id person) {
-  if (database.integer("SELECT ?1 IN (SELECT person FROM faces WHERE person = ?1 UNION ALL SELECT person "
-                       "FROM past_faces UNION ALL "
-                       "SELECT person FROM contacts UNION ALL "
-                       "SELECT person FROM face_groups JOIN sightings ON face_group = id WHERE person = ?1)",
-                       person) != 0) {
-    return;
-  }
-  database.run("UPDATE face_groups SET person = NULL WHERE person = ?", person);
-  database.run("DELETE FROM people WHERE id = ?", person);
+/// Tags, folders and address books may go on using the name that a person is about to lose.
+void keep_former_name(Database& database, Id person) {
+  database.run("REPLACE INTO former_names SELECT name, id FROM people WHERE id = ?", person);
 }
 
 /// A face that was detached from the person stays out, unless the group has no other.
@@ -65,7 +49,7 @@ void give_group(Database& database, Subject group, Id person) {
 
 void merge_people(Database& database, Id from, Id into) {
   if (from == into) return;
-  keep_name_for_tags(database, from);
+  keep_former_name(database, from);
   for (const char* sql :
        {"UPDATE faces SET person = ? WHERE person = ?", "UPDATE face_groups SET person = ? WHERE person = ?",
         "UPDATE past_faces SET person = ? WHERE person = ?",
@@ -109,7 +93,7 @@ Subject name_group(Database& database, Subject subject, std::string_view name) {
 
 Subject rename_person(Database& database, Subject subject, std::string_view name) {
   if (subject.person == 0) return merge_two(database, subject, {.person = add_person(database, name)});
-  keep_name_for_tags(database, subject.person);
+  keep_former_name(database, subject.person);
   database.run("UPDATE people SET name = ? WHERE id = ?", checked_name(name), subject.person);
   return subject;
 }
@@ -132,13 +116,16 @@ Subject merge_subjects(Database& database, std::span<const Subject> subjects) {
 
 Id detach_face(Database& database, Id face) {
   if (database.integer("SELECT 1 FROM faces WHERE id = ?", face) == 0) fail("there is no face {}", face);
-  // The same face in copies of the file goes with it.
+  // The same face in copies of the picture goes with it, also where that was enrolled.
   const std::vector<Id> copies = database.integers(
-      "SELECT ?1 UNION SELECT b.face FROM sightings a JOIN faces fa ON fa.id = a.face JOIN photos pa ON "
-      "pa.id = a.photo "
-      "JOIN photos pb ON pb.digest = pa.digest JOIN sightings b ON b.photo = pb.id JOIN faces fb ON fb.id = "
-      "b.face "
-      "WHERE a.face = ?1 AND abs(fa.x - fb.x) + abs(fa.y - fb.y) < fa.width / 4",
+      "WITH own AS (SELECT coalesce(photos.content, sightings.content) AS picture, x, y, faces.width FROM "
+      "sightings "
+      "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?1) "
+      "SELECT ?1 UNION SELECT id FROM faces, own WHERE abs(faces.x - own.x) + abs(faces.y - own.y) < "
+      "own.width / 4 "
+      "AND id IN (SELECT face FROM sightings, own WHERE content = picture "
+      "UNION SELECT face FROM own JOIN photos ON photos.content = picture JOIN sightings ON photo = "
+      "photos.id)",
       face);
   const Id group = add_group(database, 0, false);
   for (const Id copy : copies) {
@@ -156,13 +143,25 @@ Id detach_face(Database& database, Id face) {
 std::int64_t forget_subject(Database& database, Subject subject) {
   const Id person = subject.person;
   const Id group = subject.group;
+  if (group != 0 &&
+      database.integer(
+          "SELECT 1 FROM face_groups JOIN sightings ON face_group = id WHERE person = ? AND id != ?", person,
+          group) != 0) {
+    fail("group {} is only part of person {}. Give that number to forget them whole.", group, person);
+  }
+  if (person != 0) mark_name(database, name_of_person(database, person));
+  // A name that was a mistake may be someone else's.
+  for (Statement row = database.query("SELECT name FROM former_names WHERE person = ?", person);
+       row.step();) {
+    if (is_tagged_as(database, person, row.text(0))) mark_name(database, row.text(0));
+  }
   const std::vector<Id> faces = database.integers(
       "SELECT id FROM faces WHERE person = ?1 UNION SELECT face FROM sightings "
       "WHERE face_group IN (SELECT id FROM face_groups WHERE person = ?1 OR id = ?2)",
       person, group);
   for (const Id face : faces) {
     if (Statement row = database.query(
-            "SELECT coalesce(photos.digest, sightings.digest), x, y, faces.width, faces.height FROM "
+            "SELECT coalesce(photos.content, sightings.content), x, y, faces.width, faces.height FROM "
             "sightings "
             "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?",
             face);
@@ -174,16 +173,10 @@ std::int64_t forget_subject(Database& database, Subject subject) {
   }
   for (Statement row = database.query(
            "DELETE FROM past_faces WHERE person = ?1 OR face_group IN "
-           "(SELECT id FROM face_groups WHERE person = ?1 OR id = ?2) RETURNING digest, x, y, width, height",
+           "(SELECT id FROM face_groups WHERE person = ?1 OR id = ?2) RETURNING content, x, y, width, height",
            person, group);
        row.step();) {
     mark_face(database, row.text(0), box_at(row, 1));
-  }
-  for (Statement row = database.query(
-           "SELECT name FROM people WHERE id = ?1 UNION SELECT name FROM former_names WHERE person = ?1",
-           person);
-       row.step();) {
-    mark_name(database, row.text(0));
   }
   database.run("DELETE FROM face_groups WHERE person = ? OR id = ?", person, group);
   database.run("DELETE FROM people WHERE id = ?", person);

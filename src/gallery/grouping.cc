@@ -62,11 +62,11 @@ class Bar {
     const float least =
         (passes_name ? least_for_a_name_ : least_) + for_kin_ * (1 - 1 / static_cast<float>(fewer));
     // A poor face is let off only against a set that is known to be someone.
-    const float quality =
-        std::min(describe::pair_quality(a.quality, b.quality),
-                 (a.is_weak() ? b : a).faces >= kFacesOfSomeone ? 1 : (a.quality + b.quality) / 2);
+    const int witnesses = a.is_weak() == b.is_weak() ? more : (a.is_weak() ? b : a).faces;
+    const float quality = std::min(describe::pair_quality(a.quality, b.quality),
+                                   witnesses >= kFacesOfSomeone ? 1 : (a.quality + b.quality) / 2);
     float bar = std::max(least, for_singles_ * (averages_ ? length : 1)) + describe::margin_for(quality);
-    if (passes_name) bar = std::max(bar, least + describe::margin_for(std::min(a.quality, b.quality)));
+    if (passes_name) bar = std::max(bar, least + describe::margin_for((a.person == 0 ? a : b).quality));
     return std::min(bar, describe::Matching::kMaxThreshold);
   }
 

@@ -7,7 +7,7 @@
 
 namespace mien::gallery {
 
-/// `digest` is that of the photo's file.
+/// `digest` is that of the photo's content.
 void mark_face(sqlite::Database& database, std::string_view digest, const Box& box);
 /// Also for a box that has moved a little, as another device or setting would find it.
 bool is_marked_face(sqlite::Database& database, std::string_view digest, const Box& box);

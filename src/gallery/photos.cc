@@ -1,6 +1,7 @@
 #include "gallery/photos.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/geometry.h"
 #include "gallery/markers.h"
@@ -15,13 +16,16 @@ using sqlite::Statement;
 
 constexpr float kSamePlace = 0.5F;  // Intersection over union.
 
-#define MIEN_PHOTO_COLUMNS "path, volume, size, modified, sidecar, search, digest, width, height, error"
+#define MIEN_PHOTO_COLUMNS \
+  "path, volume, size, modified, sidecar, search, digest, content, glance, width, height, error"
 
 PhotoRecord photo_at(const Statement& row) {
   const auto text = [&](int column) { return std::string(row.text(column)); };
-  return {text(0), text(1), {row.integer(2), row.integer(3)}, text(4),
-          text(5), text(6), static_cast<int>(row.integer(7)), static_cast<int>(row.integer(8)),
-          text(9)};
+  const auto number = [&](int column) { return static_cast<int>(row.integer(column)); };
+  return {text(0),    text(1),        {row.integer(2), row.integer(3)},
+          text(4),    text(5),        text(6),
+          text(7),    row.integer(8), number(9),
+          number(10), text(11)};
 }
 
 Id photo_id(Database& database, std::string_view path) {
@@ -30,52 +34,56 @@ Id photo_id(Database& database, std::string_view path) {
 
 /// `id` is 0 for a new photo.
 Id write_photo(Database& database, Id id, const PhotoRecord& photo) {
-  const Id added =
-      database.insert(id == 0 ? "INSERT INTO photos (id, " MIEN_PHOTO_COLUMNS
-                                ") VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                              : "UPDATE photos SET (" MIEN_PHOTO_COLUMNS
-                                ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE id = ?1",
-                      id, photo.path, photo.volume, photo.stamp.size, photo.stamp.modified, photo.sidecar,
-                      photo.search, photo.digest, Id{photo.width}, Id{photo.height}, photo.error);
+  const Id added = database.insert(
+      id == 0 ? "INSERT INTO photos (id, " MIEN_PHOTO_COLUMNS
+                ") VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+              : "UPDATE photos SET (" MIEN_PHOTO_COLUMNS
+                ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) WHERE id = ?1",
+      id, photo.path, photo.volume, photo.stamp.size, photo.stamp.modified, photo.sidecar, photo.search,
+      photo.digest, photo.content, photo.glance, Id{photo.width}, Id{photo.height}, photo.error);
   return id == 0 ? added : id;
 }
 
 void remember_corrections(Database& database, Id photo) {
   database.run(
-      "REPLACE INTO past_faces SELECT photos.digest, face, x, y, faces.width, faces.height, person, "
-      "face_group, tag "
+      "REPLACE INTO past_faces SELECT photos.content, face, x, y, faces.width, faces.height, person, "
+      "face_group, tag, old_tags "
       "FROM sightings JOIN faces ON faces.id = face JOIN photos ON photos.id = photo "
       "WHERE photo = ? AND (pinned OR person NOTNULL)",
       photo);
 }
 
 /// Gives a new face what was said of the same face in a copy of its file, or in the file before it went.
-void inherit_corrections(Database& database, Id face, std::string_view digest, const Box& box) {
+void inherit_corrections(Database& database, Id face, std::string_view content, const Box& box) {
   Id earlier = 0;
   Id person = 0;
   Id group = 0;
   std::string tag;
+  std::string old_tags;
   for (Statement row = database.query(
-           "SELECT face, x, y, faces.width, faces.height, person, face_group, tag, 0 AS is_past "
+           "SELECT face, x, y, faces.width, faces.height, person, face_group, tag, old_tags, 0 AS is_past "
            "FROM photos JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face "
-           "WHERE photos.digest = ?1 AND (pinned OR person NOTNULL) UNION ALL "
-           "SELECT face, x, y, width, height, person, face_group, tag, 1 FROM past_faces WHERE digest = ?1 "
+           "WHERE photos.content = ?1 AND (pinned OR person NOTNULL) UNION ALL "
+           "SELECT face, x, y, width, height, person, face_group, tag, old_tags, 1 FROM past_faces WHERE "
+           "content = ?1 "
            "ORDER BY is_past, face DESC",
-           digest);
+           content);
        earlier == 0 && row.step();) {
     if (intersection_over_union(box, box_at(row, 1)) < kSamePlace) continue;
     earlier = row.integer(0);
     person = row.integer(5);
     group = row.integer(6);
     tag = row.text(7);
+    old_tags = row.text(8);
   }
   if (earlier == 0) return;
   database.run("UPDATE faces SET person = nullif(?, 0) WHERE id = ?", person, face);
-  database.run("UPDATE sightings SET pinned = 1, face_group = nullif(?, 0), tag = ? WHERE face = ?", group,
-               tag, face);
+  database.run(
+      "UPDATE sightings SET pinned = 1, face_group = nullif(?, 0), tag = ?, old_tags = ? WHERE face = ?",
+      group, tag, old_tags, face);
   database.run("INSERT INTO refusals SELECT ?, face_group, person FROM refusals WHERE face = ?", face,
                earlier);
-  database.run("DELETE FROM past_faces WHERE digest = ? AND face = ?", digest, earlier);
+  database.run("DELETE FROM past_faces WHERE content = ? AND face = ?", content, earlier);
 }
 
 struct FormerFace {
@@ -108,7 +116,7 @@ Id take_same_face(Database& database, std::vector<FormerFace>& former, const Fac
   const auto fit = [&](const FormerFace& other) {
     const float overlap = intersection_over_union(face.box, other.box);
     const float similarity = similarity_to(other);
-    return (same_file ? overlap >= kSamePlace : similarity >= unmistakable) ? 1 + similarity + overlap : 0;
+    return (same_file && overlap >= kSamePlace) || similarity >= unmistakable ? 1 + similarity + overlap : 0;
   };
   const auto best = std::ranges::max_element(former, {}, fit);
   if (best == former.end() || fit(*best) == 0) return 0;
@@ -121,6 +129,15 @@ Id take_same_face(Database& database, std::vector<FormerFace>& former, const Fac
   }
   former.erase(best);
   return id;
+}
+
+/// Whether a face was forgotten in what the file was before, if it has only been resized or retouched since.
+bool was_marked(Database& database, const PhotoRecord& before, const PhotoRecord& now, const Box& box) {
+  constexpr int kBitsOfARetouch = 10;
+  if (std::popcount(static_cast<std::uint64_t>(before.glance ^ now.glance)) > kBitsOfARetouch) return false;
+  const float scale = static_cast<float>(before.width) / static_cast<float>(now.width);
+  return is_marked_face(database, before.content,
+                        {scale * box.x, scale * box.y, scale * box.width, scale * box.height});
 }
 
 }  // namespace
@@ -142,9 +159,11 @@ std::optional<PhotoRecord> read_photo(Database& database, std::string_view path)
 void store_photo(Database& database, const PhotoRecord& photo, std::span<const Sighting> sightings,
                  const describe::Matching& matching) {
   const std::optional<PhotoRecord> before = read_photo(database, photo.path);
-  const bool same_file = before && before->digest == photo.digest;
+  const bool same_file = before && before->content == photo.content;
   // Another process may have been quicker.
-  if (same_file && before->stamp == photo.stamp && before->search == photo.search) return;
+  if (same_file && before->digest == photo.digest && before->stamp == photo.stamp &&
+      before->search == photo.search)
+    return;
   Id id = photo_id(database, photo.path);
   std::vector<FormerFace> former = former_faces(database, id);
   if (before) remember_corrections(database, id);
@@ -155,16 +174,16 @@ void store_photo(Database& database, const PhotoRecord& photo, std::span<const S
     Id stored = take_same_face(database, former, face, same_file, matching);
     if (stored != 0) {
       update_face(database, stored, face, crop);
-      database.run("DELETE FROM past_faces WHERE digest = ? AND face = ?", photo.digest, stored);
-    } else if (is_marked_face(database, photo.digest, face.box)) {
+      database.run("DELETE FROM past_faces WHERE content = ? AND face = ?", photo.content, stored);
+    } else if (is_marked_face(database, photo.content, face.box)) {
       continue;
-    } else if (before && is_marked_face(database, before->digest, face.box)) {
-      mark_face(database, photo.digest, face.box);
+    } else if (before && was_marked(database, *before, photo, face.box)) {
+      mark_face(database, photo.content, face.box);
       continue;
     } else {
       stored = insert_face(database, face, crop);
       database.run("UPDATE sightings SET photo = ? WHERE face = ?", id, stored);
-      inherit_corrections(database, stored, photo.digest, face.box);
+      inherit_corrections(database, stored, photo.content, face.box);
     }
     if (tag) take_tag(database, stored, *tag);
   }

@@ -29,6 +29,8 @@ struct PhotoRecord {
   std::string sidecar;
   std::string search;
   std::string digest;
+  std::string content;
+  std::int64_t glance = 0;
   int width = 0;
   int height = 0;
   std::string error;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "gallery/names.h"
 #include "gallery/rows.h"
 #include "gallery/store_format.h"
 
@@ -29,22 +30,24 @@ StoredFace enroll_face(Database& database, const NewFace& entry) {
   const std::string name = checked_name(entry.name);
   check_storable(database, entry.face, entry.source);
   const Id sitter = find_sitter(database, name, entry.contact);
+  // A folder or an address book may still have the name from before a rename or a merge.
+  const Id meant = sitter != 0 ? sitter : former_bearer(database, name, entry.face.embedding);
   StoredFace stored{
       .id = database.integer("SELECT id FROM faces WHERE picture = ? AND person NOTNULL ORDER BY id",
                              entry.picture_digest)};
   stored.added = stored.id == 0;
   if (stored.added) {
-    stored.person = sitter != 0 ? sitter : database.insert("INSERT INTO people (name) VALUES (?)", name);
+    stored.person = meant != 0 ? meant : database.insert("INSERT INTO people (name) VALUES (?)", name);
     stored.id = insert_face(database, entry.face, entry.crop, entry.picture_digest, entry.source);
     database.run("UPDATE faces SET person = ? WHERE id = ?", stored.person, stored.id);
-    database.run("UPDATE sightings SET digest = nullif(?, '') WHERE face = ?", entry.file_digest, stored.id);
+    database.run("UPDATE sightings SET content = nullif(?, '') WHERE face = ?", entry.content, stored.id);
   } else {
     stored.person = database.integer("SELECT person FROM faces WHERE id = ?", stored.id);
   }
   Statement row = database.query("SELECT name FROM people WHERE id = ?", stored.person);
   if (row.step()) stored.name = row.text(0);
-  const bool is_sitter = stored.added || stored.person == sitter;
-  stored.clashes = !is_sitter && stored.name != name;
+  const bool is_sitter = stored.person == sitter || (stored.added && meant == 0);
+  stored.clashes = !is_sitter && stored.person != meant && stored.name != name;
   if (!stored.clashes && !entry.contact.empty()) {
     database.run(
         "INSERT INTO contacts VALUES (?1, ?2, ?3) ON CONFLICT (person) DO UPDATE "

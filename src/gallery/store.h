@@ -28,7 +28,7 @@ struct NewFace {
   std::string picture_digest;      ///< Identifies the picture's pixels.
   Face face;                       ///< With its embedding.
   std::vector<std::uint8_t> crop;  ///< The aligned crop, as a picture file.
-  std::string file_digest;         ///< Of the picture's file, if it has one.
+  std::string content;             ///< As a photo's.
   Contact contact;
 };
 

@@ -70,6 +70,8 @@ CREATE {0} TABLE photos (
   sidecar TEXT NOT NULL,
   search TEXT NOT NULL,
   digest TEXT NOT NULL,
+  content TEXT NOT NULL,
+  glance INTEGER NOT NULL,
   width INTEGER NOT NULL,
   height INTEGER NOT NULL,
   error TEXT NOT NULL
@@ -87,7 +89,8 @@ CREATE {0} TABLE sightings (
   quality REAL NOT NULL DEFAULT 1,
   pinned INTEGER NOT NULL DEFAULT 0,
   tag TEXT NOT NULL DEFAULT '',
-  digest TEXT
+  old_tags TEXT NOT NULL DEFAULT '',
+  content TEXT
 );
 CREATE {0} TABLE refusals (
   face INTEGER NOT NULL,
@@ -95,7 +98,7 @@ CREATE {0} TABLE refusals (
   person INTEGER REFERENCES people (id) ON DELETE CASCADE
 );
 CREATE {0} TABLE past_faces (
-  digest TEXT NOT NULL,
+  content TEXT NOT NULL,
   face INTEGER NOT NULL,
   x REAL NOT NULL,
   y REAL NOT NULL,
@@ -104,7 +107,8 @@ CREATE {0} TABLE past_faces (
   person INTEGER REFERENCES people (id),
   face_group INTEGER REFERENCES face_groups (id),
   tag TEXT NOT NULL,
-  PRIMARY KEY (digest, face)
+  old_tags TEXT NOT NULL,
+  PRIMARY KEY (content, face)
 ) WITHOUT ROWID;
 CREATE {0} TABLE markers (
   hash TEXT PRIMARY KEY
@@ -113,11 +117,12 @@ CREATE {0} TABLE markers (
 
 constexpr const char* kFormat2Rest = R"sql(
 CREATE INDEX contacts_by_uid ON contacts (uid);
-CREATE INDEX photos_by_digest ON photos (digest);
+CREATE INDEX photos_by_content ON photos (content);
 CREATE INDEX face_groups_by_person ON face_groups (person);
 CREATE INDEX unsettled_face_groups ON face_groups (id) WHERE NOT settled;
 CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE INDEX sightings_by_group ON sightings (face_group);
+CREATE INDEX sightings_by_content ON sightings (content) WHERE content NOTNULL;
 CREATE INDEX refusals_by_face ON refusals (face);
 CREATE INDEX past_faces_by_group ON past_faces (face_group);
 INSERT INTO sightings (face) SELECT id FROM faces;

@@ -378,35 +378,39 @@ CREATE TABLE former_names (name TEXT PRIMARY KEY, person INTEGER NOT NULL REFERE
   CASCADE) WITHOUT ROWID;
 CREATE TABLE photos (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, volume TEXT NOT NULL,
   size INTEGER NOT NULL, modified INTEGER NOT NULL, sidecar TEXT NOT NULL, search TEXT NOT NULL, digest TEXT
-  NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL, error TEXT NOT NULL);
+  NOT NULL, content TEXT NOT NULL, glance INTEGER NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
+  error TEXT NOT NULL);
 CREATE TABLE face_groups (id INTEGER PRIMARY KEY, person INTEGER REFERENCES people (id), settled INTEGER NOT
   NULL, successor INTEGER);
 CREATE TABLE sightings (face INTEGER PRIMARY KEY REFERENCES faces (id) ON DELETE CASCADE, photo INTEGER
   REFERENCES photos (id), face_group INTEGER REFERENCES face_groups (id), quality REAL NOT NULL DEFAULT 1,
-  pinned INTEGER NOT NULL DEFAULT 0, tag TEXT NOT NULL DEFAULT '', digest TEXT);
+  pinned INTEGER NOT NULL DEFAULT 0, tag TEXT NOT NULL DEFAULT '', old_tags TEXT NOT NULL DEFAULT '',
+  content TEXT);
 CREATE TABLE refusals (face INTEGER NOT NULL, face_group INTEGER, person INTEGER REFERENCES people (id) ON
   DELETE CASCADE);
-CREATE TABLE past_faces (digest TEXT NOT NULL, face INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL,
+CREATE TABLE past_faces (content TEXT NOT NULL, face INTEGER NOT NULL, x REAL NOT NULL, y REAL NOT NULL,
   width REAL NOT NULL, height REAL NOT NULL, person INTEGER REFERENCES people (id), face_group INTEGER
-  REFERENCES face_groups (id), tag TEXT NOT NULL, PRIMARY KEY (digest, face)) WITHOUT ROWID;
+  REFERENCES face_groups (id), tag TEXT NOT NULL, old_tags TEXT NOT NULL, PRIMARY KEY (content, face))
+  WITHOUT ROWID;
 CREATE TABLE markers (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX contacts_by_uid ON contacts (uid);
-CREATE INDEX photos_by_digest ON photos (digest);
+CREATE INDEX photos_by_content ON photos (content);
 CREATE INDEX face_groups_by_person ON face_groups (person);
 CREATE INDEX unsettled_face_groups ON face_groups (id) WHERE NOT settled;
 CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE INDEX sightings_by_group ON sightings (face_group);
+CREATE INDEX sightings_by_content ON sightings (content) WHERE content NOTNULL;
 CREATE INDEX refusals_by_face ON refusals (face);
 CREATE INDEX past_faces_by_group ON past_faces (face_group);
 INSERT INTO contacts VALUES (5, 'uid', 'ada@example.org');
 INSERT INTO former_names VALUES ('Augusta', 5);
-INSERT INTO photos VALUES (1, '/b.jpg', '/', 10, 20, '', '', 'd1', 64, 48, '');
+INSERT INTO photos VALUES (1, '/b.jpg', '/', 10, 20, '', '', 'f1', 'd1', -5, 64, 48, '');
 INSERT INTO face_groups VALUES (6, 5, 1, NULL), (7, NULL, 1, 6), (8, 2, 1, NULL);
 UPDATE sqlite_sequence SET seq = 8 WHERE name = 'people';
-INSERT INTO sightings VALUES (1, NULL, 6, 1, 0, '', 'd0'), (4, 1, 6, 0.5, 0, '', NULL),
-  (6, NULL, 8, 1, 0, '', NULL);
+INSERT INTO sightings VALUES (1, NULL, 6, 1, 0, '', '', 'd0'), (4, 1, 6, 0.5, 0, '', '', NULL),
+  (6, NULL, 8, 1, 0, '', '', NULL);
 INSERT INTO refusals VALUES (4, 8, 2);
-INSERT INTO past_faces VALUES ('d2', 3, 1, 2, 3, 4, 2, 8, '');
+INSERT INTO past_faces VALUES ('d2', 3, 1, 2, 3, 4, 2, 8, '', '');
 INSERT INTO markers VALUES ('54fdbba90aef00eea8d143f14367f067'), ('972e2259193320ce2e3848a4dc2c9b6b'),
   ('8bc03f6d72cbe2d7583acc4248f21832');
 )sql";
@@ -418,13 +422,13 @@ TEST_F(StoreTest, OpensFormat2) {
     EXPECT_THAT(describe_subject(database, {.person = 5}),
                 FieldsAre("Ada", 5, "uid", "ada@example.org", ElementsAre(6), 2));
     EXPECT_THAT(read_photos(database),
-                ElementsAre(FieldsAre("/b.jpg", "/", FieldsAre(10, 20), "", "", "d1", 64, 48, "")));
+                ElementsAre(FieldsAre("/b.jpg", "/", FieldsAre(10, 20), "", "", "f1", "d1", -5, 64, 48, "")));
     EXPECT_TRUE(is_marked_name(database, "Eve"));
     EXPECT_TRUE(is_marked_face(database, "d3", {20, 30, 80, 70}));
     EXPECT_FALSE(is_marked_face(database, "d3", {120, 30, 80, 70}));
 
     const Sighting sighting = {portrait("", 1).face, {1}, ""};
-    store_photo(database, {.path = "/back.jpg", .digest = "d2", .width = 64}, {&sighting, 1}, {});
+    store_photo(database, {.path = "/back.jpg", .content = "d2", .width = 64}, {&sighting, 1}, {});
     EXPECT_EQ(describe_subject(database, {.person = 2}).faces, 2);
     EXPECT_EQ(detach_face(database, 4), 9);
   });

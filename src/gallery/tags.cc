@@ -1,6 +1,7 @@
 #include "gallery/tags.h"
 
 #include "gallery/markers.h"
+#include "gallery/names.h"
 #include "gallery/rows.h"
 
 namespace mien::gallery {
@@ -10,7 +11,7 @@ using sqlite::Database;
 using sqlite::Statement;
 
 void erase_tagged_face(Database& database, Id face) {
-  if (Statement row = database.query("SELECT photos.digest, x, y, faces.width, faces.height FROM sightings "
+  if (Statement row = database.query("SELECT photos.content, x, y, faces.width, faces.height FROM sightings "
                                      "JOIN faces ON faces.id = face "
                                      "JOIN photos ON photos.id = photo WHERE face = ?",
                                      face);
@@ -38,20 +39,50 @@ void give_tagged_face(Database& database, Id face, Id person) {
   }
 }
 
+/// A group loses a name that rested on this face alone, unless a user has since corrected that name.
+void take_back_face(Database& database, Id face, Id keeper) {
+  const Id person = database.integer("SELECT person FROM faces WHERE id = ?", face);
+  if (person == 0 || person == keeper ||
+      database.integer("SELECT 1 FROM former_names WHERE person = ?", person) != 0)
+    return;
+  const Id group = database.integer("SELECT face_group FROM sightings WHERE face = ?", face);
+  database.run("UPDATE faces SET person = NULL WHERE id = ?", face);
+  database.run(
+      "UPDATE face_groups SET person = NULL, settled = 0 WHERE id = ?1 AND NOT EXISTS "
+      "(SELECT 1 FROM sightings JOIN faces ON faces.id = face WHERE face_group = ?1 AND faces.person "
+      "NOTNULL)",
+      group);
+  drop_if_unused(database, person);
+}
+
+Id person_tagged(Database& database, Id face, std::string_view tag) {
+  if (const Id own =
+          database.integer("SELECT people.id FROM sightings JOIN face_groups ON face_groups.id = face_group "
+                           "JOIN people ON people.id = person WHERE face = ? AND name = ?",
+                           face, tag))
+    return own;
+  std::vector<float> embedding;
+  if (Statement row = database.query("SELECT embedding FROM faces WHERE id = ?", face); row.step())
+    embedding_at(row, 0, face, read_dimensions(database), embedding);
+  if (const Id bearer = nearest_bearer(database, tag, embedding)) return bearer;
+  const Id renamed = database.integer("SELECT person FROM former_names WHERE name = ?", tag);
+  return renamed == 0 || is_tagged_as(database, renamed, tag) ? renamed
+                                                              : former_bearer(database, tag, embedding);
+}
+
 }  // namespace
 
 void take_tag(Database& database, Id face, std::string_view tag) {
-  if (database.integer("SELECT tag != ? FROM sightings WHERE face = ?", tag.empty() ? "" : hash_of_name(tag),
-                       face) == 0)
+  // The photo's own tag shows again when its sidecar is lost, and is no newer for that.
+  if (database.integer(
+          "SELECT tag != ?1 AND NOT (?1 != '' AND sidecar = '' AND instr(old_tags, ?1)) FROM sightings "
+          "JOIN photos ON id = photo WHERE face = ?2",
+          tag.empty() ? "" : hash_of_name(tag), face) == 0)
     return;
+  Id person = tag.empty() ? 0 : person_tagged(database, face, tag);
   note_tag(database, face, tag);
   if (tag.empty()) return;
-  // Of namesakes, the one that the face belongs to already.
-  Id person = database.integer(
-      "SELECT id FROM people WHERE name = ? ORDER BY id IS NOT (SELECT person FROM sightings "
-      "JOIN face_groups ON face_groups.id = face_group WHERE face = ?), id",
-      tag, face);
-  if (person == 0) person = database.integer("SELECT person FROM former_names WHERE name = ?", tag);
+  take_back_face(database, face, person);
   if (person == 0 && is_marked_name(database, tag)) return erase_tagged_face(database, face);
   if (person == 0) person = database.insert("INSERT INTO people (name) VALUES (?)", tag);
   give_tagged_face(database, face, person);
@@ -72,7 +103,7 @@ std::vector<TaggedFace> read_tagged_faces(Database& database, std::string_view p
 }
 
 void note_tag(Database& database, Id face, std::string_view name) {
-  database.run("UPDATE sightings SET tag = ?1 WHERE face = ?2 AND tag != ?1",
+  database.run("UPDATE sightings SET tag = ?1, old_tags = old_tags || tag WHERE face = ?2 AND tag != ?1",
                name.empty() ? "" : hash_of_name(name), face);
 }
 

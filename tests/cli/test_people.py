@@ -7,12 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 
 @pytest.fixture
 def people(mien, album, index):
     index()
     return lambda *words, **options: mien("people", "a.db", "--json", *words, **options)
+
+
+def with_a_comment(jpeg):
+    return b"\xff\xd8\xff\xfe\x00\x04hi" + jpeg.read_bytes()[2:]
 
 
 def rows(sql, *values):
@@ -57,8 +62,7 @@ def test_corrections_outlast_moves_edits_and_absence(people, album, photos, plac
 
     place("album/new.jpg", photos["Roy_Moore"][3])
     check("Roy_Moore/1")
-    with (album / "Roy_Moore/1.jpg").open("ab") as file:
-        file.write(b"edited")
+    Image.open(album / "Roy_Moore/1.jpg").save(album / "Roy_Moore/1.jpg", quality=95)
     check("Roy_Moore/1")
     shutil.copy(album / "Roy_Moore/1.jpg", album / "copy.jpg")
     check("album/copy")
@@ -66,7 +70,7 @@ def test_corrections_outlast_moves_edits_and_absence(people, album, photos, plac
     (album / "Roy_Moore/1.jpg").rename("away.jpg")
     (album / "John_Snow").rename("away")
     index()
-    Path("away.jpg").rename(album / "back.jpg")
+    place("album/back.jpg", with_a_comment(Path("away.jpg")))
     Path("away").rename(album / "John_Snow")
     check("album/back")
 
@@ -94,6 +98,37 @@ def test_forget_erases_the_bytes_and_lasts(mien, people, album, photos, index, s
         index("album", *options)
         assert not stored("--like", photos["Roy_Moore"][0])
     assert len(stored("--like", photos["John_Snow"][0])) == 3
+
+
+def test_forgetting_follows_an_edit_but_not_a_replacement(people, album, photos, place, index, stored):
+    people("forget", stored()["Roy_Moore/0"]["group"])
+    folder = album / "Roy_Moore"
+    Image.open(folder / "0.jpg").resize((500, 500)).save(folder / "0.jpg")
+    place("album/Roy_Moore/rated.jpg", with_a_comment(folder / "1.jpg"))
+    shutil.copy(photos["Ann_Veneman"][3], folder / "2.jpg")
+    index()
+    faces = stored()
+    assert faces["Roy_Moore/0"] is faces["Roy_Moore/rated"] is None
+    assert faces["Roy_Moore/2"]["group"] == faces["Ann_Veneman/0"]["group"]
+
+
+def test_part_of_a_person_is_not_forgotten_for_the_whole(people, stored):
+    groups = [stored()[f"{name}/0"]["group"] for name in ("Roy_Moore", "John_Snow")]
+    for group in groups:
+        people("name", group, "Sam")
+    assert "only part of person" in people("forget", groups[0], status=2).stderr
+
+
+def test_corrections_reach_enrolled_portraits(mien, people, album, photos, index, stored):
+    mien("enroll", "a.db", "--name", "Roy", album / "Roy_Moore/0.jpg")
+    person = people("rename", "Roy", "Judge").lines[0]["person"]
+    again = mien("enroll", "a.db", "--name", "Roy", *photos["Roy_Moore"][::3], "--json").lines
+    assert {line["faces"][0]["person"] for line in again} == {person}
+    other = mien("enroll", "a.db", "--name", "Roy", album / "John_Snow/0.jpg", "--json").lines
+    assert other[0]["faces"][0]["person"] != person
+
+    people("detach", stored()["John_Snow/0"]["id"])
+    assert mien("identify", "a.db", album / "John_Snow/0.jpg", "--json").lines[0]["faces"][0]["name"] is None
 
 
 def test_a_refused_correction_changes_nothing(people, stored):

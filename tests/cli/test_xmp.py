@@ -131,3 +131,37 @@ def test_a_damaged_sidecar_is_reported_and_left_alone(mien, album, place, index,
     assert "1.jpg: the photo has changed" in errors
     assert sidecar.read_bytes() == b"<x:xmpmeta><unclosed"
     assert names_in(album / "Roy_Moore/2.jpg.xmp") == ["Roy"]
+
+
+def test_a_mended_tag_renames_the_group_that_rested_on_it(mien, album, index, stored):
+    for name in ("Ryo", "Roy"):
+        tag(album / "Roy_Moore/0.jpg.xmp", name)
+        index()
+    assert [
+        (line["name"], line["faces"]) for line in mien("people", "a.db", "--json").lines if line["name"]
+    ] == [("Roy", 3)]
+
+
+def test_a_lost_sidecar_revives_no_old_tag(mien, album, index, stored):
+    tag(album / "Roy_Moore/0.jpg", "Wrong")
+    index()
+    mien("people", "a.db", "name", stored()["Roy_Moore/0"]["group"], "Right")
+    mien("faces", "a.db", "--write-xmp")
+    shutil.copy(album / "Roy_Moore/0.jpg", album / "copy.jpg")
+    (album / "Roy_Moore/0.jpg").rename(album / "moved.jpg")
+    index()
+    assert {stored()[key]["name"] for key in ("album/copy", "album/moved", "Roy_Moore/1")} == {"Right"}
+
+
+def test_a_tag_finds_the_right_bearer_of_its_name(mien, album, photos, place, index, stored):
+    index()
+    groups = [stored()[f"{name}/0"]["group"] for name in photos]
+    mien("people", "a.db", "name", groups[0], "Ann")
+    people = [
+        mien("people", "a.db", "rename", group, "Sam", "--json").lines[0]["person"] for group in groups[:2]
+    ]
+    tag(place("album/john.jpg", photos["John_Snow"][3]), "Sam")
+    tag(album / "Ann_Veneman/0.jpg.xmp", "Ann")
+    index()
+    assert stored()["album/john"]["person"] == people[1]
+    assert stored()["Ann_Veneman/1"]["name"] == "Ann"

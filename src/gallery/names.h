@@ -1,0 +1,23 @@
+#pragma once
+
+// Who is meant by a name that comes with a face.
+
+#include <span>
+
+#include "gallery/file.h"
+
+namespace mien::gallery {
+
+/// Of the people who bear it, the one most like the face; or 0.
+Id nearest_bearer(sqlite::Database& database, std::string_view name, std::span<const float> embedding);
+
+/// The person who bore it before a rename or a merge, if the face is clearly theirs; or 0.
+Id former_bearer(sqlite::Database& database, std::string_view name, std::span<const float> embedding);
+
+/// Whether the tag of one of a person's faces still has this name.
+bool is_tagged_as(sqlite::Database& database, Id person, std::string_view name);
+
+/// Drops a person whom a correction has left with nothing.
+void drop_if_unused(sqlite::Database& database, Id person);
+
+}  // namespace mien::gallery

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "base/geometry.h"
+#include "base/image.h"
+
+namespace mien::media {
+
+/// A SHA-256 that stays the same when only a picture's metadata is edited. Galleries store it. `image` is not
+/// needed for a JPEG, whose scans stand for it, nor `file` for any other.
+std::string content_digest(std::span<const std::uint8_t> file, const Image& image, Size shown);
+
+}  // namespace mien::media
