@@ -2,7 +2,6 @@
 
 #include "gallery/grouping.h"
 
-#include <sys/resource.h>
 #include <tbb/info.h>
 
 #include <chrono>
@@ -28,6 +27,16 @@ gallery::Clusters read_faces(const std::filesystem::path& path) {
   return clusters;
 }
 
+/// getrusage would count the memory of the program that started this one.
+std::int64_t peak_mebibytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (word != "VmHWM:" && status) status >> word;
+  std::int64_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes >> 10;
+}
+
 void run(const std::string& device_name, const char* embeddings, const char* output) {
   const auto start = std::chrono::steady_clock::now();
   const std::shared_ptr<compute::Device> device = bench::open_device(device_name);
@@ -41,10 +50,7 @@ void run(const std::string& device_name, const char* embeddings, const char* out
 
   write_file(output,
              {reinterpret_cast<const std::uint8_t*>(groups.data()), groups.size() * sizeof(groups[0])});
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::cout << fmt::format(R"({{"seconds": {}, "mebibytes": {}}})", taken.count(), usage.ru_maxrss >> 10)
-            << '\n';
+  std::cout << fmt::format(R"({{"seconds": {}, "mebibytes": {}}})", taken.count(), peak_mebibytes()) << '\n';
 }
 
 }  // namespace
