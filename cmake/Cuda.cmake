@@ -16,7 +16,7 @@ if(MIEN_CUDA)
   endif()
 
   if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
       # Machine code for Turing, Ampere (which Ada runs) and Hopper. Later GPUs compile Hopper's PTX on first use.
       set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
     endif()

@@ -10,5 +10,8 @@ target_link_libraries(mien_tests PRIVATE ${layers} GTest::gmock GTest::gtest_mai
 target_precompile_headers(mien_tests PRIVATE <gmock/gmock.h> <filesystem> <fmt/format.h>)
 # Test bodies do no heavy arithmetic, and compile three times as fast unoptimised.
 target_compile_options(mien_tests PRIVATE -O0)
+if(MIEN_SANITIZE MATCHES undefined)
+  target_compile_options(mien_tests PRIVATE -fno-sanitize=undefined) # Likewise.
+endif()
 
 add_subdirectory(fuzz)
