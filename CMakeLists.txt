@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mien VERSION 0.1.0 LANGUAGES CXX)
 
 set(MIEN_CUDA AUTO CACHE STRING "Build the CUDA module: ON, OFF, or AUTO (when a toolkit is found)")
+set(MIEN_GLES AUTO CACHE STRING "Build the OpenGL ES module: ON, OFF, or AUTO (when its headers are found)")
 set(MIEN_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(MIEN_TESTS "Build the tests and benchmarks" ON)
 
@@ -11,6 +12,7 @@ endif()
 
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Gles.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)

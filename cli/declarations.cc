@@ -258,7 +258,7 @@ class Declarations {
     value(kModelsOption, "--models", "DIR",
           "The default models' folder (default: $MIEN_MODELS, or your cache)",
           [&](Text text) { engine.models = text; });
-    value(kDeviceOptions, "--device", "NAME", "auto (the default), cpu, cuda, cuda:N or reference",
+    value(kDeviceOptions, "--device", "NAME", "auto (the default), cpu, cuda, cuda:N, gles or reference",
           [&](Text text) { engine.compute.device = text; });
     value(kDeviceOptions, "--threads", "N", "CPU threads (default: one for each core)",
           [&](Text text) { engine.compute.threads = to_count(text, 0); });

@@ -14,4 +14,8 @@ if(MIEN_SANITIZE MATCHES undefined)
   target_compile_options(mien_tests PRIVATE -fno-sanitize=undefined) # Likewise.
 endif()
 
+if(MIEN_BUILDS_GLES)
+  add_dependencies(mien_tests mien_gles)
+endif()
+
 add_subdirectory(fuzz)

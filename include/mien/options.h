@@ -14,8 +14,8 @@ enum class Precision {
 
 /// Where and how networks run.
 struct DeviceOptions {
-  /// auto, cpu, cuda, cuda:N or reference. `auto` takes the GPU for jobs large enough to repay starting it;
-  /// any other device works or throws the reason.
+  /// auto, cpu, cuda, cuda:N, gles or reference. `auto` takes a CUDA GPU for jobs large enough to repay
+  /// starting it; any other device works or throws the reason.
   std::string device = "auto";
   int threads = 0;  ///< CPU threads; 0 is one for each core.
   Precision precision = Precision::kAuto;

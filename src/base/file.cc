@@ -64,6 +64,13 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
   return real.has_filename() ? real : real.parent_path();
 }
 
+std::filesystem::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache == '/') return std::filesystem::path(cache) / "mien";
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home != 0 ? std::filesystem::path(home) / ".cache/mien" : "";
+}
+
 bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) &&
          (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');

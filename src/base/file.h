@@ -17,6 +17,9 @@ void write_file(const std::filesystem::path& path, std::span<const std::uint8_t>
 /// Absolute, with links resolved as far as it exists, and no slash at its end.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
+/// The folder for mien in the user's cache. Empty if the environment names none.
+std::filesystem::path cache_folder();
+
 /// Whether `path` is `folder` or lies below it, by their words alone.
 bool is_within(std::string_view path, std::string_view folder);
 

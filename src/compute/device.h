@@ -147,6 +147,8 @@ class Device {
   virtual bool has_reduced_precision() const { return false; }
   /// Why it lacks the operations that only training uses; empty if it has them.
   virtual std::string why_no_training() const { return {}; }
+  /// Likewise for Queue::video.
+  virtual std::string why_no_particles() const { return {}; }
   /// Likewise for Queue::decode, which this gets ready.
   virtual std::string why_no_jpegs() const { return {}; }
 

@@ -46,6 +46,35 @@ MIEN_PORTABLE Filter filter_at(int scale, int orientation) {
   return {frequency * std::cos(angle), frequency * std::sin(angle), 2 * std::numbers::pi / frequency};
 }
 
+/// A filter on the grid's frequencies, which are in cycles a grid.
+struct Band {
+  struct alignas(8) Bins {
+    int x = 0;
+    int y = 0;
+  };
+
+  Point centre;
+  Point falloff;  ///< The gain is 2 to the power of this times the square of the offset.
+  Bins first;
+  Bins count;
+};
+
+inline Band band_at(int scale, int orientation) {
+  const Filter filter = filter_at(scale, orientation);
+  const auto along = [&](double frequency, int grid, float& centre, float& falloff, int& first, int& count) {
+    const double step = 2 * std::numbers::pi / grid;
+    const double deviation = 1 / (filter.deviation * step);
+    centre = static_cast<float>(frequency / step);
+    falloff = static_cast<float>(-std::numbers::log2e / (2 * deviation * deviation));
+    first = static_cast<int>(std::ceil(centre - kBandDeviations * deviation));
+    count = static_cast<int>(std::floor(centre + kBandDeviations * deviation)) - first + 1;
+  };
+  Band band;
+  along(filter.across, kGrid.width, band.centre.x, band.falloff.x, band.first.x, band.count.x);
+  along(filter.down, kGrid.height, band.centre.y, band.falloff.y, band.first.y, band.count.y);
+  return band;
+}
+
 /// Where a cell's features start, in [patch][row][column][scale][orientation].
 MIEN_PORTABLE int cell_offset(int column, int row) {
   const int patch = row / kPatch.height * kPatchesAcross + column / kPatch.width;

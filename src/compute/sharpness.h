@@ -14,6 +14,8 @@
 namespace mien::compute {
 
 struct SharpnessSums {
+  static constexpr int kNoise = 12;  ///< In a cell's Laplacian: three grey levels.
+
   std::int64_t values = 0;
   std::int64_t squares = 0;
   std::int64_t detail = 0;
@@ -21,10 +23,12 @@ struct SharpnessSums {
 
   /// The cells of 2x2 pixels that are looked at.
   MIEN_PORTABLE static Size cells_of(Size crop) { return {crop.width * 17 / 56, crop.height * 21 / 56}; }
+  /// The pixels to their left, and above them.
+  MIEN_PORTABLE static Size margins_of(Size crop) { return {crop.width * 11 / 56, crop.height * 9 / 56}; }
 
   MIEN_PORTABLE void add_cell(const std::uint8_t* crop, Size size, int index) {
-    const int x = size.width * 11 / 56 + index % cells_of(size).width * 2;
-    const int y = size.height * 9 / 56 + index / cells_of(size).width * 2;
+    const int x = margins_of(size).width + index % cells_of(size).width * 2;
+    const int y = margins_of(size).height + index / cells_of(size).width * 2;
     const auto cell = [&](int left, int top) {
       const std::uint8_t* green = crop + (top * size.width + left) * kRgb + 1;
       return std::int64_t{green[0]} + green[kRgb] + green[size.width * kRgb] + green[(size.width + 1) * kRgb];
@@ -35,7 +39,6 @@ struct SharpnessSums {
     values += value;
     squares += value * value;
     detail += laplacian * laplacian;
-    constexpr std::int64_t kNoise = 12;  // Three grey levels.
     busy_cells += laplacian > kNoise || laplacian < -kNoise ? 1 : 0;
   }
 

@@ -37,25 +37,29 @@ std::filesystem::path module_folder() {
 }
 
 /// Modules stay loaded: the objects that they make may outlive any one engine.
-const compute::Module& load_cuda_module() {
-  const std::filesystem::path path = module_folder() / "libmien_cuda.so";
+const compute::Module& load_module(const char* file, std::string_view kind) {
+  const std::filesystem::path path = module_folder() / file;
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored))
-    fail("this build has no CUDA module ({} is missing)", path.string());
+    fail("this build has no {} module ({} is missing)", kind, path.string());
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "mien_module_v1") : nullptr;
-  if (entry == nullptr) fail("the CUDA module cannot be loaded ({})", dlerror());
+  if (entry == nullptr) fail("the {} module cannot be loaded ({})", kind, dlerror());
   const compute::Module& module = *reinterpret_cast<const compute::Module* (*)()>(entry)();
   if (module.version != version())
     fail("{} belongs to mien {}, not {}", path.string(), module.version, version());
   return module;
 }
 
+const compute::Module& load_cuda_module() { return load_module("libmien_cuda.so", "CUDA"); }
+
+std::shared_ptr<compute::Device> open_gles() { return load_module("libmien_gles.so", "OpenGL ES").open(0); }
+
 }  // namespace
 
 void check_device_name(const std::string& name) {
-  if (name != "auto" && name != "cpu" && name != "reference" && !cuda_index(name)) {
-    fail("there is no device '{}'; choose auto, cpu, cuda, cuda:N or reference", name);
+  if (name != "auto" && name != "cpu" && name != "gles" && name != "reference" && !cuda_index(name)) {
+    fail("there is no device '{}'; choose auto, cpu, cuda, cuda:N, gles or reference", name);
   }
 }
 
@@ -64,6 +68,7 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
   if (const auto index = cuda_index(name)) {
     return about(name + " cannot be used", [&] { return load_cuda_module().open(*index); });
   }
+  if (name == "gles") return about("gles cannot be used", open_gles);
   return name == "reference" ? reference::open_device() : cpu::open_device();
 }
 
@@ -72,6 +77,7 @@ std::string describe_device(const compute::Device& device) {
     return cause.empty() ? "" : fmt::format("; {} on the CPU: {}", effect, cause);
   };
   return device.description() + remark("training runs", device.why_no_training()) +
+         remark("particles are tracked", device.why_no_particles()) +
          remark("JPEGs are decoded", device.why_no_jpegs());
 }
 
@@ -100,6 +106,9 @@ std::vector<DeviceInfo> list_devices() {
         devices.push_back({name, true, engine::describe_device(*module.open(index))});
       });
     }
+  });
+  add_or_explain("gles", [&] {
+    devices.push_back({"gles", true, engine::describe_device(*engine::open_gles())});
   });
   devices.push_back({"reference", true, reference::open_device()->description()});
   return devices;

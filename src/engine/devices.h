@@ -10,7 +10,7 @@ namespace mien::engine {
 /// Throws unless `name` is auto or could be a device's.
 void check_device_name(const std::string& name);
 
-/// Opens cpu, reference, cuda or cuda:N, or throws the reason why not.
+/// Opens cpu, cuda, cuda:N, gles or reference, or throws the reason why not.
 std::shared_ptr<compute::Device> open_device(const std::string& name);
 
 /// The hardware, and the stages that it hands to the CPU.

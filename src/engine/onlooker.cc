@@ -5,6 +5,31 @@
 #include "engine/picture_reader.h"
 
 namespace mien::engine {
+namespace {
+
+/// The same senses, for a follower whose frames are in the host's memory.
+track::Senses from_host(track::Senses senses, compute::Workspace& workspace) {
+  const auto uploaded = [&workspace](const compute::DeviceImage& frame) {
+    const std::span bytes(frame.pixels.as<std::byte>(), compute::bytes_of(frame.size));
+    return compute::DeviceImage{workspace.pictures.mirror(*workspace.queue, bytes), frame.size};
+  };
+  senses.detect = [=, detect = senses.detect](const compute::DeviceImage& frame) {
+    return detect(uploaded(frame));
+  };
+  for (auto* sense : {&senses.embed, &senses.classify}) {
+    if (!*sense) continue;
+    *sense = [=, look = *sense](std::span<const describe::FaceInPicture> faces) {
+      if (faces.empty()) return;
+      const compute::DeviceImage frame = uploaded(faces[0].picture);
+      std::vector moved(faces.begin(), faces.end());
+      for (describe::FaceInPicture& face : moved) face.picture = frame;
+      look(moved);
+    };
+  }
+  return senses;
+}
+
+}  // namespace
 
 Onlooker::Onlooker(const std::filesystem::path& gallery, EngineOptions options, float faintest)
     : path_(gallery),
@@ -77,7 +102,12 @@ std::unique_ptr<track::Follower> Onlooker::follow(const TrackerOptions& options,
       namer->name(backend, workspace, {&faces, 1}, naming);
     };
   }
-  return std::make_unique<track::Follower>(options, temper, std::move(senses), workspace);
+  const std::string cause = backend.device().why_no_particles();
+  if (cause.empty()) return std::make_unique<track::Follower>(options, temper, std::move(senses), workspace);
+  own.notice("particles are tracked on the CPU: " + cause);
+  host_workspace_ = own.runtime().cpu().borrow(own.runtime().threads());
+  return std::make_unique<track::Follower>(options, temper, from_host(std::move(senses), workspace),
+                                           *host_workspace_);
 }
 
 std::unique_ptr<video::Source> open_video(const Video& video) {

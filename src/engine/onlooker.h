@@ -33,6 +33,7 @@ class Onlooker {
   std::optional<Pipeline> pipeline_;
   std::shared_ptr<Namer> namer_;
   std::shared_ptr<compute::Workspace> workspace_;
+  std::shared_ptr<compute::Workspace> host_workspace_;  // For the particles, if the device leaves them.
 };
 
 /// Errors name the video.

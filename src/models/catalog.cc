@@ -45,13 +45,11 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-fs::path cache_folder() {
-  const fs::path cache = environment("XDG_CACHE_HOME");
-  if (cache.is_absolute()) return cache / "mien/models";
-  const fs::path home = environment("HOME");
-  if (home.empty())
+fs::path model_cache() {
+  const fs::path cache = cache_folder();
+  if (cache.empty())
     fail("there is no cache for models, as HOME is not set. Name a folder with --models DIR.");
-  return home / ".cache/mien/models";
+  return cache / "models";
 }
 
 /// Where a model's file belongs.
@@ -63,7 +61,7 @@ struct Place {
 
 Place place_of(const Entry& entry, const fs::path& folder) {
   const fs::path named = folder.empty() ? fs::path(environment("MIEN_MODELS")) : folder;
-  const fs::path chosen = named.empty() ? cache_folder() : named;
+  const fs::path chosen = named.empty() ? model_cache() : named;
   return {chosen, chosen / entry.file, named.empty()};
 }
 

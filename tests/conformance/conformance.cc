@@ -20,7 +20,7 @@ std::string target_name(const cpu::Kernels& kernels) {
 }  // namespace
 
 std::vector<std::string> conformance_targets() {
-  std::vector<std::string> names = {"cuda_float32", "cuda_half"};
+  std::vector<std::string> names = {"cuda_float32", "cuda_half", "gles_half", "gles_minimum"};
 #ifdef __x86_64__
   names.insert(names.end(),
                {"AVX512", "AVX2", "SSE4"});  // Listed even if missing, so that they skip visibly.
@@ -39,7 +39,21 @@ std::vector<std::string> network_targets() {
   return names;
 }
 
+void Conformance::open_gles(const char* limits) {
+  setenv("MIEN_GLES_LIMITS", limits, 1);
+  try {
+    device_ = engine::open_device("gles");
+  } catch (const Error& error) {
+    if (std::getenv("MIEN_TEST_NEEDS_GPU") != nullptr || std::getenv("CI") != nullptr) FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
 void Conformance::SetUp() {
+  if (GetParam().starts_with("gles")) {
+    open_gles(GetParam() == "gles_minimum" ? "minimum" : GetParam() == "gles_tiny" ? "1" : "");
+    if (!device_) return;
+  }
   if (GetParam().starts_with("cuda")) {
     try {
       device_ = engine::open_device("cuda");
@@ -47,8 +61,8 @@ void Conformance::SetUp() {
       if (std::getenv("MIEN_TEST_NEEDS_GPU") != nullptr) FAIL() << error.what();
       GTEST_SKIP() << error.what();
     }
-    if (GetParam() == "cuda_half") precision_ = Precision::kAuto;
   }
+  if (GetParam().ends_with("_half")) precision_ = Precision::kAuto;
   for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
     if (target_name(*kernels) == GetParam()) device_ = cpu::open_device(*kernels);
     if (target_name(*kernels) + "_integer" == GetParam() && kernels->integers() != nullptr) {

@@ -16,10 +16,13 @@ struct Target {
 
 std::vector<std::string> conformance_targets();
 
-/// Its parameter names a target: an instruction set, cuda_float32 or cuda_half.
+/// Its parameter names a target: an instruction set, or a GPU's back end and its setting, such as cuda_half.
 class Conformance : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
+
+  /// Opens OpenGL ES with this value of MIEN_GLES_LIMITS, or skips the test.
+  void open_gles(const char* limits);
 
   Target target() const { return {*device_, *queue_, precision_}; }
 
@@ -46,6 +49,11 @@ class Conformance : public testing::TestWithParam<std::string> {
  private:
   std::vector<compute::Buffer> buffers_;
 };
+
+/// Skips a test of a stage that the device hands to the CPU.
+#define MIEN_SKIP_IF_LACKING(why_not)                               \
+  if (const std::string cause = device_->why_not(); !cause.empty()) \
+  GTEST_SKIP() << "left to the CPU: " << cause
 
 /// Its targets also include the instruction sets that run networks in integers, such as AVX2_integer.
 class NetworkConformance : public Conformance {};

@@ -15,6 +15,12 @@ using Floats = std::vector<float>;
 
 class PerceptronConformance : public Conformance {
  protected:
+  void SetUp() override {
+    Conformance::SetUp();
+    if (!device_ || GetParam().starts_with("cuda")) return;  // These need none of CUDA's libraries.
+    MIEN_SKIP_IF_LACKING(why_no_training);
+  }
+
   /// A network in mid-training, with velocities, on random examples. The same seed gives the same one.
   Pass make_pass(Queue& queue, int seed, const Layers& layers, bool spanned, float momentum) {
     Random random(seed);

@@ -70,7 +70,7 @@ TEST_P(SubspaceConformance, Sample) {
 
 TEST_P(SubspaceConformance, RowsOfAnyLength) {
   using Operation = std::function<Matrix(Queue&, const Matrix&)>;
-  const std::vector<Operation> operations = {
+  std::vector<Operation> operations = {
       [](Queue& queue, const Matrix& rows) { return queue.subspace().stretch(rows), rows; },
       [](Queue& queue, const Matrix& rows) { return queue.subspace().normalise(rows), rows; },
       [&](Queue& queue, const Matrix& rows) {
@@ -80,6 +80,7 @@ TEST_P(SubspaceConformance, RowsOfAnyLength) {
         const Matrix mean = poisoned(queue, 1, rows.dimensions);
         return queue.subspace().average(rows, mean.values), mean;
       }};
+  if (!device_->why_no_training().empty()) operations.pop_back();
   for (const int dimensions : {1, 7, 64, 257, 4099}) {
     Floats values = Random(dimensions).floats(std::size_t{19} * dimensions, 100);
     std::fill_n(values.begin(), dimensions, 0.F);
@@ -158,6 +159,7 @@ TEST_P(SubspaceConformance, SearchByDistance) {
 }
 
 TEST_P(SubspaceConformance, Products) {
+  MIEN_SKIP_IF_LACKING(why_no_training);
   // Only a GPU changes its method for the last size, which is slow in the reference.
   std::vector<std::array<int, 3>> sizes = {{1, 1, 1}, {5, 53, 17}, {101, 50, 1301}};
   if (GetParam() == "cuda_half") sizes.push_back({333, 301, 1203});
@@ -202,6 +204,7 @@ Floats matrix_with(const std::vector<double>& eigenvalues) {
 }
 
 TEST_P(SubspaceConformance, DecomposeAnySpectrum) {
+  MIEN_SKIP_IF_LACKING(why_no_training);
   using Spectrum = std::pair<std::string, double (*)(double)>;
   const std::vector<Spectrum> spectra = {{"as of faces", [](double i) { return 2e4 / std::pow(i + 1, 1.2); }},
                                          {"flat", [](double i) { return 10 - i / 200; }},

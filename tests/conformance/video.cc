@@ -31,6 +31,7 @@ Bytes scene(const FrameFormat& format, Point shift) {
 }
 
 TEST_P(Conformance, FrameToRgb) {
+  MIEN_SKIP_IF_LACKING(why_no_particles);
   for (const FrameFormat& format :
        {FrameFormat{{70, 9}}, {{67, 5}, 1, 0}, {{33, 4}, 0, 0, 8, true}, {{5, 3}, 2, 0}}) {
     const auto convert_on = [&](Queue& queue) {
@@ -45,6 +46,7 @@ TEST_P(Conformance, FrameToRgb) {
 }
 
 TEST_P(Conformance, FilterStepsEqualTheReferencesAndFollowTheScene) {
+  MIEN_SKIP_IF_LACKING(why_no_particles);
   constexpr FrameFormat kFormat = {{201, 150}};
   constexpr Point kDrift = {1.5F, -1};
   const std::vector<Box> boxes = {{60, 50, 40, 48}, {20, 15, 130, 120}, {-10, 120, 30, 45}, {150, 20, 5, 4}};

@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(kThreads, 1) transform_face(const __grid_const
 }
 
 /// This lane's column of the spectrum times the filter, folded.
-__device__ __forceinline__ void fold_band(const float2* spectrum, const GaborBatch::Band& band,
+__device__ __forceinline__ void fold_band(const float2* spectrum, const gabor::Band& band,
                                           float2 (&folded)[kPoints]) {
   constexpr int kChunk = 16;  // Rows that are loaded together. Those past the band have next to no gain.
   for (int left = 0; left < band.count.x; left += kWarpSize) {
@@ -135,21 +135,8 @@ Kernel<GaborBatch> response_kernel() { return {respond}; }
 
 GaborBatch plan_gabor() {
   GaborBatch batch;
-  for (int index = 0; index < gabor::kFilters; ++index) {
-    const gabor::Filter filter = gabor::filter_at(index / gabor::kOrientations, index % gabor::kOrientations);
-    const auto along = [&](double frequency, int grid, float& centre, float& falloff, int& first,
-                           int& count) {
-      const double step = 2 * std::numbers::pi / grid;
-      const double deviation = 1 / (filter.deviation * step);
-      centre = static_cast<float>(frequency / step);
-      falloff = static_cast<float>(-std::numbers::log2e / (2 * deviation * deviation));
-      first = static_cast<int>(std::ceil(centre - gabor::kBandDeviations * deviation));
-      count = static_cast<int>(std::floor(centre + gabor::kBandDeviations * deviation)) - first + 1;
-    };
-    GaborBatch::Band& band = batch.bands[index];
-    along(filter.across, kGridWidth, band.centre.x, band.falloff.x, band.first.x, band.count.x);
-    along(filter.down, kGridHeight, band.centre.y, band.falloff.y, band.first.y, band.count.y);
-  }
+  for (int index = 0; index < gabor::kFilters; ++index)
+    batch.bands[index] = gabor::band_at(index / gabor::kOrientations, index % gabor::kOrientations);
   return batch;
 }
 

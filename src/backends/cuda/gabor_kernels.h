@@ -12,15 +12,7 @@ inline constexpr int kSpectrumSharedBytes =
     sizeof(float2) * kSpectrumRows * (compute::gabor::kFace.width + 1);
 
 struct GaborBatch {
-  /// A filter in the frequency domain, in cycles a grid.
-  struct Band {
-    float2 centre;
-    float2 falloff;  ///< The gain is 2 to the power of this times the square of the offset.
-    int2 first;
-    int2 count;
-  };
-
-  Band bands[compute::gabor::kFilters];
+  compute::gabor::Band bands[compute::gabor::kFilters];
   const float* faces = nullptr;
   float2* spectra = nullptr;
   float* features = nullptr;

@@ -1,0 +1,18 @@
+# The shaders become a table of string literals.
+file(GLOB shaders CONFIGURE_DEPENDS shaders/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shaders})
+set(table "")
+foreach(shader ${shaders})
+  get_filename_component(name ${shader} NAME)
+  file(READ ${shader} text)
+  string(APPEND table "{\"${name}\", R\"glsl(${text})glsl\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT shaders.inc CONTENT "@table@" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(mien_gles MODULE ${sources})
+target_include_directories(mien_gles PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(mien_gles SYSTEM PRIVATE ${MIEN_EGL_INCLUDE_DIR} ${MIEN_GLES_INCLUDE_DIR})
+target_link_libraries(mien_gles PRIVATE mien_compute)
+target_compile_definitions(mien_gles PRIVATE MIEN_VERSION="${PROJECT_VERSION}" EGL_NO_X11)
+target_link_options(mien_gles PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--no-undefined)

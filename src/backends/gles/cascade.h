@@ -1,0 +1,9 @@
+#pragma once
+
+#include "backends/gles/station.h"
+
+namespace mien::gles {
+
+std::unique_ptr<compute::CascadeScanner> make_cascade_scanner(const compute::Cascade& cascade, Gpu& gpu);
+
+}  // namespace mien::gles

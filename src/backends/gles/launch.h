@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compute/memory.h"
+
+namespace mien::gles {
+
+/// What every device of OpenGL ES 3.1 allows, and so all that the shaders use.
+inline constexpr int kGroup = 128;
+inline constexpr int kSharedBytes = 16'384;
+inline constexpr int kMaxBuffers = 4;
+inline constexpr int kMaxGroups = 65'535;
+inline constexpr std::size_t kAlignment = 256;
+
+/// A file of shaders/, and the lines to put before it.
+struct Shader {
+  std::string file;
+  std::string preamble;
+
+  Shader& define(std::string_view name, std::string_view text = "");
+  Shader& define(std::string_view name, int value) { return define(name, std::to_string(value)); }
+  Shader& define(std::string_view name, int x, int y);
+};
+
+/// The part of a buffer that a shader may reach.
+struct Range {
+  compute::Address start;
+  std::size_t bytes = 0;
+};
+
+/// The bits of a uniform variable, which take the type that the shader gives it.
+struct Uniform {
+  template <typename T>
+  Uniform(std::string_view variable, const T& value) : name(variable), words(sizeof(T) / 4) {
+    static_assert(alignof(T) == 4 && sizeof(T) <= sizeof(bits));
+    std::memcpy(bits.data(), &value, sizeof(T));
+  }
+
+  std::string_view name;
+  int words;
+  std::array<std::int32_t, 32> bits;
+};
+
+/// One run of a shader, which sees all that earlier ones wrote.
+struct Launch {
+  Shader shader;
+  std::int64_t items = 0;  ///< Threads. They start in whole groups.
+  std::array<Range, kMaxBuffers> buffers;
+  std::vector<Uniform> uniforms;
+  std::int64_t loops =
+      0;  ///< The most iterations that a thread makes in all, if the data can make them many.
+};
+
+}  // namespace mien::gles

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "backends/gles/station.h"
+#include "compute/subspace.h"
+
+namespace mien::gles {
+
+// The operations of compute::Queue and compute::SubspaceOperations.
+
+void stretch(Gpu& gpu, const compute::Matrix& rows);
+void normalise(Gpu& gpu, const compute::Matrix& rows);
+void subtract(Gpu& gpu, const compute::Matrix& rows, compute::Address mean);
+void project(Gpu& gpu, const compute::Matrix& rows, const compute::Matrix& basis, float gain,
+             compute::Address weights);
+std::vector<compute::Neighbor> search(Station& station, const compute::Matrix& rows,
+                                      const compute::Matrix& queries, int k, compute::Metric metric);
+
+}  // namespace mien::gles

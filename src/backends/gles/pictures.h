@@ -1,0 +1,36 @@
+#pragma once
+
+#include "backends/gles/station.h"
+
+namespace mien::gles {
+
+/// Some rows of a picture, which a job reads.
+struct Rows {
+  compute::DeviceImage picture;
+  int first = 0;
+  int end = 0;
+};
+
+/// As picture.glsl has it.
+struct BoundPicture {
+  int start = 0;
+  Size size;
+};
+
+/// The first of `jobs`, at most `most`, whose rows lie in one Range.
+struct BoundPictures {
+  BoundPictures(const Gpu& gpu, std::span<const Rows> jobs, int most);
+
+  Range range;
+  std::vector<BoundPicture> pictures;
+};
+
+// The operations of compute::Queue and compute::SubspaceOperations.
+
+void shrink(Station& station, const compute::ShrinkJob& job);
+void cut(Station& station, std::span<const compute::CutJob> jobs, Size size, compute::Address target);
+void warp(Station& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address target);
+void sample(Station& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address faces);
+std::vector<float> measure_sharpness(Station& station, compute::Address crops, int count, Size size);
+
+}  // namespace mien::gles

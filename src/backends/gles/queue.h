@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/gles/station.h"
+
+namespace mien::gles {
+
+std::unique_ptr<compute::Queue> make_queue(std::shared_ptr<Gpu> gpu);
+
+/// Of a queue that make_queue made.
+Station& station_of(compute::Queue& queue);
+
+}  // namespace mien::gles
