@@ -39,7 +39,7 @@ def boxes_of(photo):
 
 
 @pytest.mark.parametrize("name", [*COMMON, "haarcascade_eye_tree_eyeglasses"])
-@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+@pytest.mark.parametrize("device", ["cuda", "gles"], indirect=True)
 def test_the_gpu_finds_the_cpus_faces(mien, shared, stock, device, report, name):
     command = [
         "detect",

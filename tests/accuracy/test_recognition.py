@@ -39,6 +39,15 @@ def test_pairs_of_fold_1(shared, faces, report):
     assert np.mean(right) >= 0.992
 
 
+@pytest.mark.parametrize("device", ["gles"], indirect=True)
+def test_embeddings_are_the_cpus(mien, shared, faces, report):
+    photos = mien("embed", shared / "data/lfw/images", "--json", "--device", "cpu").lines
+    theirs = np.array([central_face(photo)["embedding"] for photo in photos])
+    least = cosines(np.array([face["embedding"] for face in faces.values()]), theirs).min()
+    report(f"the least cosine is {least:.5f}")
+    assert least >= 0.995
+
+
 def test_embeddings_equal_opencvs_crop_through_onnxruntime(shared, faces):
     """A slip between RGB and BGR, or by half a pixel, hides from tests that compare us with ourselves."""
     paths = list(faces)[::40]
