@@ -73,6 +73,9 @@ MIEN_PORTABLE float sampled_grey(const WarpJob& job, int taps, int x, int y) {
   return sum / static_cast<float>(taps * taps);
 }
 
+/// Of a Fourier transform, whose exponent is -i forward and +i inverse.
+enum class Direction { kForward, kInverse };
+
 /// Operations in the order of their queue. No matrix may be empty, and every result is of floats.
 class SubspaceOperations {
  public:
@@ -87,6 +90,9 @@ class SubspaceOperations {
   /// From faces of gabor::kFace to [faces][gabor::kFeatures]: the root of each response's magnitude at each
   /// cell's centre. The face's mean is taken off first, and it is zero beyond its edge.
   virtual void filter(const Matrix& faces, Address features) = 0;
+  /// The 2D Fourier transform, in place, of [count][height][width] complex values, each a real and an
+  /// imaginary float. Each side is a power of two from 64 to 2048. Neither direction is scaled.
+  virtual void transform(Address values, int count, Size size, Direction direction) = 0;
 
   /// Takes one vector off every row, in place.
   virtual void subtract(const Matrix& rows, Address mean) = 0;

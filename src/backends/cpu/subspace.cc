@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "backends/cpu/fourier.h"
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/search.h"
@@ -78,6 +79,10 @@ class Subspace final : public reference::Subspace {
                             row_of({features, faces.count, compute::gabor::kFeatures}, face).data());
       }
     });
+  }
+
+  void transform(Address values, int count, Size size, compute::Direction direction) override {
+    fourier_.transform(values.as<float>(), count, size, direction, queue_.threads());
   }
 
   void subtract(const Matrix& rows, Address mean) override {
@@ -201,6 +206,7 @@ class Subspace final : public reference::Subspace {
   const compute::Queue& queue_;
   std::optional<GaborPlan> plan_;
   std::vector<std::unique_ptr<GaborScratch>> transforms_;
+  Fourier fourier_{own_.fourier};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "backends/cpu/subspace_kernels.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "backends/cpu/targets.h"
 #include "compute/subspace.h"
@@ -20,6 +21,7 @@ namespace mien::cpu::HWY_NAMESPACE {
 #include "backends/cpu/kernels_common-inl.h"
 #include "backends/cpu/kernels_rows-inl.h"
 #include "backends/cpu/kernels_gabor-inl.h"
+#include "backends/cpu/kernels_fourier-inl.h"
 // clang-format on
 
 constexpr SubspaceKernels kSubspaceKernels = {
@@ -30,6 +32,7 @@ constexpr SubspaceKernels kSubspaceKernels = {
     .l2_rows = compare_rows<compute::Metric::kL2>,
     .dots = dots,
     .gabor_features = gabor_features,
+    .fourier = {kLanes, transform_rows, transform_columns},
 };
 
 }  // namespace mien::cpu::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/fourier.h"
 #include "backends/cpu/gabor_plan.h"
 #include "backends/cpu/kernels.h"
 
@@ -27,6 +28,7 @@ struct SubspaceKernels {
   decltype(Kernels::dot_rows) l2_rows;
   void (*dots)(const Dots&);
   void (*gabor_features)(const GaborPlan&, const float* face, GaborScratch&, float* features);
+  FourierKernels fourier;
 };
 
 /// Those for the same instruction set.

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backends/cuda/eigensolver.h"
+#include "backends/cuda/fourier_kernels.h"
 #include "backends/cuda/gabor_kernels.h"
 #include "backends/cuda/picture_jobs.h"
 #include "backends/cuda/row_kernels.h"
@@ -37,6 +38,12 @@ class Subspace final : public compute::SubspaceOperations {
       launch(spectrum_kernel()(count, gabor_, kSpectrumSharedBytes));
       launch(response_kernel()(dim3(compute::gabor::kScales, count), gabor_));
     }
+  }
+
+  void transform(Address values, int count, Size size, compute::Direction direction) override {
+    const int tiles = count * (size.width * size.height / FourierLines::kTile);
+    for (const bool down : {false, true})
+      launch(fourier_kernel()(tiles, {values.as<float2>(), size, down, direction}));
   }
 
   void subtract(const Matrix& rows, Address mean) override {

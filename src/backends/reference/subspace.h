@@ -14,6 +14,7 @@ class Subspace : public compute::SubspaceOperations {
   void stretch(const Matrix& rows) override;
   void normalise(const Matrix& rows) override;
   void filter(const Matrix& faces, Address features) override;
+  void transform(Address values, int count, Size size, compute::Direction direction) override;
   void subtract(const Matrix& rows, Address mean) override;
   void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) override;
   std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k,
