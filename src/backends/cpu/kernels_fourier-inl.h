@@ -97,7 +97,8 @@ HWY_INLINE void transpose_square(const From& from, const To& to) {
   Vector square[kLanes];
   MIEN_UNROLL for (int i = 0; i < kLanes; ++i) square[i] = load(from(i));
 #if HWY_TARGET != HWY_SCALAR
-  MIEN_UNROLL for (int round = 0; round < std::countr_zero(unsigned{kLanes}); ++round) {
+  constexpr int kRounds = std::countr_zero(unsigned{kLanes});
+  MIEN_UNROLL for (int round = 0; round < kRounds; ++round) {
     Vector dealt[kLanes];
     MIEN_UNROLL for (int i = 0; i < kLanes; i += 2) {
       dealt[i / 2] = hn::ConcatEven(Floats(), square[i + 1], square[i]);
@@ -128,7 +129,7 @@ inline void transform_columns(const FourierPlan& plan, float* first, int width, 
   const int length = plan.length;
   const int* places = plan.places.data();
   for (int y = 0; y < length; ++y) {
-    Phasors value;
+    Phasors value = {zero(), zero()};
     hn::LoadInterleaved2(Floats(), first + y * pitch, value.real, value.imaginary);
     store_phasors(value, scratch, places[y]);
   }
