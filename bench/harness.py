@@ -51,17 +51,25 @@ class Timing:
     multiply_adds: float
 
 
-def median_runs(
-    program: str, arguments: Sequence[str], repetitions: int, seconds: float = 0.05
+def benchmark_runs(
+    program: str, arguments: Sequence[str], repetitions: int, seconds: float
 ) -> list[dict[str, Any]]:
-    """Google Benchmark's record of the median run of each case."""
+    """Google Benchmark's records."""
     flags = [
         "--benchmark_format=json",
         f"--benchmark_repetitions={repetitions}",
         f"--benchmark_min_time={seconds}",
     ]
     report = subprocess.run([str(PROGRAMS / program), *flags, *arguments], check=True, stdout=subprocess.PIPE)
-    return [run for run in json.loads(report.stdout)["benchmarks"] if run.get("aggregate_name") == "median"]
+    return list(json.loads(report.stdout)["benchmarks"])
+
+
+def median_runs(
+    program: str, arguments: Sequence[str], repetitions: int, seconds: float = 0.05
+) -> list[dict[str, Any]]:
+    """The record of the median run of each case."""
+    runs = benchmark_runs(program, arguments, repetitions, seconds)
+    return [run for run in runs if run.get("aggregate_name") == "median"]
 
 
 def time_mien(cases: Sequence[Case], seconds: float = 0.05) -> list[Timing]:
@@ -70,15 +78,19 @@ def time_mien(cases: Sequence[Case], seconds: float = 0.05) -> list[Timing]:
 
 
 def usable_devices() -> dict[str, str]:
-    """The description of the CPU and, if there is one, of the first GPU."""
+    """The description of the CPU and, where they work, of the first CUDA GPU and of OpenGL ES."""
     listing = subprocess.run([PROGRAMS / "mien", "devices", "--json"], check=True, stdout=subprocess.PIPE)
     devices = [json.loads(line) for line in listing.stdout.splitlines()]
-    names = {"cpu": "cpu", "cuda:0": "cuda"}
+    names = {"cpu": "cpu", "cuda:0": "cuda", "gles": "gles"}
     return {
         names[each["name"]]: each["description"]
         for each in devices
         if each["available"] and each["name"] in names
     }
+
+
+def is_nvidia(device: str, description: str) -> bool:
+    return device == "cuda" or "NVIDIA" in description
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
