@@ -16,6 +16,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "clock.h"
 #include "compute/scratch.h"
 #include "engine/model_files.h"
 #include "graph/lower.h"
@@ -82,7 +83,9 @@ class Prepared {
   void time(benchmark::State& state) {
     arena_.execute([&] {
       for (int warm_up = 0; warm_up < 3; ++warm_up) run();
+      state.counters["begin"] = bench::monotonic_seconds();
       for ([[maybe_unused]] auto iteration : state) run();
+      state.counters["end"] = bench::monotonic_seconds();
     });
     state.counters["multiply_adds"] = multiply_adds_ * job_.batch;
     state.SetLabel(device_->description());

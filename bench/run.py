@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import batching
@@ -14,11 +15,13 @@ import first_detection
 import gpu_networks
 import gpu_photos
 import grouping
+import mobile
 import scaling
 import search
 import subspace
 import tracking
-from harness import MOBILEFACENET, YUNET, usable_devices
+from energy import Meter, find_counters
+from harness import MOBILEFACENET, YUNET, is_nvidia, usable_devices
 
 JOBS = (
     "networks",
@@ -33,13 +36,52 @@ JOBS = (
     "direction",
     "tracking",
     "grouping",
+    "mobile",
 )
+
+
+def run_on(job: str, device: str, compiled: bool) -> None:
+    match job, device:
+        case "networks", "cpu":
+            cpu_networks.run()
+        case "networks", "cuda":
+            gpu_networks.run(compiled)
+        case "search", _:
+            search.run(device)
+        case "identify", _:
+            (gpu_photos if device == "cuda" else cpu_identify).run()
+        case "start", "cpu":
+            first_detection.run()
+        case "batching", _:
+            batching.run(device)
+        case "scaling", _:
+            scaling.run(device)
+        case "grouping", _:
+            grouping.run(device)
+        case "cascades", _:
+            cascades.run(device)
+        case "classifier", _:
+            classifier.run_times(device)
+        case "direction", _:
+            classifier.run_accuracy(device)
+
+
+def run_job(job: str, devices: Sequence[str], compiled: bool) -> None:
+    if job == "subspace":
+        subspace.run(devices)
+    elif job == "tracking":
+        tracking.run(devices)
+    else:
+        for device in devices:
+            run_on(job, device, compiled)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}; all by default")
-    parser.add_argument("--device", choices=["cpu", "cuda"], help="only this one; by default all that work")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda", "gles"], help="only this one; by default all that work"
+    )
     parser.add_argument("--compile", action="store_true", help="also time torch.compile, which takes minutes")
     arguments = parser.parse_args()
     jobs = arguments.jobs or JOBS
@@ -54,37 +96,26 @@ def main() -> None:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(processor[1] if processor else "An unnamed processor", *devices.values(), sep="; ")
     if "cuda" not in devices:
-        print("There is no usable GPU, so its tables are left out.")
+        print("There is no usable CUDA GPU, so its tables are left out.")
     chosen = [arguments.device] if arguments.device else list(devices)
-    if "cuda" in chosen and importlib.util.find_spec("torch") is None:
+    without_gles = [device for device in chosen if device != "gles"]
+    if "cuda" in chosen and set(jobs) != {"mobile"} and importlib.util.find_spec("torch") is None:
         parser.error("the GPU's peer is PyTorch with CUDA: .venv/bin/pip install torch")
-    for device in chosen:
-        if "networks" in jobs and device == "cpu":
-            cpu_networks.run()
-        if "networks" in jobs and device == "cuda":
-            gpu_networks.run(arguments.compile)
-        if "search" in jobs:
-            search.run(device)
-        if "identify" in jobs:
-            (gpu_photos if device == "cuda" else cpu_identify).run()
-        if "start" in jobs and device == "cpu":
-            first_detection.run()
-        if "batching" in jobs:
-            batching.run(device)
-        if "scaling" in jobs:
-            scaling.run(device)
-        if "grouping" in jobs:
-            grouping.run(device)
-        if "cascades" in jobs:
-            cascades.run(device)
-        if "classifier" in jobs:
-            classifier.run_times(device)
-        if "direction" in jobs:
-            classifier.run_accuracy(device)
-    if "subspace" in jobs:
-        subspace.run(chosen)
-    if "tracking" in jobs:
-        tracking.run(chosen)
+    nvidia = any(is_nvidia(device, devices[device]) for device in chosen)
+    counters, reasons = find_counters(nvidia)
+    for reason in reasons:
+        print(f"No energy from {reason}.")
+
+    for job in (job for job in JOBS if job in jobs):
+        if job != "mobile" and not without_gles:
+            print(f"\nThe job {job} is left out: only mobile runs on gles.")
+            continue
+        with Meter(counters, interval=1) as meter:
+            if job == "mobile":
+                mobile.run(chosen, devices, find_counters(nvidia)[0])  # Its rows have meters of their own.
+            else:
+                run_job(job, without_gles, arguments.compile)
+        print(f"\nThe job {job} took {meter.summary()}")
 
 
 if __name__ == "__main__":

@@ -12,19 +12,14 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "compute/gabor.h"
 #include "describe/pca.h"
-#include "describe/projection.h"
+#include "gabor_steps.h"
 #include "open_device.h"
 
 namespace mien::bench {
 namespace {
 
-namespace gabor = compute::gabor;
 using describe::DeviceMatrix;
-
-constexpr Size kFace = {92, 112};
-constexpr int kPixels = kFace.width * kFace.height;
 
 struct Step {
   std::string name;
@@ -117,54 +112,21 @@ class Eigenfaces final : public Method {
 
 class Gabor final : public Method {
  public:
-  Gabor(compute::Queue& queue, std::span<const std::uint8_t> bytes) : Method(queue) {
-    for (const std::uint8_t grey : bytes) pictures_.insert(pictures_.end(), kRgb, grey);
-    on_device_ = queue.allocate(pictures_.size());
-    const Face whole = {.box = {0, 0, kFace.width, kFace.height}};
-    for (std::size_t at = 0; at < pictures_.size(); at += compute::bytes_of(kFace))
-      jobs_.push_back({{{on_device_.get(), at}, kFace}, describe::picture_from_frame(whole, {gabor::kFace})});
-    n_ = static_cast<int>(jobs_.size());
-    faces_ = {queue, n_, gabor::kPixels};
-    features_ = {queue, n_, gabor::kFeatures};
-    embeddings_ = {queue, n_, kDimensions};
-  }
+  Gabor(compute::Queue& queue, std::span<const std::uint8_t> bytes) : Method(queue), inputs_(bytes) {}
 
   std::vector<Step> steps() override {
-    std::vector<Step> all = {
-        {"upload", [&] { queue_.upload(std::as_bytes(std::span(pictures_)), {on_device_.get()}); }},
-        {"register", [&] { operations_.sample(jobs_, gabor::kFace, faces_.values); }},
-        {"features", [&] { extract_features(queue_, TrainingMethod::kGabor, faces_, features_.values); }},
-        {"project", [&] { projector_.apply(queue_, features_, embeddings_.values); }},
-        {"search", [&] { queue_.search(gallery_, embeddings_, 5); }}};
+    std::vector<Step> all = {{"upload", [&] { steps_.upload(); }},
+                             {"register", [&] { steps_.sample(); }},
+                             {"features", [&] { steps_.extract(); }},
+                             {"project", [&] { steps_.project(); }},
+                             {"search", [&] { steps_.search(); }}};
     for (const Step& step : all) step.work();
     return all;
   }
 
  private:
-  static constexpr int kOutputs = 64;
-  static constexpr int kDimensions = kOutputs * gabor::kPatches;
-
-  /// The time does not depend on a model's values.
-  static std::vector<float> any_values(int count) {
-    std::vector<float> values(count);
-    for (int i = 0; i < count; ++i) values[i] = std::sin(static_cast<float>(i)) / 100;
-    return values;
-  }
-
-  std::vector<std::uint8_t> pictures_;
-  compute::Buffer on_device_;
-  std::vector<compute::WarpJob> jobs_;
-  int n_ = 0;
-  DeviceMatrix faces_;
-  DeviceMatrix features_;
-  DeviceMatrix embeddings_;
-  DeviceMatrix gallery_{queue_, any_values(200 * kDimensions), kDimensions};
-  describe::Projector projector_{queue_,
-                                 {{gabor::kPatches, gabor::kPatchFeatures},
-                                  kOutputs,
-                                  any_values(gabor::kFeatures),
-                                  any_values(kOutputs* gabor::kFeatures)},
-                                 /*normalises=*/true};
+  GaborInputs inputs_;
+  GaborSteps steps_{queue_, inputs_};
 };
 
 void add_cases(const std::string& prefix, const std::shared_ptr<Method>& method, compute::Queue& queue) {

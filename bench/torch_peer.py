@@ -1,4 +1,4 @@
-"""An ONNX network as a PyTorch expert would run it: half precision, channels last, under a CUDA graph."""
+"""An ONNX network as a PyTorch expert would run it: channels last, under a CUDA graph."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,26 +13,26 @@ from torch_timing import graphed, milliseconds
 Layer = Callable[..., Any]
 
 
-def make_layer(node: onnx.NodeProto, constants: dict[str, Any]) -> Layer:
+def make_layer(node: onnx.NodeProto, constants: dict[str, Any], dtype: Any) -> Layer:
     """A function of the node's computed inputs."""
     given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
     fixed = [constants[name] for name in node.input if name in constants]
     match node.op_type:
         case "Conv":
-            weight, bias = (torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed)
+            weight, bias = (torch.tensor(array, dtype=dtype, device="cuda") for array in fixed)
             weight = weight.contiguous(memory_format=torch.channels_last)
             geometry = given["strides"], given["pads"][:2], given["dilations"], given["group"]
             return lambda x: functional.conv2d(x, weight, bias, *geometry)
         case "BatchNormalization":
             scale, shift, mean, variance = (
-                torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed
+                torch.tensor(array, dtype=dtype, device="cuda") for array in fixed
             )
             return lambda x: functional.batch_norm(x, mean, variance, scale, shift)
         case "PRelu":
-            slopes = torch.tensor(fixed[0], dtype=torch.half, device="cuda").flatten()
+            slopes = torch.tensor(fixed[0], dtype=dtype, device="cuda").flatten()
             return lambda x: functional.prelu(x, slopes)
         case "Gemm":
-            matrix, offsets = (torch.tensor(array, dtype=torch.half, device="cuda") for array in fixed)
+            matrix, offsets = (torch.tensor(array, dtype=dtype, device="cuda") for array in fixed)
             return lambda x: functional.linear(x, matrix, offsets)
         case "Flatten":
             return lambda x: x.flatten(1)
@@ -53,7 +53,7 @@ def make_layer(node: onnx.NodeProto, constants: dict[str, Any]) -> Layer:
     return plain[node.op_type]
 
 
-def make_network(path: str) -> Layer:
+def make_network(path: str, dtype: Any) -> Layer:
     graph = onnx.load(path).graph
     constants = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     steps = []
@@ -62,7 +62,7 @@ def make_network(path: str) -> Layer:
             constants[node.output[0]] = onnx.numpy_helper.to_array(node.attribute[0].t)
         else:
             computed = [name for name in node.input if name not in constants]
-            steps.append((make_layer(node, constants), computed, node.output[0]))
+            steps.append((make_layer(node, constants, dtype), computed, node.output[0]))
     first, last = graph.input[0].name, [output.name for output in graph.output]
 
     def forward(batch: Any) -> list[Any]:
@@ -74,15 +74,18 @@ def make_network(path: str) -> Layer:
     return forward
 
 
-def time_torch(network: Network, batch: int, compiled: bool) -> float:
-    """The median replay in milliseconds."""
+def graphed_network(network: Network, batch: int, dtype: Any, compiled: bool = False) -> Callable[[], Any]:
+    """In float32, cuDNN keeps its default of TF32 products."""
     torch.backends.cudnn.benchmark = True
     # The file with a fixed shape is the same network without its shape arithmetic.
-    forward = make_network(str(network.path).replace("yunet_n_dynamic", "yunet_n_640_640"))
+    forward = make_network(str(network.path).replace("yunet_n_dynamic", "yunet_n_640_640"), dtype)
     if compiled:
         forward = torch.compile(forward, dynamic=False)
     shape = (batch, network.channels, network.side, network.side)
-    pictures = torch.rand(shape, dtype=torch.half, device="cuda").contiguous(
-        memory_format=torch.channels_last
-    )
-    return milliseconds(graphed(lambda: forward(pictures)))
+    pictures = torch.rand(shape, dtype=dtype, device="cuda").contiguous(memory_format=torch.channels_last)
+    return graphed(lambda: forward(pictures))
+
+
+def time_torch(network: Network, batch: int, compiled: bool) -> float:
+    """The median replay in half precision, in milliseconds."""
+    return milliseconds(graphed_network(network, batch, torch.half, compiled))

@@ -27,4 +27,5 @@ def graphed(work: Callable[[], Any]) -> Callable[[], Any]:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         work()
+    graph.work = work  # Keeps the tensors that it reads alive.
     return lambda: graph.replay()
