@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import onnx
+import pytest
 from onnx import helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
@@ -68,7 +69,7 @@ def save_with_one_input(case, folder, all_constant):
     return [output.name for output in graph.output]
 
 
-def run_case(mien, folder, case):
+def run_case(mien, device, folder, case):
     """Returns "right", "wrong", or the message with which the case is refused."""
     inputs, truths = case.data_sets[0]
     first = array_of(inputs[0]) if inputs else np.zeros(0)
@@ -76,7 +77,7 @@ def run_case(mien, folder, case):
     for all_constant in [False, True] if can_be_input else [True]:
         names = save_with_one_input(case, folder, all_constant)
         files = folder / "case.onnx", folder / "input.npy", "--output", folder
-        result = mien("infer", *files, "--device", "cpu", "--precision", "float32", status=None)
+        result = mien("infer", *files, "--device", device, "--precision", "float32", status=None)
         assert result.status in (0, 2), case.name
         if result.status == 0:
             break
@@ -91,10 +92,11 @@ def run_case(mien, folder, case):
     return "right"
 
 
-def test_each_case_is_right_or_refused(mien, tmp_path, report):
+@pytest.mark.parametrize("device", ["cpu", "gles"], indirect=True)
+def test_each_case_is_right_or_refused(mien, device, tmp_path, report):
     right, refused, faults = Counter(), Counter(), {}
     for case in cases_of_supported_operators():
-        outcome = run_case(mien, tmp_path, case)
+        outcome = run_case(mien, device, tmp_path, case)
         if outcome == "right":
             right[case.model.graph.node[-1].op_type] += 1
         elif cause := next((cause for cause in REFUSALS if re.search(cause, outcome)), None):

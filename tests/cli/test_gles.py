@@ -59,7 +59,7 @@ def test_cascades_and_gabor_give_the_cpus_faces(mien, album, portrait):
 def test_training_and_particles_go_to_the_cpu_with_a_word(mien, album, gallery, portrait, place):
     trained = mien("train", "eigenfaces", "album", "--detector", "none", "--output", "m.safetensors", *GLES)
     assert "training runs on the CPU" in trained.stderr
-    for frame in range(3):
+    for frame in range(9):
         place(f"clip/{frame}.jpg", portrait)
     tracked = mien("track", "clip", "--gallery", gallery, *GLES)
     assert "particles are tracked on the CPU" in tracked.stderr

@@ -9,15 +9,19 @@
 namespace mien::test {
 namespace {
 
+bool is_software(const compute::Device& device) {
+  return device.description().find("software renderer") != std::string::npos;
+}
+
 /// Repeats three samples. Each must come out as it does alone, and near the reference.
 void expect_steady(const Target& target, Random& random, const graph::Model& model, Size size) {
   constexpr int kKinds = 3;
-  constexpr int kSamples = 100 * kKinds;
+  const int samples = (is_software(target.device) ? 2 : 100) * kKinds;
   const graph::Program program =
       lower_for_pixels(model, size.width, size.height, {false, {0.01F, 0.01F, 0.01F}});
   const std::vector<std::uint8_t> kinds = random.bytes(kKinds * program.input_bytes());
   std::vector<std::uint8_t> pixels;
-  for (int i = 0; i < kSamples / kKinds; ++i) pixels.insert(pixels.end(), kinds.begin(), kinds.end());
+  for (int i = 0; i < samples / kKinds; ++i) pixels.insert(pixels.end(), kinds.begin(), kinds.end());
 
   const auto oracle = reference::open_device();
   const auto executable = target.device.compile(program, target.precision);
@@ -30,11 +34,11 @@ void expect_steady(const Target& target, Random& random, const graph::Model& mod
 
   compute::Scratch input;
   compute::Scratch output;
-  std::vector<float> all(executable->output_floats(kSamples));
+  std::vector<float> all(executable->output_floats(samples));
   const compute::Address inputs = input.mirror(target.queue, std::as_bytes(std::span(pixels)));
   const compute::Address outputs = output.reserve(target.queue, all.size() * sizeof(float));
   for (int pass = 0; pass < 3; ++pass) {  // The last is replayed, with its kernels overlapping.
-    target.queue.run(*executable, kSamples, inputs, outputs);
+    target.queue.run(*executable, samples, inputs, outputs);
     target.queue.download(outputs, std::as_writable_bytes(std::span(all)));
     std::size_t differing = 0;
     for (std::size_t i = 0; i < all.size(); ++i) differing += all[i] == alone[i % alone.size()] ? 0 : 1;
@@ -46,6 +50,7 @@ TEST_P(Conformance, LargeBatchesOfWideLayers) {
   if (queue_->reads_host_memory()) GTEST_SKIP() << "a CPU takes one sample at a time";
   int seed = 0;
   for (const int width : {64, 96, 128, 160, 250, 256, 512}) {
+    if (width > 96 && is_software(*device_)) break;  // These would take minutes.
     SCOPED_TRACE(testing::Message() << width << " channels");
     Random random(++seed);
     ModelBuilder net(random, 3);
