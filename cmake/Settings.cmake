@@ -21,6 +21,11 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  # Scalar code then rounds as it does on x86, where it has no fused multiply-add. The kernels ask for theirs by name.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+endif()
+
 if(MIEN_SANITIZE)
   # This compiles twice as fast as -O1, which only the back ends repay.
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")

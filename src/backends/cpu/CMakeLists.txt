@@ -9,3 +9,10 @@ set_source_files_properties(cascade_kernels.cc kernels.cc perceptron.cc subspace
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # It leaves some loops to the compiler.
 set_source_files_properties(video.cc PROPERTIES COMPILE_OPTIONS -O3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  # Highway marks its NEON functions as needing AES, and GCC will not inline them into an implicit constructor, which
+  # lacks the mark. No kernel uses AES, so they still run on processors without it.
+  target_compile_options(mien_cpu PRIVATE -march=armv8-a+crypto)
+  # GCC would load all the pixels of a 6x4 tile at once, and push a sum out of the 32 registers.
+  set_source_files_properties(kernels.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+endif()
