@@ -24,12 +24,20 @@ HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, Floats(), to)
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector zero() { return hn::Zero(Floats()); }
 
+// These let NaN through. On x86 the order of the operands sees to that; on Arm, Highway's would drop it.
+#if HWY_TARGET == HWY_NEON
+HWY_INLINE Vector at_least(Vector value, Vector low) { return Vector(vmaxq_f32(low.raw, value.raw)); }
+HWY_INLINE Vector at_most(Vector value, Vector high) { return Vector(vminq_f32(high.raw, value.raw)); }
+#else
+HWY_INLINE Vector at_least(Vector value, Vector low) { return hn::Max(low, value); }
+HWY_INLINE Vector at_most(Vector value, Vector high) { return hn::Min(high, value); }
+#endif
+
 HWY_INLINE Vector prelu(Vector value, Vector slope) {
-  return hn::MulAdd(hn::Min(value, zero()), slope, hn::Max(zero(), value));
+  return hn::MulAdd(hn::Min(value, zero()), slope, at_least(value, zero()));
 }
 
-/// The order of the operands lets NaN through on x86.
-HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) { return hn::Min(high, hn::Max(low, value)); }
+HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) { return at_most(at_least(value, low), high); }
 
 /// Hides how a pointer or an offset came about. The compiler then steps it along, instead of keeping each of
 /// its values in a register of its own, of which there are too few.
@@ -64,13 +72,13 @@ HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Finish& finish, 
   if (finish.bounds.low > -INFINITY) {
     const Vector low = splat(finish.bounds.low);
     MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
-      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = hn::Max(low, sums[r][v]);
+      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = at_least(sums[r][v], low);
     }
   }
   if (finish.bounds.high < INFINITY) {
     const Vector high = splat(finish.bounds.high);
     MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
-      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = hn::Min(high, sums[r][v]);
+      MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = at_most(sums[r][v], high);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
+#include <cstdint>
 #include <thread>
 #include <vector>
 
@@ -14,19 +15,38 @@
 namespace mien::cpu {
 namespace {
 
-/// Trained weights often hold denormals, and each costs an x86 core over a hundred cycles.
+#if defined(__x86_64__)
+constexpr unsigned kDenormalsAreZero = 0x8040;
+unsigned float_mode() { return _mm_getcsr(); }
+void set_float_mode(unsigned mode) { _mm_setcsr(mode); }
+void rest_briefly() { _mm_pause(); }
+#elif defined(__aarch64__)
+constexpr unsigned kDenormalsAreZero = 1 << 24;
+unsigned float_mode() {
+  std::uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return static_cast<unsigned>(mode);
+}
+void set_float_mode(unsigned mode) { asm volatile("msr fpcr, %0" : : "r"(std::uint64_t{mode}) : "memory"); }
+void rest_briefly() { asm volatile("isb"); }
+#else
+constexpr unsigned kDenormalsAreZero = 0;
+unsigned float_mode() { return 0; }
+void set_float_mode(unsigned /*mode*/) {}
+void rest_briefly() {}
+#endif
+
+/// Trained weights often hold denormals, and each costs an x86 core over a hundred cycles. Arm flushes them
+/// too, so that the results agree.
 class FlushDenormals {
-#ifdef __x86_64__
  public:
-  FlushDenormals() { _mm_setcsr(saved_ | kFlushAndTreatAsZero); }
-  ~FlushDenormals() { _mm_setcsr(saved_); }
+  FlushDenormals() { set_float_mode(saved_ | kDenormalsAreZero); }
+  ~FlushDenormals() { set_float_mode(saved_); }
   FlushDenormals(const FlushDenormals&) = delete;
   FlushDenormals& operator=(const FlushDenormals&) = delete;
 
  private:
-  static constexpr unsigned kFlushAndTreatAsZero = 0x8040;
-  unsigned saved_ = _mm_getcsr();
-#endif
+  unsigned saved_ = float_mode();
 };
 
 /// The threads of one for_each_phase. None ever waits for a part that nobody has begun, so it does not matter
@@ -71,9 +91,7 @@ class Crew {
         for (int other = 1; other < threads_; ++other) try_part(phase, (thread + other) % threads_, thread);
       }
       if (spins > kPatience) std::this_thread::yield();
-#ifdef __x86_64__
-      _mm_pause();
-#endif
+      rest_briefly();
     }
   }
 
@@ -89,7 +107,7 @@ class Crew {
 
 void for_each_phase(int phases, int threads, const std::function<void(int, int, int)>& work) {
   if (threads == 1) {
-    [[maybe_unused]] const FlushDenormals flush;
+    const FlushDenormals flush;
     for (int phase = 0; phase < phases; ++phase) work(phase, 0, 0);
     return;
   }
@@ -99,7 +117,7 @@ void for_each_phase(int phases, int threads, const std::function<void(int, int, 
 
 void for_each_part(int parts, const std::function<void(int)>& work) {
   const auto run = [&](int part) {
-    [[maybe_unused]] const FlushDenormals flush;
+    const FlushDenormals flush;
     work(part);
   };
   if (parts == 1) return run(0);
