@@ -5,6 +5,7 @@ set(MIEN_CUDA AUTO CACHE STRING "Build the CUDA module: ON, OFF, or AUTO (when a
 set(MIEN_GLES AUTO CACHE STRING "Build the OpenGL ES module: ON, OFF, or AUTO (when its headers are found)")
 set(MIEN_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(MIEN_TESTS "Build the tests and benchmarks" ON)
+option(MIEN_PORT_CHECK "Optimise only the back ends, and build the conformance suite as a program" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -17,6 +18,9 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+if(MIEN_PORT_CHECK)
+  include(cmake/PortCheck.cmake)
+endif()
 if(MIEN_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
