@@ -24,10 +24,17 @@ HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, Floats(), to)
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector zero() { return hn::Zero(Floats()); }
 
-// These let NaN through. On x86 the order of the operands sees to that; on Arm, Highway's would drop it.
+// These let NaN through. On x86 the order of the operands sees to that; elsewhere Highway's would drop it.
 #if HWY_TARGET == HWY_NEON
 HWY_INLINE Vector at_least(Vector value, Vector low) { return Vector(vmaxq_f32(low.raw, value.raw)); }
 HWY_INLINE Vector at_most(Vector value, Vector high) { return Vector(vminq_f32(high.raw, value.raw)); }
+#elif HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+HWY_INLINE Vector at_least(Vector value, Vector low) {
+  return hn::IfThenElse(hn::Lt(value, low), low, value);
+}
+HWY_INLINE Vector at_most(Vector value, Vector high) {
+  return hn::IfThenElse(hn::Gt(value, high), high, value);
+}
 #else
 HWY_INLINE Vector at_least(Vector value, Vector low) { return hn::Max(low, value); }
 HWY_INLINE Vector at_most(Vector value, Vector high) { return hn::Min(high, value); }

@@ -37,7 +37,8 @@ struct Range {
 struct Uniform {
   template <typename T>
   Uniform(std::string_view variable, const T& value) : name(variable), words(sizeof(T) / 4) {
-    static_assert(alignof(T) == 4 && sizeof(T) <= sizeof(bits));
+    static_assert(alignof(T) == 4);
+    static_assert(sizeof(T) <= sizeof(bits));
     std::memcpy(bits.data(), &value, sizeof(T));
   }
 
