@@ -145,6 +145,8 @@ class Device {
   virtual Appetite appetite() const = 0;
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }
+  /// What a detector runs in. Where two anchors of a face all but tie, rounding picks whose landmarks count.
+  virtual Precision detector_precision(Precision wanted) const { return wanted; }
   /// Why it lacks the operations that only training uses; empty if it has them.
   virtual std::string why_no_training() const { return {}; }
   /// Likewise for Queue::video.

@@ -52,7 +52,7 @@ class NetworkDetector final : public Detector {
                   const DetectorOptions& options)
       : network_(source,
                  options.format.value_or(about(source.name, [&] { return pixel_format_of(*source.model); })),
-                 device, precision),
+                 device, device.detector_precision(precision)),
         appetite_(device.appetite()),
         options_(options) {}
 

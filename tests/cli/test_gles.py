@@ -48,6 +48,16 @@ def test_photos_are_named_as_on_the_cpu(mien, gallery, photos, stranger, limits)
         assert face["similarity"] == pytest.approx(truth["similarity"], abs=0.01)
 
 
+def test_a_near_tie_between_anchors_goes_as_on_the_cpu(mien, shared):
+    names = ("Trent_Lott/Trent_Lott_0006.jpg", "Chang_Dae-whan/Chang_Dae-whan_0001.jpg")
+    command = ["detect", *(shared / "data/lfw/images" / name for name in names)]
+    ours, theirs = (
+        np.array([line["faces"][0]["landmarks"] for line in mien(*command, *how).lines])
+        for how in (GLES, ["--json", "--device", "cpu", "--precision", "float32"])
+    )
+    assert np.abs(ours - theirs).max() < 0.1
+
+
 def test_cascades_and_gabor_give_the_cpus_faces(mien, album, portrait):
     mien("train", "gabor", "album", "--detector", "haar", "--output", "gabor.safetensors")
     command = ["embed", portrait, "--embedder", "gabor.safetensors", "--detector", "haar"]

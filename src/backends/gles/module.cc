@@ -19,6 +19,7 @@ class Device final : public compute::Device {
         .batch_pictures = 32, .batch_pixels = 4'000'000, .batch_faces = 128, .queues = 2, .sizes_kept = 128};
   }
   bool has_reduced_precision() const override { return true; }
+  Precision detector_precision(Precision /*wanted*/) const override { return Precision::kFloat32; }
   std::string why_no_training() const override { return "there are no shaders for it"; }
   std::string why_no_particles() const override { return "there are no shaders for them"; }
 
