@@ -9,20 +9,18 @@ namespace {
 
 /// The same senses, for a follower whose frames are in the host's memory.
 track::Senses from_host(track::Senses senses, compute::Workspace& workspace) {
-  const auto uploaded = [&workspace](const compute::DeviceImage& frame) {
+  const auto uploaded = std::make_shared<compute::DeviceImage>();
+  senses.detect = [&workspace, uploaded, detect = senses.detect](const compute::DeviceImage& frame) {
     const std::span bytes(frame.pixels.as<std::byte>(), compute::bytes_of(frame.size));
-    return compute::DeviceImage{workspace.pictures.mirror(*workspace.queue, bytes), frame.size};
-  };
-  senses.detect = [=, detect = senses.detect](const compute::DeviceImage& frame) {
-    return detect(uploaded(frame));
+    *uploaded = {workspace.pictures.mirror(*workspace.queue, bytes), frame.size};
+    return detect(*uploaded);
   };
   for (auto* sense : {&senses.embed, &senses.classify}) {
     if (!*sense) continue;
     *sense = [=, look = *sense](std::span<const describe::FaceInPicture> faces) {
       if (faces.empty()) return;
-      const compute::DeviceImage frame = uploaded(faces[0].picture);
       std::vector moved(faces.begin(), faces.end());
-      for (describe::FaceInPicture& face : moved) face.picture = frame;
+      for (describe::FaceInPicture& face : moved) face.picture = *uploaded;
       look(moved);
     };
   }

@@ -12,7 +12,8 @@
 
 namespace mien::track {
 
-/// The rest of the pipeline, on the follower's device. All but `detect` may be empty.
+/// The rest of the pipeline, on the follower's device. All but `detect` may be empty. The faces for `embed`
+/// and `classify` are in the picture that `detect` was last given.
 struct Senses {
   std::function<std::vector<Face>(const compute::DeviceImage&)> detect;
   std::function<void(std::span<const describe::FaceInPicture>)> embed;
