@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <tuple>
 
 #include "base/portable.h"
 #include "mien/face.h"
@@ -41,6 +42,11 @@ struct Candidate {
   Box box;
   Point landmarks[kLandmarks];
 };
+
+/// The order of Queue::find_candidates.
+inline bool comes_before(const Candidate& a, const Candidate& b) {
+  return std::tie(a.sample, a.grid, a.anchor) < std::tie(b.sample, b.grid, b.anchor);
+}
 
 /// Fills in `face`, whose sample, grid and anchor are set, if its score reaches the head's minimum.
 MIEN_PORTABLE bool decode_anchor(const AnchorHead& head, const float* outputs, Candidate& face) {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "backends/cuda/perceptron.h"
 #include "backends/cuda/picture_jobs.h"
@@ -120,8 +119,7 @@ class Queue final : public compute::Queue {
     }
     std::vector<Candidate> found(count);
     if (count > 0) download(list, std::as_writable_bytes(std::span(found)));
-    std::ranges::sort(found, {},
-                      [](const Candidate& face) { return std::tuple(face.sample, face.grid, face.anchor); });
+    std::ranges::sort(found, compute::comes_before);
     return found;
   }
 

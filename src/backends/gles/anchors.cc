@@ -1,7 +1,5 @@
 #include "backends/gles/anchors.h"
 
-#include <tuple>
-
 namespace mien::gles {
 
 std::vector<compute::Candidate> find_candidates(Station& station, const compute::AnchorHead& head,
@@ -30,9 +28,7 @@ std::vector<compute::Candidate> find_candidates(Station& station, const compute:
         }
         station.gpu.launch(launches);
       });
-  std::ranges::sort(found, {}, [](const compute::Candidate& face) {
-    return std::tuple(face.sample, face.grid, face.anchor);
-  });
+  std::ranges::sort(found, compute::comes_before);
   return found;
 }
 
