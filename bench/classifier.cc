@@ -9,7 +9,6 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <map>
 #include <numeric>
@@ -17,6 +16,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "classify/tuning.h"
+#include "clock.h"
 #include "open_device.h"
 
 namespace mien::bench {
@@ -32,9 +32,9 @@ constexpr int kEpochs = 100;
 double seconds_for(int runs, const std::function<void()>& work) {
   double best = INFINITY;
   for (int run = 0; run < runs; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = monotonic_seconds();
     work();
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(best, monotonic_seconds() - start);
   }
   return best;
 }

@@ -4,12 +4,12 @@
 
 #include <tbb/info.h>
 
-#include <chrono>
 #include <fstream>
 #include <iostream>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "clock.h"
 #include "open_device.h"
 
 namespace mien {
@@ -38,7 +38,7 @@ std::int64_t peak_mebibytes() {
 }
 
 void run(const std::string& device_name, const char* embeddings, const char* output) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = bench::monotonic_seconds();
   const std::shared_ptr<compute::Device> device = bench::open_device(device_name);
   compute::Workspace workspace{device->make_queue()};
   workspace.queue->set_threads(tbb::info::default_concurrency());
@@ -46,11 +46,11 @@ void run(const std::string& device_name, const char* embeddings, const char* out
   gallery::group(clusters, kMatching, workspace);
   std::vector<std::int32_t> groups(clusters.count());
   for (int face = 0; face < clusters.count(); ++face) groups[face] = clusters.root(face);
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  const double taken = bench::monotonic_seconds() - start;
 
   write_file(output,
              {reinterpret_cast<const std::uint8_t*>(groups.data()), groups.size() * sizeof(groups[0])});
-  std::cout << fmt::format(R"({{"seconds": {}, "mebibytes": {}}})", taken.count(), peak_mebibytes()) << '\n';
+  std::cout << fmt::format(R"({{"seconds": {}, "mebibytes": {}}})", taken, peak_mebibytes()) << '\n';
 }
 
 }  // namespace

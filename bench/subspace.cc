@@ -7,11 +7,11 @@
 #include <benchmark/benchmark.h>
 #include <tbb/task_arena.h>
 
-#include <chrono>
 #include <iostream>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "clock.h"
 #include "describe/pca.h"
 #include "gabor_steps.h"
 #include "open_device.h"
@@ -134,11 +134,10 @@ void add_cases(const std::string& prefix, const std::shared_ptr<Method>& method,
     const auto time_step = [&queue, method, step](benchmark::State& state) {
       for ([[maybe_unused]] auto iteration : state) {
         queue.finish();
-        const auto start = std::chrono::steady_clock::now();
+        const double start = monotonic_seconds();
         step.work();
         queue.finish();
-        state.SetIterationTime(
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        state.SetIterationTime(monotonic_seconds() - start);
       }
     };
     benchmark::RegisterBenchmark((prefix + step.name).c_str(), time_step)

@@ -5,21 +5,15 @@
 //   mien_bench_tracking DEVICE THREADS VIDEO FACES
 //     Prints the milliseconds of one filter step of 1,024 particles of 128x128 for each face, on the device.
 
-#include <chrono>
 #include <iostream>
 
 #include "base/error.h"
+#include "clock.h"
 #include "engine/onlooker.h"
 #include "engine/tracking.h"
 
 namespace mien::bench {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 void time_tracker(std::span<const Frame> frames, const TrackerOptions& tracking,
                   const EngineOptions& options) {
@@ -27,10 +21,11 @@ void time_tracker(std::span<const Frame> frames, const TrackerOptions& tracking,
 
   tracker.prepare(0, frames[0].format.size);
   double faces = 0;
-  const auto start = Clock::now();
+  const double start = monotonic_seconds();
   for (const Frame& frame : frames) faces += static_cast<double>(tracker.step(frame).size());
   const auto count = static_cast<double>(frames.size());
-  std::cout << count / seconds_since(start) << ' ' << tracker.detections() << ' ' << faces / count << '\n';
+  std::cout << count / (monotonic_seconds() - start) << ' ' << tracker.detections() << ' ' << faces / count
+            << '\n';
 }
 
 void time_filter(const Frame& frame, int faces, const EngineOptions& options) {
@@ -49,16 +44,16 @@ void time_filter(const Frame& frame, int faces, const EngineOptions& options) {
     jobs[i].box = {static_cast<float>(56 + 240 * column), static_cast<float>(70 + 270 * row % 1080), 128,
                    128};
   }
-  Clock::time_point start;
+  double start = 0;
   runtime.execute([&] {
     for (int step = -3; step < kSteps; ++step) {
-      if (step == 0) start = Clock::now();
+      if (step == 0) start = monotonic_seconds();
       queue.video().filter(on_device, jobs, settings);
       for (compute::FilterJob& job : jobs)
         job = {compute::FilterJob::Kind::kAdvance, job.state, job.box, job.stream + 1, 0.01F};
     }
   });
-  std::cout << 1e3 * seconds_since(start) / kSteps << '\n';
+  std::cout << 1e3 * (monotonic_seconds() - start) / kSteps << '\n';
 }
 
 }  // namespace
