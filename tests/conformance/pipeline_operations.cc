@@ -27,6 +27,21 @@ TEST_P(Conformance, LargeUploadsArriveWhole) {
   EXPECT_TRUE(get<std::uint8_t>(*queue_, addresses[1], second.size()) == second);
 }
 
+TEST_P(Conformance, AnUploadWaitsForTheWorkThatReadsItsTarget) {
+  constexpr Size kPicture = {500, 400};
+  constexpr int kRounds = 24;
+  const std::size_t bytes = compute::bytes_of(kPicture);
+  const compute::DeviceImage picture = {put(*queue_, Bytes(bytes)), kPicture};
+  const compute::Address copies = put(*queue_, Bytes(kRounds * bytes, kPoison));
+  Bytes expected;
+  for (int round = 0; round < kRounds; ++round) {
+    expected.insert(expected.end(), bytes, round);
+    queue_->upload(std::as_bytes(std::span(expected).last(bytes)), picture.pixels);
+    queue_->cut(std::vector<compute::CutJob>{{picture, 0, 0}}, kPicture, copies + round * bytes);
+  }
+  EXPECT_TRUE(get<std::uint8_t>(*queue_, copies, expected.size()) == expected);
+}
+
 TEST_P(Conformance, Shrink) {
   const auto shrink_on = [&](Queue& queue) {
     Random random(1);

@@ -20,9 +20,10 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 struct Block {
   GLuint name = 0;
   std::size_t bytes = 0;
+  std::uint64_t last_launch = 0;  // The number of the latest that binds it.
 };
 
-const Block& block_of(compute::Address address) { return *static_cast<const Block*>(address.block); }
+Block& block_of(compute::Address address) { return *static_cast<Block*>(address.block); }
 
 /// A driver's threads and files do not survive a fork.
 bool is_forked() {
@@ -42,6 +43,13 @@ struct Gpu::State {
   std::unordered_map<std::string, Program> programs;
   GLuint staging = 0;
   std::size_t staging_bytes = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t finished_launches = 0;
+
+  void finish() {
+    gl->glFinish();
+    finished_launches = launches;
+  }
 };
 
 Gpu::Gpu() {
@@ -140,6 +148,8 @@ void Gpu::upload(std::span<const std::byte> source, compute::Address target) {
   if (source.empty()) return;
   on_context([&] {
     const Context& gl = *state_->gl;
+    // NVIDIA's driver lets an upload overtake launches that have yet to read the buffer, barrier or not.
+    if (block_of(target).last_launch > state_->finished_launches) state_->finish();
     gl.glBindBuffer(GL_COPY_WRITE_BUFFER, block_of(target).name);
     gl.glBufferSubData(GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(target.offset), std::ssize(source),
                        source.data());
@@ -166,6 +176,7 @@ void Gpu::download(compute::Address source, std::span<std::byte> target) {
     if (mapped != nullptr) std::memcpy(target.data(), mapped, target.size());
     if (mapped == nullptr || gl.glUnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_FALSE)
       fail("the driver has lost a buffer's content");
+    state_->finished_launches = std::max(state_->finished_launches, block_of(source).last_launch);
   });
 }
 
@@ -189,11 +200,13 @@ void Gpu::start(const Launch& launch) {
       state_->programs.try_emplace(launch.shader.file + launch.shader.preamble, gl, launch.shader)
           .first->second;
   program.use();
+  ++state_->launches;
   std::array<int, kMaxBuffers> starts{};
   for (int index = 0; index < kMaxBuffers; ++index) {
     // Every binding gets a buffer, since some drivers want one even where a shader reads none.
     const auto [address, bytes] = launch.buffers[launch.buffers[index].bytes > 0 ? index : 0];
     fitting(bytes, 1);
+    block_of(address).last_launch = state_->launches;
     starts[index] = static_cast<int>(address.offset % alignment_);
     gl.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, index, block_of(address).name,
                          static_cast<GLintptr>(address.offset - starts[index]),
@@ -211,7 +224,7 @@ void Gpu::start(const Launch& launch) {
 }
 
 void Gpu::finish() {
-  on_context([&] { state_->gl->glFinish(); });
+  on_context([&] { state_->finish(); });
 }
 
 Launch clear_launch(const Range& range) {
