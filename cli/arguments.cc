@@ -69,7 +69,7 @@ std::string help_of(const Page& page, const CLI::App& parser) {
   for (const CLI::Option* option : parser.get_options()) {
     if (option->get_group().empty() || option == parser.get_help_ptr()) continue;
     const std::string form = fmt::format("{} {}", option->get_name(), option->get_type_name());
-    text += fmt::format("  {:<22}{}\n", form, option->get_description());
+    text += fmt::format("  {:<23} {}\n", form, option->get_description());
   }
   return fmt::format("{}\nExample:\n{}\n", text, page.examples);
 }

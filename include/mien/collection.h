@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mien/export.h"
@@ -62,6 +63,29 @@ struct FaceQuery {
   int top = 0;                     ///< For `like`: the most faces; 0 for no limit.
 };
 
+/// Reads photos for a Collection in another process or on another machine. Threads may share one.
+class MIEN_API Scout {
+ public:
+  explicit Scout(const EngineOptions& options = {});
+
+  /// A report on each file, with its faces or its error. Only the same version of mien reads one.
+  std::vector<std::string> read(std::span<const std::string> files) const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+/// The files that `index` needs read.
+struct Errand {
+  std::vector<std::string> files;  ///< Absolute.
+  EngineOptions options;           ///< For a Scout: the collection's, with the gallery's models.
+};
+
+using ReportSink = std::function<void(std::string_view report)>;
+/// Has scouts read an errand's files, and gives the sink every report, in order and one at a time.
+using Delegate = std::function<void(const Errand&, const ReportSink&)>;
+
 /// A gallery file as a collection of photos, with every face in a group. Models are loaded only by calls that
 /// need them. Threads may share one, and processes the file.
 ///
@@ -75,9 +99,9 @@ class MIEN_API Collection {
 
   /// Brings the gallery up to date with these folders and files, and groups and names every new face. `sink`
   /// then receives each of their photos or its error, in input order. With no inputs, it only applies what
-  /// was enrolled or detached since.
+  /// was enrolled or detached since. With a `delegate`, that reads the new and changed photos.
   IndexSummary index(std::span<const std::filesystem::path> inputs, const Reporting& reporting = {},
-                     const StoredPhotoSink& sink = {});
+                     const StoredPhotoSink& sink = {}, const Delegate& delegate = {});
 
   /// People by name, and then the groups with no name, the largest first.
   std::vector<Someone> people() const;

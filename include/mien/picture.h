@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ struct Pixels {
   std::ptrdiff_t row_stride = 0;  ///< 0 stands for `width * pixel_stride`.
   std::ptrdiff_t pixel_stride = 3;
   std::ptrdiff_t channel_stride = 1;
+  /// The CUDA GPU whose memory holds them, if one does. Work on its default stream is waited for. `detect`,
+  /// `embed`, `compare` and `identify` on that GPU read them there, and all else copies them to the host.
+  std::optional<int> gpu;
 };
 
 /// A picture to work on. It is cheap to copy, and is read and decoded only when it is used.

@@ -8,12 +8,14 @@
 
 namespace mien {
 
-/// A shared library that is loaded when first needed, and stays for the life of the process.
+/// A shared library that is loaded when first needed, and stays for the life of the process. The wheel's own
+/// copy, mien-FILE, comes before the system's.
 class Library {
  public:
   /// `advice` ends the message of any error, and says what to install.
   Library(const char* file, std::string_view advice)
-      : file_(file), advice_(advice), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {
+      : file_(file), advice_(advice), handle_(dlopen(fmt::format("mien-{}", file).c_str(), kMode)) {
+    if (handle_ == nullptr) handle_ = dlopen(file, kMode);
     if (handle_ == nullptr) throw MissingLibrary(fmt::format("{} cannot be loaded. {}", file_, advice_));
   }
   ~Library() { dlclose(handle_); }
@@ -28,6 +30,8 @@ class Library {
   }
 
  private:
+  static constexpr int kMode = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+
   std::string_view file_;
   std::string_view advice_;
   void* handle_;

@@ -90,7 +90,7 @@ Process::Process(const std::vector<std::string>& command, std::string_view packa
   const int error = posix_spawnp(&id_, name_.c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  if (error == ENOENT) fail("the {} program is not installed (the package is {})", name_, package);
+  if (error == ENOENT) fail("the {} program is not installed (apt-get install {})", name_, package);
   if (error != 0) fail("{} cannot be started ({})", name_, std::generic_category().message(error));
 }
 

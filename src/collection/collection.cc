@@ -56,9 +56,9 @@ Collection Collection::open_or_create(const std::filesystem::path& path, const E
 }
 
 IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, const Reporting& reporting,
-                               const StoredPhotoSink& sink) {
+                               const StoredPhotoSink& sink, const Delegate& delegate) {
   collection::Workshop workshop = state_->workshop();
-  return index_photos(workshop, inputs, reporting, sink);
+  return index_photos(workshop, inputs, reporting, sink, delegate);
 }
 
 std::vector<Someone> Collection::people() const {

@@ -11,6 +11,7 @@
 #include "collection/origins.h"
 #include "collection/presence.h"
 #include "collection/regroup.h"
+#include "collection/scout.h"
 #include "collection/tagging.h"
 #include "gallery/listing.h"
 #include "mien/system.h"
@@ -34,7 +35,7 @@ class Indexer {
     survey_ = survey(inputs);
   }
 
-  IndexSummary store() {
+  IndexSummary store(const Delegate& delegate) {
     std::vector<std::optional<PhotoRecord>> records;
     for (const DiskFile& file : survey_.files) {
       auto record = unseen_.extract(file.path);
@@ -46,7 +47,7 @@ class Indexer {
       if (any_is_new && photo.error.empty()) origins_.add(photo);
     }
     for (std::size_t i = 0; i < records.size(); ++i) sort_out(survey_.files[i], records[i]);
-    if (!to_read_.empty()) read_files();
+    if (!to_read_.empty()) read_files(delegate);
     remove_the_gone();
     workshop_.commit();
     return summary_;
@@ -120,12 +121,12 @@ class Indexer {
     return true;
   }
 
-  void read_files() {
+  void read_files(const Delegate& delegate) {
     std::vector<const DiskFile*> files;
     for (const Reading& reading : to_read_) files.push_back(reading.file);
     const describe::Matching matching = workshop_.matching();
     std::vector<PhotoRecord> damaged;
-    take_in(workshop_.pipeline(), files, [&](std::size_t index, Finding finding) {
+    const auto take = [&](std::size_t index, Finding finding) {
       const auto [file, is_stored] = to_read_[index];
       PhotoRecord photo{file->path,
                         volumes_.of_file(file->path),
@@ -153,7 +154,8 @@ class Indexer {
              matching](Database& database) { gallery::store_photo(database, photo, sightings, matching); });
       }
       if (reporting_.progress) reporting_.progress(index + 1, files.size());
-    });
+    };
+    delegate ? send_out(workshop_.pipeline(), files, take, delegate) : take_in(workshop_.pipeline(), files, take);
     workshop_.commit();
     if (!workshop_.file().recipe()) return;  // Damaged files alone make no gallery.
     for (const PhotoRecord& photo : damaged)
@@ -195,7 +197,7 @@ class Indexer {
 }  // namespace
 
 IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
-                          const Reporting& reporting, const StoredPhotoSink& sink) {
+                          const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate) {
   constexpr std::chrono::seconds kPatienceWithOthers{30};
   const EngineOptions& options = workshop.options();
   if (inputs.empty() && !awaits_grouping(workshop)) return {};
@@ -204,7 +206,7 @@ IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::p
   if (!options.embedder.empty() && options.embedder != remembered) workshop.pipeline();
   const Presence presence(workshop.file().path());
   Indexer indexer(workshop, inputs, reporting);
-  const IndexSummary summary = indexer.store();
+  const IndexSummary summary = indexer.store(delegate);
   if (awaits_grouping(workshop)) {
     presence.leave_and_wait(kPatienceWithOthers);
     regroup(workshop);

@@ -19,9 +19,10 @@ struct Finding {
   std::string tag_error;  ///< Why its sidecar could not be read.
 };
 
-/// `take` receives each file's position and finding, in order, possibly on a worker thread.
-void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
-             const std::function<void(std::size_t, Finding)>& take);
+/// Receives each file's position and finding, in order, possibly on a worker thread.
+using FindingSink = std::function<void(std::size_t, Finding)>;
+
+void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files, const FindingSink& take);
 
 /// The options that decide which faces are found, as far as they are not the gallery's usual ones. Galleries
 /// store this text.

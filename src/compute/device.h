@@ -3,6 +3,7 @@
 // The contract between algorithms and back ends.
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "compute/pixels.h"
 #include "graph/program.h"
 #include "mien/options.h"
+#include "mien/picture.h"
 
 namespace mien::compute {
 
@@ -99,6 +101,9 @@ class Queue {
   /// For devices whose appetite has it. Pixels may differ from the host's by rounding. False if any job
   /// failed.
   virtual bool decode(std::span<const JpegJob> /*jobs*/) { return false; }
+  /// For a caller's pixels on Device::cuda_index, with their row stride given: where they lie as a
+  /// DeviceImage's. That is where they are, if they are packed, and otherwise at `room`.
+  virtual Address borrow(const Pixels& /*pixels*/, Address room) { return room; }
   virtual void shrink(std::span<const ShrinkJob> jobs) = 0;
   /// These two write [jobs][height][width][3] bytes.
   virtual void cut(std::span<const CutJob> jobs, Size size, Address target) = 0;
@@ -143,6 +148,7 @@ class Device {
 
   virtual std::string description() const = 0;
   virtual Appetite appetite() const = 0;
+  virtual std::optional<int> cuda_index() const { return std::nullopt; }
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }
   /// What a detector runs in. Where two anchors of a face all but tie, rounding picks whose landmarks count.
@@ -165,6 +171,8 @@ struct Module {
   /// Both throw the reason when the back end cannot be used.
   int (*count_devices)();
   std::shared_ptr<Device> (*open)(int index);
+  /// Copies a caller's memory from a device to the host. Null if callers can have none there.
+  void (*fetch)(int index, const void* source, std::span<std::byte> target);
 };
 
 }  // namespace mien::compute

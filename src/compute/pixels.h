@@ -8,6 +8,7 @@
 #include "base/geometry.h"
 #include "base/image.h"
 #include "compute/memory.h"
+#include "mien/picture.h"
 
 namespace mien::compute {
 
@@ -18,6 +19,12 @@ struct DeviceImage {
 };
 
 MIEN_PORTABLE std::size_t bytes_of(Size size) { return std::size_t{kRgb} * size.width * size.height; }
+
+/// Whether a caller's pixels lie as a DeviceImage's do.
+inline bool is_packed(const Pixels& pixels) {
+  return pixels.channel_stride == 1 && pixels.pixel_stride == kRgb &&
+         pixels.row_stride == std::ptrdiff_t{kRgb} * pixels.width;
+}
 
 /// A media::PlainJpeg in the host's memory, and the place for its pixels as they are stored.
 struct JpegJob {

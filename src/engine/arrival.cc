@@ -75,12 +75,22 @@ void read_picture(const Picture& picture, Reading reading, Item& item) {
   });
 }
 
+void borrow_picture(const Pixels& pixels, Item& item) {
+  noting_errors(item, [&] {
+    PictureReader::check(pixels);
+    item.borrowed = &pixels;
+    item.photo.width = pixels.width;
+    item.photo.height = pixels.height;
+  });
+}
+
 std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item> batch) {
   constexpr std::size_t kAlignment = 256;
   compute::Queue& queue = *workspace.queue;
   std::size_t bytes = 0;
   for (Item& item : batch) {
     item.picture = {{nullptr, bytes}, {item.photo.width, item.photo.height}};
+    if (item.borrowed == nullptr || !compute::is_packed(*item.borrowed))
     bytes += round_up(compute::bytes_of(item.picture.size), kAlignment);
   }
   if (!queue.reads_host_memory()) {
@@ -94,6 +104,8 @@ std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item
     readable.push_back(&item);
     if (queue.reads_host_memory()) {
       item.picture.pixels = compute::host_address(item.image.row(0));
+    } else if (item.borrowed != nullptr) {
+      item.picture.pixels = queue.borrow(*item.borrowed, item.picture.pixels);
     } else if (!item.jpeg) {
       queue.upload(std::as_bytes(item.image.bytes()), item.picture.pixels);
     }

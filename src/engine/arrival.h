@@ -15,6 +15,9 @@ enum class Reading {
 /// Reads a picture and sets its size or its error.
 void read_picture(const Picture& picture, Reading reading, Item& item);
 
+/// Likewise for pixels that are on the device already.
+void borrow_picture(const Pixels& pixels, Item& item);
+
 /// Sets the `picture` of each item that has no error, and lists them. A JPEG that the device refuses is
 /// decoded here, and may gain an error.
 std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item> batch);

@@ -40,7 +40,7 @@ std::optional<fs::path> find_cascade(const StockCascade& stock, fs::path models,
 
 std::string missing(const StockCascade& stock) {
   return fmt::format(
-      "{} was not found: install the package opencv-data, or put the file in the models folder", stock.file);
+      "{} was not found: put the file in the models folder, or run: apt-get install opencv-data", stock.file);
 }
 
 compute::Cascade load_cascade(const fs::path& path) {

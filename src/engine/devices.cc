@@ -72,6 +72,10 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
   return name == "reference" ? reference::open_device() : cpu::open_device();
 }
 
+void fetch_from_gpu(int index, const void* source, std::span<std::byte> target) {
+  load_cuda_module().fetch(index, source, target);
+}
+
 std::string describe_device(const compute::Device& device) {
   const auto remark = [](std::string_view effect, const std::string& cause) {
     return cause.empty() ? "" : fmt::format("; {} on the CPU: {}", effect, cause);

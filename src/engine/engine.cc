@@ -39,7 +39,7 @@ Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<flo
   const std::array pictures = {a, b};
   std::array<std::vector<float>, 2> embeddings;
   std::array<float, 2> qualities = {};
-  state_->run(engine::photo_job(pictures, Goal::kPortrait, [&](Photo photo) {
+  state_->run(engine::face_job(pictures, Goal::kPortrait, [&](Photo photo) {
     if (photo.faces.empty()) {
       fail("{}: {}", pictures[photo.index].name(), photo.error.empty() ? "no face was found" : photo.error);
     }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "engine/devices.h"
 #include "engine/picture_reader.h"
 #include "engine/picture_writer.h"
 #include "media/decode.h"
@@ -21,12 +22,9 @@ struct Picture::Content {
 namespace {
 
 Image gather(const Pixels& pixels) {
-  if (pixels.data == nullptr) fail("the pixels are a null pointer");
   Image image(pixels.width, pixels.height);
-  const std::ptrdiff_t row_stride =
-      pixels.row_stride != 0 ? pixels.row_stride : pixels.width * pixels.pixel_stride;
   for (int y = 0; y < pixels.height; ++y) {
-    const std::uint8_t* from = pixels.data + y * row_stride;
+    const std::uint8_t* from = pixels.data + y * pixels.row_stride;
     std::uint8_t* to = image.row(y);
     if (pixels.pixel_stride == kRgb && pixels.channel_stride == 1) {
       std::memcpy(to, from, image.row_bytes());
@@ -37,6 +35,19 @@ Image gather(const Pixels& pixels) {
     }
   }
   return image;
+}
+
+/// Copies all that lies between the pixels too.
+Image fetch(Pixels pixels, int gpu) {
+  std::ptrdiff_t first = 0;
+  std::ptrdiff_t last = 0;
+  for (const std::ptrdiff_t reach : {(pixels.height - 1) * pixels.row_stride, (pixels.width - 1) * pixels.pixel_stride,
+                                     (kRgb - 1) * pixels.channel_stride})
+    (reach < 0 ? first : last) += reach;
+  std::vector<std::uint8_t> copy(last - first + 1);
+  engine::fetch_from_gpu(gpu, pixels.data + first, std::as_writable_bytes(std::span(copy)));
+  pixels.data = copy.data() - first;
+  return gather(pixels);
 }
 
 }  // namespace
@@ -51,13 +62,26 @@ Picture Picture::from_bytes(std::vector<std::uint8_t> bytes, std::string name) {
 }
 
 Picture Picture::from_pixels(const Pixels& pixels, std::string name) {
-  return {std::move(name), std::make_shared<Content>(Content{{}, pixels})};
+  Pixels complete = pixels;
+  if (pixels.row_stride == 0) complete.row_stride = pixels.width * pixels.pixel_stride;
+  return {std::move(name), std::make_shared<Content>(Content{{}, complete})};
 }
 
 Image PictureReader::decode(const Picture& picture) {
   if (!picture.content_) return media::decode(read_file(picture.name_, media::kMaxPictureBytes));
-  return picture.content_->pixels ? gather(*picture.content_->pixels)
-                                  : media::decode(picture.content_->bytes);
+  const Pixels* given = pixels(picture);
+  if (given == nullptr) return media::decode(picture.content_->bytes);
+  check(*given);
+  return given->gpu ? fetch(*given, *given->gpu) : gather(*given);
+}
+
+const Pixels* PictureReader::pixels(const Picture& picture) {
+  return picture.content_ && picture.content_->pixels ? &*picture.content_->pixels : nullptr;
+}
+
+void PictureReader::check(const Pixels& pixels) {
+  check_image_size(pixels.width, pixels.height);
+  if (pixels.data == nullptr) fail("the pixels are a null pointer");
 }
 
 std::vector<std::uint8_t> PictureReader::encoded(const Picture& picture) {

@@ -11,6 +11,11 @@ class PictureReader {
   /// The upright pixels. An error gives the cause without the picture's name.
   static Image decode(const Picture& picture);
 
+  /// Null unless it came as pixels. Their row stride is filled in.
+  static const Pixels* pixels(const Picture& picture);
+  /// Throws if they cannot be read.
+  static void check(const Pixels& pixels);
+
   /// The content of its file; empty if it came as pixels.
   static std::vector<std::uint8_t> encoded(const Picture& picture);
 

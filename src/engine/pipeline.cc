@@ -33,6 +33,12 @@ double guess_pixels(const Job& job) {
   return pixels / static_cast<double>(samples) * static_cast<double>(job.count);
 }
 
+/// The GPU on which the job could use a picture where it lies.
+std::optional<int> gpu_of(const Job& job, const Picture& picture) {
+  const Pixels* pixels = PictureReader::pixels(picture);
+  return pixels == nullptr || job.reads_images ? std::nullopt : pixels->gpu;
+}
+
 void keep_dominant_face(Item& item) {
   std::vector<Face>& faces = item.photo.faces;
   if (faces.empty()) return;
@@ -93,7 +99,10 @@ class Pipeline::Run {
     std::size_t first = 0;
     std::int64_t pixels = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      read_picture(job_.picture(items[i].photo.index), reading_, items[i]);
+      const Picture& picture = job_.picture(items[i].photo.index);
+      const std::optional<int> gpu = gpu_of(job_, picture);
+      gpu && gpu == backend_.device().cuda_index() ? borrow_picture(*PictureReader::pixels(picture), items[i])
+                                                   : read_picture(picture, reading_, items[i]);
       // A JPEG that the device decodes takes little of the host's memory.
       pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
       if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
@@ -256,7 +265,7 @@ void Pipeline::run(const Job& job) {
   if (job.count == 0) return;
   const double pixels = guess_pixels(job);
   const double faces = embeds(job.goal) ? static_cast<double>(job.count) : 0;
-  Backend& backend = runtime_.backend_for(kCoreSecondsForAPixel * pixels + kSecondsForAFace * faces);
+  Backend& backend = runtime_.backend_for(kCoreSecondsForAPixel * pixels + kSecondsForAFace * faces, gpu_of(job, job.picture(0)));
   backend.relent();
   runtime_.execute(Run(*this, job, backend, runtime_.threads(), defers_jpegs(job, backend, pixels)));
 }

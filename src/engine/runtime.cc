@@ -68,14 +68,14 @@ Backend& Runtime::cpu() {
   return *cpu_;
 }
 
-Backend& Runtime::backend_for(double core_seconds) {
+Backend& Runtime::backend_for(double core_seconds, std::optional<int> gpu) {
   constexpr double kGpuStartSeconds = 0.5;
   if (options_.device != "auto") return *first_;
   const std::lock_guard lock(mutex_);
-  if (!tried_gpu_ && core_seconds / threads_ > kGpuStartSeconds) {
+  if (!tried_gpu_ && (gpu || core_seconds / threads_ > kGpuStartSeconds)) {
     tried_gpu_ = true;
     try {
-      gpu_ = std::make_unique<Backend>(open_device("cuda"));
+      gpu_ = std::make_unique<Backend>(open_device(fmt::format("cuda:{}", gpu.value_or(0))));
     } catch (const Error&) {
       return *first_;  // `auto` asks for whatever works; list_devices gives the reason.
     }

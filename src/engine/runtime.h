@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "compute/scratch.h"
@@ -49,8 +50,8 @@ class Runtime {
   int threads() const { return threads_; }
   Precision precision() const { return options_.precision; }
 
-  /// The device for a job that would take one CPU core this long.
-  Backend& backend_for(double core_seconds);
+  /// The device for a job that would take one CPU core this long, and whose pictures may be on a GPU.
+  Backend& backend_for(double core_seconds, std::optional<int> gpu = {});
 
   /// Takes the stages that another device lacks.
   Backend& cpu();

@@ -9,7 +9,7 @@
 namespace mien::media {
 
 inline constexpr std::string_view kFontAdvice =
-    "Drawing labels needs the packages libfontconfig1, libfreetype6 and fonts-dejavu-core "
+    "To draw labels, run: apt-get install libfontconfig1 libfreetype6 fonts-dejavu-core "
     "(and fonts-noto-cjk for Chinese, Japanese or Korean names).";
 
 struct Font {

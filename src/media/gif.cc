@@ -12,7 +12,7 @@ namespace mien::media {
 namespace {
 
 const Library& giflib() {
-  static const Library library("libgif.so.7", "For GIF, install the package libgif7");
+  static const Library library("libgif.so.7", "For GIF, run: apt-get install libgif7");
   return library;
 }
 

@@ -15,7 +15,7 @@ namespace mien::media {
 namespace {
 
 const Library& libheif() {
-  static const Library library("libheif.so.1", "For HEIC and AVIF, install the package libheif1");
+  static const Library library("libheif.so.1", "For HEIC and AVIF, run: apt-get install libheif1");
   // It fails if there is no folder of plugins, which built-in decoders do not need.
   [[maybe_unused]] static const heif_error started = MIEN_FUNCTION(library, heif_init)(nullptr);
   return library;
@@ -26,7 +26,7 @@ void check_decoder(std::string_view item_type) {
   if (!hevc && item_type != "av01") return;
   const auto has_decoder = MIEN_FUNCTION(libheif(), heif_have_decoder_for_format);
   if (has_decoder(hevc ? heif_compression_HEVC : heif_compression_AV1) != 0) return;
-  throw MissingLibrary(fmt::format("libheif has no decoder for {}. Install the package libheif-plugin-{}",
+  throw MissingLibrary(fmt::format("libheif has no decoder for {}. Run: apt-get install libheif-plugin-{}",
                                    hevc ? "HEIC" : "AVIF", hevc ? "libde265" : "dav1d"));
 }
 

@@ -21,7 +21,7 @@ namespace {
 constexpr tmsize_t kMaxTiffBlockBytes = 8 * kMaxPixels;
 
 const Library& libtiff() {
-  static const Library library("libtiff.so.6", "For TIFF, install the package libtiff6");
+  static const Library library("libtiff.so.6", "For TIFF, run: apt-get install libtiff6");
   return library;
 }
 

@@ -266,7 +266,7 @@ def test_a_missing_library_names_its_package(mien, shared, place):
     for source in SAMPLES[:4]:
         place(f"in/{Path(source).name}", shared / "data/formats" / source)
     errors = errors_in(mien, "in", env={"LD_LIBRARY_PATH": folder})
-    packages = [error.partition("install the package ")[2] for error in errors.values()]
+    packages = [error.partition("apt-get install ")[2] for error in errors.values()]
     assert packages == ["libheif1", "libheif1", "libgif7", "libtiff6"]
 
 

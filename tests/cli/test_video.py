@@ -249,7 +249,7 @@ def test_a_full_disk_keeps_the_old_output(mien, clip, place, name):
 
 def test_a_dying_or_missing_ffmpeg_is_named(mien, clip, place):
     ffmpeg("-i", clip, "clip.mp4")
-    assert "the package is ffmpeg" in mien("track", "clip.mp4", status=2, env={"PATH": ""}).stderr
+    assert "apt-get install ffmpeg" in mien("track", "clip.mp4", status=2, env={"PATH": ""}).stderr
     dying = f'#!/bin/sh\n{shutil.which("ffmpeg")} "$@" | head -c 500000\nkill -9 $$\n'
     place("bin/ffmpeg", dying.encode()).chmod(0o755)
     path = {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}

@@ -52,6 +52,7 @@ class Device final : public compute::Device {
             .decodes_jpegs = true,
             .sizes_kept = 1024};
   }
+  std::optional<int> cuda_index() const override { return gpu_.index; }
   bool has_reduced_precision() const override { return true; }
   std::string why_no_training() const override { return why_no_algebra(); }
   std::string why_no_jpegs() const override { return engines_->why_unusable(); }
@@ -74,11 +75,17 @@ class Device final : public compute::Device {
 
 std::shared_ptr<compute::Device> open_device(int index) { return std::make_shared<Device>(index); }
 
+void fetch(int index, const void* source, std::span<std::byte> target) {
+  count_devices();
+  check(cudaSetDevice(index));
+  check(cudaMemcpy(target.data(), source, target.size(), cudaMemcpyDeviceToHost));
+}
+
 }  // namespace
 }  // namespace mien::cuda
 
 extern "C" MIEN_API const mien::compute::Module* mien_module_v1() {
   static constexpr mien::compute::Module kModule = {MIEN_VERSION, mien::cuda::count_devices,
-                                                    mien::cuda::open_device};
+                                                    mien::cuda::open_device, mien::cuda::fetch};
   return &kModule;
 }

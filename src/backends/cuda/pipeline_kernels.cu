@@ -51,6 +51,13 @@ __global__ void sample(const PictureJobs<compute::WarpJob> batch) {
       sampled_grey(job, compute::taps_of(job.source_from_target), index % width, index / width);
 }
 
+__global__ void pack(const Packing job) {
+  compute_pixel(job.size, job.target, [&](int x, int y, std::uint8_t* rgb) {
+    for (int c = 0; c < kRgb; ++c)
+      rgb[c] = job.source[y * job.row_stride + x * job.pixel_stride + c * job.channel_stride];
+  });
+}
+
 __global__ void measure_sharpness(const SharpnessScan scan) {
   const int crop = thread_index() / kWarpSize;
   if (crop >= scan.count) return;
@@ -83,6 +90,7 @@ Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
 Kernel<PictureJobs<compute::CutJob>> cut_kernel() { return {cut}; }
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel() { return {sample}; }
+Kernel<Packing> pack_kernel() { return {pack}; }
 Kernel<SharpnessScan> sharpness_kernel() { return {measure_sharpness}; }
 Kernel<AnchorScan> anchor_kernel() { return {scan_anchors}; }
 

@@ -20,6 +20,17 @@ Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
 /// Its target is of floats.
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel();
 
+/// A thread for each pixel.
+struct Packing {
+  const std::uint8_t* source = nullptr;
+  Size size;
+  std::ptrdiff_t row_stride = 0;
+  std::ptrdiff_t pixel_stride = 0;
+  std::ptrdiff_t channel_stride = 0;
+  std::uint8_t* target = nullptr;
+};
+Kernel<Packing> pack_kernel();
+
 /// A warp for each crop.
 struct SharpnessScan {
   const std::uint8_t* crops = nullptr;

@@ -77,6 +77,17 @@ class Queue final : public compute::Queue {
     return engines_->decode(jobs, jpeg_state_, stream());
   }
 
+  Address borrow(const Pixels& pixels, Address room) override {
+    gpu_.activate();
+    check(cudaStreamSynchronize(cudaStreamLegacy));
+    if (compute::is_packed(pixels)) return {const_cast<std::uint8_t*>(pixels.data)};
+    const Size size = {pixels.width, pixels.height};
+    pack_kernel()(blocks_for(std::int64_t{size.width} * size.height),
+                  {pixels.data, size, pixels.row_stride, pixels.pixel_stride, pixels.channel_stride, room.as<std::uint8_t>()})
+        .launch(stream_);
+    return room;
+  }
+
   void shrink(std::span<const compute::ShrinkJob> jobs) override {
     Size largest;
     for (const compute::ShrinkJob& job : jobs)

@@ -1,0 +1,67 @@
+# Runs at installation, and copies the libraries that the package needs into it. Each is renamed to mien-NAME, so that
+# it never stands in for another package's copy, nor that for it.
+
+cmake_minimum_required(VERSION 3.25)
+
+# The others that are loaded on use stay the system's. They bring codecs under the GPL, or read its configuration.
+set(loaded_on_use libgif.so.7 libopenblas.so.0)
+set(on_every_system "^(ld-linux|lib(c|m|mvec|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so|(lib)?mien)")
+set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/mien")
+
+function(run)
+  execute_process(COMMAND ${ARGV} COMMAND_ERROR_IS_FATAL ANY OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+function(carry_terms_of library)
+  string(REGEX REPLACE "^/usr/" "/" unmerged ${library})
+  execute_process(COMMAND dpkg-query --search ${library} ${unmerged} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^[^:]+" owner "${owner}")
+  if(EXISTS /usr/share/doc/${owner}/copyright)
+    file(MAKE_DIRECTORY ${package}/lib/licences)
+    file(COPY_FILE /usr/share/doc/${owner}/copyright ${package}/lib/licences/${owner}.txt)
+  endif()
+endfunction()
+
+# Sets `carried` to the name of the package's copy.
+function(carry name)
+  set(carried mien-${name})
+  if(name MATCHES "^libsqlite3")
+    set(carried ${name})  # See mien/__init__.py.
+  endif()
+  if(NOT EXISTS ${package}/lib/${carried})
+    run(${compiler} -print-file-name=${name})
+    if(NOT IS_ABSOLUTE ${output})
+      message(FATAL_ERROR "${name} cannot be found, and the package must carry it")
+    endif()
+    file(REAL_PATH ${output} library)
+    file(COPY_FILE ${library} ${package}/lib/${carried})
+    carry_terms_of(${library})
+    run(${patchelf} --set-soname ${carried} ${package}/lib/${carried})
+    run(${patchelf} --set-rpath $ORIGIN ${package}/lib/${carried})
+    carry_needs_of(${package}/lib/${carried})
+  endif()
+  set(carried ${carried} PARENT_SCOPE)
+endfunction()
+
+function(carry_needs_of file)
+  run(${patchelf} --print-needed ${file})
+  string(REPLACE "\n" ";" needs "${output}")
+  list(FILTER needs EXCLUDE REGEX ${on_every_system})
+  set(renamings "")
+  foreach(name ${needs})
+    carry(${name})
+    list(APPEND renamings --replace-needed ${name} ${carried})
+  endforeach()
+  if(renamings)
+    run(${patchelf} ${renamings} ${file})
+  endif()
+endfunction()
+
+file(GLOB own ${package}/bin/* ${package}/lib/libmien*)
+foreach(file ${own})
+  carry_needs_of(${file})
+endforeach()
+foreach(name ${loaded_on_use})
+  carry(${name})
+endforeach()

@@ -1,0 +1,103 @@
+#include "pictures.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "bindings.h"
+#include "relay.h"
+#include "to_python.h"
+
+namespace mien::python {
+namespace {
+
+using Array = nb::ndarray<nb::ro>;
+
+std::optional<int> gpu_of(const Array& array) {
+  const int type = array.device_type();
+  if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return std::nullopt;
+  if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return array.device_id();
+  throw nb::value_error("an array must be in the memory of the CPU or of a CUDA GPU");
+}
+
+/// Grey is read three times over, and alpha is passed by.
+Pixels pixels_of(const Array& array) {
+  if (array.dtype() != nb::dtype<std::uint8_t>())
+    throw nb::type_error("a picture's array must be of uint8, from 0 to 255");
+  const std::size_t channels = array.ndim() == 2 ? 1 : array.ndim() == 3 ? array.shape(2) : 0;
+  if (channels != 1 && channels != 3 && channels != 4) {
+    std::string shape;
+    for (std::size_t axis = 0; axis < array.ndim(); ++axis)
+      shape += (axis == 0 ? "" : ", ") + std::to_string(array.shape(axis));
+    const char* advice = array.ndim() == 3 && array.shape(0) == 3 ? "; move the channels last" : "";
+    throw nb::value_error(("a picture's array must be of (height, width, 3) in RGB, or grey or RGBA, not (" +
+                           shape + ")" + advice)
+                              .c_str());
+  }
+  if (array.stride(0) == 0 && array.shape(0) > 1 && array.size() > 0)
+    throw nb::value_error("the rows of a picture's array are all one row; copy it first");
+  const auto side = [&](int axis) { return static_cast<int>(std::min<std::size_t>(array.shape(axis), INT_MAX)); };
+  return {static_cast<const std::uint8_t*>(array.data()),
+          side(1),
+          side(0),
+          array.stride(0),
+          array.stride(1),
+          channels == 1 ? 0 : array.stride(2),
+          gpu_of(array)};
+}
+
+HeldPicture from_array(const Array& array, nb::handle name) {
+  return {Picture::from_pixels(pixels_of(array), value_of<std::string>("name", name)), array};
+}
+
+HeldPicture from_bytes(const nb::bytes& content, nb::handle name) {
+  const auto* first = static_cast<const std::uint8_t*>(content.data());
+  return {Picture::from_bytes({first, first + content.size()}, value_of<std::string>("name", name))};
+}
+
+nb::object address_book(nb::handle path) {
+  const auto file = value_of<std::filesystem::path>("path", path);
+  const AddressBook book = without_gil([&] { return read_address_book(file); });
+  nb::list portraits;
+  for (const auto& [name, picture, uid, email] : book.portraits)
+    portraits.append(make("Portrait", name, nb::cast(HeldPicture{picture}), uid, email));
+  return make("AddressBook", nb::object(portraits), book.faults, book.without_photo);
+}
+
+}  // namespace
+
+std::vector<Picture> pictures_of(const nb::list& held) {
+  std::vector<Picture> pictures;
+  for (const nb::handle item : held) pictures.push_back(picture_of(item));
+  return pictures;
+}
+
+std::vector<Portrait> portraits_of(const nb::list& held) {
+  std::vector<Portrait> portraits;
+  for (const nb::handle item : held) {
+    portraits.push_back({value_of<std::string>("name", item[0]), picture_of(item[1]),
+                         value_of<std::string>("uid", item[2]), value_of<std::string>("email", item[3])});
+  }
+  return portraits;
+}
+
+void bind_pictures(nb::module_& module) {
+  using std::filesystem::path;
+  nb::class_<HeldPicture>(module, "Picture")
+      .def_static("from_file",
+                  [](nb::handle file) { return HeldPicture{Picture::from_file(value_of<path>("path", file))}; })
+      .def_static("from_bytes", from_bytes)
+      .def_static("from_array", from_array)
+      .def_prop_ro("name", [](const HeldPicture& held) { return to_python(held.picture.name()); });
+  module.def("read_address_book", address_book, nb::arg().none());
+  module.def("find_pictures", [](const nb::object& folder) {
+    const auto root = value_of<path>("folder", folder);
+    return to_python(without_gil([&] { return find_pictures(root); }));
+  });
+  module.def("draw_faces", [](const HeldPicture& held, const nb::object& faces, const nb::object& output) {
+    const auto drawn = value_of<std::vector<Face>>("faces", faces);
+    const auto file = value_of<path>("output", output);
+    release_gil_for([&] { draw_faces(held.picture, drawn, file); });
+  });
+}
+
+}  // namespace mien::python

@@ -1,0 +1,118 @@
+#include "to_python.h"
+
+#include <nanobind/ndarray.h>
+
+#include <array>
+
+namespace mien::python {
+namespace {
+
+nb::object word(auto choice, std::initializer_list<const char*> words) {
+  return nb::str(words.begin()[static_cast<int>(choice)]);
+}
+
+nb::object embedding_of(const Face& face) {
+  return face.embedding.empty() ? nb::none()
+                                : array_of(face.embedding, std::array<std::int64_t, 1>{std::ssize(face.embedding)});
+}
+
+nb::object moment_of(const Moment& moment) {
+  return make("Moment", moment.first_frame, moment.last_frame, moment.start, moment.end);
+}
+
+}  // namespace
+
+nb::object result_type(const char* name) {
+  // No guarded static: importing may hand the GIL to a thread that would then wait for the guard.
+  static nb::handle results;
+  if (!results.is_valid()) results = nb::module_::import_("mien._results").release();
+  return results.attr(name);
+}
+
+nb::object to_python(const std::string& text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal(decoded);
+}
+
+nb::object array_of(std::vector<float> values, std::span<const std::int64_t> shape) {
+  auto kept = std::make_unique<std::vector<float>>(std::move(values));
+  const nb::capsule owner(kept.get(), [](void* own) noexcept { delete static_cast<std::vector<float>*>(own); });
+  const std::vector<std::size_t> sides(shape.begin(), shape.end());
+  return nb::ndarray<nb::numpy, float>(kept.release()->data(), sides.size(), sides.data(), owner).cast();
+}
+
+nb::object to_python(const Point& point) { return make("Point", point.x, point.y); }
+
+nb::object to_python(const Box& box) { return make("Box", box.x, box.y, box.width, box.height); }
+
+nb::object to_python(const Match& match) {
+  return make("Match", match.name, match.person, match.similarity, or_none(match.uid), or_none(match.email));
+}
+
+nb::object to_python(const Pose& pose) {
+  return make("Pose", pose.yaw, pose.pitch, pose.roll, word(pose.direction, {"straight", "left", "right", "up"}));
+}
+
+nb::object to_python(const std::vector<Attribute>& attributes) {
+  nb::dict by_name;
+  for (const auto& [name, label, score] : attributes) by_name[to_python(name)] = make("Attribute", label, score);
+  return by_name;
+}
+
+nb::object to_python(const Face& face) {
+  return make("Face", face.box, face.score, face.landmarks, embedding_of(face), face.quality, face.identity,
+              face.similarity, face.matches, face.pose, face.attributes, or_none(face.id), or_none(face.group));
+}
+
+nb::object photo_of(const std::string& file, const Photo& photo) {
+  return make("Photo", photo.faces, file, photo.width, photo.height, or_none(photo.error));
+}
+
+nb::object to_python(const Someone& someone) {
+  return make("Someone", or_none(someone.name), or_none(someone.person), or_none(someone.uid),
+              or_none(someone.email), someone.groups, someone.faces);
+}
+
+nb::object to_python(const FoundFile& failure) { return make("Failure", failure.path, failure.error); }
+
+nb::object to_python(const TrackedFace& face) {
+  return make("TrackedFace", face.track, face.box, face.score, face.identity, face.attributes);
+}
+
+nb::object to_python(const Appearance& appearance) {
+  return make("Appearance", appearance.track, appearance.identity, moment_of(appearance.moment));
+}
+
+nb::object to_python(const Doubt& doubt) {
+  return make("Doubt", word(doubt.kind, {"unseen", "faint", "uncertain"}), doubt.track, moment_of(doubt.moment));
+}
+
+nb::object to_python(const Evaluation& evaluation) {
+  return make("Evaluation", evaluation.faces, evaluation.accuracy, evaluation.error, evaluation.confusion);
+}
+
+nb::object to_python(const DeviceInfo& device) {
+  return make("DeviceInfo", device.name, device.available, device.description);
+}
+
+nb::object to_python(const ModelInfo& model) {
+  return make("ModelInfo", model.name, model.role, model.licence, model.url, model.sha256, model.path.native(),
+              model.status);
+}
+
+void log_failure(const FoundFile& failure) {
+  result_type("LOG").attr("warning")("%s: %s", to_python(failure.path), to_python(failure.error));
+}
+
+void log_notice(const std::string& news) {
+  if (!nb::is_alive()) return;
+  const nb::gil_scoped_acquire gil;
+  try {
+    result_type("LOG").attr("warning")("%s", to_python(news));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable("a notice of mien's");
+  }
+}
+
+}  // namespace mien::python

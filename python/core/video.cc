@@ -1,0 +1,115 @@
+// Tracking and blurring.
+
+#include "bindings.h"
+#include "pictures.h"
+
+namespace mien::python {
+namespace {
+
+using std::filesystem::path;
+
+/// Python's threads may share one, and then take turns.
+struct SharedTracker {
+  Tracker tracker;
+  std::unique_ptr<std::mutex> mutex = std::make_unique<std::mutex>();
+};
+
+/// A name, or a list of frames.
+Video video_of(nb::handle video) {
+  if (!nb::isinstance<nb::list>(video)) return {value_of<path>("video", video)};
+  if (nb::len(video) == 0) throw nb::value_error("the video has no frames");
+  return {"the frames", pictures_of(nb::borrow<nb::list>(video))};
+}
+
+TrackerOptions tracker_options(Keywords& keywords) {
+  TrackerOptions tracking;
+  keywords.take("detect_interval", tracking.detect_interval);
+  keywords.take("particles", tracking.particles);
+  keywords.take("plain", tracking.plain);
+  keywords.take("seed", tracking.seed);
+  keywords.take("start_box", tracking.start_box);
+  keywords.take("gallery", tracking.gallery);
+  keywords.take("threshold", tracking.threshold);
+  keywords.take("only", tracking.only);
+  return tracking;
+}
+
+SharedTracker make_tracker(const nb::dict& given) {
+  Keywords keywords(given);
+  const TrackerOptions tracking = tracker_options(keywords);
+  const EngineOptions options = keywords.rest_for_engine();
+  return without_gil([&] { return SharedTracker{Tracker(tracking, options)}; });
+}
+
+nb::object step(SharedTracker& shared, const HeldPicture& frame, nb::handle time) {
+  const auto seconds = value_of<double>("time", time);
+  return to_python(without_gil([&] {
+    const std::lock_guard lock(*shared.mutex);
+    return shared.tracker.step(frame.picture, seconds);
+  }));
+}
+
+nb::object track(nb::handle source, nb::handle on_frame, const nb::dict& given) {
+  const Video video = video_of(source);
+  Relay relay;
+  Keywords keywords(given);
+  const TrackerOptions tracking = tracker_options(keywords);
+  PlaybackOptions playback{.progress = progress_to(relay, keywords.take("progress"))};
+  keywords.take("start_frame", playback.start_frame);
+  keywords.take("output", playback.output);
+  keywords.take("window", playback.window);
+  keywords.take("live", playback.live);
+  const EngineOptions options = keywords.rest_for_engine();
+
+  const auto sink = [&](const TrackedFrame& frame) {
+    bool goes_on = true;
+    if (!on_frame.is_none())
+      relay.call([&] { goes_on = on_frame(make("TrackedFrame", frame.index, frame.time, frame.faces)).ptr() != Py_False; });
+    return goes_on;
+  };
+  TrackingSummary summary;
+  relay.run([&] { summary = track_video(video, sink, tracking, playback, options); });
+  return make("TrackingSummary", summary.frames, summary.detections, summary.dropped, summary.appearances);
+}
+
+BlurOptions blur_options(Keywords& keywords) {
+  BlurOptions blur;
+  keywords.take("style", blur.style);
+  keywords.take("only", blur.only);
+  keywords.take("except_", blur.except);
+  keywords.take("gallery", blur.gallery);
+  return blur;
+}
+
+nb::object blur_in_video(nb::handle source, nb::handle output, const nb::dict& given) {
+  const Video video = video_of(source);
+  const auto file = value_of<path>("output", output);
+  Relay relay;
+  Keywords keywords(given);
+  BlurOptions blur = blur_options(keywords);
+  blur.progress = progress_to(relay, keywords.take("progress"));
+  const EngineOptions options = keywords.rest_for_engine();
+  BlurSummary summary;
+  relay.run([&] { summary = blur_video(video, file, blur, options); });
+  return make("BlurSummary", summary.frames, summary.tracks, summary.doubts);
+}
+
+nb::list blur_in_pictures(const nb::list& held, nb::handle outputs, const nb::dict& given) {
+  const std::vector<Picture> pictures = pictures_of(held);
+  const auto files = value_of<std::vector<path>>("outputs", outputs);
+  Keywords keywords(given);
+  const BlurOptions blur = blur_options(keywords);
+  const EngineOptions options = keywords.rest_for_engine();
+  return photos_of(pictures, [&](const PhotoSink& sink) { blur_pictures(pictures, files, sink, blur, options); });
+}
+
+}  // namespace
+
+void bind_video(nb::module_& module) {
+  nb::class_<SharedTracker>(module, "Tracker").def_static("make", make_tracker).def("step", step);
+  module.def("track_video", track, nb::arg(), nb::arg().none(), nb::arg());
+  module.def("blur_video", blur_in_video);
+  module.def("blur_pictures", blur_in_pictures);
+}
+
+}  // namespace mien::python

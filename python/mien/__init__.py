@@ -1,0 +1,103 @@
+"""Finds, names and follows the faces in photos and video.
+
+for face in mien.Engine().detect("party.jpg"):
+    print(face.box)
+"""
+
+import contextlib as _contextlib
+
+# Two copies of SQLite in one process undo each other's file locks. The one that is loaded first serves both.
+with _contextlib.suppress(ImportError):
+    import _sqlite3  # noqa: F401
+
+from ._collection import Collection
+from ._core import NO_THRESHOLD
+from ._core import version as _version
+from ._faces import Engine, Gallery, draw_faces
+from ._pictures import Picture, find_pictures, find_portraits, read_address_book
+from ._results import (
+    AddressBook,
+    Appearance,
+    Attribute,
+    AttributeSettings,
+    AttributeSummary,
+    BlurSummary,
+    Box,
+    Comparison,
+    DeviceInfo,
+    Doubt,
+    Enrollment,
+    Error,
+    Evaluation,
+    Face,
+    Failure,
+    IndexSummary,
+    Match,
+    ModelInfo,
+    Moment,
+    Photo,
+    Point,
+    Portrait,
+    Pose,
+    Someone,
+    TrackedFace,
+    TrackedFrame,
+    TrackingSummary,
+    TrainingSummary,
+    XmpSummary,
+)
+from ._system import Network, download_models, list_devices, list_models
+from ._training import train_attribute, train_embedder
+from ._video import Tracker, blur_pictures, blur_video, track_video
+
+__version__ = _version()
+__all__ = [
+    "AddressBook",
+    "Appearance",
+    "Attribute",
+    "AttributeSettings",
+    "AttributeSummary",
+    "BlurSummary",
+    "Box",
+    "Collection",
+    "Comparison",
+    "DeviceInfo",
+    "Doubt",
+    "Engine",
+    "Enrollment",
+    "Error",
+    "Evaluation",
+    "Face",
+    "Failure",
+    "Gallery",
+    "IndexSummary",
+    "Match",
+    "ModelInfo",
+    "Moment",
+    "NO_THRESHOLD",
+    "Network",
+    "Photo",
+    "Picture",
+    "Point",
+    "Portrait",
+    "Pose",
+    "Someone",
+    "TrackedFace",
+    "TrackedFrame",
+    "Tracker",
+    "TrackingSummary",
+    "TrainingSummary",
+    "XmpSummary",
+    "blur_pictures",
+    "blur_video",
+    "download_models",
+    "draw_faces",
+    "find_pictures",
+    "find_portraits",
+    "list_devices",
+    "list_models",
+    "read_address_book",
+    "track_video",
+    "train_attribute",
+    "train_embedder",
+]

@@ -1,0 +1,78 @@
+"""The options that calls take by name. Their defaults are the library's, and None stands for those."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, TypeAlias, TypedDict
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[int, int], object]
+
+
+class DeviceOptions(TypedDict, total=False):
+    device: str | None
+    threads: int | None
+    precision: Literal["auto", "float32"] | None
+
+
+class EngineOptions(DeviceOptions, total=False):
+    detector: StrPath | None
+    embedder: StrPath | None
+    models: StrPath | None
+    min_score: float | None
+    min_face: int | None
+    any_rotation: bool | None
+    scale_step: float | None
+    min_neighbors: int | None
+    attributes: StrPath | Iterable[StrPath] | None
+    detector_input: str | None
+    embedder_input: str | None
+
+
+class TrainingOptions(EngineOptions, total=False):
+    method: Literal["eigenfaces", "gabor"] | None
+    components: int | None
+    distance: Literal["l1", "l2"] | None
+    picture: StrPath | None
+
+
+class AttributeOptions(EngineOptions, total=False):
+    input: Literal["picture", "face", "embedding"] | None
+    width: int | None
+    height: int | None
+    epochs: int | None
+    seed: int | None
+    hidden: int | Sequence[int] | None
+    learning_rate: float | None
+    momentum: float | None
+    shifts: bool | None
+    tune: bool | None
+    plain: bool | None
+    curve: StrPath | None
+    picture: StrPath | None
+    progress: Progress | None
+
+
+class TrackerOptions(EngineOptions, total=False):
+    detect_interval: int | None
+    particles: int | None
+    plain: bool | None
+    seed: int | None
+    start_box: Sequence[float] | None
+    gallery: StrPath | None
+    threshold: float | None
+    only: str | Iterable[str] | None
+
+
+class PlaybackOptions(TrackerOptions, total=False):
+    start_frame: int | None
+    output: StrPath | None
+    window: bool | None
+    live: bool | None
+    progress: Progress | None
+
+
+class BlurOptions(EngineOptions, total=False):
+    style: Literal["blur", "pixelate", "fill"] | None
+    only: str | Iterable[str] | None
+    except_: str | Iterable[str] | None
+    gallery: StrPath | None

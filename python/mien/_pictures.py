@@ -1,0 +1,136 @@
+"""Whatever a caller has as a picture, as the native module's; and where pictures are found."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePath
+from typing import Any, Protocol, TypeAlias
+
+from . import _core
+from ._options import StrPath
+from ._results import LOG, AddressBook, Error, Photo, Portrait
+
+
+class _Array(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+class _PillowImage(Protocol):
+    def getbands(self) -> Any: ...
+
+
+class _File(Protocol):
+    def read(self) -> bytes: ...
+
+
+Picture: TypeAlias = StrPath | bytes | bytearray | memoryview | _Array | _PillowImage | _File | _core.Picture
+Portraits: TypeAlias = StrPath | Iterable[Portrait | tuple[str, Picture]]
+NativePortrait: TypeAlias = tuple[str, _core.Picture, str, str]
+
+_DLPACK_CUDA = (2, 13)  # Its own memory, and managed memory.
+_DEFAULT_STREAM = 1
+_BATCH_AXES = 4
+
+
+def is_batch(pictures: Any) -> bool:
+    if isinstance(pictures, str | bytes | bytearray) or hasattr(pictures, "read") or hasattr(pictures, "getbands"):
+        return False
+    if hasattr(pictures, "ndim"):
+        kind = getattr(getattr(pictures, "dtype", None), "kind", "u")
+        return bool(pictures.ndim == _BATCH_AXES or kind in "OU")  # The latter hold paths.
+    return isinstance(pictures, Iterable) and not isinstance(pictures, os.PathLike | Mapping)
+
+
+def _from_array(array: Any, name: str) -> _core.Picture:
+    # The library takes a row stride of 0 to mean packed rows.
+    if hasattr(array, "contiguous"):
+        array = array.contiguous() if array.stride()[:1] == (0,) else array
+    elif hasattr(array, "copy") and getattr(array, "strides", ())[:1] == (0,):
+        array = array.copy()
+    if not str(getattr(array, "dtype", "uint8")).endswith("uint8"):
+        raise TypeError(f"a picture's array must be of uint8, from 0 to 255, not {array.dtype}")
+    if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] in _DLPACK_CUDA:
+        array = array.__dlpack__(stream=_DEFAULT_STREAM)
+    return _core.Picture.from_array(array, name)
+
+
+def _from_pillow(image: Any, name: str) -> _core.Picture:
+    if image.mode.startswith("I;16"):  # Pillow would clip these, not scale them.
+        image = image.convert("I").point(lambda value: value / 257 + 0.5)
+    pixels = memoryview(image.convert("RGB").tobytes())
+    return _from_array(pixels.cast("B", (image.height, image.width, 3)), name)
+
+
+def native(picture: Any, place: str = "") -> _core.Picture:
+    """`place` tells the pictures of a batch apart in messages."""
+    if isinstance(picture, str | os.PathLike):
+        return _core.Picture.from_file(picture)
+    if isinstance(picture, _core.Picture):
+        return picture
+    if isinstance(picture, bytes | bytearray) or (isinstance(picture, memoryview) and picture.ndim == 1):
+        return _core.Picture.from_bytes(bytes(picture), "bytes" + place)
+    if hasattr(picture, "getbands"):
+        return _from_pillow(picture, "image" + place)
+    if hasattr(picture, "__dlpack__") or isinstance(picture, memoryview):
+        return _from_array(picture, "array" + place)
+    if hasattr(picture, "read"):
+        if not isinstance(content := picture.read(), bytes):
+            raise TypeError("a picture's file must be opened in binary mode")
+        return _core.Picture.from_bytes(content, str(getattr(picture, "name", "file" + place)))
+    raise TypeError(f"a picture is a path, bytes or an RGB array, not {type(picture).__name__}")
+
+
+def natives(pictures: Any) -> list[_core.Picture]:
+    if not is_batch(pictures):
+        return [native(pictures)]
+    return [native(picture, f" {index}") for index, picture in enumerate(pictures)]
+
+
+def check(file: str, error: str | None, in_batch: bool) -> None:
+    """A bad picture raises if it is alone, and is logged if others go on."""
+    if error and not in_batch:
+        raise Error(f"{file}: {error}")
+    if error:
+        LOG.warning("%s: %s", file, error)
+
+
+def photos_of(pictures: Any, call: Callable[[list[_core.Picture]], list[Photo]]) -> Photo | list[Photo]:
+    in_batch = is_batch(pictures)
+    photos = call(natives(pictures))
+    for photo in photos:
+        check(photo.file, photo.error, in_batch)
+    return photos if in_batch else photos[0]
+
+
+def native_portraits(portraits: Portraits) -> list[NativePortrait]:
+    if isinstance(portraits, str | os.PathLike):
+        portraits = find_portraits(portraits)
+    made = []
+    for index, given in enumerate([portraits] if isinstance(portraits, Portrait) else portraits):
+        if not isinstance(given, tuple | list) or not 2 <= len(given) <= len(Portrait._fields):
+            raise TypeError(f"a portrait is a pair of a name and a picture, not {type(given).__name__}")
+        name, picture, uid, email = Portrait(*given)
+        made.append((name, native(picture, f" {index}"), uid or "", email or ""))
+    return made
+
+
+def find_pictures(folder: StrPath) -> list[str]:
+    """The pictures in and below a folder, in sorted order. Raises if there are none."""
+    found = _core.find_pictures(folder)
+    pictures = [each.file for each in found if not each.error]
+    for each in found:
+        check(each.file, each.error, bool(pictures))
+    return pictures
+
+
+def find_portraits(folder: StrPath) -> list[Portrait]:
+    """The pictures of a folder that holds NAME/*.jpg or NAME.jpg, each with its name."""
+
+    def name_in(relative: PurePath) -> str:
+        return relative.parts[0] if len(relative.parts) > 1 else relative.stem
+
+    return [Portrait(name_in(PurePath(file).relative_to(folder)), file) for file in find_pictures(folder)]
+
+
+def read_address_book(path: StrPath) -> AddressBook:
+    """The contacts of a vCard file."""
+    return _core.read_address_book(path)

@@ -1,0 +1,41 @@
+"""Plain inference, devices and models."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from . import _core
+from ._options import DeviceOptions, StrPath
+from ._results import DeviceInfo, ModelInfo
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+
+class Network:
+    """An ONNX network with one float input. Threads may share one."""
+
+    def __init__(self, path: StrPath, **options: Unpack[DeviceOptions]) -> None:
+        self._native = _core.Network.open(path, options)
+
+    def run(self, values: ArrayLike) -> dict[str, NDArray[np.float32]]:
+        """Each output by its name. The first axis is the batch, even if the file fixes it at 1."""
+        import numpy as np  # It starts threads, which importing mien must not.
+
+        return self._native.run(np.require(values, np.float32, ["C", "A"]))
+
+
+def list_devices() -> list[DeviceInfo]:
+    """Every device that this build knows, usable or not."""
+    return _core.list_devices()
+
+
+def list_models(folder: StrPath = "") -> list[ModelInfo]:
+    """The default models, and their state in `folder`, which is read like the option `models`."""
+    return _core.list_models(folder)
+
+
+def download_models(folder: StrPath = "") -> None:
+    """Downloads the default models that `folder` lacks."""
+    _core.download_models(folder)

@@ -1,0 +1,65 @@
+"""Following and covering faces."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack, overload
+
+from . import _core
+from ._options import BlurOptions, PlaybackOptions, Progress, StrPath, TrackerOptions
+from ._pictures import Picture, is_batch, native, natives, photos_of
+from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackingSummary
+
+
+def _native(video: StrPath | Iterable[Picture]) -> StrPath | list[_core.Picture]:
+    if isinstance(video, str | os.PathLike):
+        return video
+    if not is_batch(video):
+        raise TypeError(f"a video is a path, an address or a list of frames, not {type(video).__name__}")
+    return natives(video)
+
+
+class Tracker:
+    """Follows the faces through frames that the caller has."""
+
+    def __init__(self, **options: Unpack[TrackerOptions]) -> None:
+        self._native = _core.Tracker.make(options)
+
+    def step(self, frame: Picture, time: float) -> list[TrackedFace]:
+        """The faces in the next frame, by track. `time` is in seconds."""
+        return self._native.step(native(frame), time)
+
+
+def track_video(
+    video: StrPath | Iterable[Picture],
+    on_frame: Callable[[TrackedFrame], object] | None = None,
+    **options: Unpack[PlaybackOptions],
+) -> TrackingSummary:
+    """Follows the faces in a file, a camera, a stream or a list of frames.
+
+    `on_frame` gets each frame's faces, and returns False to stop there.
+    """
+    return _core.track_video(_native(video), on_frame, options)
+
+
+def blur_video(
+    video: StrPath | Iterable[Picture],
+    output: StrPath,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[BlurOptions],
+) -> BlurSummary:
+    """Writes a copy with the faces covered, the same times and sound, and no tags."""
+    return _core.blur_video(_native(video), output, {**options, "progress": progress})
+
+
+@overload
+def blur_pictures(  # type: ignore[overload-overlap]
+    pictures: Picture, outputs: StrPath, **options: Unpack[BlurOptions]
+) -> Photo: ...
+@overload
+def blur_pictures(
+    pictures: Iterable[Picture], outputs: Iterable[StrPath], **options: Unpack[BlurOptions]
+) -> list[Photo]: ...
+def blur_pictures(pictures: Any, outputs: Any, **options: Unpack[BlurOptions]) -> Photo | list[Photo]:
+    """Writes a JPEG or PNG copy of each picture without its metadata, and returns the faces that are covered."""
+    return photos_of(pictures, lambda batch: _core.blur_pictures(batch, outputs, options))
