@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "bin" if (ROOT / "bin").is_dir() else ROOT / "build/bin"  # A bundle has bin/.
 SHARED = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared")).resolve()
 MODELS = Path(os.environ.get("MIEN_MODELS", SHARED / "models")).resolve()
+# The environment in which Python finds the built module, and both the models.
+WITH_MODULE = os.environ | {"PYTHONPATH": str(ROOT / "build/site"), "MIEN_MODELS": str(MODELS)}
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -87,6 +89,16 @@ def usable_devices() -> dict[str, str]:
         for each in devices
         if each["available"] and each["name"] in names
     }
+
+
+def link_copies(source: Path, target: Path, copies: int) -> int:
+    """Fills a folder with links to each JPEG of another, so many times over, and returns their number."""
+    photos = sorted(source.rglob("*.jpg"))
+    for copy in range(copies):
+        (target / str(copy)).mkdir(parents=True)
+        for photo in photos:
+            (target / str(copy) / photo.name).symlink_to(photo)
+    return copies * len(photos)
 
 
 def is_nvidia(device: str, description: str) -> bool:

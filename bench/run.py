@@ -16,6 +16,8 @@ import gpu_networks
 import gpu_photos
 import grouping
 import mobile
+import python_batches
+import ray_index
 import scaling
 import search
 import subspace
@@ -36,6 +38,8 @@ JOBS = (
     "direction",
     "tracking",
     "grouping",
+    "python",
+    "ray",
     "mobile",
 )
 
@@ -58,6 +62,10 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             scaling.run(device)
         case "grouping", _:
             grouping.run(device)
+        case "python", _:
+            python_batches.run(device)
+        case "ray", "cpu":
+            ray_index.run()
         case "cascades", _:
             cascades.run(device)
         case "classifier", _:

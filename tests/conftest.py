@@ -1,7 +1,8 @@
-"""The fixtures of every test that runs the built program."""
+"""The fixtures of every test that runs the built program or imports the module."""
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared")).resolve()
@@ -85,3 +87,66 @@ def mien(tmp_path_factory):
             "no_proxy": "127.0.0.1",
         }
         yield Program(path, os.environ | settings)
+
+
+@pytest.fixture(scope="session")
+def lfw(shared):
+    return shared / "data/lfw/images"
+
+
+@pytest.fixture(scope="session")
+def photos(lfw):
+    """Several photos of each of three people."""
+    return {name: sorted((lfw / name).iterdir()) for name in ("Roy_Moore", "John_Snow", "Ann_Veneman")}
+
+
+@pytest.fixture(scope="session")
+def portrait(photos):
+    """A 250x250 JPEG with one face, which `gallery` holds as Roy_Moore."""
+    return photos["Roy_Moore"][0]
+
+
+@pytest.fixture(scope="session")
+def stranger(photos):
+    return photos["Ann_Veneman"][0]
+
+
+@pytest.fixture(scope="session")
+def blank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blank") / "blank.png"
+    Image.new("RGB", (64, 48), "grey").save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def gallery(mien, photos, tmp_path_factory):
+    """Roy_Moore and John_Snow, from two photos each. Tests must not change it."""
+    path = tmp_path_factory.mktemp("gallery") / "known.db"
+    for name in ("Roy_Moore", "John_Snow"):
+        mien("enroll", path, "--name", name, *photos[name][:2])
+    return path
+
+
+@pytest.fixture
+def place(tmp_path):
+    """Puts a copy of a file, or some bytes, at a relative path."""
+
+    def place(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        else:
+            shutil.copyfile(content, path)
+        return path
+
+    return place
+
+
+@pytest.fixture
+def album(place, photos, tmp_path):
+    """The folder album/, with NAME/0.jpg to NAME/2.jpg for each of `photos`."""
+    for name, files in photos.items():
+        for number, file in enumerate(files[:3]):
+            place(f"album/{name}/{number}.jpg", file)
+    return tmp_path / "album"

@@ -42,7 +42,7 @@ def is_batch(pictures: Any) -> bool:
 
 def _from_array(array: Any, name: str) -> _core.Picture:
     # The library takes a row stride of 0 to mean packed rows.
-    if hasattr(array, "contiguous"):
+    if hasattr(array, "stride"):
         array = array.contiguous() if array.stride()[:1] == (0,) else array
     elif hasattr(array, "copy") and getattr(array, "strides", ())[:1] == (0,):
         array = array.copy()

@@ -55,7 +55,7 @@ def _conclude(summary: IndexSummary) -> int:
     counts["failed"] = len(counts.pop("failures"))
     widths = [max(len(title), len(str(count))) for title, count in counts.items()]
     for row in (counts.keys(), counts.values()):
-        print(*(str(cell).rjust(width) for cell, width in zip(row, widths, strict=True)), sep="  ")
+        print("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
     if not summary.failures:
         return 0
     return 1 if summary.added + summary.changed + summary.moved + summary.unchanged else 2

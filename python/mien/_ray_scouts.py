@@ -15,7 +15,6 @@ import ray.data
 from . import _core
 from ._results import LOG, Error
 
-_RETRIES = 5  # Of a share whose worker died. Without a limit, a photo that kills them would do so for ever.
 _SHARES_FOR_A_WORKER = 8
 
 
@@ -92,9 +91,9 @@ def read_on_ray(files: list[str], options: dict[str, Any], workers: int | None) 
     dataset.context.print_on_execution_start = False
     if crew.on_gpus:
         pool = ray.data.ActorPoolStrategy(size=min(crew.workers, len(shares)))
-        how: dict[str, Any] = {"fn": _GpuReader, "compute": pool, "num_gpus": 1, "max_task_retries": _RETRIES}
+        how: dict[str, Any] = {"fn": _GpuReader, "compute": pool, "num_gpus": 1}
     else:
-        how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers), "max_retries": _RETRIES}
+        how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers)}
     dataset = dataset.map_batches(
         **how, fn_args=(tuple(options.items()), models), batch_size=None, batch_format="pyarrow", num_cpus=crew.threads
     )

@@ -1,0 +1,57 @@
+"""Two one-core Ray workers beside `mien index`, with Ray's own processes on the same two cores."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from harness import PROGRAMS, SHARED, WITH_MODULE, link_copies, print_table
+
+ROUNDS = 3
+COPIES = 5
+WORKERS = 2
+
+
+def measure(folder: Path) -> dict[str, float]:
+    """Seconds. This runs in a process that can import the module."""
+    from mien import cluster
+    from mien._ray_session import ray_session
+
+    def time_ray(gallery: str, photos: Path) -> float:
+        start = time.perf_counter()
+        cluster.index(folder / gallery, photos, workers=WORKERS, device="cpu")
+        return time.perf_counter() - start
+
+    def time_command(gallery: str) -> float:
+        start = time.perf_counter()
+        subprocess.check_output([PROGRAMS / "mien", "index", folder / gallery, folder / "photos", "--device", "cpu", "--quiet"])
+        return time.perf_counter() - start
+
+    began = time.perf_counter()
+    with ray_session("local"):
+        time_ray("warm.db", next((folder / "photos/0").iterdir()))
+        start_up = time.perf_counter() - began
+        time_ray("warmer.db", folder / "photos/0")
+        ray = median(time_ray(f"ray{each}.db", folder / "photos") for each in range(ROUNDS))
+    return {"start-up": start_up, "ray": ray, "command": median(time_command(f"one{each}.db") for each in range(ROUNDS))}
+
+
+def run() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        count = link_copies(SHARED / "data/lfw/images", Path(folder) / "photos", COPIES)
+        times = json.loads(subprocess.check_output([sys.executable, __file__, folder], env=WITH_MODULE))
+    rates = [f"{count / times[each]:,.0f}" for each in ("command", "ray")]
+    print_table(
+        f"Indexing {count:,} photos on {WORKERS} cores",
+        ["mien index, photos/s", "Ray", "Share", "Ray's start-up, s"],
+        [[*rates, f"{times['command'] / times['ray']:.1%}", f"{times['start-up']:.1f}"]],
+    )
+
+
+if __name__ == "__main__":
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:WORKERS])
+    print(json.dumps(measure(Path(sys.argv[1]))))

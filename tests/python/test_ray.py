@@ -1,0 +1,118 @@
+"""Whatever starts Ray runs in namespaces of its own, with only loopback, which end all its processes too."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import mien
+from mien import _core
+from mien._file_list import read_file_list
+
+MIEN_RAY = [sys.executable, "-m", "mien._ray_command"]
+NAMESPACES = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+ON_LOOPBACK = 'ip link set lo up && "$@"; status=$?; nstat -asz "*OutNoRoutes" >routes; exit $status'
+
+
+@pytest.fixture
+def isolated(tmp_path):
+    """Runs a command line, and checks that nothing in it tried an address beyond loopback."""
+    pytest.importorskip("ray")
+    launcher = [*NAMESPACES, *(["--map-root-user"] if os.getuid() else [])]
+    if subprocess.run([*launcher, "true"]).returncode != 0:
+        pytest.skip("this machine gives no network namespace")
+
+    def isolated(*line, status=0, **settings):
+        with tempfile.TemporaryDirectory() as scratch:  # The paths of Ray's sockets must be short.
+            result = subprocess.run(
+                [*launcher, "sh", "-c", ON_LOOPBACK, "-", *map(str, line)],
+                env=os.environ | {"HOME": str(tmp_path), "RAY_TMPDIR": scratch, "RAY_ADDRESS": ""} | settings,
+                capture_output=True,
+                text=True,
+                timeout=300,
+            )
+        assert result.returncode == status, result.stderr
+        assert {row.split()[1] for row in Path("routes").read_text().splitlines()[1:]} == {"0"}
+        return result
+
+    return isolated
+
+
+def rows(gallery):
+    with closing(sqlite3.connect(gallery)) as database:
+        return list(database.iterdump())
+
+
+def counts(output):
+    return {title: int(count) for title, count in zip(*map(str.split, output.splitlines()), strict=True)}
+
+
+def test_a_head_and_two_workers_make_the_same_gallery_despite_kills(command, isolated, lfw):
+    Path("ray_bootstrap_config.yaml").write_text("{}")  # Or else the head asks which cloud it is in.
+    settings = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_health_check_period_ms": "500",
+    }
+    result = isolated(sys.executable, Path(__file__).with_name("ray_mishaps.py"), "ray.db", lfw, **settings)
+    done = counts(result.stdout)
+    assert 0 < done["unchanged"] == 807 - done["added"] < 807
+    command("index", "one.db", lfw, "--device", "cpu")
+    assert rows("ray.db") == rows("one.db")
+
+
+def test_a_local_cluster_keeps_to_the_machine_and_to_the_gallerys_models(command, isolated, album, place, portrait):
+    command("train", "eigenfaces", album, "--output", "own.safetensors")
+    command("enroll", "one.db", "--name", "Roy", portrait, "--embedder", "own.safetensors")
+    shutil.copy("one.db", "ray.db")
+    odd = place(os.fsdecode(b"caf\xe9.jpg"), portrait)
+    bad = place("album/bad.jpg", b"no picture")
+    Path("list").write_bytes(b"album\n" + os.fsencode(odd))
+    result = isolated(*MIEN_RAY, "ray.db", "--list", "list", "--min-score", 0.7, "--device", "cpu", status=1)
+    assert f"mien-ray: {bad}: " in result.stderr
+    assert result.stdout == command("index", "one.db", album, odd, "--min-score", 0.7, status=1).stdout
+    assert command("faces", "ray.db", "--json").stdout == command("faces", "one.db", "--json").stdout
+
+
+def test_a_cluster_is_needed_only_for_new_photos(command, isolated, album):
+    absent = ["--address", "127.0.0.1:9"]
+    assert "no Ray cluster answers" in isolated(*MIEN_RAY, "a.db", album, *absent, status=2).stderr
+    command("index", "a.db", album)
+    assert counts(isolated(*MIEN_RAY, "a.db", album, *absent).stdout)["unchanged"] == 9
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "words"),
+    [
+        (lambda reports: reports[:-1], {}, "no report came on"),
+        (lambda reports: reports[::-1], {}, "out of turn"),
+        (lambda reports: reports * 2, {}, "out of turn"),
+        (lambda reports: reports, {"min_score": 0.9}, "other models or options"),
+    ],
+)
+def test_wrong_reports_are_refused(album, spoil, options, words):
+    def read(files, models):
+        yield spoil(_core.Scout.make(models | options).read(files))
+
+    with pytest.raises(mien.Error, match=words):
+        _core.Collection.open("a.db", True, {}).index(album, None, read)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a b.jpg\nsub/#c.jpg\n",
+        b'\xef\xbb\xbf# Holiday\r\n\r\n"a b.jpg"\r\n  sub\\#c.jpg  ',
+        b"a b.jpg\0sub/#c.jpg\0",
+        "a b.jpg\r\nsub/#c.jpg\r\n".encode("utf-16"),
+    ],
+)
+def test_lists_as_people_write_them(place, content):
+    files = [place(f"lists/{name}", b"") for name in ("a b.jpg", "sub/#c.jpg")]
+    assert read_file_list(str(place("lists/list", content))) == list(map(str, files))
