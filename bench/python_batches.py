@@ -1,4 +1,7 @@
-"""A batch from Python beside the command, each as a whole process, from its start to its exit."""
+"""A batch from Python beside the command, each as a whole process, from its start to its exit.
+
+They take turns, and each keeps its best round.
+"""
 
 import subprocess
 import sys
@@ -6,12 +9,11 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
 
 from harness import PROGRAMS, SHARED, WITH_MODULE, link_copies, print_table
 
 ROUNDS = 3
-PHOTOS = {"cpu": ("lfw/images", 5), "cuda": ("wider-val/images", 1000)}
+PHOTOS = {"cpu": ("lfw/images", 15), "cuda": ("wider-val/images", 1000)}
 SCRIPT = """
 import sys, mien
 job, folder, device = sys.argv[1:]
@@ -37,6 +39,6 @@ def run(device: str) -> None:
                 [sys.executable, "-c", SCRIPT, job, folder, device],
             ]
             rounds = [[seconds_of(line) for line in lines] for _ in range(ROUNDS)]
-            command, python = map(median, zip(*rounds, strict=True))
+            command, python = map(min, zip(*rounds, strict=True))
             rows.append([job, f"{count / command:,.0f}", f"{count / python:,.0f}", f"{command / python:.1%}"])
     print_table(f"Python on {device}, {count:,} photos", ["Job", "The command, photos/s", "Python", "Share"], rows)

@@ -7,17 +7,16 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
 from harness import PROGRAMS, SHARED, WITH_MODULE, link_copies, print_table
 
 ROUNDS = 3
-COPIES = 5
+COPIES = 15
 WORKERS = 2
 
 
 def measure(folder: Path) -> dict[str, float]:
-    """Seconds. This runs in a process that can import the module."""
+    """The best round's seconds. This runs in a process that can import the module."""
     from mien import cluster
     from mien._ray_session import ray_session
 
@@ -36,8 +35,8 @@ def measure(folder: Path) -> dict[str, float]:
         time_ray("warm.db", next((folder / "photos/0").iterdir()))
         start_up = time.perf_counter() - began
         time_ray("warmer.db", folder / "photos/0")
-        ray = median(time_ray(f"ray{each}.db", folder / "photos") for each in range(ROUNDS))
-    return {"start-up": start_up, "ray": ray, "command": median(time_command(f"one{each}.db") for each in range(ROUNDS))}
+        ray = min(time_ray(f"ray{each}.db", folder / "photos") for each in range(ROUNDS))
+    return {"start-up": start_up, "ray": ray, "command": min(time_command(f"one{each}.db") for each in range(ROUNDS))}
 
 
 def run() -> None:

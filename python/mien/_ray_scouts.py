@@ -1,5 +1,6 @@
 """A Ray Data job that reads photos: a row for each share of the files in, and for each report out."""
 
+import contextlib
 import functools
 import logging
 import os
@@ -15,7 +16,8 @@ import ray.data
 from . import _core
 from ._results import LOG, Error
 
-_SHARES_FOR_A_WORKER = 8
+_BYTES_FOR_A_CORE = 32 << 20
+_CORES_LIKE_A_GPU = 32
 
 
 @functools.lru_cache(maxsize=1)
@@ -66,12 +68,23 @@ def _plan_crew(device: str, workers: int | None, threads: int | None) -> _Crew:
     return _Crew(on_gpus, max(1, min(workers or room, room)), threads)
 
 
+def _mean_bytes(files: list[str]) -> int:
+    sizes = [1]
+    for file in files[:: len(files) // 64 + 1]:
+        with contextlib.suppress(OSError):
+            sizes.append(Path(file).stat().st_size)
+    return max(1, sum(sizes) // max(1, len(sizes) - 1))
+
+
 def _share_out(files: list[str], crew: _Crew) -> list[bytes]:
-    """Shares shrink toward the end, so that the workers finish together."""
-    least, most = (256, 4096) if crew.on_gpus else (16 * crew.threads, 256 * crew.threads)
+    """A share takes some seconds, since a worker idles between two. They shrink toward the end, so that the
+    workers finish together.
+    """
+    cores = _CORES_LIKE_A_GPU if crew.on_gpus else crew.threads
+    most = cores * min(max(_BYTES_FOR_A_CORE // _mean_bytes(files), 4), 1024)
     shares, first = [], 0
     while first < len(files):
-        count = min(max((len(files) - first) // (crew.workers * _SHARES_FOR_A_WORKER), least), most)
+        count = min(max((len(files) - first) // (2 * crew.workers), most // 32, 1), most)
         shares.append(b"\0".join(map(os.fsencode, files[first : first + count])))
         first += count
     return shares
@@ -93,7 +106,7 @@ def read_on_ray(files: list[str], options: dict[str, Any], workers: int | None) 
         pool = ray.data.ActorPoolStrategy(size=min(crew.workers, len(shares)))
         how: dict[str, Any] = {"fn": _GpuReader, "compute": pool, "num_gpus": 1}
     else:
-        how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers)}
+        how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers and min(workers, len(shares)))}
     dataset = dataset.map_batches(
         **how, fn_args=(tuple(options.items()), models), batch_size=None, batch_format="pyarrow", num_cpus=crew.threads
     )

@@ -24,9 +24,9 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _confinement() -> Iterator[None]:
-    """Even with reporting off, Ray's head asks the metadata servers of clouds where it runs. So the cluster's
-    processes get a proxy that refuses every connection.
+def confinement() -> Iterator[None]:
+    """Even with reporting off, Ray's head reports that it is off, and asks the metadata servers of clouds where
+    it runs. So the cluster's processes get a proxy that refuses every connection.
     """
     with socket.socket() as dead_end:
         dead_end.bind(("127.0.0.1", 0))
@@ -36,6 +36,7 @@ def _confinement() -> Iterator[None]:
                 "RAY_USAGE_STATS_ENABLED": "0",
                 "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, Ray then listens on loopback alone.
                 "http_proxy": proxy,
+"https_proxy": proxy,
                 "no_proxy": "127.0.0.1,localhost",
             }
         ):
@@ -62,15 +63,15 @@ def ray_session(address: str | None) -> Iterator[None]:
     """Leaves alone a cluster that the process has joined already."""
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     with contextlib.ExitStack() as stack:
-        with contextlib.ExitStack() as confinement:
+        with contextlib.ExitStack() as confined:
             if address == "local":
-                confinement.enter_context(_confinement())  # Ray reads some of it as it is imported.
+                confined.enter_context(confinement())  # Ray reads some of it as it is imported.
             import ray
 
             if not ray.is_initialized():
                 if address != "local":
                     _check_reachable(address)
-                stack.enter_context(confinement.pop_all())
+                stack.enter_context(confined.pop_all())
                 stack.callback(ray.shutdown)
                 try:
                     ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-from ray.cluster_utils import Cluster
+from mien._ray_session import confinement
 
 GALLERY, FOLDER = sys.argv[1:]
 
@@ -39,19 +39,22 @@ def await_worker(process):
     return int(workers[-1])
 
 
-cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False})
-nodes = [cluster.add_node(num_cpus=1, wait=False) for _ in range(2)]
-line = [sys.executable, "-m", "mien._ray_command", GALLERY, FOLDER, "--address", cluster.address]
+with confinement():
+    from ray.cluster_utils import Cluster
 
-with subprocess.Popen(line) as process:
-    await_progress(process)
-    process.kill()
-with subprocess.Popen(line) as process:
-    await_progress(process)
-    await_worker(process)
-    cluster.remove_node(nodes[0], allow_graceful=False)
-    while True:
-        with contextlib.suppress(ProcessLookupError):  # It may have gone with its node.
-            os.kill(await_worker(process), signal.SIGKILL)
-            break
-sys.exit(process.returncode)
+    cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False})
+    nodes = [cluster.add_node(num_cpus=1, wait=False) for _ in range(2)]
+    line = [sys.executable, "-m", "mien._ray_command", GALLERY, FOLDER, "--address", cluster.address]
+
+    with subprocess.Popen(line) as process:
+        await_progress(process)
+        process.kill()
+    with subprocess.Popen(line) as process:
+        await_progress(process)
+        await_worker(process)
+        cluster.remove_node(nodes[0], allow_graceful=False)
+        while True:
+            with contextlib.suppress(ProcessLookupError):  # It may have gone with its node.
+                os.kill(await_worker(process), signal.SIGKILL)
+                break
+    sys.exit(process.returncode)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import mien
+from harness import link_copies
 from mien import _core
 from mien._file_list import read_file_list
 
@@ -50,20 +51,16 @@ def rows(gallery):
 
 
 def counts(output):
-    return {title: int(count) for title, count in zip(*map(str.split, output.splitlines()), strict=True)}
+    return {title: int(count) for title, count in zip(*map(str.split, output.splitlines()[-2:]), strict=True)}
 
 
 def test_a_head_and_two_workers_make_the_same_gallery_despite_kills(command, isolated, lfw):
-    Path("ray_bootstrap_config.yaml").write_text("{}")  # Or else the head asks which cloud it is in.
-    settings = {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_health_check_period_ms": "500",
-    }
-    result = isolated(sys.executable, Path(__file__).with_name("ray_mishaps.py"), "ray.db", lfw, **settings)
+    count = link_copies(lfw, Path("photos"), 2)
+    mishaps = Path(__file__).with_name("ray_mishaps.py")
+    result = isolated(sys.executable, mishaps, "ray.db", "photos", RAY_health_check_period_ms="500")
     done = counts(result.stdout)
-    assert 0 < done["unchanged"] == 807 - done["added"] < 807
-    command("index", "one.db", lfw, "--device", "cpu")
+    assert 0 < done["unchanged"] == count - done["added"] < count
+    command("index", "one.db", "photos", "--device", "cpu")
     assert rows("ray.db") == rows("one.db")
 
 
