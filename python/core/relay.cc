@@ -1,8 +1,6 @@
 #include "relay.h"
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <thread>
 #include <utility>
@@ -12,13 +10,9 @@ namespace {
 
 struct Stopped : std::exception {};
 
-/// At exit, Python ends a daemon thread by unwinding its stack, which holds objects that need the GIL and
-/// threads that are still at work. Such a thread sleeps instead.
 std::exception_ptr failure_of(const std::function<void()>& work) {
   try {
     work();
-  } catch (abi::__forced_unwind&) {
-    for (;;) pause();
   } catch (...) {
     return std::current_exception();
   }
@@ -28,9 +22,10 @@ std::exception_ptr failure_of(const std::function<void()>& work) {
 }  // namespace
 
 void release_gil_for(const std::function<void()>& work) {
+  const SleepAtExit guard;
   PyThreadState* state = PyEval_SaveThread();
   const std::exception_ptr failure = failure_of(work);
-  failure_of([&] { PyEval_RestoreThread(state); });
+  PyEval_RestoreThread(state);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -54,6 +49,7 @@ void Relay::run(const Task& work) {
     });
     if (!own_failure) {
       own_failure = failure_of([&] {
+        const SleepAtExit guard;
         for (const Task& task : tasks) task();
         if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
       });

@@ -2,6 +2,9 @@
 
 // How the library's work stays clear of the GIL.
 
+#include <Python.h>
+#include <unistd.h>
+
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -10,6 +13,21 @@
 #include <vector>
 
 namespace mien::python {
+
+/// At exit, Python ends a daemon thread by unwinding its stack, which holds objects that need the GIL and threads
+/// that are still at work. Around whatever may wait for the GIL, this makes such a thread sleep instead.
+class SleepAtExit {
+ public:
+  SleepAtExit() = default;
+  SleepAtExit(const SleepAtExit&) = delete;
+  SleepAtExit& operator=(const SleepAtExit&) = delete;
+  ~SleepAtExit() {
+    while (was_running_ && Py_IsInitialized() == 0) pause();
+  }
+
+ private:
+  bool was_running_ = Py_IsInitialized() != 0;
+};
 
 /// For brief work that calls nothing back.
 void release_gil_for(const std::function<void()>& work);

@@ -36,6 +36,9 @@ nb::object to_python(const std::string& text) {
 }
 
 nb::object array_of(std::vector<float> values, std::span<const std::int64_t> shape) {
+  const SleepAtExit guard;
+  static bool has_numpy = false;  // nanobind would import it in a function that cannot be unwound.
+  if (!has_numpy) has_numpy = nb::module_::import_("numpy").is_valid();
   auto kept = std::make_unique<std::vector<float>>(std::move(values));
   const nb::capsule owner(kept.get(), [](void* own) noexcept { delete static_cast<std::vector<float>*>(own); });
   const std::vector<std::size_t> sides(shape.begin(), shape.end());

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "mien/mien.h"
+#include "relay.h"
 
 namespace mien::python {
 
@@ -61,7 +62,10 @@ nb::object result_type(const char* name);
 
 template <typename... Fields>
 nb::object make(const char* type, const Fields&... fields) {
-  return result_type(type)(to_python(fields)...);
+  return [](const nb::object& maker, const auto&... values) {
+    const SleepAtExit guard;
+    return maker(values...);
+  }(result_type(type), to_python(fields)...);
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo);

@@ -70,7 +70,8 @@ def test_the_other_jobs_take_tensors(torch, rgb):
     tensor = layouts(torch, rgb)[2]
     gallery = mien.Gallery("a.db", device="cuda")
     assert [gallery.enroll("Roy", picture).added for picture in (tensor, rgb)] == [True, False]
-    assert gallery.identify(tensor)[0].name == mien.Tracker(gallery="a.db").step(tensor, 0)[0].name == "Roy"
+    assert gallery.identify(tensor)[0].name == "Roy"
+    assert mien.Tracker(device="cuda").step(tensor, 0) == mien.Tracker(device="cuda").step(rgb, 0) != []
     assert mien.Engine().compare(tensor, rgb).similarity > 0.999
     with pytest.raises(TypeError, match="uint8"):
         gallery.identify(tensor.float())

@@ -3,6 +3,8 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import mien
 
 
@@ -77,7 +79,8 @@ def test_a_signal_ends_a_long_batch(script, portrait):
     assert script(source, portrait).split() == ["1"]
 
 
-def test_busy_daemon_threads_let_python_exit(script, portrait):
+@pytest.mark.parametrize("seconds", [0.03, 0.08, 0.15, 0.4])
+def test_busy_daemon_threads_let_python_exit(script, portrait, seconds):
     source = """
         import sys, threading, time, mien
         engine = mien.Engine(device="cpu")
@@ -86,7 +89,7 @@ def test_busy_daemon_threads_let_python_exit(script, portrait):
                 engine.embed(pictures)
         for pictures in (sys.argv[1], sys.argv[1:] * 3, sys.argv[1:] * 3000):
             threading.Thread(target=work, args=[pictures], daemon=True).start()
-        time.sleep(0.4)
+        time.sleep(SECONDS)
         print("end")
     """
-    assert script(source, portrait) == "end\n"
+    assert script(source.replace("SECONDS", str(seconds)), portrait) == "end\n"
