@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import PROGRAMS, SHARED, WITH_MODULE, link_copies, print_table
 
 ROUNDS = 3
-PHOTOS = {"cpu": ("lfw/images", 15), "cuda": ("wider-val/images", 500)}
+PHOTOS = {"cpu": ("lfw/images", 15), "cuda": ("wider-val/images", 1000)}
 SCRIPT = """
 import sys, mien
 job, folder, device = sys.argv[1:]

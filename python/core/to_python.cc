@@ -11,6 +11,22 @@ nb::object word(auto choice, std::initializer_list<const char*> words) {
   return nb::str(words.begin()[static_cast<int>(choice)]);
 }
 
+/// A GPU finds faces faster than Python's collector can look through their parts, over and over. So it is not told
+/// of them, at the price that a cycle which a caller makes through a face is never freed.
+nb::object untracked(nb::object object) {
+  if (PyObject_GC_IsTracked(object.ptr()) != 0) PyObject_GC_UnTrack(object.ptr());
+  return object;
+}
+
+/// A named tuple, without its constructor, which is written in Python.
+nb::object tuple_of(const char* name, auto... numbers) {
+  const auto new_tuple = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));
+  PyObject* tuple = new_tuple(reinterpret_cast<PyTypeObject*>(result_type(name).ptr()),
+                              nb::make_tuple(nb::make_tuple(numbers...)).ptr(), nullptr);
+  if (tuple == nullptr) throw nb::python_error();
+  return untracked(nb::steal(tuple));
+}
+
 nb::object embedding_of(const Face& face) {
   return face.embedding.empty() ? nb::none()
                                 : array_of(face.embedding, std::array<std::int64_t, 1>{std::ssize(face.embedding)});
@@ -45,9 +61,9 @@ nb::object array_of(std::vector<float> values, std::span<const std::int64_t> sha
   return nb::ndarray<nb::numpy, float>(kept.release()->data(), sides.size(), sides.data(), owner).cast();
 }
 
-nb::object to_python(const Point& point) { return make("Point", point.x, point.y); }
+nb::object to_python(const Point& point) { return tuple_of("Point", point.x, point.y); }
 
-nb::object to_python(const Box& box) { return make("Box", box.x, box.y, box.width, box.height); }
+nb::object to_python(const Box& box) { return tuple_of("Box", box.x, box.y, box.width, box.height); }
 
 nb::object to_python(const Match& match) {
   return make("Match", match.name, match.person, match.similarity, or_none(match.uid), or_none(match.email));
@@ -64,8 +80,10 @@ nb::object to_python(const std::vector<Attribute>& attributes) {
 }
 
 nb::object to_python(const Face& face) {
-  return make("Face", face.box, face.score, face.landmarks, embedding_of(face), face.quality, face.identity,
-              face.similarity, face.matches, face.pose, face.attributes, or_none(face.id), or_none(face.group));
+  const auto part = [](const auto& value) { return untracked(to_python(value)); };
+  return untracked(make("Face", face.box, face.score, part(face.landmarks), embedding_of(face), face.quality,
+                        part(face.identity), face.similarity, part(face.matches), part(face.pose), part(face.attributes),
+                        or_none(face.id), or_none(face.group)));
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo) {

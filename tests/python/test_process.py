@@ -1,6 +1,7 @@
 """Imports, threads, forks, signals and exits."""
 
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -93,3 +94,11 @@ def test_busy_daemon_threads_let_python_exit(script, portrait, seconds):
         print("end")
     """
     assert script(source.replace("SECONDS", str(seconds)), portrait) == "end\n"
+
+
+def test_results_are_freed(engine, portrait):
+    faces = engine.embed([portrait] * 2)
+    assert hash(faces[0][0].box) == hash(tuple(faces[0][0].box))
+    embedding = weakref.ref(faces[0][0].embedding)
+    del faces
+    assert embedding() is None
