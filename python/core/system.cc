@@ -16,8 +16,8 @@ Network open_network(const nb::object& path, const nb::dict& given) {
 nb::dict run_network(const Network& network, const nb::ndarray<const float, nb::c_contig, nb::device::cpu>& input) {
   const std::vector<std::int64_t> shape(input.shape_ptr(), input.shape_ptr() + input.ndim());
   nb::dict outputs;
-  for (Tensor& tensor : without_gil([&] { return network.run({input.data(), input.size()}, shape); }))
-    outputs[to_python(tensor.name)] = array_of(std::move(tensor.values), tensor.shape);
+  for (const Tensor& tensor : without_gil([&] { return network.run({input.data(), input.size()}, shape); }))
+    outputs[to_python(tensor.name)] = array_of(tensor.values, to_python(tensor.shape));
   return outputs;
 }
 

@@ -1,8 +1,6 @@
 #include "to_python.h"
 
-#include <nanobind/ndarray.h>
-
-#include <array>
+#include <algorithm>
 
 namespace mien::python {
 namespace {
@@ -29,7 +27,7 @@ nb::object tuple_of(const char* name, auto... numbers) {
 
 nb::object embedding_of(const Face& face) {
   return face.embedding.empty() ? nb::none()
-                                : array_of(face.embedding, std::array<std::int64_t, 1>{std::ssize(face.embedding)});
+                                : array_of(face.embedding, to_python(face.embedding.size()));
 }
 
 nb::object moment_of(const Moment& moment) {
@@ -51,14 +49,21 @@ nb::object to_python(const std::string& text) {
   return nb::steal(decoded);
 }
 
-nb::object array_of(std::vector<float> values, std::span<const std::int64_t> shape) {
+nb::object array_of(std::span<const float> values, nb::handle shape) {
   const SleepAtExit guard;
-  static bool has_numpy = false;  // nanobind would import it in a function that cannot be unwound.
-  if (!has_numpy) has_numpy = nb::module_::import_("numpy").is_valid();
-  auto kept = std::make_unique<std::vector<float>>(std::move(values));
-  const nb::capsule owner(kept.get(), [](void* own) noexcept { delete static_cast<std::vector<float>*>(own); });
-  const std::vector<std::size_t> sides(shape.begin(), shape.end());
-  return nb::ndarray<nb::numpy, float>(kept.release()->data(), sides.size(), sides.data(), owner).cast();
+  static nb::handle empty;
+  static nb::handle float32;
+  if (!empty.is_valid()) {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    float32 = numpy.attr("dtype")("float32").release();
+    empty = nb::object(numpy.attr("empty")).release();
+  }
+  nb::object array = empty(shape, float32);
+  Py_buffer view;
+  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  std::ranges::copy(values, static_cast<float*>(view.buf));
+  PyBuffer_Release(&view);
+  return array;
 }
 
 nb::object to_python(const Point& point) { return tuple_of("Point", point.x, point.y); }

@@ -55,7 +55,8 @@ nb::object or_none(const Value& value) {
   return value == Value() ? nb::none() : to_python(value);
 }
 
-nb::object array_of(std::vector<float> values, std::span<const std::int64_t> shape);
+/// A copy in NumPy, which is imported for the first.
+nb::object array_of(std::span<const float> values, nb::handle shape);
 
 /// A name of mien/_results.py.
 nb::object result_type(const char* name);

@@ -108,7 +108,7 @@ def read_on_ray(files: list[str], options: dict[str, Any], workers: int | None) 
     else:
         how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers and min(workers, len(shares)))}
     dataset = dataset.map_batches(
-        **how, fn_args=(tuple(options.items()), models), batch_size=None, batch_format="pyarrow", num_cpus=crew.threads
+        **how, fn_args=(tuple(options.items()), models), batch_size=1, batch_format="pyarrow", num_cpus=crew.threads
     )
     try:
         batch: Any

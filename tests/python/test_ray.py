@@ -1,6 +1,7 @@
 """Whatever starts Ray runs in namespaces of its own, with only loopback, which end all its processes too."""
 
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -75,6 +76,22 @@ def test_a_local_cluster_keeps_to_the_machine_and_to_the_gallerys_models(command
     assert f"mien-ray: {bad}: " in result.stderr
     assert result.stdout == command("index", "one.db", album, odd, "--min-score", 0.7, status=1).stdout
     assert command("faces", "ray.db", "--json").stdout == command("faces", "one.db", "--json").stdout
+
+
+def test_a_gpu_that_cannot_be_used_is_named(isolated, album):
+    source = """if True:
+        import sys, mien, mien.cluster, mien._ray_session
+        with mien._ray_session.confinement():
+            import ray
+            ray.init("local", num_gpus=1, include_dashboard=False)
+            try:
+                print(mien.cluster.index("a.db", sys.argv[1]).added)
+            except mien.Error as error:
+                print(error, ray.is_initialized())
+    """
+    has_gpu = any(device.available for device in mien.list_devices() if device.name.startswith("cuda"))
+    expected = r"^9$" if has_gpu else r"^on 127.0.0.1: cuda cannot be used: .* True$"
+    assert re.search(expected, isolated(sys.executable, "-c", source, album).stdout, re.MULTILINE)
 
 
 def test_a_cluster_is_needed_only_for_new_photos(command, isolated, album):
