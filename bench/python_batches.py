@@ -41,4 +41,6 @@ def run(device: str) -> None:
             rounds = [[seconds_of(line) for line in lines] for _ in range(ROUNDS)]
             command, python = map(min, zip(*rounds, strict=True))
             rows.append([job, f"{count / command:,.0f}", f"{count / python:,.0f}", f"{command / python:.1%}"])
-    print_table(f"Python on {device}, {count:,} photos", ["Job", "The command, photos/s", "Python", "Share"], rows)
+    print_table(
+        f"Python on {device}, {count:,} photos", ["Job", "The command, photos/s", "Python", "Share"], rows
+    )

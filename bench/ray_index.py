@@ -27,7 +27,9 @@ def measure(folder: Path) -> dict[str, float]:
 
     def time_command(gallery: str) -> float:
         start = time.perf_counter()
-        subprocess.check_output([PROGRAMS / "mien", "index", folder / gallery, folder / "photos", "--device", "cpu", "--quiet"])
+        subprocess.check_output(
+            [PROGRAMS / "mien", "index", folder / gallery, folder / "photos", "--device", "cpu", "--quiet"]
+        )
         return time.perf_counter() - start
 
     began = time.perf_counter()
@@ -36,7 +38,11 @@ def measure(folder: Path) -> dict[str, float]:
         start_up = time.perf_counter() - began
         time_ray("warmer.db", folder / "photos/0")
         ray = min(time_ray(f"ray{each}.db", folder / "photos") for each in range(ROUNDS))
-    return {"start-up": start_up, "ray": ray, "command": min(time_command(f"one{each}.db") for each in range(ROUNDS))}
+    return {
+        "start-up": start_up,
+        "ray": ray,
+        "command": min(time_command(f"one{each}.db") for each in range(ROUNDS)),
+    }
 
 
 def run() -> None:

@@ -30,12 +30,15 @@ template <typename Kind>
 Kind open_file(nb::handle path, bool create, const nb::dict& given) {
   const auto file = value_of<std::filesystem::path>("path", path);
   const EngineOptions options = Keywords(given).rest_for_engine();
-  return without_gil([&] { return create ? Kind::open_or_create(file, options) : Kind::open(file, options); });
+  return without_gil(
+      [&] { return create ? Kind::open_or_create(file, options) : Kind::open(file, options); });
 }
 
-/// Tells `listener`, unless it is None, of what is done and of the total. Without one, Ctrl-C still ends the work.
+/// Tells `listener`, unless it is None, of what is done and of the total. Without one, Ctrl-C still ends the
+/// work.
 inline auto progress_to(Relay& relay, nb::handle listener) {
-  if (!listener.is_none() && PyCallable_Check(listener.ptr()) == 0) Argument{"progress", listener}.refuse("a function");
+  if (!listener.is_none() && PyCallable_Check(listener.ptr()) == 0)
+    Argument{"progress", listener}.refuse("a function");
   return [&relay, listener](auto done, auto total) {
     relay.post([=] {
       if (!listener.is_none()) listener(done, total);

@@ -16,7 +16,8 @@ class Reporter {
 
   template <typename Call>
   auto run(nb::handle progress, const Call& call) {
-    const Reporting reporting{progress_to(relay_, progress), [&](const std::string& file, const std::string& cause) {
+    const Reporting reporting{progress_to(relay_, progress),
+                              [&](const std::string& file, const std::string& cause) {
                                 failures_.push_back({file, cause});
                                 relay_.post([failure = failures_.back()] { log_failure(failure); });
                               }};
@@ -63,8 +64,8 @@ nb::object index(Collection& collection, nb::handle inputs, nb::handle progress,
   Reporter reporter;
   nb::object reports;
   const Delegate delegate = delegate_to(reporter.relay(), reader, reports);
-  const IndexSummary counts =
-      reporter.run(progress, [&](const Reporting& reporting) { return collection.index(paths, reporting, {}, delegate); });
+  const IndexSummary counts = reporter.run(
+      progress, [&](const Reporting& reporting) { return collection.index(paths, reporting, {}, delegate); });
   return make("IndexSummary", counts.added, counts.changed, counts.moved, counts.unchanged, counts.removed,
               reporter.failures());
 }
@@ -95,8 +96,8 @@ nb::list stored_faces(const Collection& collection, const nb::dict& given) {
 nb::object write_xmp(Collection& collection, const nb::dict& given, nb::handle progress) {
   const FaceQuery query = query_of(given);
   Reporter reporter;
-  const XmpSummary counts =
-      reporter.run(progress, [&](const Reporting& reporting) { return collection.write_xmp(query, reporting); });
+  const XmpSummary counts = reporter.run(
+      progress, [&](const Reporting& reporting) { return collection.write_xmp(query, reporting); });
   return make("XmpSummary", counts.written, counts.unchanged, reporter.failures());
 }
 
@@ -142,12 +143,11 @@ void bind_collection(nb::module_& module) {
       .def(
           "reembed",
           [](Collection& collection, nb::handle progress) {
-            return Reporter().run(progress, [&](const Reporting& reporting) { return collection.reembed(reporting); });
+            return Reporter().run(progress,
+                                  [&](const Reporting& reporting) { return collection.reembed(reporting); });
           },
           any);
-  nb::class_<Scout>(module, "Scout")
-      .def_static("make", make_with_options<Scout>)
-      .def("read", read_files);
+  nb::class_<Scout>(module, "Scout").def_static("make", make_with_options<Scout>).def("read", read_files);
 }
 
 }  // namespace mien::python

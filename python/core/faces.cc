@@ -23,8 +23,8 @@ nb::list enroll(Gallery& gallery, const nb::list& held) {
   nb::list results;
   const auto keep = [&](const Enrollment& one) {
     results.append(make("Enrollment", portraits[one.index].picture.name(),
-                        one.error.empty() ? to_python(one.face) : nb::none(), or_none(one.id), or_none(one.person),
-                        one.added, or_none(one.error)));
+                        one.error.empty() ? to_python(one.face) : nb::none(), or_none(one.id),
+                        or_none(one.person), one.added, or_none(one.error)));
   };
   Relay relay;
   relay.run([&] {
@@ -35,7 +35,8 @@ nb::list enroll(Gallery& gallery, const nb::list& held) {
 
 nb::list identify(const Gallery& gallery, const nb::list& held, nb::handle threshold, nb::handle top) {
   const std::vector<Picture> pictures = pictures_of(held);
-  const IdentifyOptions options{value_of<std::optional<float>>("threshold", threshold), value_of<int>("top", top)};
+  const IdentifyOptions options{value_of<std::optional<float>>("threshold", threshold),
+                                value_of<int>("top", top)};
   return photos_of(pictures, [&](const PhotoSink& sink) { gallery.identify(pictures, sink, options); });
 }
 

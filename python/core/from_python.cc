@@ -38,7 +38,8 @@ int Argument::choose(std::initializer_list<std::string_view> words) const {
 }
 
 bool is_several(nb::handle value) {
-  return !nb::isinstance<nb::str>(value) && !nb::isinstance<nb::bytes>(value) && nb::hasattr(value, "__iter__");
+  return !nb::isinstance<nb::str>(value) && !nb::isinstance<nb::bytes>(value) &&
+         nb::hasattr(value, "__iter__");
 }
 
 void read(const Argument& argument, bool& target) {
@@ -59,7 +60,8 @@ void read(const Argument& argument, std::string& target) {
 
 void read(const Argument& argument, std::filesystem::path& target) {
   const nb::handle value = argument.value;
-  if (!nb::isinstance<nb::str>(value) && !nb::isinstance<nb::bytes>(value) && !nb::hasattr(value, "__fspath__"))
+  if (!nb::isinstance<nb::str>(value) && !nb::isinstance<nb::bytes>(value) &&
+      !nb::hasattr(value, "__fspath__"))
     argument.refuse("a path");
   PyObject* encoded = nullptr;
   PyUnicode_FSConverter(value.ptr(), static_cast<void*>(&encoded));
@@ -90,7 +92,8 @@ void read(const Argument& argument, Face& target) {
     target.identity = {.name = value_of<std::string>("name", identity.attr("name")),
                        .similarity = value_of<float>("similarity", identity.attr("similarity"))};
   }
-  for (const auto [name, attribute] : nb::cast<nb::dict>(nb::getattr(argument.value, "attributes", nb::dict()))) {
+  for (const auto [name, attribute] :
+       nb::cast<nb::dict>(nb::getattr(argument.value, "attributes", nb::dict()))) {
     target.attributes.push_back({value_of<std::string>("attributes", name),
                                  value_of<std::string>("label", attribute.attr("label")),
                                  value_of<float>("score", attribute.attr("score"))});

@@ -1,6 +1,7 @@
 #pragma once
 
-// Python's values as the library's. A value of the wrong type raises TypeError, and an unknown word ValueError.
+// Python's values as the library's. A value of the wrong type raises TypeError, and an unknown word
+// ValueError.
 
 #include <nanobind/nanobind.h>
 
@@ -37,7 +38,7 @@ void read(const Argument& argument, AttributeInput& target);
 void read(const Argument& argument, CoverStyle& target);
 
 template <typename Number>
-  requires std::is_arithmetic_v<Number>
+requires std::is_arithmetic_v<Number>
 void read(const Argument& argument, Number& target) {
   if (nb::isinstance<nb::str>(argument.value) || !nb::try_cast(argument.value, target))
     argument.refuse(std::is_integral_v<Number> ? "a whole number in range" : "a number");

@@ -35,7 +35,9 @@ Pixels pixels_of(const Array& array) {
   }
   if (array.stride(0) == 0 && array.shape(0) > 1 && array.size() > 0)
     throw nb::value_error("the rows of a picture's array are all one row; copy it first");
-  const auto side = [&](int axis) { return static_cast<int>(std::min<std::size_t>(array.shape(axis), INT_MAX)); };
+  const auto side = [&](int axis) {
+    return static_cast<int>(std::min<std::size_t>(array.shape(axis), INT_MAX));
+  };
   return {static_cast<const std::uint8_t*>(array.data()),
           side(1),
           side(0),
@@ -83,15 +85,20 @@ std::vector<Portrait> portraits_of(const nb::list& held) {
 void bind_pictures(nb::module_& module) {
   using std::filesystem::path;
   nb::class_<HeldPicture>(module, "Picture")
-      .def_static("from_file",
-                  [](nb::handle file) { return HeldPicture{Picture::from_file(value_of<path>("path", file))}; })
+      .def_static(
+          "from_file",
+          [](nb::handle file) { return HeldPicture{Picture::from_file(value_of<path>("path", file))}; })
       .def_static("from_bytes", from_bytes)
       .def_static("from_array", from_array)
       .def_prop_ro("name", [](const HeldPicture& held) { return to_python(held.picture.name()); });
   module.def("read_address_book", address_book, nb::arg().none());
   module.def("find_pictures", [](const nb::object& folder) {
     const auto root = value_of<path>("folder", folder);
-    return to_python(without_gil([&] { return find_pictures(root); }));
+    nb::list pictures;
+    nb::list failures;
+    for (const FoundFile& file : without_gil([&] { return find_pictures(root); }))
+      file.error.empty() ? pictures.append(to_python(file.path)) : failures.append(to_python(file));
+    return nb::make_tuple(pictures, failures);
   });
   module.def("draw_faces", [](const HeldPicture& held, const nb::object& faces, const nb::object& output) {
     const auto drawn = value_of<std::vector<Face>>("faces", faces);

@@ -14,8 +14,9 @@
 
 namespace mien::python {
 
-/// At exit, Python ends a daemon thread by unwinding its stack, which holds objects that need the GIL and threads
-/// that are still at work. Around whatever may wait for the GIL, this makes such a thread sleep instead.
+/// At exit, Python ends a daemon thread by unwinding its stack, which holds objects that need the GIL and
+/// threads that are still at work. Around whatever may wait for the GIL, this makes such a thread sleep
+/// instead.
 class SleepAtExit {
  public:
   SleepAtExit() = default;

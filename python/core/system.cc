@@ -13,7 +13,8 @@ Network open_network(const nb::object& path, const nb::dict& given) {
   return without_gil([&] { return Network(file, options); });
 }
 
-nb::dict run_network(const Network& network, const nb::ndarray<const float, nb::c_contig, nb::device::cpu>& input) {
+nb::dict run_network(const Network& network,
+                     const nb::ndarray<const float, nb::c_contig, nb::device::cpu>& input) {
   const std::vector<std::int64_t> shape(input.shape_ptr(), input.shape_ptr() + input.ndim());
   nb::dict outputs;
   for (const Tensor& tensor : without_gil([&] { return network.run({input.data(), input.size()}, shape); }))

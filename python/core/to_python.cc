@@ -9,8 +9,8 @@ nb::object word(auto choice, std::initializer_list<const char*> words) {
   return nb::str(words.begin()[static_cast<int>(choice)]);
 }
 
-/// A GPU finds faces faster than Python's collector can look through their parts, over and over. So it is not told
-/// of them, at the price that a cycle which a caller makes through a face is never freed.
+/// A GPU finds faces faster than Python's collector can look through their parts, over and over. So it is not
+/// told of them, at the price that a cycle which a caller makes through a face is never freed.
 nb::object untracked(nb::object object) {
   if (PyObject_GC_IsTracked(object.ptr()) != 0) PyObject_GC_UnTrack(object.ptr());
   return object;
@@ -26,8 +26,7 @@ nb::object tuple_of(const char* name, auto... numbers) {
 }
 
 nb::object embedding_of(const Face& face) {
-  return face.embedding.empty() ? nb::none()
-                                : array_of(face.embedding, to_python(face.embedding.size()));
+  return face.embedding.empty() ? nb::none() : array_of(face.embedding, to_python(face.embedding.size()));
 }
 
 nb::object moment_of(const Moment& moment) {
@@ -75,20 +74,22 @@ nb::object to_python(const Match& match) {
 }
 
 nb::object to_python(const Pose& pose) {
-  return make("Pose", pose.yaw, pose.pitch, pose.roll, word(pose.direction, {"straight", "left", "right", "up"}));
+  return make("Pose", pose.yaw, pose.pitch, pose.roll,
+              word(pose.direction, {"straight", "left", "right", "up"}));
 }
 
 nb::object to_python(const std::vector<Attribute>& attributes) {
   nb::dict by_name;
-  for (const auto& [name, label, score] : attributes) by_name[to_python(name)] = make("Attribute", label, score);
+  for (const auto& [name, label, score] : attributes)
+    by_name[to_python(name)] = make("Attribute", label, score);
   return by_name;
 }
 
 nb::object to_python(const Face& face) {
   const auto part = [](const auto& value) { return untracked(to_python(value)); };
   return untracked(make("Face", face.box, face.score, part(face.landmarks), embedding_of(face), face.quality,
-                        part(face.identity), face.similarity, part(face.matches), part(face.pose), part(face.attributes),
-                        or_none(face.id), or_none(face.group)));
+                        part(face.identity), face.similarity, part(face.matches), part(face.pose),
+                        part(face.attributes), or_none(face.id), or_none(face.group)));
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo) {
@@ -111,7 +112,8 @@ nb::object to_python(const Appearance& appearance) {
 }
 
 nb::object to_python(const Doubt& doubt) {
-  return make("Doubt", word(doubt.kind, {"unseen", "faint", "uncertain"}), doubt.track, moment_of(doubt.moment));
+  return make("Doubt", word(doubt.kind, {"unseen", "faint", "uncertain"}), doubt.track,
+              moment_of(doubt.moment));
 }
 
 nb::object to_python(const Evaluation& evaluation) {
@@ -123,8 +125,8 @@ nb::object to_python(const DeviceInfo& device) {
 }
 
 nb::object to_python(const ModelInfo& model) {
-  return make("ModelInfo", model.name, model.role, model.licence, model.url, model.sha256, model.path.native(),
-              model.status);
+  return make("ModelInfo", model.name, model.role, model.licence, model.url, model.sha256,
+              model.path.native(), model.status);
 }
 
 void log_failure(const FoundFile& failure) {

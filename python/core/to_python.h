@@ -32,10 +32,7 @@ nb::object to_python(const ModelInfo& model);
 inline nb::object to_python(nb::object object) { return object; }
 
 template <typename Number>
-  requires std::is_arithmetic_v<Number>
-nb::object to_python(Number number) {
-  return nb::cast(number);
-}
+requires std::is_arithmetic_v<Number> nb::object to_python(Number number) { return nb::cast(number); }
 
 template <typename Value>
 nb::object to_python(const std::optional<Value>& value) {

@@ -37,7 +37,8 @@ nb::object embedder(const nb::list& held, const nb::object& model, const nb::dic
   relay.run([&] {
     summary = train_embedder(portraits, file, training, options, noting_failures(relay, names, failures));
   });
-  return make("TrainingSummary", summary.people, summary.faces, summary.dimensions, summary.threshold, failures);
+  return make("TrainingSummary", summary.people, summary.faces, summary.dimensions, summary.threshold,
+              failures);
 }
 
 AttributeOptions attribute_options(Keywords& keywords) {
@@ -75,11 +76,13 @@ nb::object attribute(const nb::list& held, const nb::list& held_tests, const nb:
   std::vector<FoundFile> failures;
   AttributeSummary summary;
   relay.run([&] {
-    summary = train_attribute(portraits, tests, file, training, options, noting_failures(relay, names, failures));
+    summary =
+        train_attribute(portraits, tests, file, training, options, noting_failures(relay, names, failures));
   });
   const auto& [hidden, learning_rate, momentum, shifts] = summary.settings;
-  return make("AttributeSummary", summary.labels, make("AttributeSettings", hidden, learning_rate, momentum, shifts),
-              summary.training, summary.tests, failures);
+  return make("AttributeSummary", summary.labels,
+              make("AttributeSettings", hidden, learning_rate, momentum, shifts), summary.training,
+              summary.tests, failures);
 }
 
 }  // namespace

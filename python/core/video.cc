@@ -64,7 +64,9 @@ nb::object track(nb::handle source, nb::handle on_frame, const nb::dict& given) 
   const auto sink = [&](const TrackedFrame& frame) {
     bool goes_on = true;
     if (!on_frame.is_none())
-      relay.call([&] { goes_on = on_frame(make("TrackedFrame", frame.index, frame.time, frame.faces)).ptr() != Py_False; });
+      relay.call([&] {
+        goes_on = on_frame(make("TrackedFrame", frame.index, frame.time, frame.faces)).ptr() != Py_False;
+      });
     return goes_on;
   };
   TrackingSummary summary;
@@ -100,7 +102,8 @@ nb::list blur_in_pictures(const nb::list& held, nb::handle outputs, const nb::di
   Keywords keywords(given);
   const BlurOptions blur = blur_options(keywords);
   const EngineOptions options = keywords.rest_for_engine();
-  return photos_of(pictures, [&](const PhotoSink& sink) { blur_pictures(pictures, files, sink, blur, options); });
+  return photos_of(pictures,
+                   [&](const PhotoSink& sink) { blur_pictures(pictures, files, sink, blur, options); });
 }
 
 }  // namespace

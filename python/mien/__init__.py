@@ -52,6 +52,7 @@ from ._video import Tracker, blur_pictures, blur_video, track_video
 
 __version__ = _version()
 __all__ = [
+    "NO_THRESHOLD",
     "AddressBook",
     "Appearance",
     "Attribute",
@@ -74,7 +75,6 @@ __all__ = [
     "Match",
     "ModelInfo",
     "Moment",
-    "NO_THRESHOLD",
     "Network",
     "Photo",
     "Picture",

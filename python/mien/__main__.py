@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def main() -> None:
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the program would inherit that.
+    for number in (
+        signal.SIGPIPE,
+        signal.SIGXFSZ,
+    ):  # Python ignores these, and the program would inherit that.
         signal.signal(number, signal.SIG_DFL)
     os.execv(Path(__file__).parent / "bin/mien", ["mien", *sys.argv[1:]])
 

@@ -23,7 +23,11 @@ def _text(who: str | int) -> str:
 
 def _native(query: Query) -> dict[str, object]:
     who, like = query.get("who"), query.get("like")
-    return {**query, "who": None if who is None else _text(who), "like": None if like is None else native(like)}
+    return {
+        **query,
+        "who": None if who is None else _text(who),
+        "like": None if like is None else native(like),
+    }
 
 
 class Collection:
@@ -42,7 +46,9 @@ class Collection:
         collection._native = _core.Collection.open(path, False, options)
         return collection
 
-    def index(self, inputs: StrPath | Iterable[StrPath] = (), *, progress: Progress | None = None) -> IndexSummary:
+    def index(
+        self, inputs: StrPath | Iterable[StrPath] = (), *, progress: Progress | None = None
+    ) -> IndexSummary:
         """Brings the gallery up to date with these folders and files, and groups and names every new face."""
         return self._native.index(inputs, progress, None)
 

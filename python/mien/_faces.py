@@ -81,7 +81,9 @@ class Gallery:
         self, pictures: Picture, *, threshold: float | None = None, top: int = 0
     ) -> Photo: ...
     @overload
-    def identify(self, pictures: Iterable[Picture], *, threshold: float | None = None, top: int = 0) -> list[Photo]: ...
+    def identify(
+        self, pictures: Iterable[Picture], *, threshold: float | None = None, top: int = 0
+    ) -> list[Photo]: ...
     def identify(self, pictures: Any, *, threshold: float | None = None, top: int = 0) -> Photo | list[Photo]:
         """As `Engine.embed`, with the names of known people, and the `top` nearest as `matches`."""
         return photos_of(pictures, lambda batch: self._native.identify(batch, threshold, top))

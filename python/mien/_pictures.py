@@ -32,7 +32,11 @@ _BATCH_AXES = 4
 
 
 def is_batch(pictures: Any) -> bool:
-    if isinstance(pictures, str | bytes | bytearray) or hasattr(pictures, "read") or hasattr(pictures, "getbands"):
+    if (
+        isinstance(pictures, str | bytes | bytearray)
+        or hasattr(pictures, "read")
+        or hasattr(pictures, "getbands")
+    ):
         return False
     if hasattr(pictures, "ndim"):
         kind = getattr(getattr(pictures, "dtype", None), "kind", "u")
@@ -82,7 +86,11 @@ def native(picture: Any, place: str = "") -> _core.Picture:
 def natives(pictures: Any) -> list[_core.Picture]:
     if not is_batch(pictures):
         return [native(pictures)]
-    return [native(picture, f" {index}") for index, picture in enumerate(pictures)]
+    from_file = _core.Picture.from_file  # Most batches are of names, and many of them.
+    return [
+        from_file(picture) if type(picture) is str else native(picture, f" {index}")
+        for index, picture in enumerate(pictures)
+    ]
 
 
 def check(file: str, error: str | None, in_batch: bool) -> None:
@@ -115,10 +123,9 @@ def native_portraits(portraits: Portraits) -> list[NativePortrait]:
 
 def find_pictures(folder: StrPath) -> list[str]:
     """The pictures in and below a folder, in sorted order. Raises if there are none."""
-    found = _core.find_pictures(folder)
-    pictures = [each.file for each in found if not each.error]
-    for each in found:
-        check(each.file, each.error, bool(pictures))
+    pictures, failures = _core.find_pictures(folder)
+    for failure in failures:
+        check(failure.file, failure.error, bool(pictures))
     return pictures
 
 

@@ -22,7 +22,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("gallery", metavar="GALLERY")
-    add("inputs", metavar="INPUT", nargs="*", help="folders and files, which every node sees at the same path")
+    add(
+        "inputs", metavar="INPUT", nargs="*", help="folders and files, which every node sees at the same path"
+    )
     add("--list", metavar="FILE", action="append", default=[], help="more of them, one on each line; or -")
     add("--address", metavar="HOST:PORT", help="the cluster, or auto (default: $RAY_ADDRESS, or a local one)")
     add("--workers", metavar="N", type=int, help="the most at once (default: as many as fit)")

@@ -90,11 +90,17 @@ def _share_out(files: list[str], crew: _Crew) -> list[bytes]:
     return shares
 
 
-def read_on_ray(files: list[str], options: dict[str, Any], workers: int | None) -> Generator[list[bytes], None, None]:
+def read_on_ray(
+    files: list[str], options: dict[str, Any], workers: int | None
+) -> Generator[list[bytes], None, None]:
     """The reports on the files, in order."""
     crew = _plan_crew(options.get("device") or "auto", workers, options.get("threads"))
     models = os.fspath(Path(_core.list_models(options.get("models") or "")[0].path).parent.absolute())
-    options = options | {"device": "cuda" if crew.on_gpus else "cpu", "threads": crew.threads, "attributes": None}
+    options = options | {
+        "device": "cuda" if crew.on_gpus else "cpu",
+        "threads": crew.threads,
+        "attributes": None,
+    }
     shares = _share_out(files, crew)
 
     logging.getLogger("ray.data").setLevel(logging.ERROR)
@@ -108,7 +114,11 @@ def read_on_ray(files: list[str], options: dict[str, Any], workers: int | None) 
     else:
         how = {"fn": _read, "compute": ray.data.TaskPoolStrategy(size=workers and min(workers, len(shares)))}
     dataset = dataset.map_batches(
-        **how, fn_args=(tuple(options.items()), models), batch_size=1, batch_format="pyarrow", num_cpus=crew.threads
+        **how,
+        fn_args=(tuple(options.items()), models),
+        batch_size=1,
+        batch_format="pyarrow",
+        num_cpus=crew.threads,
     )
     try:
         batch: Any

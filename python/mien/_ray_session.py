@@ -36,7 +36,7 @@ def confinement() -> Iterator[None]:
                 "RAY_USAGE_STATS_ENABLED": "0",
                 "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, Ray then listens on loopback alone.
                 "http_proxy": proxy,
-"https_proxy": proxy,
+                "https_proxy": proxy,
                 "no_proxy": "127.0.0.1,localhost",
             }
         ):
@@ -74,7 +74,9 @@ def ray_session(address: str | None) -> Iterator[None]:
                 stack.enter_context(confined.pop_all())
                 stack.callback(ray.shutdown)
                 try:
-                    ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+                    ray.init(
+                        address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
+                    )
                 except (OSError, RuntimeError, ray.exceptions.RayError) as error:
                     raise Error(f"Ray cannot start or join the cluster: {error}") from error
         yield

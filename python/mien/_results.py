@@ -102,7 +102,12 @@ class Photo(list[Face]):
     __slots__ = ("error", "file", "height", "width")
 
     def __init__(
-        self, faces: Iterable[Face] = (), file: str = "", width: int = 0, height: int = 0, error: str | None = None
+        self,
+        faces: Iterable[Face] = (),
+        file: str = "",
+        width: int = 0,
+        height: int = 0,
+        error: str | None = None,
     ) -> None:
         super().__init__(faces)
         self.file = file

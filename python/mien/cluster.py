@@ -45,7 +45,9 @@ def index(
             stack.enter_context(ray_session(address))
             from ._ray_scouts import read_on_ray
 
-            reports = stack.enter_context(contextlib.closing(read_on_ray(files, {**options, **models}, workers)))
+            reports = stack.enter_context(
+                contextlib.closing(read_on_ray(files, {**options, **models}, workers))
+            )
             yield from reports
             stack.close()  # Grouping then has the machine to itself.
 

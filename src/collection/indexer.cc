@@ -155,7 +155,8 @@ class Indexer {
       }
       if (reporting_.progress) reporting_.progress(index + 1, files.size());
     };
-    delegate ? send_out(workshop_.pipeline(), files, take, delegate) : take_in(workshop_.pipeline(), files, take);
+    delegate ? send_out(workshop_.pipeline(), files, take, delegate)
+             : take_in(workshop_.pipeline(), files, take);
     workshop_.commit();
     if (!workshop_.file().recipe()) return;  // Damaged files alone make no gallery.
     for (const PhotoRecord& photo : damaged)

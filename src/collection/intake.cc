@@ -64,8 +64,7 @@ Finding finding_of(engine::Item& item, const DiskFile& file) {
 
 }  // namespace
 
-void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
-             const FindingSink& take) {
+void take_in(engine::Pipeline& pipeline, std::span<const DiskFile* const> files, const FindingSink& take) {
   std::vector<Picture> pictures;
   for (const DiskFile* file : files) pictures.push_back(Picture::from_file(file->path));
   std::vector<std::unique_ptr<Finding>> findings(files.size());

@@ -22,7 +22,9 @@ void pass_fields(Coder& coder, auto& report) {
 }
 
 template <typename T>
-concept List = requires(T list) { list.data(); };
+concept List = requires(T list) {
+  list.data();
+};
 
 class Encoder {
  public:
@@ -86,7 +88,9 @@ class Decoder {
     }
   }
 
-  void fill(std::span<std::byte> target) { std::ranges::copy(std::as_bytes(cursor.take(target.size())), target.begin()); }
+  void fill(std::span<std::byte> target) {
+    std::ranges::copy(std::as_bytes(cursor.take(target.size())), target.begin());
+  }
 };
 
 }  // namespace
@@ -99,7 +103,8 @@ std::string encode_report(const Report& report) {
 
 Report decode_report(std::string_view bytes) {
   Decoder decoder{{{reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()}, "report"}};
-  if (!decoder.cursor.skip(signature())) fail("a report is not from mien {}; install that on every machine", version());
+  if (!decoder.cursor.skip(signature()))
+    fail("a report is not from mien {}; install that on every machine", version());
   Report report;
   pass_fields(decoder, report);
   if (!decoder.cursor.at_end()) fail("the report on {} has bytes after its end", report.file);

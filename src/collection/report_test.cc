@@ -9,7 +9,9 @@ namespace {
 
 Report example_report() {
   const Face face = {{1, 2, 3, 4}, 0.5F, {{5, 6}, {7, 8}}, {0.6F, -0.8F}, 0.25F};
-  return {"/a\xff.jpg", "method", {"", false, "digest", "content", -7, {640, 480}, {{face, {0, 9}, ""}, {}}, "unread"}};
+  return {"/a\xff.jpg",
+          "method",
+          {"", false, "digest", "content", -7, {640, 480}, {{face, {0, 9}, ""}, {}}, "unread"}};
 }
 
 TEST(Report, ArrivesAsItLeft) {
@@ -25,7 +27,8 @@ TEST(Report, ArrivesAsItLeft) {
 
 TEST(Report, IsRefusedIfCutOffOrFromAnotherVersion) {
   std::string bytes = encode_report(example_report());
-  for (std::size_t size = 0; size < bytes.size(); ++size) EXPECT_THROW(decode_report(bytes.substr(0, size)), Error);
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_THROW(decode_report(bytes.substr(0, size)), Error);
   EXPECT_THROW(decode_report(bytes + "x"), Error);
   EXPECT_THROW(decode_report(bytes.insert(5, "9")), Error);
 }

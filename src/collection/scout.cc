@@ -11,8 +11,8 @@ namespace {
 /// All that decides a finding, but for the device and the paths of models.
 std::string method_of(engine::Pipeline& pipeline) {
   const gallery::Recipe recipe = engine::recipe_of(pipeline);
-  return fmt::format("{} {} {} {}", std::filesystem::path(recipe.detector).filename().string(), recipe.detector_input,
-                     recipe.fingerprint, search_of(pipeline.options(), {}));
+  return fmt::format("{} {} {} {}", std::filesystem::path(recipe.detector).filename().string(),
+                     recipe.detector_input, recipe.fingerprint, search_of(pipeline.options(), {}));
 }
 
 }  // namespace
@@ -57,11 +57,13 @@ std::vector<std::string> Scout::read(std::span<const std::string> files) const {
     if (looks[i].error.empty()) {
       readable.push_back(&looks[i]);
     } else {
-      reports[i] = collection::encode_report({files[i], method, {"on the machine that was to read it, " + looks[i].error}});
+      reports[i] = collection::encode_report(
+          {files[i], method, {"on the machine that was to read it, " + looks[i].error}});
     }
   }
   take_in(*state_, readable, [&](std::size_t index, collection::Finding finding) {
-    reports[readable[index] - looks.data()] = collection::encode_report({readable[index]->path, method, std::move(finding)});
+    reports[readable[index] - looks.data()] =
+        collection::encode_report({readable[index]->path, method, std::move(finding)});
   });
   return reports;
 }

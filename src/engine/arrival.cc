@@ -91,7 +91,7 @@ std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item
   for (Item& item : batch) {
     item.picture = {{nullptr, bytes}, {item.photo.width, item.photo.height}};
     if (item.borrowed == nullptr || !compute::is_packed(*item.borrowed))
-    bytes += round_up(compute::bytes_of(item.picture.size), kAlignment);
+      bytes += round_up(compute::bytes_of(item.picture.size), kAlignment);
   }
   if (!queue.reads_host_memory()) {
     const compute::Address room = workspace.pictures.reserve(queue, bytes);

@@ -12,7 +12,7 @@ struct Item {
   Image image;                           ///< Dropped as soon as its batch is computed.
   std::vector<std::uint8_t> file;        ///< Likewise.
   std::optional<media::PlainJpeg> jpeg;  ///< Set if the device decodes `file`, and there is no `image`.
-  const Pixels* borrowed = nullptr;  ///< Likewise if the caller has the pixels on the device.
+  const Pixels* borrowed = nullptr;      ///< Likewise if the caller has the pixels on the device.
   compute::DeviceImage picture;          ///< The image on the device, during Job::extend.
   bool tied = false;                     ///< With Goal::kPortrait: another face was just as dominant.
   Image crop;                            ///< With Goal::kPortrait: the aligned crop.

@@ -41,8 +41,9 @@ Image gather(const Pixels& pixels) {
 Image fetch(Pixels pixels, int gpu) {
   std::ptrdiff_t first = 0;
   std::ptrdiff_t last = 0;
-  for (const std::ptrdiff_t reach : {(pixels.height - 1) * pixels.row_stride, (pixels.width - 1) * pixels.pixel_stride,
-                                     (kRgb - 1) * pixels.channel_stride})
+  for (const std::ptrdiff_t reach :
+       {(pixels.height - 1) * pixels.row_stride, (pixels.width - 1) * pixels.pixel_stride,
+        (kRgb - 1) * pixels.channel_stride})
     (reach < 0 ? first : last) += reach;
   std::vector<std::uint8_t> copy(last - first + 1);
   engine::fetch_from_gpu(gpu, pixels.data + first, std::as_writable_bytes(std::span(copy)));

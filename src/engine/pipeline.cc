@@ -101,8 +101,8 @@ class Pipeline::Run {
     for (std::size_t i = 0; i < items.size(); ++i) {
       const Picture& picture = job_.picture(items[i].photo.index);
       const std::optional<int> gpu = gpu_of(job_, picture);
-      gpu && gpu == backend_.device().cuda_index() ? borrow_picture(*PictureReader::pixels(picture), items[i])
-                                                   : read_picture(picture, reading_, items[i]);
+      gpu&& gpu == backend_.device().cuda_index() ? borrow_picture(*PictureReader::pixels(picture), items[i])
+                                                  : read_picture(picture, reading_, items[i]);
       // A JPEG that the device decodes takes little of the host's memory.
       pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
       if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
@@ -265,7 +265,8 @@ void Pipeline::run(const Job& job) {
   if (job.count == 0) return;
   const double pixels = guess_pixels(job);
   const double faces = embeds(job.goal) ? static_cast<double>(job.count) : 0;
-  Backend& backend = runtime_.backend_for(kCoreSecondsForAPixel * pixels + kSecondsForAFace * faces, gpu_of(job, job.picture(0)));
+  Backend& backend = runtime_.backend_for(kCoreSecondsForAPixel * pixels + kSecondsForAFace * faces,
+                                          gpu_of(job, job.picture(0)));
   backend.relent();
   runtime_.execute(Run(*this, job, backend, runtime_.threads(), defers_jpegs(job, backend, pixels)));
 }

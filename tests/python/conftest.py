@@ -42,7 +42,9 @@ def script():
 
     def script(source, *arguments, launcher=(), env=None):
         line = [*launcher, sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
-        result = subprocess.run(line, capture_output=True, text=True, timeout=300, env=os.environ | (env or {}))
+        result = subprocess.run(
+            line, capture_output=True, text=True, timeout=300, env=os.environ | (env or {})
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout
 

@@ -21,7 +21,9 @@ def frames(rgb):
 def test_comparing(command, engine, photos, stranger, blank):
     a, b = photos["Roy_Moore"][:2]
     same = engine.compare(a, b.read_bytes())
-    assert same.similarity == pytest.approx(command("compare", a, b, "--json").lines[0]["similarity"], abs=1e-3)
+    assert same.similarity == pytest.approx(
+        command("compare", a, b, "--json").lines[0]["similarity"], abs=1e-3
+    )
     assert same
     assert not engine.compare(a, stranger)
     assert engine.compare(a, stranger, threshold=-1)
@@ -34,7 +36,10 @@ def test_enrolling_and_naming(command, photos, portrait, stranger, blank):
         mien.Gallery.open("a.db")
     gallery = mien.Gallery("a.db")
     assert [gallery.enroll("Zoë", portrait).added for _ in "ab"] == [True, False]
-    assert [bool(each.error) for each in gallery.enroll("John", [blank, photos["John_Snow"][0]])] == [True, False]
+    assert [bool(each.error) for each in gallery.enroll("John", [blank, photos["John_Snow"][0]])] == [
+        True,
+        False,
+    ]
     with pytest.raises(mien.Error, match="no face"):
         gallery.enroll("John", blank)
     other = photos["Roy_Moore"][1]
@@ -54,7 +59,9 @@ def test_enrolling_and_naming(command, photos, portrait, stranger, blank):
 def test_enrolling_a_folder_and_an_address_book(album, photos, portrait):
     assert {each.face.name for each in mien.Gallery("a.db").enroll("album/")} == set(photos)
     photo = base64.b64encode(portrait.read_bytes()).decode()
-    Path("a.vcf").write_text(f"BEGIN:VCARD\nVERSION:3.0\nFN:Roy\nUID:u1\nPHOTO;ENCODING=b:{photo}\nEND:VCARD\n")
+    Path("a.vcf").write_text(
+        f"BEGIN:VCARD\nVERSION:3.0\nFN:Roy\nUID:u1\nPHOTO;ENCODING=b:{photo}\nEND:VCARD\n"
+    )
     gallery = mien.Gallery("b.db")
     gallery.enroll(mien.read_address_book("a.vcf").portraits)
     assert gallery.identify(portrait)[0].identity.uid == "u1"
@@ -100,22 +107,33 @@ def test_training_an_embedder(command, album, blank):
 def test_training_a_classifier(command, album, portrait):
     steps = []
     summary = mien.train_attribute(
-        album, "who.safetensors", tests=[album], hidden=8, epochs=30, progress=lambda *step: steps.append(step)
+        album,
+        "who.safetensors",
+        tests=[album],
+        hidden=8,
+        epochs=30,
+        progress=lambda *step: steps.append(step),
     )
     assert (summary.settings.hidden, steps[-1]) == ([8], (30, 30))
     assert summary.tests[0].confusion == (3 * np.eye(3)).tolist()
     command("train", "attribute", album, "--hidden", 8, "--epochs", 30, "--output", "theirs")
     assert Path("who.safetensors").read_bytes() == Path("theirs").read_bytes()
-    assert mien.Engine(attributes="who.safetensors").detect(portrait)[0].attributes["who"].label == "Roy_Moore"
+    assert (
+        mien.Engine(attributes="who.safetensors").detect(portrait)[0].attributes["who"].label == "Roy_Moore"
+    )
 
 
 def test_tracking(frames, gallery):
     seen = []
     summary = mien.track_video(frames, seen.append, gallery=gallery)
-    assert [(each.identity.name, each.moment.last_frame) for each in summary.appearances] == [("Roy_Moore", 11)]
+    assert [(each.identity.name, each.moment.last_frame) for each in summary.appearances] == [
+        ("Roy_Moore", 11)
+    ]
     assert seen[-1].faces[0].box.x - seen[0].faces[0].box.x == pytest.approx(22, abs=5)
     tracker = mien.Tracker(gallery=gallery)
-    assert [tracker.step(frame, index / 25) for index, frame in enumerate(frames)] == [each.faces for each in seen]
+    assert [tracker.step(frame, index / 25) for index, frame in enumerate(frames)] == [
+        each.faces for each in seen
+    ]
     assert mien.track_video(frames, lambda frame: frame.index < 3).frames == 4
     with pytest.raises(ZeroDivisionError):
         mien.track_video(frames, lambda frame: 1 / (frame.index - 3), output="out.y4m")
@@ -123,7 +141,9 @@ def test_tracking(frames, gallery):
 
 
 def test_blurring(engine, frames, gallery, portrait, stranger):
-    covered = mien.blur_pictures([portrait, stranger], ["a.png", "b.png"], gallery=gallery, except_="Roy_Moore", style="fill")
+    covered = mien.blur_pictures(
+        [portrait, stranger], ["a.png", "b.png"], gallery=gallery, except_="Roy_Moore", style="fill"
+    )
     assert [len(photo) for photo in covered] == [0, 1]
     assert [len(photo) for photo in engine.detect(["a.png", "b.png"])] == [1, 0]
     summary = mien.blur_video(frames, "safe.y4m", style="fill")

@@ -67,17 +67,28 @@ def test_any_view_is_read_as_its_copy(engine):
     whole = mien.Engine(detector="none", device="cpu")
     random = np.random.default_rng(9)
     source = random.integers(0, 256, (90, 90, 3), np.uint8)
-    views = [np.broadcast_to(source[:1], source.shape), np.broadcast_to(source[:, :1], source.shape), source[:1]]
+    views = [
+        np.broadcast_to(source[:1], source.shape),
+        np.broadcast_to(source[:, :1], source.shape),
+        source[:1],
+    ]
     for _ in range(20):
         steps = random.choice([-3, -2, -1, 1, 2, 3], 2)
-        view = source[random.integers(40) :, random.integers(40) :][:: steps[0], :: steps[1], :: random.choice([-1, 1])]
+        view = source[random.integers(40) :, random.integers(40) :][
+            :: steps[0], :: steps[1], :: random.choice([-1, 1])
+        ]
         views.append(view.swapaxes(0, 1) if random.random() < 0.5 else view)
     assert whole.embed(views) == whole.embed([view.copy() for view in views])
 
 
 def test_a_batch_is_any_collection_of_pictures(engine, portrait, rgb):
     expected = [engine.detect(portrait)] * 2
-    for batch in ((portrait, rgb), (portrait for _ in "ab"), np.stack([rgb, rgb]), np.array([str(portrait)] * 2)):
+    for batch in (
+        (portrait, rgb),
+        (portrait for _ in "ab"),
+        np.stack([rgb, rgb]),
+        np.array([str(portrait)] * 2),
+    ):
         assert engine.detect(batch) == expected
     assert engine.detect([]) == []
     assert engine.detect([portrait]) == expected[:1]

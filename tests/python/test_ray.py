@@ -65,7 +65,9 @@ def test_a_head_and_two_workers_make_the_same_gallery_despite_kills(command, iso
     assert rows("ray.db") == rows("one.db")
 
 
-def test_a_local_cluster_keeps_to_the_machine_and_to_the_gallerys_models(command, isolated, album, place, portrait):
+def test_a_local_cluster_keeps_to_the_machine_and_to_the_gallerys_models(
+    command, isolated, album, place, portrait
+):
     command("train", "eigenfaces", album, "--output", "own.safetensors")
     command("enroll", "one.db", "--name", "Roy", portrait, "--embedder", "own.safetensors")
     shutil.copy("one.db", "ray.db")

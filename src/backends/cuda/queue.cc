@@ -83,7 +83,8 @@ class Queue final : public compute::Queue {
     if (compute::is_packed(pixels)) return {const_cast<std::uint8_t*>(pixels.data)};
     const Size size = {pixels.width, pixels.height};
     pack_kernel()(blocks_for(std::int64_t{size.width} * size.height),
-                  {pixels.data, size, pixels.row_stride, pixels.pixel_stride, pixels.channel_stride, room.as<std::uint8_t>()})
+                  {pixels.data, size, pixels.row_stride, pixels.pixel_stride, pixels.channel_stride,
+                   room.as<std::uint8_t>()})
         .launch(stream_);
     return room;
   }
