@@ -37,10 +37,13 @@ def measure(folder: Path) -> dict[str, float]:
         time_ray("warm.db", next((folder / "photos/0").iterdir()))
         start_up = time.perf_counter() - began
         time_ray("warmer.db", folder / "photos/0")
+        busy = time.process_time()
         ray = min(time_ray(f"ray{each}.db", folder / "photos") for each in range(ROUNDS))
+        busy = (time.process_time() - busy) / ROUNDS
     return {
         "start-up": start_up,
         "ray": ray,
+        "driver": busy,
         "command": min(time_command(f"one{each}.db") for each in range(ROUNDS)),
     }
 
@@ -49,11 +52,13 @@ def run() -> None:
     with tempfile.TemporaryDirectory() as folder:
         count = link_copies(SHARED / "data/lfw/images", Path(folder) / "photos", COPIES)
         times = json.loads(subprocess.check_output([sys.executable, __file__, folder], env=WITH_MODULE))
+        stored = (Path(folder) / "ray0.db").stat().st_size
+    costs = [f"{times['start-up']:.1f}", f"{1000 * times['driver'] / count:.2f}", f"{stored / count:,.0f}"]
     rates = [f"{count / times[each]:,.0f}" for each in ("command", "ray")]
     print_table(
         f"Indexing {count:,} photos on {WORKERS} cores",
-        ["mien index, photos/s", "Ray", "Share", "Ray's start-up, s"],
-        [[*rates, f"{times['command'] / times['ray']:.1%}", f"{times['start-up']:.1f}"]],
+        ["mien index, photos/s", "Ray", "Share", "Start-up, s", "Driver's CPU, ms a photo", "Bytes a photo"],
+        [[*rates, f"{times['command'] / times['ray']:.1%}", *costs]],
     )
 
 

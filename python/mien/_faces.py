@@ -53,7 +53,7 @@ class Gallery:
         return gallery
 
     @overload
-    def enroll(self, name: str, pictures: Picture, /) -> Enrollment: ...
+    def enroll(self, name: str, pictures: Picture, /) -> Enrollment: ...  # type: ignore[overload-overlap]
     @overload
     def enroll(self, name: str, pictures: Iterable[Picture], /) -> list[Enrollment]: ...
     @overload

@@ -17,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "mien-ray",
         description="Do the work of `mien index` on a Ray cluster. Run it again to resume.",
-        epilog="Exit status: 0 all done, 1 some inputs failed and the rest were done, 2 nothing could be done.",
+        epilog="Exit status: 0 all done, 1 some inputs failed, 2 nothing could be done.",
         allow_abbrev=False,
     )
     add = parser.add_argument

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import socket
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,7 @@ def _read(shares: pa.Table, options: tuple[tuple[str, Any], ...], models: str) -
     try:
         reports = _scout(options, models).read(files)
     except Error as error:  # No retry would help.
-        fault = os.fsencode(f"on {ray.util.get_node_ip_address()}: {error}")
+        fault = os.fsencode(f"on {socket.gethostname()}: {error}")
     return pa.table({"report": pa.array(reports, pa.large_binary()), "fault": [fault] * len(reports)})
 
 
@@ -104,7 +105,9 @@ def read_on_ray(
     shares = _share_out(files, crew)
 
     logging.getLogger("ray.data").setLevel(logging.ERROR)
-    dataset = ray.data.from_items([{"files": share} for share in shares], override_num_blocks=len(shares))
+    dataset: ray.data.Dataset = ray.data.from_items(
+        [{"files": share} for share in shares], override_num_blocks=len(shares)
+    )
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
     dataset.context.print_on_execution_start = False

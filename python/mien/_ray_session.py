@@ -25,8 +25,8 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def confinement() -> Iterator[None]:
-    """Even with reporting off, Ray's head reports that it is off, and asks the metadata servers of clouds where
-    it runs. So the cluster's processes get a proxy that refuses every connection.
+    """Even with reporting off, Ray's head reports that it is off, and asks the metadata servers of clouds
+    where it runs. So the cluster's processes get a proxy that refuses every connection.
     """
     with socket.socket() as dead_end:
         dead_end.bind(("127.0.0.1", 0))
@@ -34,7 +34,7 @@ def confinement() -> Iterator[None]:
         with _environment(
             {
                 "RAY_USAGE_STATS_ENABLED": "0",
-                "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, Ray then listens on loopback alone.
+                "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, Ray then keeps to loopback.
                 "http_proxy": proxy,
                 "https_proxy": proxy,
                 "no_proxy": "127.0.0.1,localhost",

@@ -61,5 +61,5 @@ def blur_pictures(
     pictures: Iterable[Picture], outputs: Iterable[StrPath], **options: Unpack[BlurOptions]
 ) -> list[Photo]: ...
 def blur_pictures(pictures: Any, outputs: Any, **options: Unpack[BlurOptions]) -> Photo | list[Photo]:
-    """Writes a JPEG or PNG copy of each picture without its metadata, and returns the faces that are covered."""
+    """Writes a JPEG or PNG copy of each picture without its metadata, and returns the covered faces."""
     return photos_of(pictures, lambda batch: _core.blur_pictures(batch, outputs, options))

@@ -1,4 +1,4 @@
-"""Indexes FOLDER into GALLERY on a head and two workers. The command is killed, and then a node and a worker."""
+"""Indexes FOLDER into GALLERY on a head and two workers, killing the command, a node and a worker."""
 
 import contextlib
 import os

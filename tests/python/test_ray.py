@@ -92,7 +92,7 @@ def test_a_gpu_that_cannot_be_used_is_named(isolated, album):
                 print(error, ray.is_initialized())
     """
     has_gpu = any(device.available for device in mien.list_devices() if device.name.startswith("cuda"))
-    expected = r"^9$" if has_gpu else r"^on 127.0.0.1: cuda cannot be used: .* True$"
+    expected = r"^9$" if has_gpu else r"^on \S+: cuda cannot be used: .* True$"
     assert re.search(expected, isolated(sys.executable, "-c", source, album).stdout, re.MULTILINE)
 
 
