@@ -53,13 +53,19 @@ void remember_corrections(Database& database, Id photo) {
       photo);
 }
 
-/// Gives a new face what was said of the same face in a copy of its file, or in the file before it went.
-void inherit_corrections(Database& database, Id face, std::string_view content, const Box& box) {
-  Id earlier = 0;
+/// What was said of a face in a copy of a file, or in the file before it went.
+struct Correction {
+  Id face = 0;
+  Box box;
   Id person = 0;
   Id group = 0;
   std::string tag;
   std::string old_tags;
+};
+
+/// It reads every face of every copy, so it is asked once for a photo.
+std::vector<Correction> corrections_in(Database& database, std::string_view content) {
+  std::vector<Correction> corrections;
   for (Statement row = database.query(
            "SELECT face, x, y, faces.width, faces.height, person, face_group, tag, old_tags, 0 AS is_past "
            "FROM photos JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face "
@@ -68,22 +74,27 @@ void inherit_corrections(Database& database, Id face, std::string_view content, 
            "content = ?1 "
            "ORDER BY is_past, face DESC",
            content);
-       earlier == 0 && row.step();) {
-    if (intersection_over_union(box, box_at(row, 1)) < kSamePlace) continue;
-    earlier = row.integer(0);
-    person = row.integer(5);
-    group = row.integer(6);
-    tag = row.text(7);
-    old_tags = row.text(8);
+       row.step();) {
+    corrections.push_back({row.integer(0), box_at(row, 1), row.integer(5), row.integer(6),
+                           std::string(row.text(7)), std::string(row.text(8))});
   }
-  if (earlier == 0) return;
-  database.run("UPDATE faces SET person = nullif(?, 0) WHERE id = ?", person, face);
+  return corrections;
+}
+
+void inherit(Database& database, std::vector<Correction>& corrections, Id face, std::string_view content,
+             const Box& box) {
+  const auto earlier = std::ranges::find_if(corrections, [&](const Correction& each) {
+    return intersection_over_union(box, each.box) >= kSamePlace;
+  });
+  if (earlier == corrections.end()) return;
+  database.run("UPDATE faces SET person = nullif(?, 0) WHERE id = ?", earlier->person, face);
   database.run(
       "UPDATE sightings SET pinned = 1, face_group = nullif(?, 0), tag = ?, old_tags = ? WHERE face = ?",
-      group, tag, old_tags, face);
+      earlier->group, earlier->tag, earlier->old_tags, face);
   database.run("INSERT INTO refusals SELECT ?, face_group, person FROM refusals WHERE face = ?", face,
-               earlier);
-  database.run("DELETE FROM past_faces WHERE content = ? AND face = ?", content, earlier);
+               earlier->face);
+  database.run("DELETE FROM past_faces WHERE content = ? AND face = ?", content, earlier->face);
+  corrections.erase(earlier);
 }
 
 struct FormerFace {
@@ -169,6 +180,7 @@ void store_photo(Database& database, const PhotoRecord& photo, std::span<const S
   if (before) remember_corrections(database, id);
   id = write_photo(database, id, photo);
 
+  std::optional<std::vector<Correction>> corrections;
   for (const auto& [face, crop, tag] : sightings) {
     check_storable(database, face, photo.path);
     Id stored = take_same_face(database, former, face, same_file, matching);
@@ -183,7 +195,8 @@ void store_photo(Database& database, const PhotoRecord& photo, std::span<const S
     } else {
       stored = insert_face(database, face, crop);
       database.run("UPDATE sightings SET photo = ? WHERE face = ?", id, stored);
-      inherit_corrections(database, stored, photo.content, face.box);
+      if (!corrections) corrections = corrections_in(database, photo.content);
+      inherit(database, *corrections, stored, photo.content, face.box);
     }
     if (tag) take_tag(database, stored, *tag);
   }
