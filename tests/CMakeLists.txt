@@ -18,4 +18,8 @@ if(MIEN_BUILDS_GLES)
   add_dependencies(mien_tests mien_gles)
 endif()
 
+# For clang-tidy. The tests build it against the installed library.
+add_executable(mien_example EXCLUDE_FROM_ALL ../example/name_faces.cc)
+target_link_libraries(mien_example PRIVATE mien)
+
 add_subdirectory(fuzz)

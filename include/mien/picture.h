@@ -69,7 +69,8 @@ MIEN_API std::vector<FoundFile> find_pictures(const std::filesystem::path& folde
 MIEN_API bool is_picture(const std::filesystem::path& path);
 
 /// Writes a copy of `picture` with each face's box, landmarks and name.
-/// The format is PNG when `output` ends in .png, and JPEG otherwise.
+/// The format is PNG when `output` ends in .png, and JPEG otherwise. Throws if that is the picture's own
+/// file.
 MIEN_API void draw_faces(const Picture& picture, std::span<const Face> faces,
                          const std::filesystem::path& output);
 

@@ -10,6 +10,7 @@ import contextlib as _contextlib
 with _contextlib.suppress(ImportError):
     import _sqlite3  # noqa: F401
 
+from . import cluster
 from ._collection import Collection
 from ._core import NO_THRESHOLD
 from ._core import version as _version
@@ -90,6 +91,7 @@ __all__ = [
     "XmpSummary",
     "blur_pictures",
     "blur_video",
+    "cluster",
     "download_models",
     "draw_faces",
     "find_pictures",

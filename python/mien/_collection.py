@@ -1,8 +1,9 @@
 """A gallery file as a collection of photos."""
 
 import operator
+import os
 from collections.abc import Iterable
-from typing import Self, TypedDict, Unpack
+from typing import Self, SupportsIndex, TypedDict, Unpack
 
 from . import _core
 from ._options import EngineOptions, Progress, StrPath
@@ -18,6 +19,8 @@ class Query(TypedDict, total=False):
 
 
 def _text(who: str | int) -> str:
+    if who == "" or not isinstance(who, str | SupportsIndex):
+        raise (ValueError if who == "" else TypeError)(f"who must be a name or a number, not {who!r}")
     return who if isinstance(who, str) else f"#{operator.index(who)}"
 
 
@@ -62,7 +65,7 @@ class Collection:
 
     def write_html(self, output: StrPath, **query: Unpack[Query]) -> None:
         """Writes a self-contained contact sheet."""
-        self._native.write_html(output, _native(query))
+        self._native.write_html(os.fspath(output), _native(query))
 
     def write_xmp(self, *, progress: Progress | None = None, **query: Unpack[Query]) -> XmpSummary:
         """Writes names to XMP sidecars. No photo is modified."""

@@ -1,11 +1,12 @@
 """Finding, describing and naming faces."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Self, Unpack, overload
 
 from . import _core
 from ._options import EngineOptions, StrPath
-from ._pictures import Picture, Portraits, check, is_batch, native, native_portraits, photos_of
+from ._pictures import Picture, Portraits, check, is_batch, native, native_portraits, natives, photos_of
 from ._results import Comparison, Enrollment, Face, Photo, Portrait, TrackedFace
 
 
@@ -68,7 +69,7 @@ class Gallery:
                 in_batch = True
             case [name, pictures]:
                 in_batch = is_batch(pictures)
-                portraits = [Portrait(name, picture) for picture in (pictures if in_batch else [pictures])]
+                portraits = [Portrait(name, picture) for picture in natives(pictures)]
             case _:
                 raise TypeError("enroll takes a name and its pictures, pairs of both, or a folder")
         results = self._native.enroll(native_portraits(portraits))
@@ -91,4 +92,4 @@ class Gallery:
 
 def draw_faces(picture: Picture, faces: Iterable[Face | TrackedFace], output: StrPath) -> None:
     """Writes a copy with each face's box, landmarks and name: a PNG if `output` ends so, or else a JPEG."""
-    _core.draw_faces(native(picture), faces, output)
+    _core.draw_faces(native(picture), list(faces), os.fspath(output))

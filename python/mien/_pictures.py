@@ -1,7 +1,8 @@
 """Whatever a caller has as a picture, as the native module's; and where pictures are found."""
 
+import io
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, Protocol, TypeAlias
 
@@ -77,15 +78,32 @@ def native(picture: Any, place: str = "") -> _core.Picture:
     if hasattr(picture, "__dlpack__") or isinstance(picture, memoryview):
         return _from_array(picture, "array" + place)
     if hasattr(picture, "read"):
-        if not isinstance(content := picture.read(), bytes):
+        if isinstance(picture, io.TextIOBase):
             raise TypeError("a picture's file must be opened in binary mode")
-        return _core.Picture.from_bytes(content, str(getattr(picture, "name", "file" + place)))
+        name = str(getattr(picture, "name", "file" + place))
+        if (
+            not (content := picture.read())
+            and isinstance(picture, io.IOBase)
+            and picture.seekable()
+            and picture.tell()
+        ):
+            name += " (at its end; seek to its start)"
+        return _core.Picture.from_bytes(bytes(content), name)
     raise TypeError(f"a picture is a path, bytes or an RGB array, not {type(picture).__name__}")
+
+
+def kept(picture: Any) -> Any:
+    """For what an iterator gives, since it may fill the same array again."""
+    if hasattr(picture, "clone"):
+        return picture.clone()
+    return picture.copy() if hasattr(picture, "copy") and not isinstance(picture, os.PathLike) else picture
 
 
 def natives(pictures: Any) -> list[_core.Picture]:
     if not is_batch(pictures):
         return [native(pictures)]
+    if isinstance(pictures, Iterator):
+        pictures = map(kept, pictures)
     from_file = _core.Picture.from_file  # Most batches are of names, and many of them.
     return [
         from_file(picture) if type(picture) is str else native(picture, f" {index}")
@@ -112,18 +130,23 @@ def photos_of(pictures: Any, call: Callable[[list[_core.Picture]], list[Photo]])
 def native_portraits(portraits: Portraits) -> list[NativePortrait]:
     if isinstance(portraits, str | os.PathLike):
         portraits = find_portraits(portraits)
+    if isinstance(portraits, Mapping) or (
+        isinstance(portraits, tuple) and portraits[:1] and isinstance(portraits[0], str)
+    ):
+        raise TypeError("portraits are a list of (name, picture), or a folder")
     made = []
-    for index, given in enumerate([portraits] if isinstance(portraits, Portrait) else portraits):
+    for index, given in enumerate(portraits):
         if not isinstance(given, tuple | list) or not 2 <= len(given) <= len(Portrait._fields):
             raise TypeError(f"a portrait is a pair of a name and a picture, not {type(given).__name__}")
         name, picture, uid, email = Portrait(*given)
+        picture = kept(picture) if isinstance(portraits, Iterator) else picture
         made.append((name, native(picture, f" {index}"), uid or "", email or ""))
     return made
 
 
 def find_pictures(folder: StrPath) -> list[str]:
     """The pictures in and below a folder, in sorted order. Raises if there are none."""
-    pictures, failures = _core.find_pictures(folder)
+    pictures, failures = _core.find_pictures(os.fspath(folder))
     for failure in failures:
         check(failure.file, failure.error, bool(pictures))
     return pictures

@@ -24,23 +24,28 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def confinement() -> Iterator[None]:
-    """Even with reporting off, Ray's head reports that it is off, and asks the metadata servers of clouds
-    where it runs. So the cluster's processes get a proxy that refuses every connection.
+def confinement(dead_end: socket.socket) -> Iterator[None]:
+    """For starting a cluster. Even with reporting off, Ray's head reports that it is off, and asks the
+    metadata servers of clouds where it runs. So its processes get this socket as a proxy, which refuses all.
     """
-    with socket.socket() as dead_end:
-        dead_end.bind(("127.0.0.1", 0))
-        proxy = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
-        with _environment(
-            {
-                "RAY_USAGE_STATS_ENABLED": "0",
-                "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, Ray then keeps to loopback.
-                "http_proxy": proxy,
-                "https_proxy": proxy,
-                "no_proxy": "127.0.0.1,localhost",
-            }
-        ):
+    from ray._private import ray_constants
+
+    dead_end.bind(("127.0.0.1", 0))
+    proxy = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
+    settings = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, Ray then keeps to loopback.
+        "http_proxy": proxy,
+        "https_proxy": proxy,
+        "no_proxy": "127.0.0.1,localhost",
+    }
+    # This process has read that second setting already.
+    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        with _environment(settings):
             yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = before
 
 
 def _check_reachable(address: str) -> None:
@@ -61,22 +66,20 @@ def _check_reachable(address: str) -> None:
 @contextlib.contextmanager
 def ray_session(address: str | None) -> Iterator[None]:
     """Leaves alone a cluster that the process has joined already."""
+    import ray
+
     address = address or os.environ.get("RAY_ADDRESS") or "local"
     with contextlib.ExitStack() as stack:
-        with contextlib.ExitStack() as confined:
-            if address == "local":
-                confined.enter_context(confinement())  # Ray reads some of it as it is imported.
-            import ray
-
-            if not ray.is_initialized():
-                if address != "local":
-                    _check_reachable(address)
-                stack.enter_context(confined.pop_all())
-                stack.callback(ray.shutdown)
-                try:
+        if not ray.is_initialized():
+            if address != "local":
+                _check_reachable(address)
+            dead_end = stack.enter_context(socket.socket())
+            stack.callback(ray.shutdown)
+            try:
+                with confinement(dead_end) if address == "local" else contextlib.nullcontext():
                     ray.init(
                         address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
                     )
-                except (OSError, RuntimeError, ray.exceptions.RayError) as error:
-                    raise Error(f"Ray cannot start or join the cluster: {error}") from error
+            except (OSError, RuntimeError, ray.exceptions.RayError) as error:
+                raise Error(f"Ray cannot start or join the cluster: {error}") from error
         yield

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Unpack
 
 from . import _core
@@ -17,7 +18,7 @@ class Network:
     """An ONNX network with one float input. Threads may share one."""
 
     def __init__(self, path: StrPath, **options: Unpack[DeviceOptions]) -> None:
-        self._native = _core.Network.open(path, options)
+        self._native = _core.Network.open(os.fspath(path), options)
 
     def run(self, values: ArrayLike) -> dict[str, NDArray[np.float32]]:
         """Each output by its name. The first axis is the batch, even if the file fixes it at 1."""
@@ -31,11 +32,11 @@ def list_devices() -> list[DeviceInfo]:
     return _core.list_devices()
 
 
-def list_models(folder: StrPath = "") -> list[ModelInfo]:
+def list_models(folder: StrPath | None = None) -> list[ModelInfo]:
     """The default models, and their state in `folder`, which is read like the option `models`."""
-    return _core.list_models(folder)
+    return _core.list_models(folder or "")
 
 
-def download_models(folder: StrPath = "") -> None:
+def download_models(folder: StrPath | None = None) -> None:
     """Downloads the default models that `folder` lacks."""
-    _core.download_models(folder)
+    _core.download_models(folder or "")

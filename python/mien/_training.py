@@ -17,7 +17,7 @@ def train_embedder(
 
     `portraits` are pairs of a name and a picture, or a folder of NAME/*.jpg.
     """
-    return _core.train_embedder(native_portraits(portraits), model, options)
+    return _core.train_embedder(native_portraits(portraits), os.fspath(model), options)
 
 
 def train_attribute(
@@ -33,5 +33,5 @@ def train_attribute(
     """
     sets = [tests] if isinstance(tests, str | os.PathLike) else tests
     return _core.train_attribute(
-        native_portraits(portraits), list(map(native_portraits, sets)), model, options
+        native_portraits(portraits), list(map(native_portraits, sets)), os.fspath(model), options
     )

@@ -1,7 +1,7 @@
 """Following and covering faces."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Unpack, overload
 
 from . import _core
@@ -10,9 +10,11 @@ from ._pictures import Picture, is_batch, native, natives, photos_of
 from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackingSummary
 
 
-def _native(video: StrPath | Iterable[Picture]) -> StrPath | list[_core.Picture]:
+def _native(video: StrPath | Collection[Picture]) -> StrPath | list[_core.Picture]:
     if isinstance(video, str | os.PathLike):
         return video
+    if isinstance(video, Iterator):
+        raise TypeError("a video's frames must be a list; give a stream of them to Tracker.step")
     if not is_batch(video):
         raise TypeError(f"a video is a path, an address or a list of frames, not {type(video).__name__}")
     return natives(video)
@@ -30,7 +32,7 @@ class Tracker:
 
 
 def track_video(
-    video: StrPath | Iterable[Picture],
+    video: StrPath | Collection[Picture],
     on_frame: Callable[[TrackedFrame], object] | None = None,
     **options: Unpack[PlaybackOptions],
 ) -> TrackingSummary:
@@ -38,18 +40,23 @@ def track_video(
 
     `on_frame` gets each frame's faces, and returns False to stop there.
     """
-    return _core.track_video(_native(video), on_frame, options)
+
+    def goes_on(frame: TrackedFrame) -> bool:
+        answer = on_frame(frame) if on_frame else None
+        return type(answer).__name__ not in ("bool", "bool_") or bool(answer)  # NumPy's count too.
+
+    return _core.track_video(_native(video), goes_on if on_frame else None, options)
 
 
 def blur_video(
-    video: StrPath | Iterable[Picture],
+    video: StrPath | Collection[Picture],
     output: StrPath,
     *,
     progress: Progress | None = None,
     **options: Unpack[BlurOptions],
 ) -> BlurSummary:
     """Writes a copy with the faces covered, the same times and sound, and no tags."""
-    return _core.blur_video(_native(video), output, {**options, "progress": progress})
+    return _core.blur_video(_native(video), os.fspath(output), {**options, "progress": progress})
 
 
 @overload

@@ -6,7 +6,6 @@ target_compile_definitions(mien_engine PRIVATE MIEN_VERSION="${PROJECT_VERSION}"
 add_library(mien SHARED $<TARGET_OBJECTS:mien_engine>)
 target_include_directories(mien PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(mien PUBLIC cxx_std_20)
-add_library(mien::mien ALIAS mien)
 target_link_libraries(mien PRIVATE ${needs})
 target_link_options(mien PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(mien PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

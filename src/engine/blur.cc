@@ -201,6 +201,7 @@ void blur_pictures(std::span<const Picture> pictures, std::span<const std::files
                    const PhotoSink& sink, const BlurOptions& blur, const EngineOptions& options) {
   if (outputs.size() != pictures.size())
     fail("there are {} pictures and {} outputs", pictures.size(), outputs.size());
+  check_outputs(pictures, outputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     engine::check_not_an_input(outputs[i], {pictures[i].name()}, blur.gallery);
     const std::string extension = lower_case(outputs[i].extension());

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include "engine/open_gallery.h"
 #include "engine/pipeline.h"
 
 namespace mien {
@@ -36,6 +37,7 @@ std::vector<Face> Engine::embed(const Picture& picture) const {
 }
 
 Comparison Engine::compare(const Picture& a, const Picture& b, std::optional<float> threshold) const {
+  engine::check_options({.threshold = threshold});
   const std::array pictures = {a, b};
   std::array<std::vector<float>, 2> embeddings;
   std::array<float, 2> qualities = {};

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -105,7 +106,26 @@ void write_picture(const std::filesystem::path& path, const Image& image) {
              lower_case(path.extension()) == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
 }
 
+void check_outputs(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs) {
+  const auto place_of = [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored).native();
+  };
+  std::unordered_set<std::string> inputs;
+  for (const Picture& picture : pictures) {
+    if (PictureReader::is_file(picture)) inputs.insert(place_of(picture.name()));
+  }
+  std::unordered_set<std::string> written;
+  for (const std::filesystem::path& output : outputs) {
+    const std::string place = place_of(output);
+    if (place.empty()) continue;  // Writing it will fail, and say why.
+    if (inputs.contains(place)) fail("{} is an input, and would be replaced", output.string());
+    if (!written.insert(place).second) fail("{} is the output of two pictures", output.string());
+  }
+}
+
 void draw_faces(const Picture& picture, std::span<const Face> faces, const std::filesystem::path& output) {
+  check_outputs({&picture, 1}, {&output, 1});
   Image image = about(picture.name(), [&] { return PictureReader::decode(picture); });
   media::draw_faces(image, faces);
   write_picture(output, image);

@@ -11,6 +11,7 @@ class PictureReader {
   /// The upright pixels. An error gives the cause without the picture's name.
   static Image decode(const Picture& picture);
 
+  static bool is_file(const Picture& picture) { return !picture.content_; }
   /// Null unless it came as pixels. Their row stride is filled in.
   static const Pixels* pixels(const Picture& picture);
   /// Throws if they cannot be read.

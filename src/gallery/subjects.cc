@@ -32,9 +32,10 @@ std::vector<Subject> find_subjects(Database& database, std::string_view who) {
   const bool is_number = error == std::errc() && end == digits.data() + digits.size();
 
   std::vector<Subject> subjects;
-  if (!is_number || !text.starts_with('#')) {
-    for (const Id person : database.integers("SELECT id FROM people WHERE name = ? ORDER BY id", text))
-      subjects.push_back({.person = person});
+  for (const Id person : database.integers("SELECT id FROM people WHERE name = ? ORDER BY id", text)) {
+    if (is_number && text.starts_with('#') && person != number)
+      fail("{} is a number, and also the name of person {}. Give a number without #.", text, person);
+    subjects.push_back({.person = person});
   }
   if (subjects.empty() && !is_number) fail("no one is named {}", text);
   if (subjects.empty()) subjects.push_back(subject_numbered(database, number));

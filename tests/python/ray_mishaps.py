@@ -3,10 +3,13 @@
 import contextlib
 import os
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
+
+from ray.cluster_utils import Cluster
 
 from mien._ray_session import confinement
 
@@ -39,9 +42,7 @@ def await_worker(process):
     return int(workers[-1])
 
 
-with confinement():
-    from ray.cluster_utils import Cluster
-
+with socket.socket() as dead_end, confinement(dead_end):
     cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False})
     nodes = [cluster.add_node(num_cpus=1, wait=False) for _ in range(2)]
     line = [sys.executable, "-m", "mien._ray_command", GALLERY, FOLDER, "--address", cluster.address]

@@ -182,3 +182,47 @@ def test_devices_and_models(command, shared):
 def test_every_declared_option_is_known(options, call):
     with pytest.raises(mien.Error):
         call(**dict.fromkeys(typing.get_type_hints(options)))
+
+
+def test_no_picture_is_written_over(place, portrait, stranger):
+    place("a.jpg", portrait), place("b.jpg", stranger)
+    Path("link").symlink_to(".")
+    with pytest.raises(mien.Error, match=r"b\.jpg is an input"):
+        mien.blur_pictures(["a.jpg", "b.jpg"], ["link/b.jpg", "c.jpg"])
+    with pytest.raises(mien.Error, match="output of two pictures"):
+        mien.blur_pictures(["a.jpg", "b.jpg"], ["c.jpg", "./c.jpg"])
+    with pytest.raises(mien.Error, match="is an input"):
+        mien.draw_faces("b.jpg", [], Path("b.jpg").absolute())
+    assert Path("b.jpg").read_bytes() == stranger.read_bytes()
+    assert not Path("c.jpg").exists()
+
+
+def test_an_iterator_may_fill_one_array_again(engine, portrait, stranger, rgb):
+    def pictures():
+        for file in (portrait, stranger):
+            rgb[:] = Image.open(file)
+            yield rgb
+
+    expected = engine.detect([portrait, stranger])
+    assert engine.detect(pictures()) == expected
+    for arguments in (["Ada", pictures()], [zip("AB", pictures(), strict=True)]):
+        enrolled = mien.Gallery(f"{len(arguments)}.db", device="cpu").enroll(*arguments)
+        assert [each.face.box for each in enrolled] == [photo[0].box for photo in expected]
+    with pytest.raises(TypeError, match=r"Tracker\.step"):
+        mien.track_video(pictures())
+
+
+def test_slips_are_refused(engine, album, portrait, frames):
+    collection = mien.Collection("a.db")
+    collection.index(album)
+    first, second, *_ = (someone.groups[0] for someone in collection.people())
+    collection.name(first, f"#{second}")
+    with pytest.raises(mien.Error, match="also the name of person"):
+        collection.forget(f"#{second}")
+    with pytest.raises(ValueError, match="who must be"):
+        collection.write_xmp(who="")
+    with pytest.raises(mien.Error, match="at most 1"):
+        engine.compare(portrait, portrait, threshold=60)
+    with pytest.raises(TypeError, match="list of"):
+        mien.Gallery("a.db").enroll({"Ada": portrait})
+    assert mien.track_video(frames, lambda frame: np.False_).frames == 1

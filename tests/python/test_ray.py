@@ -82,9 +82,8 @@ def test_a_local_cluster_keeps_to_the_machine_and_to_the_gallerys_models(
 
 def test_a_gpu_that_cannot_be_used_is_named(isolated, album):
     source = """if True:
-        import sys, mien, mien.cluster, mien._ray_session
-        with mien._ray_session.confinement():
-            import ray
+        import socket, sys, mien, ray
+        with socket.socket() as dead_end, mien._ray_session.confinement(dead_end):
             ray.init("local", num_gpus=1, include_dashboard=False)
             try:
                 print(mien.cluster.index("a.db", sys.argv[1]).added)
