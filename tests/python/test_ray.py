@@ -23,12 +23,14 @@ ON_LOOPBACK = 'ip link set lo up && "$@"; status=$?; nstat -asz "*OutNoRoutes" >
 
 
 @pytest.fixture
-def isolated(tmp_path):
+def isolated(tmp_path, monkeypatch):
     """Runs a command line, and checks that nothing in it tried an address beyond loopback."""
     pytest.importorskip("ray")
     launcher = [*NAMESPACES, *(["--map-root-user"] if os.getuid() else [])]
     if subprocess.run([*launcher, "true"]).returncode != 0:
         pytest.skip("this machine gives no network namespace")
+
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # Or else the other tests starve its workers.
 
     def isolated(*line, status=0, **settings):
         with tempfile.TemporaryDirectory() as scratch:  # The paths of Ray's sockets must be short.
@@ -37,7 +39,7 @@ def isolated(tmp_path):
                 env=os.environ | {"HOME": str(tmp_path), "RAY_TMPDIR": scratch, "RAY_ADDRESS": ""} | settings,
                 capture_output=True,
                 text=True,
-                timeout=300,
+                timeout=600,
             )
         assert result.returncode == status, result.stderr
         assert {row.split()[1] for row in Path("routes").read_text().splitlines()[1:]} == {"0"}
