@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs mien in each of its ways in a bare Debian 12, and runs the main job there. `./run packages check` calls
-# this, as root on Debian 12. It tries what is committed, and takes about half an hour on two cores.
+# this, as root on Debian 12. It tries what is committed, and takes about a quarter of an hour on two cores.
 set -euo pipefail
 
 readonly ROOMS=$PWD/build-clean-room ROOM=$PWD/build-clean-room/room
@@ -92,7 +92,7 @@ from_the_readme() {
   ./run demo 2>&1 | while read -r line; do echo "$SECONDS s: $line"; done >demo.log
   grep -m 1 -- '-- The CXX compiler' demo.log
   grep -m 1 -A 3 '\$ mien identify' demo.log
-  ./run test >test.log 2>&1 || { tail -n 60 test.log && false; }
+  ./run test >test.log 2>&1 || { grep -E "FAILED|ERROR|error" test.log; false; }
   grep -E 'passed|PASSED' test.log
 }
 

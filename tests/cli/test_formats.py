@@ -237,7 +237,7 @@ def test_huge_pictures_are_refused_by_their_headers(mien, shared, place):
     assert_all_say(errors_in(mien, "in"), "too large (20000x20000)", 6)
 
 
-def test_camera_raw_is_not_taken_for_its_thumbnail(mien, place):
+def test_camera_raw_is_not_taken_for_its_thumbnail(mien, shared, place):
     grey = {256: [8], 257: [8], 258: [8], 262: [1]}
     plain = tiff_file(grey, [bytes(64)])
     assert mien("detect", place("plain.tif", plain), "--json").lines[0]["width"] == 8
