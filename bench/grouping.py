@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -48,15 +49,16 @@ def run_generated(device: str, folder: Path) -> None:
     print_table(f"Grouping on {device}", ["Faces", "People", "Pairwise F", "Seconds", "Peak MiB"], rows)
 
 
+def index_seconds(gallery: Path, photos: Path) -> float:
+    options = ["--models", str(MODELS), "--quiet", "--device", "cpu"]
+    start = time.perf_counter()
+    subprocess.check_output([PROGRAMS / "mien", "index", gallery, photos, *options])
+    return time.perf_counter() - start
+
+
 def run_index(folder: Path) -> None:
     photos = Path(shutil.copytree(LFW, folder / "photos", copy_function=shutil.copyfile))
-
-    def seconds() -> float:
-        options = ["--models", str(MODELS), "--quiet", "--device", "cpu"]
-        start = time.perf_counter()
-        subprocess.check_output([PROGRAMS / "mien", "index", folder / "a.db", photos, *options])
-        return time.perf_counter() - start
-
+    seconds = partial(index_seconds, folder / "a.db", photos)
     times = {"First time": seconds(), "Unchanged": float(np.median([seconds() for _ in range(5)]))}
     for photo in sorted(LFW.rglob("*.jpg"))[::81]:
         shutil.copyfile(photo, photos / photo.name)
@@ -65,8 +67,31 @@ def run_index(folder: Path) -> None:
     print_table("mien index on LFW", ["Run", "Seconds", "Of the first"], rows)
 
 
+def copies_seconds(folder: Path, photo: Path, count: int) -> float:
+    """To index so many copies of a photo whose first face has a name."""
+    gallery, photos = folder / "a.db", folder / "photos"
+    photos.mkdir(parents=True)
+    shutil.copyfile(photo, photos / "named.jpg")
+    index_seconds(gallery, photos)
+    group = json.loads(subprocess.check_output([PROGRAMS / "mien", "faces", gallery, "--json"]))["faces"][0][
+        "group"
+    ]
+    subprocess.check_output([PROGRAMS / "mien", "people", gallery, "name", str(group), "Ada"])
+    for copy in range(count):
+        shutil.copyfile(photo, photos / f"{copy}.jpg")
+    return index_seconds(gallery, photos)
+
+
+def run_copies(folder: Path) -> None:
+    photo = LFW / "Roy_Moore/Roy_Moore_0001.jpg"
+    few, many = (copies_seconds(folder / str(count), photo, count) for count in (400, 4000))
+    row = [f"{few:.2f}", f"{many:.2f}", f"{many / few:.1f}"]
+    print_table("mien index on copies of a named photo", ["400, seconds", "4,000", "Ratio"], [row])
+
+
 def run(device: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         run_generated(device, Path(name))
         if device == "cpu":
             run_index(Path(name))
+            run_copies(Path(name))

@@ -19,7 +19,7 @@ void time_tracker(std::span<const Frame> frames, const TrackerOptions& tracking,
                   const EngineOptions& options) {
   engine::Tracking tracker(tracking, options);
 
-  tracker.prepare(0, frames[0].format.size);
+  tracker.prepare({frames[0].format});
   double faces = 0;
   const double start = monotonic_seconds();
   for (const Frame& frame : frames) faces += static_cast<double>(tracker.step(frame).size());
@@ -63,7 +63,7 @@ int main(int argc, char** argv) try {
   using namespace mien;
   if (argc != 4 && argc != 5 && argc != 8) fail("usage: DEVICE THREADS VIDEO [FACES | X Y WIDTH HEIGHT]");
   const EngineOptions options = {{argv[1], std::stoi(argv[2])}};
-  const std::unique_ptr<video::Source> source = engine::open_video({argv[3]});
+  const std::unique_ptr<video::Source> source = engine::open_video({argv[3]}, /*for_display=*/false);
   std::vector<Frame> frames;
   for (Frame frame; (argc != 5 || frames.empty()) && source->read(frame);) frames.push_back(frame);
   TrackerOptions tracking;

@@ -2,6 +2,7 @@
 
 #include "draw_plan.h"
 #include "fail.h"
+#include "mien/outputs.h"
 #include "report.h"
 #include "text.h"
 #include "videos.h"
@@ -11,28 +12,64 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void tell_of_clear_faces(const std::string& file, const Photo& photo, Console& console) {
+  for (const Face& face : photo.left_clear) {
+    const std::string who = face.identity
+                                ? fmt::format("{} ({:.2f})", face.identity->name, face.identity->similarity)
+                                : "a stranger";
+    console.notice(fmt::format("{}: {} is left clear at {:.0f},{:.0f}", file, who, face.box.x, face.box.y));
+  }
+}
+
 Status blur_photos(const Options& options, const BlurOptions& blur, bool to_folder, Console& console) {
-  const Inputs inputs(std::span(options.operands).first(1));
+  Inputs inputs(std::span(options.operands).first(1));
+  for (const fs::path& folder : inputs.folders()) {
+    for (std::string& video : find_videos(folder))
+      inputs.add_problem(std::move(video),
+                         "this is a video, and was passed over. Give it to `mien blur` by itself");
+  }
   const fs::path output = options.operands[1];
   std::vector<fs::path> outputs(inputs.pictures().size(), output);
-  if (to_folder && !outputs.empty()) std::ranges::copy(plan_drawing(inputs, output), outputs.begin());
+  if (to_folder && !outputs.empty())
+    std::ranges::copy(plan_drawing(inputs, output, options.engine), outputs.begin());
+  if (!to_folder && options.operands[0] == kStandardInput)
+    check_outputs(std::array{Output{output}}, std::array{fs::path("/dev/stdin")}, options.engine);
   std::error_code ignored;
   for (const fs::path& copy : outputs) {
     if (to_folder) fs::create_directories(copy.parent_path(), ignored);
   }
-  Report report(inputs, {}, options, console);
-  blur_pictures(inputs.pictures(), outputs, report.sink(), blur, options.engine);
+  Report report(inputs, {.left_clear = !blur.gallery.empty()}, options, console);
+  const auto add = [&](Photo photo) {
+    if (photo.error.empty() && options.format != Format::kJson)
+      tell_of_clear_faces(inputs.pictures()[photo.index].name(), photo, console);
+    report.add({std::move(photo)});
+  };
+  blur_pictures(inputs.pictures(), outputs, add, blur, options.engine);
   return report.finish();
 }
 
-void print_doubts(const BlurSummary& summary, Format format, Console& console) {
+/// The columns of names are there only if a face can be left clear.
+void print_moments(const BlurSummary& summary, bool with_names, Format format, Console& console) {
   constexpr const char* kKinds[] = {"unseen", "faint", "uncertain"};
   Listing listing = {{{"doubt"}, {"track"}}};
   add_moment_columns(listing.columns);
-  for (const Doubt& doubt : summary.doubts) {
-    listing.rows.push_back({Value::text(kKinds[static_cast<int>(doubt.kind)]), Value::integer(doubt.track)});
-    add_moment(listing.rows.back(), doubt.moment);
-  }
+  if (with_names)
+    listing.columns.insert(listing.columns.end(), {{"name"}, {"person", false}, {"similarity"}});
+  const auto add = [&](const char* kind, int track, const Moment& moment,
+                       const std::optional<Match>& identity) {
+    std::vector row = {Value::text(kind), Value::integer(track)};
+    add_moment(row, moment);
+    if (identity) {
+      row.insert(row.end(),
+                 {Value::text(identity->name), Value::integer(identity->person),
+                  Value::rounded(identity->similarity, format == Format::kTable ? 3 : kSimilarityDecimals)});
+    }
+    row.resize(listing.columns.size());
+    listing.rows.push_back(std::move(row));
+  };
+  for (const Doubt& doubt : summary.doubts)
+    add(kKinds[static_cast<int>(doubt.kind)], doubt.track, doubt.moment, {});
+  for (const Appearance& clear : summary.left_clear) add("clear", clear.track, clear.moment, clear.identity);
   if (format != Format::kTable || !listing.rows.empty()) print_listing(listing, format, console);
 }
 
@@ -43,6 +80,7 @@ Status blur(const Options& options, Console& console) {
   const fs::path output = options.operands[1];
   BlurOptions blur = options.blur;
   blur.only = options.tracking.only;
+  blur.threshold = options.threshold;
   blur.gallery = options.tracking.gallery;
   if (!blur.gallery.empty() && blur.only.empty() && blur.except.empty())
     fail("--gallery needs --except NAME or --only NAME");
@@ -59,10 +97,11 @@ Status blur(const Options& options, Console& console) {
   Vigil vigil(console);
   blur.progress = vigil.progress(/*throws=*/true);
   const BlurSummary summary = blur_video(video_of(input), output, blur, options.engine);
-  print_doubts(summary, options.format, console);
+  print_moments(summary, !blur.gallery.empty(), options.format, console);
   console.notice(fmt::format(
-      "{}: {} covered in {}; {} to check", output.string(), counted(summary.tracks, "track", "tracks"),
-      counted(summary.frames, "frame", "frames"), counted(summary.doubts.size(), "moment", "moments")));
+      "{}: {} covered in {}; {} to check{}", output.string(), counted(summary.tracks, "track", "tracks"),
+      counted(summary.frames, "frame", "frames"), counted(summary.doubts.size(), "moment", "moments"),
+      blur.gallery.empty() ? "" : fmt::format(", and {} with a face left clear", summary.left_clear.size())));
   return Status::kAllDone;
 }
 

@@ -121,8 +121,9 @@ class Declarations {
           [&](Text text) { options.like = text; });
     value(kFacesOptions, "--html", "FILE", "Write a contact sheet", [&](Text text) { options.html = text; });
     if (lists) parser_.add_flag("--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
-    value(kThresholdOption, "--threshold", "T|none",
-          "The similarity that a match needs; none takes the nearest",
+    value(kThresholdOption, "--threshold", (sets_ & kBlurOptions) != 0 ? "T" : "T|none",
+          (sets_ & kBlurOptions) != 0 ? "The similarity that a face needs to count as the named person"
+                                      : "The similarity that a match needs; none takes the nearest",
           [&](Text text) { options.threshold = to_threshold(text); });
     value(kTopOption, "--top", "K", lists ? "Only the K most alike faces" : "Also list the K nearest people",
           [&](Text text) { options.top = to_count(text, 1); });
@@ -133,6 +134,12 @@ class Declarations {
         : (sets_ & kTrackOptions) != 0  ? std::pair("FILE", "Write a labelled copy of the video")
                                         : std::pair("DIR", "The folder for the results");
     value(kOutputOption, "--output", placeholder, help, [&](Text text) { options.output = text; });
+    if ((sets_ & (kDrawOption | kGalleryOptions | kTrainingOptions)) != 0)
+      parser_.add_flag("--force", options.engine.force,
+                       "Replace an output even if it has a camera's metadata");
+    if ((sets_ & kIndexOptions) != 0)
+      parser_.add_flag("--prune", options.indexing.prune,
+                       "Also drop the photos of missing folders and drives");
     if ((sets_ & kDownloadOption) != 0) {
       parser_.add_flag("--download", options.download, "Download the models that are missing or damaged");
     }
@@ -202,7 +209,7 @@ class Declarations {
     value(kBlurOptions, "--style", "NAME", "blur (the default), pixelate or fill",
           [&](Text text) { options.blur.style = to_style(text); });
     value(kTrackOptions, "--mot", "FILE", "Write the tracks as MOTChallenge text",
-          [&](Text text) { options.mot = text; });
+          [&](Text text) { options.playback.mot = text; });
     value(kTrackOptions, "--start-box", "X,Y,W,H", "Follow this box from the first frame, as track 1",
           [&](Text text) { tracking.start_box = to_box(text); });
     value(kTrackOptions, "--start-frame", "N", "Begin at this frame, counted from 0",

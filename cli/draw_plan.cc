@@ -1,13 +1,11 @@
 #include "draw_plan.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <fstream>
-#include <optional>
 #include <set>
 
 #include "fail.h"
+#include "mien/outputs.h"
 #include "paths.h"
 #include "text.h"
 
@@ -15,15 +13,6 @@ namespace mien::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The same for every name that a file has.
-using FileIdentity = std::pair<dev_t, ino_t>;
-
-std::optional<FileIdentity> identity_of(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  return FileIdentity(status.st_dev, status.st_ino);
-}
 
 bool is_file(const Picture& picture) {
   std::error_code ignored;
@@ -70,15 +59,13 @@ std::vector<std::string> distinct_paths(const Inputs& inputs, const fs::path& fo
   return paths;
 }
 
-void check_inputs_survive(const Inputs& inputs, std::span<const std::string> paths) {
-  std::set<std::optional<FileIdentity>> originals;
-  for (const Picture& picture : inputs.pictures()) originals.insert(identity_of(picture.name()));
-  originals.erase(std::nullopt);
-  for (const std::string& path : paths) {
-    if (originals.contains(identity_of(path))) {
-      fail("{}: a copy would overwrite this input. Choose another folder.", path);
-    }
-  }
+void check_copies(const Inputs& inputs, std::span<const std::string> paths, const EngineOptions& options) {
+  std::vector<Output> copies;
+  for (const std::string& path : paths) copies.push_back({.path = path, .in_folder = true});
+  std::vector<fs::path> originals;
+  for (const Picture& picture : inputs.pictures())
+    originals.emplace_back(picture.name() == kStandardInput ? "/dev/stdin" : picture.name());
+  check_outputs(copies, originals, options);
 }
 
 /// Keeps later searches out of a folder that lies inside an input. It must not hide any originals.
@@ -99,9 +86,10 @@ void mark_as_drawn(const Inputs& inputs, const fs::path& folder) {
 
 }  // namespace
 
-std::vector<std::string> plan_drawing(const Inputs& inputs, const fs::path& folder) {
+std::vector<std::string> plan_drawing(const Inputs& inputs, const fs::path& folder,
+                                      const EngineOptions& options) {
   std::vector<std::string> paths = distinct_paths(inputs, folder);
-  check_inputs_survive(inputs, paths);
+  check_copies(inputs, paths, options);
   const fs::path real = real_path(folder);
   if (std::ranges::any_of(inputs.folders(),
                           [&](const fs::path& input) { return is_within(real, real_path(input)); })) {

@@ -20,7 +20,7 @@ std::size_t count_threads(int wanted) {
 Drawer::Drawer(const Inputs& inputs, const Options& options, Console& console)
     : inputs_(inputs),
       console_(console),
-      paths_(plan_drawing(inputs, options.draw)),
+      paths_(plan_drawing(inputs, options.draw, options.engine)),
       threads_(count_threads(options.engine.compute.threads)) {}
 
 void Drawer::draw(std::size_t index, std::vector<Face> faces) {
@@ -29,7 +29,7 @@ void Drawer::draw(std::size_t index, std::vector<Face> faces) {
   running_.push_back(std::async(policy, [this, index, faces = std::move(faces)] {
     const std::filesystem::path path = paths_[index];
     make_folder(path.parent_path());
-    draw_faces(inputs_.pictures()[index], faces, path);
+    draw_faces(inputs_.pictures()[index], faces, path, /*force=*/true);  // The plan has checked it.
   }));
 }
 

@@ -43,7 +43,8 @@ Status index(const Options& options, Console& console) {
     photo.error.empty() ? writer->write(file, {std::move(photo)}) : writer->write_error(file, photo.error);
   };
   const bool counts = options.format == Format::kTable;
-  const IndexSummary summary = collection.index(inputs, reporting_to(console), counts ? nullptr : print);
+  const IndexSummary summary =
+      collection.index(inputs, reporting_to(console), counts ? nullptr : print, {}, options.indexing);
   counts ? print_counts(summary, console) : writer->finish();
   if (summary.added + summary.changed > 0 && !options.quiet) tell_of_people(collection, path, console);
   return status_of(summary.added + summary.changed + summary.moved + summary.unchanged, summary.failed);

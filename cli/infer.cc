@@ -1,9 +1,10 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands.h"
 #include "fail.h"
 #include "listing.h"
 #include "mien/network.h"
+#include "mien/outputs.h"
 #include "npy.h"
 #include "paths.h"
 
@@ -29,12 +30,10 @@ Status infer(const Options& options, Console& console) {
   const Tensor input = read_npy(input_path);
   const std::vector<Tensor> outputs = network.run(input.values, input.shape);
 
-  for (const Tensor& output : outputs) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(options.output / file_name_of(output), input_path, ignored)) {
-      fail("{}: an output would overwrite this input. Give --output another folder.", input_path);
-    }
-  }
+  std::vector<Output> files;
+  for (const Tensor& output : outputs)
+    files.push_back({options.output / file_name_of(output), Output::Kind::kData, /*in_folder=*/true});
+  check_outputs(files, std::vector<std::filesystem::path>(options.operands.begin(), options.operands.end()));
   make_folder(options.output);
   Listing listing{.columns = {{"name"}, {"shape"}, {"file"}}};
   for (const Tensor& output : outputs) {

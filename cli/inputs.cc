@@ -48,6 +48,12 @@ bool Inputs::add(const std::string& argument) {
     add_problem(argument, "the file name is empty");
     return false;
   }
+  if (const std::size_t scheme = argument.find("://"); scheme != std::string::npos && !fs::exists(status)) {
+    // The rest may hold a password.
+    add_problem(argument.substr(0, scheme) + "://...",
+                "this is an address, not a file. Only `mien track` reads streams");
+    return false;
+  }
   if (!fs::is_directory(status)) {
     pictures_.push_back(Picture::from_file(argument));
     return false;

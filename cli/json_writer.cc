@@ -35,8 +35,13 @@ class JsonWriter : public Writer {
 
   void write(std::string_view file, const Result& result) override {
     const Photo& photo = result.photo;
-    const std::string faces =
-        array_of(photo.faces, [&](const Face& face) { return face_object(face, result); });
+    std::string faces =
+        array_of(photo.faces, [&](const Face& face) { return face_object(face, keys_, result); });
+    if (keys_.left_clear) {
+      faces += R"(, "left_clear": )" + array_of(photo.left_clear, [&](const Face& face) {
+                 return face_object(face, {.identity = true}, result);
+               });
+    }
     print_line(fmt::format(R"({{"file": {}, "width": {}, "height": {}, "faces": {}}})", json_string(file),
                            photo.width, photo.height, faces));
   }
@@ -48,21 +53,21 @@ class JsonWriter : public Writer {
  private:
   void print_line(std::string line) { console_.print(line += '\n'); }
 
-  std::string face_object(const Face& face, const Result& result) const {
+  static std::string face_object(const Face& face, const Keys& keys, const Result& result) {
     const std::array box = {face.box.x, face.box.y, face.box.width, face.box.height};
     std::string text =
         fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, json_pixels),
                     Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
     if (face.pose) text += R"(, "pose": )" + pose_object(*face.pose);
-    if (keys_.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
-    if (keys_.identity || keys_.enrollment || keys_.stored) {
+    if (keys.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
+    if (keys.identity || keys.enrollment || keys.stored) {
       text += face.identity ? ", " + person_keys(*face.identity) : R"(, "name": null, "person": null)";
     }
-    if (keys_.identity || keys_.likeness)
+    if (keys.identity || keys.likeness)
       text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
-    if (keys_.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
-    if (keys_.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
-    if (keys_.stored)
+    if (keys.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
+    if (keys.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
+    if (keys.stored)
       text += fmt::format(R"(, "id": {}, "group": {})", face.id, Value::handle(face.group).json());
     text += json_attributes(face.attributes);
     return text += '}';

@@ -74,7 +74,7 @@ constexpr std::array kPages = {
          .operands = "GALLERY DIR...",
          .min_operands = 2,
          .max_operands = Page::kAnyNumber,
-         .options = kEmbedding,
+         .options = kEmbedding | kIndexOptions,
          .summary = "Store every face of a photo collection, and group them by person",
          .details =
              "Run it again after any change, or if it was interrupted: it does only what is left to do.\n"
@@ -140,11 +140,12 @@ constexpr std::array kPages = {
          .operands = "INPUT OUTPUT",
          .min_operands = 2,
          .max_operands = 2,
-         .options = kEmbedding | kGalleryOptions | kBlurOptions,
+         .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
          .summary = "Cover the faces in a video or in photos",
          .details = "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
                     "and otherwise\n"
-                    "frames. For a video, the moments that a person should check are listed.",
+                    "frames. For a video, the moments that a person should check are listed.\n"
+                    "Every face that --except or --only leaves clear is listed too.",
          .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
                      "  mien blur photos/ shared/ --style pixelate"},
     Page{.name = "train",

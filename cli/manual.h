@@ -29,6 +29,7 @@ enum OptionSet : unsigned {
   kTrackOptions = 1U << 14,
   kBlurOptions = 1U << 15,
   kFacesOptions = 1U << 16,
+  kIndexOptions = 1U << 17,
 };
 
 /// How one command is called and explained.

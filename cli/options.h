@@ -7,6 +7,7 @@
 
 #include "mien/attributes.h"
 #include "mien/blur.h"
+#include "mien/collection.h"
 #include "mien/options.h"
 #include "mien/training.h"
 
@@ -37,9 +38,9 @@ struct Options {
   std::vector<std::string> attribute_flags;  ///< Those given that only `train attribute` takes.
   TrackerOptions tracking;                   ///< track; blur takes its gallery and `only`.
   PlaybackOptions playback;                  ///< track.
-  std::filesystem::path mot;                 ///< track.
   bool summary = false;                      ///< track: who appears when, in any format.
   BlurOptions blur;
+  IndexOptions indexing;
   bool download = false;  ///< models: fetch what is missing.
 };
 

@@ -1,7 +1,4 @@
-#include <unistd.h>
-
-#include <algorithm>
-#include <fstream>
+#include <utility>
 
 #include "fail.h"
 #include "text.h"
@@ -62,59 +59,6 @@ std::string csv_rows(const TrackedFrame& frame, const Options& options, const Co
   return text;
 }
 
-/// MOTChallenge text, which appears under its name only when it is whole.
-class MotFile {
- public:
-  explicit MotFile(const fs::path& path)
-      : path_(path), partial_(path.parent_path() / fmt::format(".mien-{}.mot.part", getpid())) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored)) fail("{}: this is a folder, not a file", path.string());
-    if (fs::is_other(path, ignored)) partial_.clear();  // A pipe or a device is written as it is.
-    file_.open(partial_.empty() ? path_ : partial_);
-    check();
-  }
-  ~MotFile() { unlink(partial_.c_str()); }
-  MotFile(const MotFile&) = delete;
-  MotFile& operator=(const MotFile&) = delete;
-
-  /// Frames and pixels count from 1 there.
-  void write(const TrackedFrame& frame) {
-    for (const TrackedFace& face : frame.faces) {
-      file_ << fmt::format("{},{},{:.2f},{:.2f},{:.2f},{:.2f},{:.4f},-1,-1,-1\n", frame.index + 1, face.track,
-                           face.box.x + 1, face.box.y + 1, face.box.width, face.box.height, face.score);
-    }
-    check();
-  }
-
-  void finish() {
-    file_.close();
-    if (file_ && !partial_.empty() && std::rename(partial_.c_str(), path_.c_str()) != 0)
-      file_.setstate(std::ios::failbit);
-    check();
-  }
-
- private:
-  void check() const {
-    if (!file_) fail("{}: the file cannot be written ({})", path_.string(), last_cause());
-  }
-
-  fs::path path_;
-  fs::path partial_;
-  std::ofstream file_;
-};
-
-void check_mot_path(const Options& options, const Video& video) {
-  std::error_code ignored;
-  const auto is_same = [&](const fs::path& other) { return fs::equivalent(options.mot, other, ignored); };
-  const bool is_input = is_same(video.name == "-" ? "/dev/stdin" : video.name) ||
-                        is_same(options.tracking.gallery) ||
-                        std::ranges::any_of(video.frames, is_same, &Picture::name);
-  if (is_input) fail("{} is an input, and would be replaced", options.mot.string());
-  if (fs::absolute(options.mot).lexically_normal() ==
-      fs::absolute(options.output, ignored).lexically_normal())
-    fail("{} is named for two results", options.mot.string());
-}
-
 void print_summary(const TrackingSummary& summary, Format format, Console& console) {
   Listing listing = {{{"track"}, {"name"}, {"person", false}}};
   add_moment_columns(listing.columns);
@@ -131,11 +75,6 @@ void print_summary(const TrackingSummary& summary, Format format, Console& conso
 Status track(const Options& options, Console& console) {
   Vigil vigil(console);
   const Video video = video_of(options.operands[0]);
-  std::optional<MotFile> mot;
-  if (!options.mot.empty()) {
-    check_mot_path(options, video);
-    mot.emplace(options.mot);
-  }
   std::error_code ignored;
   const bool is_endless = video.frames.empty() && !fs::is_regular_file(video.name, ignored);
   PlaybackOptions playback = options.playback;
@@ -149,16 +88,23 @@ Status track(const Options& options, Console& console) {
       console.print(csv_header(options));
     if (by_frame)
       console.print(options.format == Format::kJson ? json_line(frame) : csv_rows(frame, options, console));
-    if (mot) mot->write(frame);
     return !(is_endless && Vigil::is_asked_to_stop());
   };
-  const TrackingSummary summary = track_video(video, report, options.tracking, playback, options.engine);
-  console.progress(1, 1);
-  if (mot) mot->finish();
-  if (!by_frame) print_summary(summary, options.format, console);
-  console.notice(fmt::format(
-      "{}, {} with detection{}", counted(summary.frames, "frame", "frames"), summary.detections,
-      summary.dropped > 0 ? fmt::format("; {} more were dropped to keep up", summary.dropped) : ""));
+  const auto conclude = [&](const TrackingSummary& summary) {
+    console.progress(1, 1);
+    if (!by_frame) print_summary(summary, options.format, console);
+    console.notice(fmt::format(
+        "{}, {} with detection{}", counted(summary.frames, "frame", "frames"), summary.detections,
+        summary.dropped > 0 ? fmt::format("; {} more were dropped to keep up", summary.dropped) : ""));
+  };
+  TrackerOptions tracking = options.tracking;
+  tracking.threshold = options.threshold;
+  try {
+    conclude(track_video(video, report, tracking, playback, options.engine));
+  } catch (const StreamLost& loss) {
+    conclude(loss.summary());
+    throw;
+  }
   return Status::kAllDone;
 }
 

@@ -23,6 +23,7 @@ struct Keys {
   bool stored = false;      ///< name, person, id and group.
   bool likeness = false;    ///< With `stored`: similarity.
   bool contacts = false;    ///< Columns for uid and email. JSON has them for anyone who has either.
+  bool left_clear = false;  ///< In JSON: the photo's faces that were not covered, with their names.
   std::vector<std::string> attributes;  ///< Their names. The report fills them in.
 };
 

@@ -17,8 +17,9 @@ if(MIEN_CUDA)
 
   if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      # Machine code for Turing, Ampere (which Ada runs) and Hopper. Later GPUs compile Hopper's PTX on first use.
-      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+      # Machine code for Turing, Ampere (which Ada runs), Jetson Orin (which cannot run Ampere's) and Hopper.
+      # Later GPUs compile Hopper's PTX on first use.
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 87-real 90)
     endif()
     set(CMAKE_CUDA_STANDARD 20)
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

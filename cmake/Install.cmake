@@ -27,7 +27,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "curl, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "curl, ca-certificates, liblcms2-2")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "ffmpeg, libheif1, libtiff6, libgif7, libfontconfig1, libfreetype6, fonts-dejavu-core, libopenblas0-pthread, opencv-data")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libegl1, fonts-noto-cjk")

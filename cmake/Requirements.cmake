@@ -11,12 +11,14 @@ set(requirements
     libheif-dev libheif/heif.h
     libhwy-dev hwy/highway.h
     libjpeg-dev jpeglib.h
+    liblcms2-dev lcms2.h
     libpng-dev png.h
     libprotozero-dev protozero/pbf_reader.hpp
     libpugixml-dev pugixml.hpp
     libsqlite3-dev sqlite3.h
     libtbb-dev tbb/task_arena.h
     libtiff-dev tiffio.h
+    libutf8proc-dev utf8proc.h
     libwebp-dev webp/demux.h
     nettle-dev nettle/sha2.h
     nlohmann-json3-dev nlohmann/json.hpp

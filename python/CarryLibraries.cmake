@@ -4,7 +4,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 # The others that are loaded on use stay the system's. They bring codecs under the GPL, or read its configuration.
-set(loaded_on_use libgif.so.7 libopenblas.so.0)
+set(loaded_on_use libgif.so.7 liblcms2.so.2 libopenblas.so.0)
 set(on_every_system "^(ld-linux|lib(c|m|mvec|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so|(lib)?mien)")
 set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/mien")
 

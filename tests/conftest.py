@@ -90,6 +90,26 @@ def mien(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def cases(shared):
+    """The folder of small inputs that face tools get wrong. Tests must not write there."""
+    return shared / "cases"
+
+
+@pytest.fixture
+def case(cases, tmp_path):
+    """Copies one of them into the test's folder."""
+
+    def case(name):
+        for file in (cases / name).rglob("*"):
+            if file.is_file():
+                copy = tmp_path / file.relative_to(cases / name)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+
+    return case
+
+
+@pytest.fixture(scope="session")
 def lfw(shared):
     return shared / "data/lfw/images"
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct BlurOptions {
   std::vector<std::string> except;
   std::filesystem::path gallery;
   VideoProgress progress;  ///< A video's frames count twice.
+  /// With `except`: the similarity that a face needs to stay clear, by default far more than a name needs.
+  /// With `only`: the similarity from which a face is covered.
+  std::optional<float> threshold;
 };
 
 /// A moment that a person should check.
@@ -38,6 +42,9 @@ struct BlurSummary {
   std::int64_t frames = 0;
   int tracks = 0;  ///< That were covered.
   std::vector<Doubt> doubts;
+  /// Every stretch in which `only` or `except` left a face clear. An identity has the stretch's least
+  /// similarity.
+  std::vector<Appearance> left_clear;
 };
 
 /// Writes a copy with the faces covered, the same times and sound, and no tags. It reads the video twice, so
@@ -46,8 +53,9 @@ struct BlurSummary {
 MIEN_API BlurSummary blur_video(const Video& video, const std::filesystem::path& output,
                                 const BlurOptions& blur = {}, const EngineOptions& options = {});
 
-/// Writes an upright copy of each picture without its metadata, to an output that ends in .jpg, .jpeg or
-/// .png. `sink` gets the faces that were covered, or why a picture failed.
+/// Writes an upright copy of each picture in sRGB and without its metadata, to an output that ends in .jpg,
+/// .jpeg or .png. Faces are sought in every rotation. `sink` gets those that were covered and those that were
+/// left clear, or why a picture failed.
 MIEN_API void blur_pictures(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs,
                             const PhotoSink& sink, const BlurOptions& blur = {},
                             const EngineOptions& options = {});

@@ -28,6 +28,11 @@ struct Reporting {
   std::function<void(const std::string& file, const std::string& cause)> failure;
 };
 
+struct IndexOptions {
+  /// Also erases the photos of inputs that are missing or empty, and of missing drives below the inputs.
+  bool prune = false;
+};
+
 /// Counts of photos.
 struct IndexSummary {
   std::size_t added = 0;
@@ -89,8 +94,8 @@ using Delegate = std::function<void(const Errand&, const ReportSink&)>;
 /// A gallery file as a collection of photos, with every face in a group. Models are loaded only by calls that
 /// need them. Threads may share one, and processes the file.
 ///
-/// `who` is a person's name, or the number of a person or a group. A leading # marks a number that is also
-/// someone's name.
+/// `who` is a person's name, in any case unless one is spelt exactly so, or the number of a person or a
+/// group. A leading # marks a number that is also someone's name.
 class MIEN_API Collection {
  public:
   /// Throws if there is no such file.
@@ -101,7 +106,8 @@ class MIEN_API Collection {
   /// then receives each of their photos or its error, in input order. With no inputs, it only applies what
   /// was enrolled or detached since. With a `delegate`, that reads the new and changed photos.
   IndexSummary index(std::span<const std::filesystem::path> inputs, const Reporting& reporting = {},
-                     const StoredPhotoSink& sink = {}, const Delegate& delegate = {});
+                     const StoredPhotoSink& sink = {}, const Delegate& delegate = {},
+                     const IndexOptions& indexing = {});
 
   /// People by name, and then the groups with no name, the largest first.
   std::vector<Someone> people() const;

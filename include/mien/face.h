@@ -71,8 +71,9 @@ struct Photo {
   std::size_t index = 0;  ///< The picture's position in the batch.
   int width = 0;
   int height = 0;
-  std::vector<Face> faces;  ///< Highest score first.
-  std::string error;        ///< Why the picture could not be read, without its name; empty on success.
+  std::vector<Face> faces;       ///< Highest score first.
+  std::string error;             ///< Why the picture could not be read, without its name; empty on success.
+  std::vector<Face> left_clear;  ///< From `blur_pictures`: the faces that are not covered.
 };
 
 /// Receives a batch's results one at a time and in input order, possibly on a worker thread.

@@ -48,6 +48,7 @@ struct EngineOptions {
   /// the gallery's own, or else those of the network's family.
   std::string detector_input;
   std::string embedder_input;
+  bool force = false;  ///< Lets an output replace a photo or video that has a camera's metadata.
 };
 
 }  // namespace mien

@@ -29,10 +29,14 @@ struct Pixels {
   std::optional<int> gpu;
 };
 
+/// Throws if a picture of this size is past the limits. It lets a caller refuse one before copying it.
+MIEN_API void check_picture_size(std::int64_t width, std::int64_t height);
+
 /// A picture to work on. It is cheap to copy, and is read and decoded only when it is used.
 class MIEN_API Picture {
  public:
-  /// A JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM file, recognised by its content.
+  /// A JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM file, recognised by its content. An
+  /// orientation in its XMP sidecar outranks its own.
   static Picture from_file(const std::filesystem::path& path);
   /// The content of such a file.
   static Picture from_bytes(std::vector<std::uint8_t> bytes, std::string name = "bytes");
@@ -65,13 +69,16 @@ inline constexpr std::string_view kDrawnMarker = ".mien-drawn";
 /// folder is entered twice. A folder that holds none gives one error.
 MIEN_API std::vector<FoundFile> find_pictures(const std::filesystem::path& folder);
 
+/// The files that the same search passes over as videos, by their extensions.
+MIEN_API std::vector<std::string> find_videos(const std::filesystem::path& folder);
+
 /// Whether a file is meant to be a picture, by its extension or else its first bytes.
 MIEN_API bool is_picture(const std::filesystem::path& path);
 
 /// Writes a copy of `picture` with each face's box, landmarks and name.
-/// The format is PNG when `output` ends in .png, and JPEG otherwise. Throws if that is the picture's own
-/// file.
+/// The format is PNG when `output` ends in .png, and JPEG otherwise. Throws if `check_outputs` refuses it;
+/// `force` is as in EngineOptions.
 MIEN_API void draw_faces(const Picture& picture, std::span<const Face> faces,
-                         const std::filesystem::path& output);
+                         const std::filesystem::path& output, bool force = false);
 
 }  // namespace mien

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "mien/error.h"
 #include "mien/export.h"
 #include "mien/face.h"
 #include "mien/options.h"
@@ -72,6 +73,7 @@ struct PlaybackOptions {
   bool window = false;           ///< Whether to show that in ffplay. Closing it stops the work.
   bool live = false;             ///< Drops frames rather than fall behind. Cameras and streams always do.
   VideoProgress progress;
+  std::filesystem::path mot;  ///< For the tracks as MOTChallenge text; empty for none.
 };
 
 /// A stretch of frames.
@@ -96,8 +98,20 @@ struct TrackingSummary {
   std::vector<Appearance> appearances;
 };
 
-/// `sink` gets each frame's faces, and returns false to stop there. Throws if the video is cut off or the
-/// output cannot be written, and then leaves no output.
+/// A camera or stream has dropped or stalled. The outputs are kept, with the frames up to then.
+class MIEN_API StreamLost : public Error {
+ public:
+  StreamLost(const std::string& message, TrackingSummary summary)
+      : Error(message), summary_(std::make_shared<TrackingSummary>(std::move(summary))) {}
+
+  const TrackingSummary& summary() const { return *summary_; }
+
+ private:
+  std::shared_ptr<const TrackingSummary> summary_;
+};
+
+/// `sink` gets each frame's faces, and returns false to stop there. Throws if a file is cut off or an output
+/// cannot be written, and then leaves no output. Throws StreamLost too.
 MIEN_API TrackingSummary track_video(const Video& video, const std::function<bool(const TrackedFrame&)>& sink,
                                      const TrackerOptions& tracking = {},
                                      const PlaybackOptions& playback = {}, const EngineOptions& options = {});

@@ -59,13 +59,15 @@ Delegate delegate_to(Relay& relay, nb::handle reader, nb::object& reports) {
   };
 }
 
-nb::object index(Collection& collection, nb::handle inputs, nb::handle progress, nb::handle reader) {
+nb::object index(Collection& collection, nb::handle inputs, nb::handle progress, nb::handle reader,
+                 bool prune) {
   const auto paths = value_of<std::vector<path>>("inputs", inputs);
   Reporter reporter;
   nb::object reports;
   const Delegate delegate = delegate_to(reporter.relay(), reader, reports);
-  const IndexSummary counts = reporter.run(
-      progress, [&](const Reporting& reporting) { return collection.index(paths, reporting, {}, delegate); });
+  const IndexSummary counts = reporter.run(progress, [&](const Reporting& reporting) {
+    return collection.index(paths, reporting, {}, delegate, {prune});
+  });
   return make("IndexSummary", counts.added, counts.changed, counts.moved, counts.unchanged, counts.removed,
               reporter.failures());
 }
@@ -125,7 +127,7 @@ void bind_collection(nb::module_& module) {
   const auto any = nb::arg().none();
   nb::class_<Collection>(module, "Collection")
       .def_static("open", open_file<Collection>, any, nb::arg(), nb::arg())
-      .def("index", index, any, any, any)
+      .def("index", index, any, any, any, nb::arg("prune") = false)
       .def("people", plain<>(&Collection::people))
       .def("faces", stored_faces)
       .def("write_html",

@@ -14,7 +14,7 @@ nb::list find_faces(const Engine& engine, const nb::list& held) {
 
 nb::object compare(const Engine& engine, const HeldPicture& a, const HeldPicture& b, nb::handle threshold) {
   const auto least = value_of<std::optional<float>>("threshold", threshold);
-  const Comparison result = without_gil([&] { return engine.compare(a.picture, b.picture, least); });
+  const Comparison result = interruptibly([&] { return engine.compare(a.picture, b.picture, least); });
   return make("Comparison", result.similarity, result.same);
 }
 
@@ -45,12 +45,6 @@ nb::list identify(const Gallery& gallery, const nb::list& held, nb::handle thres
 nb::list photos_of(std::span<const Picture> pictures, const BatchCall& call) {
   nb::list photos;
   const auto keep = [&](const Photo& photo) { photos.append(photo_of(pictures[photo.index].name(), photo)); };
-  if (pictures.size() == 1) {
-    Photo only;
-    release_gil_for([&] { call([&](Photo photo) { only = std::move(photo); }); });
-    keep(only);
-    return photos;
-  }
   Relay relay;
   relay.run([&] { call([&](Photo photo) { relay.post([&, photo = std::move(photo)] { keep(photo); }); }); });
   return photos;

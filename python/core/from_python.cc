@@ -145,6 +145,7 @@ EngineOptions Keywords::rest_for_engine() {
   take("scale_step", options.scale_step);
   take("min_neighbors", options.min_neighbors);
   take("attributes", options.attributes);
+  take("force", options.force);
   take("detector_input", options.detector_input);
   take("embedder_input", options.embedder_input);
   options.compute = rest_for_device();

@@ -51,6 +51,20 @@ HeldPicture from_array(const Array& array, nb::handle name) {
   return {Picture::from_pixels(pixels_of(array), value_of<std::string>("name", name)), array};
 }
 
+/// None, unless the size is past the limits. Then it is a picture without pixels, whose use gives that error.
+nb::object if_oversized(std::int64_t width, std::int64_t height, nb::handle name) {
+  try {
+    check_picture_size(std::max<std::int64_t>(width, 1), std::max<std::int64_t>(height, 1));
+    return nb::none();
+  } catch (const Error&) {
+    const auto side = [](std::int64_t length) {
+      return static_cast<int>(std::min<std::int64_t>(length, INT_MAX));
+    };
+    return nb::cast(HeldPicture{
+        Picture::from_pixels({nullptr, side(width), side(height)}, value_of<std::string>("name", name))});
+  }
+}
+
 HeldPicture from_bytes(const nb::bytes& content, nb::handle name) {
   const auto* first = static_cast<const std::uint8_t*>(content.data());
   return {Picture::from_bytes({first, first + content.size()}, value_of<std::string>("name", name))};
@@ -90,6 +104,7 @@ void bind_pictures(nb::module_& module) {
           [](nb::handle file) { return HeldPicture{Picture::from_file(value_of<path>("path", file))}; })
       .def_static("from_bytes", from_bytes)
       .def_static("from_array", from_array)
+      .def_static("if_oversized", if_oversized)
       .def_prop_ro("name", [](const HeldPicture& held) { return to_python(held.picture.name()); });
   module.def("read_address_book", address_book, nb::arg().none());
   module.def("find_pictures", [](const nb::object& folder) {
@@ -100,11 +115,16 @@ void bind_pictures(nb::module_& module) {
       file.error.empty() ? pictures.append(to_python(file.path)) : failures.append(to_python(file));
     return nb::make_tuple(pictures, failures);
   });
-  module.def("draw_faces", [](const HeldPicture& held, const nb::object& faces, const nb::object& output) {
-    const auto drawn = value_of<std::vector<Face>>("faces", faces);
-    const auto file = value_of<path>("output", output);
-    release_gil_for([&] { draw_faces(held.picture, drawn, file); });
+  module.def("find_videos", [](const nb::object& folder) {
+    const auto root = value_of<path>("folder", folder);
+    return to_python(without_gil([&] { return find_videos(root); }));
   });
+  module.def("draw_faces",
+             [](const HeldPicture& held, const nb::object& faces, const nb::object& output, bool force) {
+               const auto drawn = value_of<std::vector<Face>>("faces", faces);
+               const auto file = value_of<path>("output", output);
+               Relay().run([&] { draw_faces(held.picture, drawn, file, force); });
+             });
 }
 
 }  // namespace mien::python

@@ -5,6 +5,8 @@
 #include <thread>
 #include <utility>
 
+#include "mien/stop.h"
+
 namespace mien::python {
 namespace {
 
@@ -33,7 +35,9 @@ void Relay::run(const Task& work) {
   constexpr std::chrono::milliseconds kPatience{20};
   std::exception_ptr own_failure;
   std::exception_ptr work_failure;
+  std::stop_source stop;
   std::thread helper([&] {
+    const StopScope scope(stop.get_token());
     work_failure = failure_of(work);
     const std::lock_guard lock(mutex_);
     done_ = true;
@@ -56,6 +60,7 @@ void Relay::run(const Task& work) {
     }
     const std::lock_guard lock(mutex_);
     failed_ = own_failure != nullptr;
+    if (failed_) stop.request_stop();
     finished_ += tasks.size();
     changed_.notify_all();
   }

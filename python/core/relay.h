@@ -66,4 +66,12 @@ class Relay {
   bool failed_ = false;
 };
 
+/// For work on one picture, which is usually brief but which Ctrl-C must be able to end.
+template <typename Work>
+auto interruptibly(const Work& work) {
+  std::optional<std::invoke_result_t<Work>> result;
+  Relay().run([&] { result.emplace(work()); });
+  return *std::move(result);
+}
+
 }  // namespace mien::python

@@ -93,7 +93,7 @@ nb::object to_python(const Face& face) {
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo) {
-  return make("Photo", photo.faces, file, photo.width, photo.height, or_none(photo.error));
+  return make("Photo", photo.faces, file, photo.width, photo.height, or_none(photo.error), photo.left_clear);
 }
 
 nb::object to_python(const Someone& someone) {

@@ -43,7 +43,7 @@ SharedTracker make_tracker(const nb::dict& given) {
 
 nb::object step(SharedTracker& shared, const HeldPicture& frame, nb::handle time) {
   const auto seconds = value_of<double>("time", time);
-  return to_python(without_gil([&] {
+  return to_python(interruptibly([&] {
     const std::lock_guard lock(*shared.mutex);
     return shared.tracker.step(frame.picture, seconds);
   }));
@@ -59,6 +59,7 @@ nb::object track(nb::handle source, nb::handle on_frame, const nb::dict& given) 
   keywords.take("output", playback.output);
   keywords.take("window", playback.window);
   keywords.take("live", playback.live);
+  keywords.take("mot", playback.mot);
   const EngineOptions options = keywords.rest_for_engine();
 
   const auto sink = [&](const TrackedFrame& frame) {
@@ -80,6 +81,7 @@ BlurOptions blur_options(Keywords& keywords) {
   keywords.take("only", blur.only);
   keywords.take("except_", blur.except);
   keywords.take("gallery", blur.gallery);
+  keywords.take("threshold", blur.threshold);
   return blur;
 }
 
@@ -93,7 +95,7 @@ nb::object blur_in_video(nb::handle source, nb::handle output, const nb::dict& g
   const EngineOptions options = keywords.rest_for_engine();
   BlurSummary summary;
   relay.run([&] { summary = blur_video(video, file, blur, options); });
-  return make("BlurSummary", summary.frames, summary.tracks, summary.doubts);
+  return make("BlurSummary", summary.frames, summary.tracks, summary.doubts, summary.left_clear);
 }
 
 nb::list blur_in_pictures(const nb::list& held, nb::handle outputs, const nb::dict& given) {

@@ -15,7 +15,7 @@ from ._collection import Collection
 from ._core import NO_THRESHOLD
 from ._core import version as _version
 from ._faces import Engine, Gallery, draw_faces
-from ._pictures import Picture, find_pictures, find_portraits, read_address_book
+from ._pictures import Picture, find_pictures, find_portraits, find_videos, read_address_book
 from ._results import (
     AddressBook,
     Appearance,
@@ -96,6 +96,7 @@ __all__ = [
     "draw_faces",
     "find_pictures",
     "find_portraits",
+    "find_videos",
     "list_devices",
     "list_models",
     "read_address_book",

@@ -50,10 +50,17 @@ class Collection:
         return collection
 
     def index(
-        self, inputs: StrPath | Iterable[StrPath] = (), *, progress: Progress | None = None
+        self,
+        inputs: StrPath | Iterable[StrPath] = (),
+        *,
+        progress: Progress | None = None,
+        prune: bool = False,
     ) -> IndexSummary:
-        """Brings the gallery up to date with these folders and files, and groups and names every new face."""
-        return self._native.index(inputs, progress, None)
+        """Brings the gallery up to date with these folders and files, and groups and names every new face.
+
+        `prune` also erases the photos of inputs that are missing or empty, and of missing drives below them.
+        """
+        return self._native.index(inputs, progress, None, bool(prune))
 
     def people(self) -> list[Someone]:
         """People by name, and then the groups with no name, the largest first."""

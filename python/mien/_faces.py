@@ -90,6 +90,8 @@ class Gallery:
         return photos_of(pictures, lambda batch: self._native.identify(batch, threshold, top))
 
 
-def draw_faces(picture: Picture, faces: Iterable[Face | TrackedFace], output: StrPath) -> None:
+def draw_faces(
+    picture: Picture, faces: Iterable[Face | TrackedFace], output: StrPath, *, force: bool = False
+) -> None:
     """Writes a copy with each face's box, landmarks and name: a PNG if `output` ends so, or else a JPEG."""
-    _core.draw_faces(native(picture), list(faces), os.fspath(output))
+    _core.draw_faces(native(picture), list(faces), os.fspath(output), bool(force))

@@ -26,6 +26,7 @@ class EngineOptions(DeviceOptions, total=False):
     attributes: StrPath | Iterable[StrPath] | None
     detector_input: str | None
     embedder_input: str | None
+    force: bool | None
 
 
 class TrainingOptions(EngineOptions, total=False):
@@ -68,6 +69,7 @@ class PlaybackOptions(TrackerOptions, total=False):
     output: StrPath | None
     window: bool | None
     live: bool | None
+    mot: StrPath | None
     progress: Progress | None
 
 
@@ -76,3 +78,4 @@ class BlurOptions(EngineOptions, total=False):
     only: str | Iterable[str] | None
     except_: str | Iterable[str] | None
     gallery: StrPath | None
+    threshold: float | None

@@ -45,6 +45,14 @@ def is_batch(pictures: Any) -> bool:
     return isinstance(pictures, Iterable) and not isinstance(pictures, os.PathLike | Mapping)
 
 
+def _if_oversized(picture: Any, name: str) -> _core.Picture | None:
+    """A stand-in for an array or image past the limits, which fails as that would, without a copy of it."""
+    height, width, *_ = (
+        picture.size[::-1] if hasattr(picture, "getbands") else (*getattr(picture, "shape", ()), 1, 1)
+    )
+    return _core.Picture.if_oversized(width, height, name)
+
+
 def _from_array(array: Any, name: str) -> _core.Picture:
     # The library takes a row stride of 0 to mean packed rows.
     if hasattr(array, "stride"):
@@ -74,9 +82,9 @@ def native(picture: Any, place: str = "") -> _core.Picture:
     if isinstance(picture, bytes | bytearray) or (isinstance(picture, memoryview) and picture.ndim == 1):
         return _core.Picture.from_bytes(bytes(picture), "bytes" + place)
     if hasattr(picture, "getbands"):
-        return _from_pillow(picture, "image" + place)
+        return _if_oversized(picture, "image" + place) or _from_pillow(picture, "image" + place)
     if hasattr(picture, "__dlpack__") or isinstance(picture, memoryview):
-        return _from_array(picture, "array" + place)
+        return _if_oversized(picture, "array" + place) or _from_array(picture, "array" + place)
     if hasattr(picture, "read"):
         if isinstance(picture, io.TextIOBase):
             raise TypeError("a picture's file must be opened in binary mode")
@@ -94,6 +102,8 @@ def native(picture: Any, place: str = "") -> _core.Picture:
 
 def kept(picture: Any) -> Any:
     """For what an iterator gives, since it may fill the same array again."""
+    if _if_oversized(picture, ""):
+        return picture
     if hasattr(picture, "clone"):
         return picture.clone()
     return picture.copy() if hasattr(picture, "copy") and not isinstance(picture, os.PathLike) else picture
@@ -150,6 +160,11 @@ def find_pictures(folder: StrPath) -> list[str]:
     for failure in failures:
         check(failure.file, failure.error, bool(pictures))
     return pictures
+
+
+def find_videos(folder: StrPath) -> list[str]:
+    """The files that `find_pictures` passes over as videos."""
+    return _core.find_videos(os.fspath(folder))
 
 
 def find_portraits(folder: StrPath) -> list[Portrait]:

@@ -99,7 +99,7 @@ class Face:
 class Photo(list[Face]):
     """A picture's faces, the highest score first. In a batch, a bad picture has none, and an `error`."""
 
-    __slots__ = ("error", "file", "height", "width")
+    __slots__ = ("error", "file", "height", "left_clear", "width")
 
     def __init__(
         self,
@@ -108,12 +108,14 @@ class Photo(list[Face]):
         width: int = 0,
         height: int = 0,
         error: str | None = None,
+        left_clear: Iterable[Face] = (),
     ) -> None:
         super().__init__(faces)
         self.file = file
         self.width = width
         self.height = height
         self.error = error
+        self.left_clear = list(left_clear)  # From `blur_pictures`: the faces that are not covered.
 
     def __repr__(self) -> str:
         return f"Photo(file={self.file!r}, error={self.error!r})" if self.error else super().__repr__()
@@ -291,6 +293,7 @@ class BlurSummary:
     frames: int
     tracks: int
     doubts: list[Doubt]
+    left_clear: list[Appearance] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import os
 from typing import TYPE_CHECKING, Unpack
 
 from . import _core
 from ._options import DeviceOptions, StrPath
-from ._results import DeviceInfo, ModelInfo
+from ._results import DeviceInfo, Error, ModelInfo
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
+
+_MOST_ELEMENTS = 2**30
 
 
 class Network:
@@ -24,6 +27,9 @@ class Network:
         """Each output by its name. The first axis is the batch, even if the file fixes it at 1."""
         import numpy as np  # It starts threads, which importing mien must not.
 
+        shape = tuple(getattr(values, "shape", ()))
+        if math.prod(shape[1:]) > _MOST_ELEMENTS:  # Converting it first could take all the memory.
+            raise Error(f"a sample of the array {shape} is larger than the limit of 2^30 elements")
         return self._native.run(np.require(values, np.float32, ["C", "A"]))
 
 

@@ -1,4 +1,5 @@
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET GLOBAL nettle)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 find_package(nlohmann_json REQUIRED GLOBAL)
-mien_layer(base LINK fmt::fmt PkgConfig::nettle ${CMAKE_DL_LIBS})
+mien_layer(base LINK fmt::fmt PkgConfig::nettle PkgConfig::utf8proc ${CMAKE_DL_LIBS})
 target_link_libraries(mien_base PRIVATE nlohmann_json::nlohmann_json)

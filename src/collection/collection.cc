@@ -8,6 +8,8 @@
 #include "collection/reembed.h"
 #include "collection/sheet.h"
 #include "collection/tagging.h"
+#include "engine/picture_reader.h"
+#include "mien/outputs.h"
 
 namespace mien {
 
@@ -56,9 +58,10 @@ Collection Collection::open_or_create(const std::filesystem::path& path, const E
 }
 
 IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, const Reporting& reporting,
-                               const StoredPhotoSink& sink, const Delegate& delegate) {
+                               const StoredPhotoSink& sink, const Delegate& delegate,
+                               const IndexOptions& indexing) {
   collection::Workshop workshop = state_->workshop();
-  return index_photos(workshop, inputs, reporting, sink, delegate);
+  return index_photos(workshop, inputs, reporting, sink, delegate, indexing);
 }
 
 std::vector<Someone> Collection::people() const {
@@ -78,11 +81,8 @@ void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) cons
 void Collection::write_html(const std::filesystem::path& output, const FaceQuery& query) const {
   collection::Workshop workshop = state_->workshop();
   const std::filesystem::path& gallery = workshop.file().path();
-  std::error_code ignored;
-  if (std::filesystem::equivalent(output, gallery, ignored))
-    fail("{}: this is the gallery itself", output.native());
-  if (std::filesystem::is_regular_file(output, ignored) && is_picture(output))
-    fail("{}: this is a picture, which is never overwritten", output.native());
+  check_outputs(std::array{Output{output, Output::Kind::kData}},
+                std::array{query.like ? PictureReader::path(*query.like) : ""}, state_->options());
   const collection::Query wanted(workshop, query);
   std::string html;
   workshop.file().read([&](Database& database) {
@@ -90,6 +90,7 @@ void Collection::write_html(const std::filesystem::path& output, const FaceQuery
   });
   if (html.empty()) fail("{}: the gallery is empty", workshop.file().name());
   const PartialFile file(output);
+  std::error_code ignored;
   using std::filesystem::perms;
   permissions(file.temporary(), perms::owner_read | perms::owner_write,
               ignored);  // As private as the gallery.
@@ -139,10 +140,19 @@ std::size_t Collection::forget(const std::string& who) {
   File file = state_->file();
   file.scrub();  // An earlier call may have been cut short.
   std::size_t faces = 0;
+  std::vector<gallery::NamedPerson> others;
   file.write([&](Database& database) {
-    faces = forget_subject(database, gallery::find_subject(database, who));
+    const Subject subject = gallery::find_subject(database, who);
+    others = gallery::other_spellings(database, subject.person);
+    faces = forget_subject(database, subject);
     gallery::ask_for_scrub(database);
   });
+  for (const auto& [person, name] : others) {
+    state_->workshop().notice(
+        fmt::format("{0} (person {1}) has another spelling of that name, and is still stored. If that is the "
+                    "same person, forget {1} too.",
+                    name, person));
+  }
   try {
     file.scrub();
   } catch (const Error& error) {

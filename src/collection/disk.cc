@@ -1,14 +1,16 @@
 #include "collection/disk.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <cerrno>
 #include <cstring>
 #include <unordered_set>
 
 #include "base/file.h"
-#include "media/regions.h"
+#include "media/sidecar.h"
 #include "mien/picture.h"
 
 namespace mien::collection {
@@ -23,16 +25,32 @@ gallery::Stamp stamp_of(const struct stat& status) {
           static_cast<std::int64_t>(kNanoseconds * status.st_mtim.tv_sec + status.st_mtim.tv_nsec)};
 }
 
-std::vector<FoundFile> files_of_input(const fs::path& input, std::vector<std::string>& roots) {
+std::vector<FoundFile> files_of_input(const fs::path& input, Survey& survey) {
   if (input.empty()) return {{"", "the file name is empty"}};
   std::error_code ignored;
-  if (!fs::is_directory(input, ignored))
-    return {{real_path(fs::absolute(input, ignored).parent_path()) / input.filename()}};
+  if (!fs::is_directory(input, ignored)) {
+    const fs::path named = input.has_filename() ? input : input.parent_path();
+    const fs::path file = real_path(fs::absolute(named, ignored).parent_path()) / named.filename();
+    if (fs::status(file, ignored).type() == fs::file_type::not_found) survey.vacant.push_back(file);
+    return {{file}};
+  }
   const fs::path root = real_path(input);
   std::vector<FoundFile> found = find_pictures(root);
-  if (std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); }))
-    roots.push_back(root);
+  const bool has_picture =
+      std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); });
+  (has_picture ? survey.roots : survey.vacant).push_back(root);
   return found;
+}
+
+/// A bind mount has its parent's device number, and so must be asked about.
+bool is_mount_point_or_link(const fs::path& folder) {
+  struct statx own {};
+  struct stat above {};
+  if (statx(AT_FDCWD, folder.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE, &own) != 0 ||
+      stat(folder.parent_path().c_str(), &above) != 0)
+    return false;
+  return S_ISLNK(own.stx_mode) || (own.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+         makedev(own.stx_dev_major, own.stx_dev_minor) != above.st_dev;
 }
 
 }  // namespace
@@ -47,9 +65,11 @@ DiskFile look_at(std::string path) {
   }
   if (!S_ISREG(status.st_mode)) file.error = "this is not an ordinary file";
   file.stamp = stamp_of(status);
-  file.sidecar = media::find_sidecar(file.path);
-  if (!file.sidecar.empty() && stat(file.sidecar.c_str(), &status) == 0)
-    file.sidecar_stamp = fmt::format("{} {}", status.st_size, stamp_of(status).modified);
+  for (const fs::path& sidecar : media::find_sidecars(file.path)) {
+    if (stat(sidecar.c_str(), &status) != 0) continue;
+    file.sidecar_stamp += fmt::format("{}{} {}", file.sidecar_stamp.empty() ? "" : " ", status.st_size,
+                                      stamp_of(status).modified);
+  }
   return file;
 }
 
@@ -57,7 +77,7 @@ Survey survey(std::span<const fs::path> inputs) {
   Survey result;
   std::unordered_set<std::string> seen;
   for (const fs::path& input : inputs) {
-    for (auto& [path, error] : files_of_input(input, result.roots)) {
+    for (auto& [path, error] : files_of_input(input, result)) {
       if (!seen.insert(path).second) continue;
       result.files.push_back(error.empty() ? look_at(std::move(path))
                                            : DiskFile{std::move(path), std::move(error)});
@@ -83,11 +103,7 @@ bool Volumes::is_present(const std::string& volume) {
 const std::string& Volumes::of_folder(const fs::path& folder) {
   if (const auto known = volumes_.find(folder); known != volumes_.end()) return known->second;
   const fs::path parent = folder.parent_path();
-  struct stat own {};
-  struct stat above {};
-  const bool is_volume =
-      parent == folder || (lstat(folder.c_str(), &own) == 0 && stat(parent.c_str(), &above) == 0 &&
-                           (S_ISLNK(own.st_mode) || own.st_dev != above.st_dev));
+  const bool is_volume = parent == folder || is_mount_point_or_link(folder);
   return volumes_.emplace(folder, is_volume ? folder.native() : of_folder(parent)).first->second;
 }
 

@@ -17,15 +17,15 @@ struct DiskFile {
   std::string path;   ///< Absolute.
   std::string error;  ///< The cause alone.
   gallery::Stamp stamp;
-  std::filesystem::path sidecar;  ///< Empty if it has none, as is the next.
-  std::string sidecar_stamp;
+  std::string sidecar_stamp;  ///< Empty if it has none.
 };
 
 DiskFile look_at(std::string path);
 
 struct Survey {
-  std::vector<DiskFile> files;     ///< In input order, each once.
-  std::vector<std::string> roots;  ///< The inputs that hold a picture.
+  std::vector<DiskFile> files;      ///< In input order, each once.
+  std::vector<std::string> roots;   ///< The inputs that hold a picture.
+  std::vector<std::string> vacant;  ///< The inputs that are missing, or are folders without a picture.
 };
 
 Survey survey(std::span<const std::filesystem::path> inputs);

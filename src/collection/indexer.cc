@@ -3,16 +3,17 @@
 
 #include "collection/indexer.h"
 
-#include <unordered_map>
+#include <set>
 
 #include "base/error.h"
 #include "base/file.h"
-#include "collection/intake.h"
-#include "collection/origins.h"
+#include "collection/changes.h"
+#include "collection/displaced_faces.h"
 #include "collection/presence.h"
 #include "collection/regroup.h"
 #include "collection/scout.h"
 #include "collection/tagging.h"
+#include "engine/recipe.h"
 #include "gallery/listing.h"
 #include "mien/system.h"
 
@@ -24,31 +25,35 @@ using gallery::sqlite::Database;
 
 class Indexer {
  public:
-  Indexer(Workshop& workshop, std::span<const std::filesystem::path> inputs, const Reporting& reporting)
+  Indexer(Workshop& workshop, std::span<const std::filesystem::path> inputs, const Reporting& reporting,
+          const IndexOptions& options)
       : workshop_(workshop),
         reporting_(reporting),
+        prunes_(options.prune),
         search_(search_of(workshop.options(), workshop.file().recipe())) {
     // Before the disk is looked at, so that a photo which another process adds meanwhile is not thought gone.
     workshop_.file().read([&](Database& database) {
-      for (PhotoRecord& photo : gallery::read_photos(database)) unseen_.emplace(photo.path, std::move(photo));
+      stored_ = gallery::read_photos(database);
+      for (std::string& path : gallery::photos_lacking_known_faces(database))
+        incomplete_.insert(std::move(path));
     });
     survey_ = survey(inputs);
+    for (const std::string& input : survey_.vacant) note_vacant(input);
+    changes_ = find_changes(stored_, survey_.files);
   }
 
   IndexSummary store(const Delegate& delegate) {
-    std::vector<std::optional<PhotoRecord>> records;
-    for (const DiskFile& file : survey_.files) {
-      auto record = unseen_.extract(file.path);
-      records.push_back(record ? std::optional(std::move(record.mapped())) : std::nullopt);
-    }
-    const bool any_is_new =
-        !std::ranges::all_of(records, [](const auto& record) { return record.has_value(); });
-    for (const auto& [path, photo] : unseen_) {
-      if (any_is_new && photo.error.empty()) origins_.add(photo);
-    }
-    for (std::size_t i = 0; i < records.size(); ++i) sort_out(survey_.files[i], records[i]);
+    std::vector<gallery::File::Work> retags;
+    for (const Change& change : changes_.files) sort_out(change, retags);
+    const std::vector<const PhotoRecord*> gone = find_the_gone();
+    if (!to_read_.empty()) find_displaced_faces(gone);
+    if (!moves_.empty()) workshop_.defer([&](Database& database) { gallery::move_photos(database, moves_); });
+    for (gallery::File::Work& change : retags) workshop_.defer(std::move(change));
     if (!to_read_.empty()) read_files(delegate);
-    remove_the_gone();
+    for (const PhotoRecord* photo : gone) {
+      summary_.removed += photo->error.empty() ? 1 : 0;
+      workshop_.defer([photo](Database& database) { gallery::remove_photo(database, photo->path); });
+    }
     workshop_.commit();
     return summary_;
   }
@@ -70,113 +75,164 @@ class Indexer {
   }
 
  private:
-  struct Reading {
-    DiskFile* file;
-    bool is_stored;  // With its faces.
+  /// A file that has been read, and is yet to be stored.
+  struct Pending {
+    const Change* change;
+    PhotoRecord photo;
+    std::vector<gallery::Sighting> sightings;
   };
 
-  void sort_out(DiskFile& file, const std::optional<PhotoRecord>& record) {
-    const bool is_stored = record && record->error.empty();
-    if (!file.error.empty()) {
-      report(file.path, file.error);
-    } else if (record && !is_stored && record->stamp == file.stamp && record->search == version()) {
-      report(file.path, file.error = record->error);
-    } else if (is_stored && is_searched(*record) && is_unchanged(file, *record)) {
-      ++(keep(file, *record) ? summary_.changed : summary_.unchanged);
-    } else if (const PhotoRecord* origin = record ? nullptr : origins_.take(file)) {
-      keep(file, *origin);
-      is_searched(*origin) ? void(++summary_.moved) : to_read_.push_back({&file, true});
-    } else {
-      to_read_.push_back({&file, is_stored});
-    }
+  /// An input with no pictures may be a drive that is not plugged in.
+  void note_vacant(const std::string& input) {
+    const auto count = std::ranges::count_if(
+        stored_, [&](const PhotoRecord& photo) { return is_within(photo.path, input); });
+    if (count == 0) return;
+    if (!prunes_) return tell_of_kept(input, count);
+    survey_.roots.push_back(input);
+    std::erase_if(survey_.files, [&](const DiskFile& file) { return file.path == input; });
   }
 
-  /// Usual options never undo a search with others.
-  bool is_searched(const PhotoRecord& photo) const { return search_.empty() || search_ == photo.search; }
-
-  static bool is_unchanged(const DiskFile& file, const PhotoRecord& photo) {
-    return file.stamp == photo.stamp ||
-           (file.stamp.size == photo.stamp.size && digest_of(file) == photo.digest);
+  void tell_of_kept(const std::string& folder, std::size_t count) const {
+    workshop_.notice(fmt::format(
+        "{} is missing, so its photos are kept ({}). If it is gone for good, index it with --prune.", folder,
+        count));
   }
 
-  /// For a file with the content of a stored photo. Returns whether its tags were taken anew.
-  bool keep(const DiskFile& file, const PhotoRecord& photo) {
-    if (file.path != photo.path || file.stamp != photo.stamp) {
-      PhotoRecord now = photo;
-      now.path = file.path;
-      now.volume = volumes_.of_file(file.path);
-      now.stamp = file.stamp;
-      workshop_.defer(
-          [from = photo.path, now](Database& database) { gallery::move_photo(database, from, now); });
+  void sort_out(const Change& change, std::vector<gallery::File::Work>& retags) {
+    DiskFile& file = *change.file;
+    const PhotoRecord* const earlier = change.earlier;
+    if (file.error.empty() && earlier != nullptr && earlier->stamp == file.stamp &&
+        earlier->search == version())
+      file.error = earlier->error;
+    if (!file.error.empty()) return report(file.path, file.error);
+    if (change.same == nullptr) return to_read_.push_back(&change);
+
+    const bool is_moved = change.same != earlier;
+    if (is_moved && earlier != nullptr && earlier->error.empty() && !change.earlier_has_moved)
+      ++summary_.removed;
+    note_place(file, *change.same);
+    if (!is_searched(*change.same)) return to_read_.push_back(&change);
+    bool is_retagged = false;
+    if (file.sidecar_stamp != change.same->sidecar.stamp) {
+      try {
+        gallery::File::Work work = retag(file, *change.same, change.has_stale_sidecar(change.same->content));
+        if (!work) return to_read_.push_back(&change);
+        retags.push_back(std::move(work));
+        is_retagged = true;
+      } catch (const Error& error) {
+        report(file.path, error.what());
+      }
     }
-    if (file.sidecar_stamp == photo.sidecar) return false;
-    gallery::File::Work change;
-    try {
-      change = retag(file, {photo.width, photo.height});
-    } catch (const Error& error) {
-      report(file.path, error.what());
-      return false;
+    ++(is_moved ? summary_.moved : is_retagged ? summary_.changed : summary_.unchanged);
+  }
+
+  /// Usual options repeat a search with others only to bring back a face that was corrected.
+  bool is_searched(const PhotoRecord& photo) const {
+    return search_ == photo.search || (search_.empty() && !incomplete_.contains(photo.path));
+  }
+
+  /// For a file with the bytes of a stored photo.
+  void note_place(const DiskFile& file, const PhotoRecord& photo) {
+    const std::string volume = volumes_.of_file(file.path);
+    if (file.path == photo.path && file.stamp == photo.stamp && volume == photo.volume) return;
+    PhotoRecord& now = moves_.emplace_back(gallery::Move{photo.path, photo}).photo;
+    now.path = file.path;
+    now.volume = volume;
+    now.stamp = file.stamp;
+  }
+
+  std::vector<const PhotoRecord*> find_the_gone() {
+    std::vector<const PhotoRecord*> gone;
+    std::map<std::string, std::size_t> kept;
+    for (const PhotoRecord* photo : changes_.unseen) {
+      const auto holds = [&](const std::string& root) { return is_within(photo->path, root); };
+      if (std::ranges::none_of(survey_.roots, holds) || !is_gone(photo->path)) continue;
+      prunes_ || volumes_.is_present(photo->volume) ? gone.push_back(photo) : void(++kept[photo->volume]);
     }
-    workshop_.defer(std::move(change));
-    return true;
+    for (const auto& [volume, count] : kept) tell_of_kept(volume, count);
+    return gone;
+  }
+
+  /// Before any of them is erased.
+  void find_displaced_faces(std::vector<const PhotoRecord*> photos) {
+    for (const Change& change : changes_.files) {
+      const bool is_replaced =
+          change.earlier != nullptr && change.same != change.earlier && !change.earlier_has_moved;
+      if (is_replaced && change.file->error.empty()) photos.push_back(change.earlier);
+    }
+    for (const Change* change : to_read_) {
+      if (change->same != nullptr && change->same->sidecar.stamp != change->file->sidecar_stamp)
+        photos.push_back(change->same);
+    }
+    const describe::Matching matching = workshop_.matching();
+    workshop_.file().read([&](Database& database) { displaced_.emplace(database, photos, matching); });
   }
 
   void read_files(const Delegate& delegate) {
     std::vector<const DiskFile*> files;
-    for (const Reading& reading : to_read_) files.push_back(reading.file);
-    const describe::Matching matching = workshop_.matching();
+    for (const Change* change : to_read_) files.push_back(change->file);
     std::vector<PhotoRecord> damaged;
+    std::vector<Pending> incomplete;
     const auto take = [&](std::size_t index, Finding finding) {
-      const auto [file, is_stored] = to_read_[index];
-      PhotoRecord photo{file->path,
-                        volumes_.of_file(file->path),
-                        file->stamp,
-                        file->sidecar_stamp,
-                        search_,
-                        finding.digest,
-                        finding.content,
-                        finding.glance,
-                        finding.size.width,
-                        finding.size.height,
-                        finding.error};
+      const Change& change = *to_read_[index];
+      DiskFile& file = *change.file;
+      Pending read = {&change, record_of(file, finding), std::move(finding.sightings)};
       if (!finding.error.empty()) {
-        report(file->path, file->error = finding.error);
-        photo.search = version();  // A later one may be able to read it.
-        if (finding.damaged && !is_stored) damaged.push_back(std::move(photo));
+        report(file.path, file.error = finding.error);
+        if (finding.damaged && !change.is_stored()) damaged.push_back(std::move(read.photo));
       } else {
-        ++(is_stored ? summary_.changed : summary_.added);
-        if (!finding.tag_error.empty()) {
-          report(file->path, finding.tag_error);
-          photo.sidecar = "unread";
-        }
-        workshop_.defer(
-            [photo = std::move(photo), sightings = std::move(finding.sightings),
-             matching](Database& database) { gallery::store_photo(database, photo, sightings, matching); });
+        ++(change.is_stored() ? summary_.changed : summary_.added);
+        if (!finding.tag_error.empty()) report(file.path, finding.tag_error);
+        displaced_ && displaced_->are_missed(read.photo, read.sightings)
+            ? incomplete.push_back(std::move(read))
+            : save(std::move(read));
       }
       if (reporting_.progress) reporting_.progress(index + 1, files.size());
     };
     delegate ? send_out(workshop_.pipeline(), files, take, delegate)
              : take_in(workshop_.pipeline(), files, take);
+    if (!incomplete.empty()) search_again(incomplete);
     workshop_.commit();
     if (!workshop_.file().recipe()) return;  // Damaged files alone make no gallery.
     for (const PhotoRecord& photo : damaged)
-      workshop_.defer([photo](Database& database) { gallery::store_photo(database, photo, {}, {}); });
+      workshop_.defer([photo](Database& database) { gallery::store_photo(database, photo, {}, {}, false); });
   }
 
-  void remove_the_gone() {
-    std::map<std::string, std::size_t> kept;
-    for (const auto& [path, photo] : unseen_) {
-      const auto holds = [&path = path](const std::string& root) { return is_within(path, root); };
-      if (origins_.is_taken(photo) || std::ranges::none_of(survey_.roots, holds) || !is_gone(path)) continue;
-      if (!volumes_.is_present(photo.volume)) {
-        ++kept[photo.volume];
-        continue;
-      }
-      summary_.removed += photo.error.empty() ? 1 : 0;
-      workshop_.defer([path = path](Database& database) { gallery::remove_photo(database, path); });
-    }
-    for (const auto& [volume, count] : kept)
-      workshop_.notice(fmt::format("{} is missing, so its photos are kept ({})", volume, count));
+  PhotoRecord record_of(const DiskFile& file, const Finding& finding) {
+    return {
+        .path = file.path,
+        .volume = volumes_.of_file(file.path),
+        .stamp = file.stamp,
+        .sidecar = {finding.tag_error.empty() ? file.sidecar_stamp : "unread", finding.sidecar_orientation},
+        .search = finding.error.empty() ? search_ : version(),  // A later version may be able to read it.
+        .digest = finding.digest,
+        .content = finding.content,
+        .glance = finding.glance,
+        .width = finding.size.width,
+        .height = finding.size.height,
+        .error = finding.error};
+  }
+
+  /// For photos in which a named face was not found again.
+  void search_again(std::span<Pending> photos) {
+    std::vector<const DiskFile*> files;
+    for (const Pending& read : photos) files.push_back(read.change->file);
+    engine::Pipeline wider(
+        engine::with_remembered_models(widest_search(workshop_.options()), workshop_.file().recipe()));
+    take_in(wider, files, [&](std::size_t index, Finding finding) {
+      Pending& read = photos[index];
+      if (displaced_ && finding.digest == read.photo.digest)
+        displaced_->recover(read.photo, std::move(finding.sightings), read.sightings);
+      save(std::move(read));
+    });
+  }
+
+  void save(Pending read) {
+    if (displaced_) displaced_->set_predecessors(read.sightings);
+    const bool is_stale = read.change->has_stale_sidecar(read.photo.content);
+    workshop_.defer([read = std::move(read), is_stale, matching = workshop_.matching()](Database& database) {
+      gallery::store_photo(database, read.photo, read.sightings, matching, is_stale);
+    });
   }
 
   void report(const std::string& path, const std::string& cause) {
@@ -186,19 +242,24 @@ class Indexer {
 
   Workshop& workshop_;
   const Reporting& reporting_;
+  bool prunes_;
   std::string search_;
+  std::vector<PhotoRecord> stored_;
+  std::set<std::string> incomplete_;  // Paths of stored photos that lack a face which was corrected.
   Survey survey_;
+  Changes changes_;
   Volumes volumes_;
-  std::unordered_map<std::string, PhotoRecord> unseen_;  // Stored photos that the survey did not meet.
-  Origins origins_;
-  std::vector<Reading> to_read_;
+  std::vector<gallery::Move> moves_;
+  std::vector<const Change*> to_read_;
+  std::optional<DisplacedFaces> displaced_;  // Missing while the gallery is empty.
   IndexSummary summary_;
 };
 
 }  // namespace
 
 IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
-                          const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate) {
+                          const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate,
+                          const IndexOptions& indexing) {
   constexpr std::chrono::seconds kPatienceWithOthers{30};
   const EngineOptions& options = workshop.options();
   if (inputs.empty() && !awaits_grouping(workshop)) return {};
@@ -206,7 +267,7 @@ IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::p
   const std::string remembered = workshop.file().recipe().value_or(gallery::Recipe()).embedder;
   if (!options.embedder.empty() && options.embedder != remembered) workshop.pipeline();
   const Presence presence(workshop.file().path());
-  Indexer indexer(workshop, inputs, reporting);
+  Indexer indexer(workshop, inputs, reporting, indexing);
   const IndexSummary summary = indexer.store(delegate);
   if (awaits_grouping(workshop)) {
     presence.leave_and_wait(kPatienceWithOthers);

@@ -46,6 +46,7 @@ Finding finding_of(engine::Item& item, const DiskFile& file) {
   if (!photo.error.empty()) return {photo.error, item.damaged};
   Finding finding{.digest = sha256(item.file), .size = {photo.width, photo.height}};
   finding.content = media::content_digest(item.file, item.image, finding.size);
+  finding.sidecar_orientation = sidecar_orientation(item.file, file);
   std::vector<Box> boxes;
   for (Face& face : photo.faces) {
     boxes.push_back(face.box);
@@ -53,8 +54,8 @@ Finding finding_of(engine::Item& item, const DiskFile& file) {
         {std::move(face), media::encode_compact_jpeg(item.crops[boxes.size() - 1], kCropQuality)});
   }
   try {
-    const std::vector<std::string> tags =
-        tags_for(media::read_regions(item.file, file.sidecar, finding.size), boxes);
+    const std::vector<gallery::Tag> tags =
+        tags_for(media::read_regions(item.file, file.path, finding.size), boxes);
     for (std::size_t i = 0; i < tags.size(); ++i) finding.sightings[i].tag = tags[i];
   } catch (const Error& error) {
     finding.tag_error = error.what();

@@ -4,6 +4,7 @@
 
 #include "collection/disk.h"
 #include "collection/workshop.h"
+#include "gallery/photo_faces.h"
 
 namespace mien::collection {
 
@@ -16,7 +17,8 @@ struct Finding {
   std::int64_t glance = 0;
   Size size;
   std::vector<gallery::Sighting> sightings;
-  std::string tag_error;  ///< Why its sidecar could not be read.
+  std::string tag_error;        ///< Why its sidecar could not be read.
+  int sidecar_orientation = 0;  ///< As in gallery::SidecarState.
 };
 
 /// Receives each file's position and finding, in order, possibly on a worker thread.

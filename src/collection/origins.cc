@@ -26,7 +26,8 @@ std::string digest_of(const DiskFile& file) {
   }
 }
 
-void Origins::add(const gallery::PhotoRecord& photo) {
+void Origins::add(const gallery::PhotoRecord& photo, bool is_replaced) {
+  if (is_replaced) replaced_.insert(&photo);
   sizes_.insert(photo.stamp.size);
   by_looks_[looks_of(photo.path, photo.stamp)].push_back(&photo);
   by_digest_[photo.digest].push_back(&photo);
@@ -35,7 +36,8 @@ void Origins::add(const gallery::PhotoRecord& photo) {
 const gallery::PhotoRecord* Origins::take(const DiskFile& file) {
   if (!sizes_.contains(file.stamp.size)) return nullptr;
   const auto claim = [&](const gallery::PhotoRecord* photo) {
-    return !is_taken(*photo) && is_gone(photo->path) && taken_.insert(photo).second;
+    return !is_taken(*photo) && (replaced_.contains(photo) || is_gone(photo->path)) &&
+           taken_.insert(photo).second;
   };
   const auto& alike = by_looks_[looks_of(file.path, file.stamp)];
   if (alike.size() == 1 && claim(alike[0])) return alike[0];

@@ -13,8 +13,8 @@ std::string signature() { return fmt::format("mien {}\n", version()); }
 /// The order of the fields, for both ways. Numbers lie as in memory, and a list follows its length.
 template <typename Coder>
 void pass_fields(Coder& coder, auto& report) {
-  auto& [error, damaged, digest, content, glance, size, sightings, tag_error] = report.finding;
-  coder(report.file, report.method, error, damaged, digest, content, glance, size, tag_error);
+  auto& [error, damaged, digest, content, glance, size, sightings, tag_error, orientation] = report.finding;
+  coder(report.file, report.method, error, damaged, digest, content, glance, size, tag_error, orientation);
   coder.each(sightings, [&](auto& sighting) {
     auto& face = sighting.face;
     coder(face.box, face.score, face.landmarks, face.embedding, face.quality, sighting.crop, sighting.tag);
@@ -38,7 +38,9 @@ class Encoder {
   }
 
  private:
-  void put(const std::optional<std::string>& text) { (*this)(text.has_value(), text.value_or("")); }
+  void put(const std::optional<gallery::Tag>& tag) {
+    (*this)(tag.has_value(), tag ? tag->name : "", tag && tag->in_sidecar);
+  }
 
   template <typename T>
   void put(const T& field) {
@@ -72,10 +74,11 @@ class Decoder {
 
   void get(bool& flag) { flag = cursor.number(1) != 0; }
 
-  void get(std::optional<std::string>& text) {
+  void get(std::optional<gallery::Tag>& tag) {
     bool present = false;
-    (*this)(present, text.emplace());
-    if (!present) text.reset();
+    gallery::Tag fields;
+    (*this)(present, fields.name, fields.in_sidecar);
+    if (present) tag = std::move(fields);
   }
 
   template <typename T>

@@ -11,7 +11,14 @@ Report example_report() {
   const Face face = {{1, 2, 3, 4}, 0.5F, {{5, 6}, {7, 8}}, {0.6F, -0.8F}, 0.25F};
   return {"/a\xff.jpg",
           "method",
-          {"", false, "digest", "content", -7, {640, 480}, {{face, {0, 9}, ""}, {}}, "unread"}};
+          {"",
+           false,
+           "digest",
+           "content",
+           -7,
+           {640, 480},
+           {{face, {0, 9}, gallery::Tag{"Ada", true}}, {}},
+           "unread"}};
 }
 
 TEST(Report, ArrivesAsItLeft) {
@@ -21,8 +28,8 @@ TEST(Report, ArrivesAsItLeft) {
   EXPECT_EQ(report.file, "/a\xff.jpg");
   ASSERT_EQ(report.finding.sightings.size(), 2);
   EXPECT_EQ(report.finding.sightings[0].face.embedding, (std::vector{0.6F, -0.8F}));
-  EXPECT_EQ(report.finding.sightings[0].tag, "");
-  EXPECT_EQ(report.finding.sightings[1].tag, std::nullopt);
+  EXPECT_EQ(report.finding.sightings[0].tag.value().name, "Ada");
+  EXPECT_FALSE(report.finding.sightings[1].tag);
 }
 
 TEST(Report, IsRefusedIfCutOffOrFromAnotherVersion) {

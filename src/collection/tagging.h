@@ -4,16 +4,22 @@
 
 #include "collection/disk.h"
 #include "collection/workshop.h"
+#include "gallery/photo_faces.h"
 #include "media/regions.h"
 #include "mien/collection.h"
 
 namespace mien::collection {
 
 /// For each box, the name that a region gives it; empty if there is none that a gallery can hold.
-std::vector<std::string> tags_for(std::span<const media::Region> regions, std::span<const Box> boxes);
+std::vector<gallery::Tag> tags_for(std::span<const media::Region> regions, std::span<const Box> boxes);
 
-/// Reads a stored photo's tags anew, and returns the change that follows them. Throws if they are unreadable.
-gallery::File::Work retag(const DiskFile& file, Size shown);
+/// As in gallery::SidecarState.
+int sidecar_orientation(std::span<const std::uint8_t> picture, const DiskFile& file);
+
+/// Reads a stored photo's tags anew, and returns the change that follows them; nothing if the sidecar now
+/// turns the photo another way, so that it must be searched again. Throws if the tags are unreadable.
+gallery::File::Work retag(const DiskFile& file, const gallery::PhotoRecord& photo,
+                          bool sidecar_is_stale = false);
 
 /// `paths` that are no stored photos are passed over.
 XmpSummary write_tags(Workshop& workshop, std::span<const std::string> paths, const Reporting& reporting);

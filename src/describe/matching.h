@@ -17,6 +17,10 @@ struct Matching {
   float pair_threshold = 0;  ///< The similarity that tells one person from two.
   float rise = 0;            ///< See `threshold`.
 
+  float similarity(std::span<const float> a, std::span<const float> b) const {
+    return compute::similarity(metric, a.data(), b.data(), static_cast<int>(a.size()));
+  }
+
   /// The similarity that a face needs by default. Each further face in the gallery is another chance for
   /// a stranger to match, and the best of n chance similarities grows with the root of log n.
   float threshold(std::size_t gallery_faces, float quality = 1) const {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/stop.h"
 #include "detect/detector.h"
 #include "detect/heads.h"
 #include "detect/selection.h"
@@ -134,6 +135,7 @@ class NetworkDetector final : public Detector {
     const int batch = std::max(static_cast<int>(appetite_.batch_pixels / size.width / size.height), 1);
     std::vector<compute::Candidate> candidates;
     for (int first = 0; first < total; first += batch) {
+      throw_if_stopped();
       const int samples = std::min(batch, total - first);
       compute::AnchorHead head = about(network_.name(), [&] { return head_of(*executable, size, samples); });
       head.min_score = options_.min_score;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "engine/picture_reader.h"
 #include "media/decode.h"
+#include "media/sidecar.h"
 
 namespace mien::engine {
 namespace {
@@ -50,8 +51,9 @@ void decode_deferred(compute::Workspace& workspace, std::span<Item> batch) {
     const compute::WarpJob turn = {(job++)->target,
                                    stored_from_shown(item.jpeg->stored, item.jpeg->orientation)};
     if (!decoded) {
+      const media::DecodeOptions options = {.orientation = item.jpeg->orientation};
       item.jpeg.reset();
-      noting_errors(item, [&] { item.image = media::decode(item.file); });
+      noting_errors(item, [&] { item.image = media::decode(item.file, options); });
     } else if (is_turned(item)) {
       queue.warp({&turn, 1}, item.picture.size, item.picture.pixels);
     }
@@ -62,11 +64,20 @@ void decode_deferred(compute::Workspace& workspace, std::span<Item> batch) {
 
 void read_picture(const Picture& picture, Reading reading, Item& item) {
   noting_errors(item, [&] {
-    if (reading != Reading::kPixels) item.file = PictureReader::encoded(picture);
-    item.damaged = reading != Reading::kPixels;  // If anything fails from here on.
+    const bool keeps_file = reading == Reading::kKeepFile || reading == Reading::kDeferJpegs;
+    media::DecodeOptions options = {.for_display = reading == Reading::kForDisplay, .warning = &item.warning};
+    if (keeps_file) {
+      item.file = PictureReader::encoded(picture);
+      options.orientation = media::sidecar_orientation(PictureReader::path(picture));
+    }
+    item.damaged = keeps_file;  // If anything fails from here on.
     if (reading == Reading::kDeferJpegs) item.jpeg = media::as_plain_jpeg(item.file);
-    if (!item.jpeg)
-      item.image = item.file.empty() ? PictureReader::decode(picture) : media::decode(item.file);
+    if (item.jpeg) {
+      item.jpeg->orientation = options.orientation.value_or(item.jpeg->orientation);
+    } else {
+      item.image =
+          item.file.empty() ? PictureReader::decode(picture, options) : media::decode(item.file, options);
+    }
     const Size size = item.jpeg ? shown_size(item.jpeg->stored, item.jpeg->orientation)
                                 : Size{item.image.width(), item.image.height()};
     item.photo.width = size.width;

@@ -8,6 +8,7 @@ namespace mien::engine {
 
 enum class Reading {
   kPixels,
+  kForDisplay,  ///< Pixels as a viewer would show them.
   kKeepFile,
   kDeferJpegs,  ///< Keep the file too, and leave a plain JPEG for the device.
 };

@@ -241,7 +241,9 @@ AttributeSummary train_attribute(std::span<const Portrait> portraits,
                                  const std::filesystem::path& model, const AttributeOptions& training,
                                  const EngineOptions& options, const PhotoSink& sink) {
   check_request(training);
-  engine::check_outputs(model, std::array{training.curve, training.picture});
+  std::vector<std::span<const Portrait>> sets(tests.begin(), tests.end());
+  sets.push_back(portraits);
+  engine::check_training_outputs(model, std::array{training.curve, training.picture}, sets, options);
   Schooling schooling(training, options);
   schooling.collect(portraits, tests, sink);
   AttributeSummary summary = schooling.train();

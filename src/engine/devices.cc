@@ -4,6 +4,7 @@
 #include <tbb/info.h>
 
 #include <charconv>
+#include <fstream>
 #include <optional>
 
 #include "backends/cpu/cpu.h"
@@ -70,6 +71,23 @@ std::shared_ptr<compute::Device> open_device(const std::string& name) {
   }
   if (name == "gles") return about("gles cannot be used", open_gles);
   return name == "reference" ? reference::open_device() : cpu::open_device();
+}
+
+bool has_nvidia_gpu() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible != nullptr && (*visible == '\0' || *visible == '-')) return false;
+  std::error_code error;
+  for (std::filesystem::directory_iterator next("/sys/bus/pci/devices", error), end; !error && next != end;
+       next.increment(error)) {
+    std::string vendor;
+    std::string kind;
+    std::ifstream(next->path() / "vendor") >> vendor;
+    std::ifstream(next->path() / "class") >> kind;
+    if (vendor == "0x10de" && kind.starts_with("0x03")) return true;
+  }
+  // The GPU of a Jetson, or of Linux under Windows, is on no PCI bus. Its driver shows it.
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  return driver != nullptr && dlclose(driver) == 0;
 }
 
 void fetch_from_gpu(int index, const void* source, std::span<std::byte> target) {

@@ -14,7 +14,10 @@ namespace fs = std::filesystem;
 /// A depth-first walk below one folder, which enters no folder twice.
 class Walk {
  public:
-  Walk(const fs::path& root, std::vector<FoundFile>& found) : found_(found), real_root_(real_path(root)) {
+  using Filter = bool (*)(const fs::path&);
+
+  Walk(const fs::path& root, Filter is_wanted, std::vector<FoundFile>& found)
+      : is_wanted_(is_wanted), found_(found), real_root_(real_path(root)) {
     enter(root, real_root_);
   }
 
@@ -38,7 +41,7 @@ class Walk {
     std::error_code error;
     std::error_code ignored;
     if (entry.is_regular_file(error)) {
-      if (is_picture(path)) found_.push_back({path});
+      if (is_wanted_(path)) found_.push_back({path});
     } else if (entry.is_directory(ignored)) {
       const bool is_link = entry.is_symlink(ignored);
       const fs::path real = is_link ? real_path(path) : real_folder / path.filename();
@@ -57,6 +60,7 @@ class Walk {
             std::ranges::none_of(real.lexically_relative(real_root_), is_clutter));
   }
 
+  Filter is_wanted_;
   std::vector<FoundFile>& found_;
   fs::path real_root_;
   std::set<std::string> entered_;
@@ -66,9 +70,19 @@ class Walk {
 
 std::vector<FoundFile> find_pictures(const fs::path& folder) {
   std::vector<FoundFile> found;
-  const Walk walk(folder, found);
+  const Walk walk(folder, is_picture, found);
   if (found.empty()) found.push_back({folder, "the folder holds no pictures"});
   return found;
+}
+
+std::vector<std::string> find_videos(const fs::path& folder) {
+  std::vector<FoundFile> found;
+  const Walk walk(folder, media::has_video_extension, found);
+  std::vector<std::string> videos;
+  for (auto& [path, error] : found) {
+    if (error.empty()) videos.push_back(std::move(path));
+  }
+  return videos;
 }
 
 bool is_picture(const fs::path& path) { return media::is_meant_as_picture(path); }

@@ -17,6 +17,7 @@ struct Item {
   bool tied = false;                     ///< With Goal::kPortrait: another face was just as dominant.
   Image crop;                            ///< With Goal::kPortrait: the aligned crop.
   std::vector<Image> crops;              ///< With Goal::kCollect: one for each face, until Job::finish.
+  std::string warning;                   ///< What is amiss in a picture that could be read.
   bool damaged = false;                  ///< Whether the photo's error lies in the file's content.
 };
 

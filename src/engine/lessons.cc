@@ -1,8 +1,11 @@
 #include "engine/lessons.h"
 
 #include "base/error.h"
+#include "base/normalisation.h"
 #include "engine/model_files.h"
+#include "engine/picture_reader.h"
 #include "gallery/store.h"
+#include "mien/outputs.h"
 
 namespace mien::engine {
 namespace {
@@ -17,18 +20,26 @@ void attempt(Item& item, const std::function<void()>& work) {
 
 }  // namespace
 
-void check_outputs(const std::filesystem::path& model, std::span<const std::filesystem::path> pictures) {
-  std::vector outputs = {model};
-  std::ranges::copy_if(pictures, std::back_inserter(outputs), [](const auto& path) { return !path.empty(); });
-  for (std::filesystem::path& path : outputs) {
+void check_training_outputs(const std::filesystem::path& model,
+                            std::span<const std::filesystem::path> pictures,
+                            std::span<const std::span<const Portrait>> sets, const EngineOptions& options) {
+  std::vector<Output> outputs = {{model, Output::Kind::kModel}};
+  for (const std::filesystem::path& path : pictures) {
+    if (!path.empty()) outputs.push_back({path});
+  }
+  for (const Output& output : outputs) {
+    const std::filesystem::path& path = output.path;
     std::error_code ignored;
     if (!path.has_filename() || std::filesystem::is_directory(path, ignored))
       fail("{}: this is a folder, not a file", path.string());
     if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), ignored))
       fail("{}: there is no such folder", path.parent_path().string());
-    path = std::filesystem::absolute(path).lexically_normal();
-    if (std::find(outputs.data(), &path, path) != &path) fail("{} is named for two results", path.string());
   }
+  std::vector<std::filesystem::path> inputs;
+  for (const std::span<const Portrait> portraits : sets) {
+    for (const Portrait& portrait : portraits) inputs.push_back(PictureReader::path(portrait.picture));
+  }
+  check_outputs(outputs, inputs, options);
 }
 
 Job Lessons::job_for(Goal goal, std::size_t count) const {
@@ -60,6 +71,7 @@ void Lessons::collect(Goal goal, const std::function<void(compute::Workspace&, I
                       const PhotoSink& sink) const {
   constexpr float kCroppedShare = 0.5F;
   std::size_t cropped = 0;
+  std::map<std::string, std::string> spellings;  // The first of each label, by its NFC form.
   Job job = job_for(goal, portraits_.size());
   job.extend = [&](Backend& /*backend*/, compute::Workspace& workspace, std::span<Item> items) {
     for (Item& item : items) {
@@ -76,7 +88,8 @@ void Lessons::collect(Goal goal, const std::function<void(compute::Workspace&, I
         const float picture_area = static_cast<float>(photo.width) * static_cast<float>(photo.height);
         if (photo.faces.empty() || area(photo.faces[0].box) > kCroppedShare * picture_area) ++cropped;
         if (photo.faces.empty()) fail("no face was found");
-        keep(photo.index, gallery::checked_name(portraits_[photo.index].name));
+        const std::string label = gallery::checked_name(portraits_[photo.index].name);
+        keep(photo.index, spellings.try_emplace(composed(label), label).first->second);
       });
       if (sink) sink(std::move(item.photo));
     }

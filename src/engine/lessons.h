@@ -7,8 +7,11 @@
 
 namespace mien::engine {
 
-/// Finds out before the work that its results could not be kept. Empty pictures are not wanted.
-void check_outputs(const std::filesystem::path& model, std::span<const std::filesystem::path> pictures);
+/// Finds out before the work that its results could not be kept, or would destroy a file. Empty pictures are
+/// not wanted.
+void check_training_outputs(const std::filesystem::path& model,
+                            std::span<const std::filesystem::path> pictures,
+                            std::span<const std::span<const Portrait>> sets, const EngineOptions& options);
 
 /// Takes portraits through a pipeline.
 class Lessons {

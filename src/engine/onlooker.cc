@@ -1,6 +1,7 @@
 #include "engine/onlooker.h"
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "engine/detectors.h"
 #include "engine/picture_reader.h"
 
@@ -27,6 +28,46 @@ track::Senses from_host(track::Senses senses, compute::Workspace& workspace) {
   return senses;
 }
 
+/// The same senses, for frames whose pixels are `aspect` times as wide as high. The networks see them
+/// stretched to square pixels, and the follower gets faces in the frame's own.
+track::Senses with_square_pixels(track::Senses senses, compute::Workspace& workspace, float aspect) {
+  const float across = std::min(1 / aspect, 1.F);
+  const float down = std::min(aspect, 1.F);
+  const Transform frame_from_square = {across, 0, (across - 1) / 2, 0, down, (down - 1) / 2};
+  const auto room = std::make_shared<compute::Scratch>();
+  const auto square = std::make_shared<compute::DeviceImage>();
+  senses.detect = [=, &workspace, detect = senses.detect](const compute::DeviceImage& frame) {
+    const Size size = {static_cast<int>(static_cast<float>(frame.size.width) / across),
+                       static_cast<int>(static_cast<float>(frame.size.height) / down)};
+    check_image_size(size.width, size.height);
+    *square = {room->reserve(*workspace.queue, compute::bytes_of(size)), size};
+    const compute::WarpJob stretch = {frame, frame_from_square};
+    workspace.queue->warp({&stretch, 1}, size, square->pixels);
+    std::vector<Face> faces = detect(*square);
+    for (Face& face : faces) move_face(face, frame_from_square);
+    return faces;
+  };
+  for (auto* sense : {&senses.embed, &senses.classify}) {
+    if (!*sense) continue;
+    *sense = [=, look = *sense](std::span<const describe::FaceInPicture> faces) {
+      std::vector moved(faces.begin(), faces.end());
+      for (describe::FaceInPicture& item : moved) {
+        item.picture = *square;
+        move_face(*item.face, frame_from_square.inverse());
+      }
+      look(moved);
+      for (const describe::FaceInPicture& item : moved) move_face(*item.face, frame_from_square);
+    };
+  }
+  return senses;
+}
+
+/// In all a video's frames; for one of unknown length, in a minute's.
+double guess_pixels(const video::StreamInfo& info) {
+  const double frames = info.frames > 0 ? static_cast<double>(info.frames) : 60 * info.rate.value();
+  return frames * static_cast<double>(info.format.plane_start(1));
+}
+
 }  // namespace
 
 Onlooker::Onlooker(const std::filesystem::path& gallery, EngineOptions options, float faintest)
@@ -40,17 +81,16 @@ Onlooker::Onlooker(const std::filesystem::path& gallery, EngineOptions options, 
   }
 }
 
-std::set<std::int64_t> Onlooker::people_named(std::span<const std::string> names) const {
+std::set<std::int64_t> Onlooker::people_named(std::span<const std::string> names,
+                                              gallery::Spellings spellings) const {
   std::set<std::int64_t> people;
   for (const std::string& given : names) {
     if (!namer_) fail("a gallery is needed to know who {} is", given);
     const std::string name = gallery::checked_name(given);
-    const auto& all = namer_->contents().people;
-    if (std::ranges::count(all, name, &gallery::Contents::Person::name) == 0)
-      fail("{} has nobody named {}", path_.string(), name);
-    for (const gallery::Contents::Person& person : all) {
-      if (person.name == name) people.insert(person.id);
-    }
+    const std::span<const gallery::NamedPerson> all = namer_->contents().people;
+    const std::vector<gallery::Id> found = people_spelt(all, name, spellings);
+    if (found.empty()) fail("{} has nobody named {}{}", path_.string(), name, suggestion_for(all, name));
+    people.insert(found.begin(), found.end());
   }
   return people;
 }
@@ -67,8 +107,9 @@ const describe::Embedder* Onlooker::embedder_on(const Backend& backend) {
 }
 
 std::unique_ptr<track::Follower> Onlooker::follow(const TrackerOptions& options, const track::Temper& temper,
-                                                  double pixels) {
+                                                  const video::StreamInfo& info) {
   Pipeline& own = pipeline();
+  const double pixels = guess_pixels(info) / options.detect_interval;
   Backend& backend = own.runtime().backend_for(pixels * Pipeline::kCoreSecondsForAPixel);
   workspace_ = backend.borrow(own.runtime().threads());
   compute::Workspace& workspace = *workspace_;
@@ -100,6 +141,10 @@ std::unique_ptr<track::Follower> Onlooker::follow(const TrackerOptions& options,
       namer->name(backend, workspace, {&faces, 1}, naming);
     };
   }
+  constexpr float kMostStretch = 4;
+  if (const auto aspect = static_cast<float>(info.aspect.value()); std::abs(aspect - 1) > 0.02F)
+    senses =
+        with_square_pixels(std::move(senses), workspace, std::clamp(aspect, 1 / kMostStretch, kMostStretch));
   const std::string cause = backend.device().why_no_particles();
   if (cause.empty()) return std::make_unique<track::Follower>(options, temper, std::move(senses), workspace);
   own.notice("particles are tracked on the CPU: " + cause);
@@ -108,31 +153,20 @@ std::unique_ptr<track::Follower> Onlooker::follow(const TrackerOptions& options,
                                            *host_workspace_);
 }
 
-std::unique_ptr<video::Source> open_video(const Video& video) {
-  return about(video.name, [&] {
+std::unique_ptr<video::Source> open_video(const Video& video, bool for_display) {
+  return about(hide_password(video.name), [&] {
     if (video.frames.empty()) return video::open_source(video.name);
-    return video::open_pictures(video.frames.size(), [&](std::size_t index) {
-      return about(video.frames[index].name(), [&] { return PictureReader::decode(video.frames[index]); });
+    return video::open_pictures(video.frames.size(), [&video, for_display](std::size_t index) {
+      return about(video.frames[index].name(),
+                   [&] { return PictureReader::decode(video.frames[index], {for_display}); });
     });
   });
 }
 
-void check_not_an_input(const std::filesystem::path& output, const Video& video,
-                        const std::filesystem::path& gallery) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(output, ignored)) return;
-  const auto refuse = [&](const std::filesystem::path& input) {
-    if (std::filesystem::equivalent(output, input, ignored))
-      fail("{} is an input, and would be replaced", output.string());
-  };
-  refuse(video.name == "-" ? "/dev/stdin" : video.name);
-  refuse(gallery);
-  for (const Picture& frame : video.frames) refuse(frame.name());
-}
-
-double guess_pixels(const video::StreamInfo& info) {
-  const double frames = info.frames > 0 ? static_cast<double>(info.frames) : 60 * info.rate.value();
-  return frames * static_cast<double>(info.format.plane_start(1));
+std::vector<std::filesystem::path> files_of(const Video& video, const std::filesystem::path& gallery) {
+  std::vector<std::filesystem::path> files = mien::files_of(video.frames);
+  files.insert(files.end(), {video.name == "-" ? "/dev/stdin" : video.name, gallery});
+  return files;
 }
 
 }  // namespace mien::engine

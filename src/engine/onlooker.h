@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/open_gallery.h"
+#include "gallery/spelling.h"
 #include "track/follower.h"
 #include "video/source.h"
 
@@ -18,11 +19,12 @@ class Onlooker {
   /// Null without a gallery.
   Namer* namer() const { return namer_.get(); }
   /// The gallery's people of these names. Throws if it has nobody of one.
-  std::set<std::int64_t> people_named(std::span<const std::string> names) const;
+  std::set<std::int64_t> people_named(std::span<const std::string> names,
+                                      gallery::Spellings spellings = gallery::Spellings::kClosest) const;
 
-  /// A follower on the device that suits so many pixels to detect in. It must not outlive this.
+  /// A follower on the device that suits such a video. It must not outlive this.
   std::unique_ptr<track::Follower> follow(const TrackerOptions& options, const track::Temper& temper,
-                                          double pixels);
+                                          const video::StreamInfo& info);
 
  private:
   const describe::Embedder* embedder_on(const Backend& backend);
@@ -36,14 +38,10 @@ class Onlooker {
   std::shared_ptr<compute::Workspace> host_workspace_;  // For the particles, if the device leaves them.
 };
 
-/// Errors name the video.
-std::unique_ptr<video::Source> open_video(const Video& video);
+/// Errors name the video. Frames that are pictures are decoded `for_display` as in media::DecodeOptions.
+std::unique_ptr<video::Source> open_video(const Video& video, bool for_display);
 
-/// Throws if the output is the video, one of its frames, or the gallery.
-void check_not_an_input(const std::filesystem::path& output, const Video& video,
-                        const std::filesystem::path& gallery);
-
-/// In all a video's frames; for one of unknown length, in a minute's.
-double guess_pixels(const video::StreamInfo& info);
+/// The files that work on a video reads.
+std::vector<std::filesystem::path> files_of(const Video& video, const std::filesystem::path& gallery);
 
 }  // namespace mien::engine

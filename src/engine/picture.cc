@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "engine/devices.h"
 #include "engine/picture_reader.h"
@@ -12,6 +12,8 @@
 #include "media/decode.h"
 #include "media/draw.h"
 #include "media/encode.h"
+#include "media/sidecar.h"
+#include "mien/outputs.h"
 
 namespace mien {
 
@@ -25,6 +27,7 @@ namespace {
 Image gather(const Pixels& pixels) {
   Image image(pixels.width, pixels.height);
   for (int y = 0; y < pixels.height; ++y) {
+    throw_if_stopped();
     const std::uint8_t* from = pixels.data + y * pixels.row_stride;
     std::uint8_t* to = image.row(y);
     if (pixels.pixel_stride == kRgb && pixels.channel_stride == 1) {
@@ -54,6 +57,8 @@ Image fetch(Pixels pixels, int gpu) {
 
 }  // namespace
 
+void check_picture_size(std::int64_t width, std::int64_t height) { check_image_size(width, height); }
+
 Picture::Picture(std::string name, std::shared_ptr<const Content> content)
     : name_(std::move(name)), content_(std::move(content)) {}
 
@@ -69,10 +74,13 @@ Picture Picture::from_pixels(const Pixels& pixels, std::string name) {
   return {std::move(name), std::make_shared<Content>(Content{{}, complete})};
 }
 
-Image PictureReader::decode(const Picture& picture) {
-  if (!picture.content_) return media::decode(read_file(picture.name_, media::kMaxPictureBytes));
+Image PictureReader::decode(const Picture& picture, media::DecodeOptions options) {
+  if (is_file(picture)) {
+    options.orientation = media::sidecar_orientation(picture.name_);
+    return media::decode(encoded(picture), options);
+  }
   const Pixels* given = pixels(picture);
-  if (given == nullptr) return media::decode(picture.content_->bytes);
+  if (given == nullptr) return media::decode(picture.content_->bytes, options);
   check(*given);
   return given->gpu ? fetch(*given, *given->gpu) : gather(*given);
 }
@@ -106,26 +114,15 @@ void write_picture(const std::filesystem::path& path, const Image& image) {
              lower_case(path.extension()) == ".png" ? media::encode_png(image) : media::encode_jpeg(image));
 }
 
-void check_outputs(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs) {
-  const auto place_of = [](const std::filesystem::path& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored).native();
-  };
-  std::unordered_set<std::string> inputs;
-  for (const Picture& picture : pictures) {
-    if (PictureReader::is_file(picture)) inputs.insert(place_of(picture.name()));
-  }
-  std::unordered_set<std::string> written;
-  for (const std::filesystem::path& output : outputs) {
-    const std::string place = place_of(output);
-    if (place.empty()) continue;  // Writing it will fail, and say why.
-    if (inputs.contains(place)) fail("{} is an input, and would be replaced", output.string());
-    if (!written.insert(place).second) fail("{} is the output of two pictures", output.string());
-  }
+std::vector<std::filesystem::path> files_of(std::span<const Picture> pictures) {
+  std::vector<std::filesystem::path> files(pictures.size());
+  std::ranges::transform(pictures, files.begin(), PictureReader::path);
+  return files;
 }
 
-void draw_faces(const Picture& picture, std::span<const Face> faces, const std::filesystem::path& output) {
-  check_outputs({&picture, 1}, {&output, 1});
+void draw_faces(const Picture& picture, std::span<const Face> faces, const std::filesystem::path& output,
+                bool force) {
+  check_outputs(std::array{Output{output}}, files_of({&picture, 1}), {.force = force});
   Image image = about(picture.name(), [&] { return PictureReader::decode(picture); });
   media::draw_faces(image, faces);
   write_picture(output, image);

@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/stop.h"
 #include "classify/pose.h"
 #include "detect/selection.h"
 #include "engine/arrival.h"
 #include "engine/detectors.h"
 #include "engine/model_files.h"
 #include "engine/picture_reader.h"
+#include "mien/stop.h"
 
 namespace mien::engine {
 namespace {
@@ -53,15 +55,17 @@ void keep_dominant_face(Item& item) {
 class Pipeline::Run {
  public:
   Run(Pipeline& pipeline, const Job& job, Backend& backend, int threads, bool defers_jpegs)
-      : job_(job),
+      : pipeline_(pipeline),
+        job_(job),
         backend_(backend),
         detector_(pipeline.detector_on(backend)),
         embedder_(pipeline.embeds(job.goal) ? &pipeline.embedder_on(backend) : nullptr),
         classifiers_(pipeline.classifiers_on(backend)),
         appetite_(backend.device().appetite()),
-        reading_(defers_jpegs ? Reading::kDeferJpegs
-                 : job.finish ? Reading::kKeepFile
-                              : Reading::kPixels),
+        reading_(defers_jpegs      ? Reading::kDeferJpegs
+                 : job.finish      ? Reading::kKeepFile
+                 : job.for_display ? Reading::kForDisplay
+                                   : Reading::kPixels),
         threads_(threads),
         threads_in_a_batch_(static_cast<int>(std::max<std::size_t>(threads / job.count, 1))) {}
 
@@ -81,10 +85,15 @@ class Pipeline::Run {
       return items;
     };
     const auto work = [&](Items items) {
+      const StopScope scope(stop_token_);
       decode_and_compute(*items);
       return items;
     };
     const auto deliver = [&](Items items) {
+      for (const Item& item : *items) {
+        if (!item.warning.empty())
+          pipeline_.notice(fmt::format("{}: {}", job_.picture(item.photo.index).name(), item.warning));
+      }
       job_.deliver(*items);
       items->clear();
     };
@@ -103,11 +112,13 @@ class Pipeline::Run {
       const std::optional<int> gpu = gpu_of(job_, picture);
       gpu&& gpu == backend_.device().cuda_index() ? borrow_picture(*PictureReader::pixels(picture), items[i])
                                                   : read_picture(picture, reading_, items[i]);
+      throw_if_stopped();  // Or the stop would pass for a fault of the picture.
       // A JPEG that the device decodes takes little of the host's memory.
       pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
       if (pixels < appetite_.batch_pixels && i + 1 < items.size()) continue;
       const std::span batch = items.subspan(first, i + 1 - first);
       compute_in_parts(batch);
+      throw_if_stopped();
       for (Item& item : batch) {
         if (job_.finish) job_.finish(item);
         item.image = {};
@@ -168,6 +179,7 @@ class Pipeline::Run {
     if (job_.extend) job_.extend(backend_, workspace, batch);
   }
 
+  const Pipeline& pipeline_;
   const Job& job_;
   Backend& backend_;
   const detect::Detector& detector_;
@@ -177,11 +189,12 @@ class Pipeline::Run {
   Reading reading_;
   std::size_t threads_;
   int threads_in_a_batch_;  // More than one only when there are fewer pictures than threads.
+  std::stop_token stop_token_ = thread_stop_token();  // The caller's, for the threads that work for it.
 };
 
 Pipeline::Pipeline(EngineOptions options, std::shared_ptr<compute::Device> device)
     : options_(completed(std::move(options))),
-      runtime_(options_.compute, std::move(device)),
+      runtime_(options_.compute, options_.notice, std::move(device)),
       attributes_(load_attributes(options_.attributes)) {}
 
 bool Pipeline::embeds(Goal goal) const {

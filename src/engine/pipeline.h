@@ -31,6 +31,7 @@ struct Job {
   bool reads_images = true;  ///< Whether `extend` needs Item::image, which rules out decoding on the device.
   /// Optional work on each item's `file`, in parallel and away from the device.
   std::function<void(Item&)> finish;
+  bool for_display = false;  ///< As in media::DecodeOptions, for copies that take the place of the originals.
 };
 
 /// decode -> detect -> align -> embed -> classify. Each thread decodes a few pictures and then computes them

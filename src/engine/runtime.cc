@@ -55,8 +55,9 @@ bool Backend::lends_one_at_a_time() {
   return limit_ == 1;
 }
 
-Runtime::Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device)
+Runtime::Runtime(const DeviceOptions& options, NoticeSink notice, std::shared_ptr<compute::Device> device)
     : options_(options),
+      notice_(std::move(notice)),
       threads_(count_threads(options.threads)),
       arena_(threads_),
       first_(std::make_unique<Backend>(
@@ -76,8 +77,9 @@ Backend& Runtime::backend_for(double core_seconds, std::optional<int> gpu) {
     tried_gpu_ = true;
     try {
       gpu_ = std::make_unique<Backend>(open_device(fmt::format("cuda:{}", gpu.value_or(0))));
-    } catch (const Error&) {
-      return *first_;  // `auto` asks for whatever works; list_devices gives the reason.
+    } catch (const Error& error) {
+      if (notice_ && has_nvidia_gpu())
+        notice_(fmt::format("the work runs on the CPU, since {}", error.what()));
     }
   }
   return gpu_ ? *gpu_ : *first_;

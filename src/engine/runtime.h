@@ -44,8 +44,9 @@ class Backend {
 class Runtime {
  public:
   /// A device that is asked for by name is opened at once, so that it fails early. `device`, if given,
-  /// takes its place.
-  explicit Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device = {});
+  /// takes its place. `notice` hears why `auto` cannot use the machine's GPU.
+  explicit Runtime(const DeviceOptions& options, NoticeSink notice = {},
+                   std::shared_ptr<compute::Device> device = {});
 
   int threads() const { return threads_; }
   Precision precision() const { return options_.precision; }
@@ -64,6 +65,7 @@ class Runtime {
 
  private:
   DeviceOptions options_;
+  NoticeSink notice_;
   int threads_;
   tbb::task_arena arena_;
   std::unique_ptr<Backend> first_;  // The named device, or for `auto` the CPU.

@@ -30,10 +30,10 @@ Tracking::Tracking(const TrackerOptions& tracking, const EngineOptions& options)
       onlooker_(tracking.gallery, options, kFollowedShare),
       only_(onlooker_.people_named(tracking.only)) {}
 
-void Tracking::prepare(double pixels, Size frames) {
+void Tracking::prepare(const video::StreamInfo& info) {
   if (follower_) return;
-  follower_ = onlooker_.follow(options_, temper_, pixels / options_.detect_interval);
-  onlooker_.pipeline().runtime().execute([&] { follower_->warm_up(frames); });
+  follower_ = onlooker_.follow(options_, temper_, info);
+  onlooker_.pipeline().runtime().execute([&] { follower_->warm_up(info.format.size); });
 }
 
 std::vector<TrackedFace> Tracking::step(const Frame& frame) {

@@ -9,8 +9,8 @@ class Tracking {
  public:
   Tracking(const TrackerOptions& tracking, const EngineOptions& options);
 
-  /// Gets the device and the networks ready, once. `pixels` are of all the frames to come.
-  void prepare(double pixels, Size frames);
+  /// Gets the device and the networks ready, once.
+  void prepare(const video::StreamInfo& info);
   std::vector<TrackedFace> step(const Frame& frame);
   std::int64_t detections() const { return detections_; }
 

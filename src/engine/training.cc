@@ -19,15 +19,13 @@ namespace {
 /// The covariance matrix grows with the square of this, and its solving with the cube.
 constexpr std::size_t kMaxPortraits = 10'000;
 
-void check_request(std::span<const Portrait> portraits, const std::filesystem::path& model,
-                   const TrainingOptions& training) {
+void check_request(std::span<const Portrait> portraits, const TrainingOptions& training) {
   if (training.components < 1)
     fail("the number of components is {}; it must be positive", training.components);
   if (training.method != TrainingMethod::kEigenfaces && !training.picture.empty())
     fail("only eigenfaces can be drawn as a picture");
   if (portraits.size() > kMaxPortraits)
     fail("there are {} pictures; training takes at most {}", portraits.size(), kMaxPortraits);
-  engine::check_outputs(model, {&training.picture, 1});
 }
 
 /// Of the covariance matrices and their eigenvectors, halved for the time that a GPU's libraries take to
@@ -100,7 +98,8 @@ TrainingSummary train_embedder(std::span<const Portrait> portraits, const std::f
                                const TrainingOptions& training, const EngineOptions& options,
                                const PhotoSink& sink) {
   constexpr int kPeopleForAThreshold = 10;
-  check_request(portraits, model, training);
+  check_request(portraits, training);
+  engine::check_training_outputs(model, {&training.picture, 1}, {&portraits, 1}, options);
   EngineOptions without_embedder = options;
   without_embedder.embedder.clear();
   without_embedder.attributes.clear();

@@ -1,10 +1,13 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "engine/picture_reader.h"
 #include "engine/tracking.h"
 #include "media/draw.h"
+#include "mien/outputs.h"
 #include "mien/video.h"
+#include "track/mot_file.h"
 #include "video/read_ahead.h"
 #include "video/sink.h"
 
@@ -41,26 +44,30 @@ class Cast {
   std::map<int, std::size_t> latest_;
 };
 
-/// The labelled video, in a file and in a window.
+/// The labelled video, in a file and in a window, and the tracks as text.
 class Screens {
  public:
-  Screens(const PlaybackOptions& playback, const video::StreamInfo& info) {
-    if (!playback.output.empty()) sinks_.push_back(video::open_sink(playback.output, info));
+  Screens(const PlaybackOptions& playback, const video::StreamInfo& info, const NoticeSink& notice) {
+    if (!playback.mot.empty()) mot_.emplace(playback.mot);
+    if (!playback.output.empty()) sinks_.push_back(video::open_sink(playback.output, info, notice));
     if (playback.window) sinks_.push_back(video::open_window(info));
     if (!sinks_.empty()) labeller_.emplace();
   }
 
   /// Returns false if the window was closed.
-  bool show(Frame& frame, std::span<const TrackedFace> faces) {
-    if (labeller_) labeller_->draw(frame, faces);
+  bool show(Frame& frame, const TrackedFrame& tracked) {
+    if (mot_) mot_->write(tracked);
+    if (labeller_) labeller_->draw(frame, tracked.faces);
     return std::ranges::all_of(sinks_, [&](const auto& sink) { return sink->write(frame); });
   }
 
   void finish() {
     for (const auto& sink : sinks_) sink->finish();
+    if (mot_) mot_->finish();
   }
 
  private:
+  std::optional<track::MotFile> mot_;
   std::vector<std::unique_ptr<video::Sink>> sinks_;
   std::optional<media::Labeller> labeller_;
 };
@@ -79,7 +86,7 @@ Tracker::Tracker(const TrackerOptions& tracking, const EngineOptions& options)
 std::vector<TrackedFace> Tracker::step(const Picture& frame, double time) {
   make_frame(about(frame.name(), [&] { return PictureReader::decode(frame); }), state_->frame);
   state_->frame.time = time;
-  state_->prepare(engine::guess_pixels({state_->frame.format}), state_->frame.format.size);
+  state_->prepare({state_->frame.format});
   return state_->step(state_->frame);
 }
 
@@ -87,12 +94,14 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
                             const TrackerOptions& tracking, const PlaybackOptions& playback,
                             const EngineOptions& options) {
   if (playback.start_frame < 0) fail("the start frame is {}; it cannot be negative", playback.start_frame);
-  engine::check_not_an_input(playback.output, video, tracking.gallery);
+  check_outputs(std::array{Output{playback.output}, Output{playback.mot, Output::Kind::kData}},
+                engine::files_of(video, tracking.gallery), options);
+  const std::string name = hide_password(video.name);
   engine::Tracking tracker(tracking, options);
-  const std::unique_ptr<video::Source> source = engine::open_video(video);
+  const std::unique_ptr<video::Source> source = engine::open_video(video, /*for_display=*/false);
   const video::StreamInfo info = source->info();
-  tracker.prepare(engine::guess_pixels(info), info.format.size);
-  Screens screens(playback, info);
+  tracker.prepare(info);
+  Screens screens(playback, info, options.notice);
 
   TrackingSummary summary;
   Cast cast;
@@ -102,7 +111,17 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
                                                  : Dropping::kNever);
   std::int64_t next = 0;
   bool goes_on = true;
-  for (Frame frame; goes_on && about(video.name, [&] { return frames.read(frame); });) {
+  std::string loss;
+  const auto read = [&](Frame& frame) {
+    try {
+      return about(name, [&] { return frames.read(frame); });
+    } catch (const Error& error) {
+      if (!info.live || summary.frames == 0) throw;
+      loss = error.what();
+      return goes_on = false;
+    }
+  };
+  for (Frame frame; goes_on && read(frame);) {
     summary.dropped += frame.index - std::exchange(next, frame.index + 1);
     TrackedFrame tracked = {frame.index, frame.time};
     if (frame.index >= playback.start_frame) {
@@ -111,17 +130,18 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
       cast.add(tracked);
       goes_on = !sink || sink(tracked);
     }
-    goes_on = screens.show(frame, tracked.faces) && goes_on;
+    goes_on = screens.show(frame, tracked) && goes_on;
     if (playback.progress) playback.progress(next, info.frames);
   }
-  if (goes_on && next == 0) fail("{}: it holds no frames", video.name);
+  if (goes_on && next == 0) fail("{}: it holds no frames", name);
   if (goes_on && summary.frames == 0)
-    fail("{}: there is no frame {}; the last is {}", video.name, playback.start_frame, next - 1);
+    fail("{}: there is no frame {}; the last is {}", name, playback.start_frame, next - 1);
   if (goes_on && !source->complaint().empty() && options.notice)
-    options.notice(fmt::format("{}: ffmpeg says: {}", video.name, source->complaint()));
+    options.notice(fmt::format("{}: ffmpeg says: {}", name, source->complaint()));
   screens.finish();
   summary.detections = tracker.detections();
   summary.appearances = cast.finish();
+  if (!loss.empty()) throw StreamLost(loss, std::move(summary));
   return summary;
 }
 

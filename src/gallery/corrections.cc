@@ -13,11 +13,6 @@ namespace {
 using sqlite::Database;
 using sqlite::Statement;
 
-std::string name_of_person(Database& database, Id person) {
-  Statement row = database.query("SELECT name FROM people WHERE id = ?", person);
-  return row.step() ? std::string(row.text(0)) : "";
-}
-
 /// Tags, folders and address books may go on using the name that a person is about to lose.
 void keep_former_name(Database& database, Id person) {
   database.run("REPLACE INTO former_names SELECT name, id FROM people WHERE id = ?", person);
@@ -81,9 +76,9 @@ Subject merge_two(Database& database, Subject from, Subject into) {
 
 Subject name_group(Database& database, Subject subject, std::string_view name) {
   const std::string checked = checked_name(name);
-  const std::vector<Id> bearers = database.integers("SELECT id FROM people WHERE name = ?", checked);
+  const std::vector<Id> bearers = people_named(database, checked);
   if (bearers.empty() && subject.group == 0) return rename_person(database, subject, name);
-  if (bearers.size() > 1 && name_of_person(database, subject.person) != checked)
+  if (bearers.size() > 1 && std::ranges::count(bearers, subject.person) == 0)
     fail("{} people are named {}. Merge the group with one of them, by number.", bearers.size(), checked);
   const Id person = bearers.empty()       ? add_person(database, name)
                     : bearers.size() == 1 ? bearers[0]
@@ -94,7 +89,7 @@ Subject name_group(Database& database, Subject subject, std::string_view name) {
 Subject rename_person(Database& database, Subject subject, std::string_view name) {
   if (subject.person == 0) return merge_two(database, subject, {.person = add_person(database, name)});
   keep_former_name(database, subject.person);
-  database.run("UPDATE people SET name = ? WHERE id = ?", checked_name(name), subject.person);
+  set_name(database, subject.person, checked_name(name));
   return subject;
 }
 
@@ -138,6 +133,16 @@ Id detach_face(Database& database, Id face) {
     database.run("UPDATE sightings SET face_group = ?, pinned = 1 WHERE face = ?", group, copy);
   }
   return group;
+}
+
+std::vector<NamedPerson> other_spellings(Database& database, Id person) {
+  const std::string own = name_of_person(database, person);
+  std::vector<NamedPerson> others;
+  for (const Id other : people_named(database, own, Spellings::kAll)) {
+    if (std::string name = name_of_person(database, other); name != own)
+      others.push_back({other, std::move(name)});
+  }
+  return others;
 }
 
 std::int64_t forget_subject(Database& database, Subject subject) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "gallery/file.h"
+#include "gallery/spelling.h"
 
 namespace mien::gallery {
 
@@ -27,6 +27,9 @@ Subject merge_subjects(sqlite::Database& database, std::span<const Subject> subj
 
 /// Returns the face's new group.
 Id detach_face(sqlite::Database& database, Id face);
+
+/// The people whose names differ from this person's only in case or in how their accents are encoded.
+std::vector<NamedPerson> other_spellings(sqlite::Database& database, Id person);
 
 /// Returns the number of faces erased.
 std::int64_t forget_subject(sqlite::Database& database, Subject subject);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/geometry.h"
+#include "base/normalisation.h"
 #include "base/sha256.h"
 #include "base/text.h"
 
@@ -60,10 +61,18 @@ bool is_marked_face(Database& database, std::string_view digest, const Box& box)
 
 std::string hash_of_name(std::string_view name) { return marker_of(fmt::format("name {}", name)); }
 
-void mark_name(Database& database, std::string_view name) { add_marker(database, hash_of_name(name)); }
+std::array<std::string, 4> hashes_of_spellings(std::string_view name) {
+  return {hash_of_name(name), hash_of_name(composed(name)), hash_of_name(decomposed(name)),
+          hash_of_name(case_folded(name))};
+}
+
+void mark_name(Database& database, std::string_view name) {
+  for (const std::string& hash : hashes_of_spellings(name)) add_marker(database, hash);
+}
 
 bool is_marked_name(Database& database, std::string_view name) {
-  return has_marker(database, hash_of_name(name));
+  return std::ranges::any_of(hashes_of_spellings(name),
+                             [&](const std::string& hash) { return has_marker(database, hash); });
 }
 
 }  // namespace mien::gallery

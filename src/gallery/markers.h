@@ -2,6 +2,8 @@
 
 // What a gallery keeps of the people it has forgotten: hashes, from which nothing can be read back.
 
+#include <array>
+
 #include "gallery/file.h"
 #include "mien/face.h"
 
@@ -13,6 +15,9 @@ void mark_face(sqlite::Database& database, std::string_view digest, const Box& b
 bool is_marked_face(sqlite::Database& database, std::string_view digest, const Box& box);
 
 std::string hash_of_name(std::string_view name);
+/// Those of the name as it is, in NFC, in NFD and case-folded.
+std::array<std::string, 4> hashes_of_spellings(std::string_view name);
+
 void mark_name(sqlite::Database& database, std::string_view name);
 bool is_marked_name(sqlite::Database& database, std::string_view name);
 

@@ -4,9 +4,19 @@
 
 #include <span>
 
-#include "gallery/file.h"
+#include "gallery/spelling.h"
 
 namespace mien::gallery {
+
+/// By id.
+std::vector<Id> people_named(sqlite::Database& database, std::string_view name,
+                             Spellings spellings = Spellings::kClosest);
+/// The person who bore it, in any spelling, before a rename or a merge; or 0.
+Id person_formerly_named(sqlite::Database& database, std::string_view name);
+
+std::vector<NamedPerson> read_names(sqlite::Database& database);
+std::string name_of_person(sqlite::Database& database, Id person);
+void set_name(sqlite::Database& database, Id person, std::string_view name);
 
 /// Of the people who bear it, the one most like the face; or 0.
 Id nearest_bearer(sqlite::Database& database, std::string_view name, std::span<const float> embedding);

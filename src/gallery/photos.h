@@ -1,15 +1,13 @@
 #pragma once
 
-// The photos of a gallery, and how their faces come and go.
+// The photos of a gallery.
 
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "describe/matching.h"
 #include "gallery/file.h"
-#include "mien/face.h"
 
 namespace mien::gallery {
 
@@ -21,12 +19,21 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
+/// A photo's sidecars when they were last read.
+struct SidecarState {
+  std::string stamp;    ///< Their sizes and times; empty if there were none.
+  int orientation = 0;  ///< The EXIF value by which they overruled the photo's own; 0 if they did not.
+
+  static SidecarState parse(std::string_view text);
+  std::string text() const;
+};
+
 /// A row of `photos`; docs/gallery-format.md describes it.
 struct PhotoRecord {
   std::string path;
   std::string volume;
   Stamp stamp;
-  std::string sidecar;
+  SidecarState sidecar;
   std::string search;
   std::string digest;
   std::string content;
@@ -36,23 +43,29 @@ struct PhotoRecord {
   std::string error;
 };
 
-/// A face just found in a photo.
-struct Sighting {
-  Face face;
-  std::vector<std::uint8_t> crop;
-  std::optional<std::string> tag;  ///< The name that the photo's XMP gives it; missing if that is unreadable.
-};
+/// Whether two `glance` values are of one picture, which may have been resized or retouched.
+bool look_alike(std::int64_t a, std::int64_t b);
+
+/// Whether a box means the same in both. A change of EXIF orientation alone can leave `content` as it was.
+inline bool show_same_pixels(const PhotoRecord& a, const PhotoRecord& b) {
+  return a.content == b.content && look_alike(a.glance, b.glance);
+}
 
 std::vector<PhotoRecord> read_photos(sqlite::Database& database);
 std::optional<PhotoRecord> read_photo(sqlite::Database& database, std::string_view path);
+/// 0 if there is none.
+Id photo_id(sqlite::Database& database, std::string_view path);
 
-/// Adds or replaces a photo. A face that it had before keeps its id and corrections, and so does one that a
-/// copy of the file has or had. Forgotten faces are left out.
-void store_photo(sqlite::Database& database, const PhotoRecord& photo, std::span<const Sighting> sightings,
-                 const describe::Matching& matching);
+/// Replaces the row `id`, or adds one if that is 0. Returns its id.
+Id write_photo(sqlite::Database& database, Id id, const PhotoRecord& photo);
 
-/// Gives the photo that is stored under `path` the record of a file with the same content.
-void move_photo(sqlite::Database& database, std::string_view path, const PhotoRecord& photo);
+struct Move {
+  std::string from;
+  PhotoRecord photo;  ///< Of a file with the same bytes.
+};
+
+/// Makes all the moves at once, so photos may change places. One that is moved over is removed.
+void move_photos(sqlite::Database& database, std::span<const Move> moves);
 
 /// Erases the photo and its faces. What a person has said of them is kept, in case the file returns.
 void remove_photo(sqlite::Database& database, std::string_view path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/normalisation.h"
 #include "gallery/names.h"
 #include "gallery/rows.h"
 #include "gallery/store_format.h"
@@ -16,14 +17,21 @@ using sqlite::Statement;
 /// The person that a portrait shows, if the gallery has them. Namesakes differ in their UIDs, or else in
 /// their addresses. A person who is in no address book yet is taken to be the first contact of that name.
 Id find_sitter(Database& database, std::string_view name, const Contact& contact) {
-  if (contact.empty()) return database.integer("SELECT id FROM people WHERE name = ? ORDER BY id", name);
   if (const Id known =
           database.integer("SELECT person FROM contacts WHERE uid = ? AND uid != ''", contact.uid))
     return known;
-  return database.integer(
-      "SELECT id FROM people LEFT JOIN contacts ON person = id WHERE name = ?1 AND "
-      "(person IS NULL OR ((uid = '' OR ?2 = '') AND email = ?3 COLLATE NOCASE)) ORDER BY person IS NULL, id",
-      name, contact.uid, contact.email);
+  const std::vector<Id> namesakes = people_named(database, name);
+  if (contact.empty()) return namesakes.empty() ? 0 : namesakes[0];
+  for (const Id person : namesakes) {
+    if (database.integer("SELECT 1 FROM contacts WHERE person = ?1 AND (uid = '' OR ?2 = '') AND email = ?3 "
+                         "COLLATE NOCASE",
+                         person, contact.uid, contact.email) != 0)
+      return person;
+  }
+  const auto unlisted = std::ranges::find_if(namesakes, [&](Id person) {
+    return database.integer("SELECT 1 FROM contacts WHERE person = ?", person) == 0;
+  });
+  return unlisted == namesakes.end() ? 0 : *unlisted;
 }
 
 StoredFace enroll_face(Database& database, const NewFace& entry) {
@@ -44,10 +52,9 @@ StoredFace enroll_face(Database& database, const NewFace& entry) {
   } else {
     stored.person = database.integer("SELECT person FROM faces WHERE id = ?", stored.id);
   }
-  Statement row = database.query("SELECT name FROM people WHERE id = ?", stored.person);
-  if (row.step()) stored.name = row.text(0);
+  stored.name = name_of_person(database, stored.person);
   const bool is_sitter = stored.person == sitter || (stored.added && meant == 0);
-  stored.clashes = !is_sitter && stored.person != meant && stored.name != name;
+  stored.clashes = !is_sitter && stored.person != meant && case_folded(stored.name) != case_folded(name);
   if (!stored.clashes && !entry.contact.empty()) {
     database.run(
         "INSERT INTO contacts VALUES (?1, ?2, ?3) ON CONFLICT (person) DO UPDATE "

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gallery/file.h"
+#include "gallery/spelling.h"
 #include "mien/face.h"
 
 namespace mien::gallery {
@@ -42,10 +43,7 @@ struct StoredFace {
 
 /// Everything that a search needs, as one consistent reading.
 struct Contents {
-  struct Person {
-    std::int64_t id = 0;
-    std::string name;
-  };
+  using Person = NamedPerson;
   std::vector<Person> people;  ///< Those with at least one face, by id.
   int dimensions = 0;
   std::vector<float> embeddings;   ///< [faces][dimensions]

@@ -15,7 +15,7 @@
 #include "base/file.h"
 #include "gallery/listing.h"
 #include "gallery/markers.h"
-#include "gallery/photos.h"
+#include "gallery/photo_faces.h"
 #include "gallery/rows.h"
 #include "gallery/sqlite.h"
 #include "support/files.h"
@@ -422,13 +422,14 @@ TEST_F(StoreTest, OpensFormat2) {
     EXPECT_THAT(describe_subject(database, {.person = 5}),
                 FieldsAre("Ada", 5, "uid", "ada@example.org", ElementsAre(6), 2));
     EXPECT_THAT(read_photos(database),
-                ElementsAre(FieldsAre("/b.jpg", "/", FieldsAre(10, 20), "", "", "f1", "d1", -5, 64, 48, "")));
+                ElementsAre(FieldsAre("/b.jpg", "/", FieldsAre(10, 20), FieldsAre("", 0), "", "f1", "d1", -5,
+                                      64, 48, "")));
     EXPECT_TRUE(is_marked_name(database, "Eve"));
     EXPECT_TRUE(is_marked_face(database, "d3", {20, 30, 80, 70}));
     EXPECT_FALSE(is_marked_face(database, "d3", {120, 30, 80, 70}));
 
-    const Sighting sighting = {portrait("", 1).face, {1}, ""};
-    store_photo(database, {.path = "/back.jpg", .content = "d2", .width = 64}, {&sighting, 1}, {});
+    const Sighting sighting = {portrait("", 1).face, {1}, Tag()};
+    store_photo(database, {.path = "/back.jpg", .content = "d2", .width = 64}, {&sighting, 1}, {}, false);
     EXPECT_EQ(describe_subject(database, {.person = 2}).faces, 2);
     EXPECT_EQ(detach_face(database, 4), 9);
   });

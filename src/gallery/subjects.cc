@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "gallery/corrections.h"
 #include "gallery/groups.h"
+#include "gallery/names.h"
 #include "gallery/store.h"
 
 namespace mien::gallery {
@@ -32,12 +33,13 @@ std::vector<Subject> find_subjects(Database& database, std::string_view who) {
   const bool is_number = error == std::errc() && end == digits.data() + digits.size();
 
   std::vector<Subject> subjects;
-  for (const Id person : database.integers("SELECT id FROM people WHERE name = ? ORDER BY id", text)) {
+  for (const Id person : people_named(database, text)) {
     if (is_number && text.starts_with('#') && person != number)
       fail("{} is a number, and also the name of person {}. Give a number without #.", text, person);
     subjects.push_back({.person = person});
   }
-  if (subjects.empty() && !is_number) fail("no one is named {}", text);
+  if (subjects.empty() && !is_number)
+    fail("no one is named {}{}", text, suggestion_for(read_names(database), text));
   if (subjects.empty()) subjects.push_back(subject_numbered(database, number));
   return subjects;
 }

@@ -56,29 +56,37 @@ void take_back_face(Database& database, Id face, Id keeper) {
 }
 
 Id person_tagged(Database& database, Id face, std::string_view tag) {
-  if (const Id own =
-          database.integer("SELECT people.id FROM sightings JOIN face_groups ON face_groups.id = face_group "
-                           "JOIN people ON people.id = person WHERE face = ? AND name = ?",
-                           face, tag))
-    return own;
+  const std::vector<Id> bearers = people_named(database, tag);
+  const Id own = database.integer(
+      "SELECT person FROM sightings JOIN face_groups ON id = face_group WHERE face = ?", face);
+  // A forgotten person's tag must not pass to someone who was stored under another spelling.
+  if (!bearers.empty() && name_of_person(database, bearers[0]) != tag && is_marked_name(database, tag))
+    return 0;
+  if (std::ranges::count(bearers, own) > 0) return own;
   std::vector<float> embedding;
   if (Statement row = database.query("SELECT embedding FROM faces WHERE id = ?", face); row.step())
     embedding_at(row, 0, face, read_dimensions(database), embedding);
   if (const Id bearer = nearest_bearer(database, tag, embedding)) return bearer;
-  const Id renamed = database.integer("SELECT person FROM former_names WHERE name = ?", tag);
+  const Id renamed = person_formerly_named(database, tag);
   return renamed == 0 || is_tagged_as(database, renamed, tag) ? renamed
                                                               : former_bearer(database, tag, embedding);
+}
+
+bool is_new_tag(Database& database, Id face, std::string_view tag) {
+  // The photo's own tag shows again when its sidecar is lost, and is no newer for that.
+  const auto is_new = [&](const std::string& hash) {
+    return database.integer(
+               "SELECT tag != ?1 AND NOT (?1 != '' AND sidecar = '' AND instr(old_tags, ?1)) FROM sightings "
+               "JOIN photos ON id = photo WHERE face = ?2",
+               hash, face) != 0;
+  };
+  return tag.empty() ? is_new("") : std::ranges::all_of(hashes_of_spellings(tag), is_new);
 }
 
 }  // namespace
 
 void take_tag(Database& database, Id face, std::string_view tag) {
-  // The photo's own tag shows again when its sidecar is lost, and is no newer for that.
-  if (database.integer(
-          "SELECT tag != ?1 AND NOT (?1 != '' AND sidecar = '' AND instr(old_tags, ?1)) FROM sightings "
-          "JOIN photos ON id = photo WHERE face = ?2",
-          tag.empty() ? "" : hash_of_name(tag), face) == 0)
-    return;
+  if (!is_new_tag(database, face, tag)) return;
   Id person = tag.empty() ? 0 : person_tagged(database, face, tag);
   note_tag(database, face, tag);
   if (tag.empty()) return;
@@ -107,8 +115,8 @@ void note_tag(Database& database, Id face, std::string_view name) {
                name.empty() ? "" : hash_of_name(name), face);
 }
 
-void note_sidecar(Database& database, std::string_view path, std::string_view sidecar) {
-  database.run("UPDATE photos SET sidecar = ?1 WHERE path = ?2 AND sidecar != ?1", sidecar, path);
+void note_sidecar(Database& database, std::string_view path, const SidecarState& sidecar) {
+  database.run("UPDATE photos SET sidecar = ?1 WHERE path = ?2 AND sidecar != ?1", sidecar.text(), path);
 }
 
 }  // namespace mien::gallery

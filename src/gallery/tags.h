@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gallery/file.h"
+#include "gallery/photos.h"
 #include "mien/face.h"
 
 namespace mien::gallery {
@@ -26,6 +26,6 @@ std::vector<TaggedFace> read_tagged_faces(sqlite::Database& database, std::strin
 /// Records that the face's tag is now this name.
 void note_tag(sqlite::Database& database, Id face, std::string_view name);
 /// Records the state of a photo's sidecar when its tags were last taken.
-void note_sidecar(sqlite::Database& database, std::string_view path, std::string_view sidecar);
+void note_sidecar(sqlite::Database& database, std::string_view path, const SidecarState& sidecar);
 
 }  // namespace mien::gallery

@@ -2,7 +2,7 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libjpeg libpng libwebp 
 find_package(pugixml REQUIRED GLOBAL)
 mien_layer(media LINK mien_base PkgConfig::codecs pugixml::pugixml ${CMAKE_DL_LIBS})
 
-# Headers only: these are loaded for the first label, or the first picture in their format.
-pkg_check_modules(on_use REQUIRED fontconfig freetype2 libheif>=1.15 libtiff-4>=4.5)
+# Headers only: these are loaded for the first label, the first colour profile, or the first picture in their format.
+pkg_check_modules(on_use REQUIRED fontconfig freetype2 lcms2 libheif>=1.15 libtiff-4>=4.5)
 find_path(MIEN_GIF_INCLUDE_DIR gif_lib.h REQUIRED)
 target_include_directories(mien_media SYSTEM PRIVATE ${on_use_INCLUDE_DIRS} ${MIEN_GIF_INCLUDE_DIR})

@@ -10,8 +10,8 @@ namespace {
 
 class BmpDecoder {
  public:
-  explicit BmpDecoder(std::span<const std::uint8_t> bytes)
-      : file_(bytes, "BMP", Cursor::Order::kLittleEndian) {}
+  BmpDecoder(std::span<const std::uint8_t> bytes, Alpha alpha)
+      : file_(bytes, "BMP", Cursor::Order::kLittleEndian), alpha_(alpha) {}
 
   Image decode() {
     const Cursor pixels = read_header();
@@ -46,6 +46,8 @@ class BmpDecoder {
     if (method_ == kMasks || method_ == kMasksWithAlpha) {
       Cursor masks = file_.at(kFileHeader + kInfoHeader);
       for (std::uint32_t& mask : masks_) mask = masks.number(4);
+      const bool has_alpha = method_ == kMasksWithAlpha || size >= kInfoHeader + 16;
+      if (has_alpha && alpha_ == Alpha::kOverWhite) alpha_mask_ = masks.number(4);
       if (size == kInfoHeader) rest.take(method_ == kMasks ? 12 : 16);
     }
     if (bits_ <= 8) {
@@ -80,6 +82,9 @@ class BmpDecoder {
     const std::uint64_t pixel = Cursor(bytes, "BMP", Cursor::Order::kLittleEndian).number(bytes.size());
     Colour colour{};
     for (int c = 0; c < kRgb; ++c) colour[c] = masks_[c] == 0 ? 0 : (pixel & masks_[c]) * 255 / masks_[c];
+    if (alpha_mask_ == 0) return colour;
+    for (std::uint8_t& level : colour)
+      level = over_white(level, static_cast<int>((pixel & alpha_mask_) * 255 / alpha_mask_));
     return colour;
   }
 
@@ -131,17 +136,21 @@ class BmpDecoder {
   }
 
   Cursor file_;
+  Alpha alpha_;
   std::int64_t width_ = 0;
   std::int64_t height_ = 0;
   bool top_down_ = false;
   int bits_ = 0;
   Method method_ = kPlain;
   std::array<std::uint32_t, kRgb> masks_{};
+  std::uint32_t alpha_mask_ = 0;
   std::array<Colour, 256> palette_{};
 };
 
 }  // namespace
 
-StoredPicture decode_bmp(std::span<const std::uint8_t> bytes) { return {BmpDecoder(bytes).decode()}; }
+StoredPicture decode_bmp(std::span<const std::uint8_t> bytes, Alpha alpha) {
+  return {BmpDecoder(bytes, alpha).decode()};
+}
 
 }  // namespace mien::media

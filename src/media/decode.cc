@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "media/codecs.h"
+#include "media/metadata.h"
 #include "media/orientation.h"
 #include "media/tiff_directory.h"
 
@@ -38,10 +39,7 @@ bool begins_like_tiff(std::span<const std::uint8_t> bytes) {
 
 /// The name of a format that people may take for a supported one, or nothing.
 std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
-  if (begins_like_tiff(bytes) || has_brand(bytes, {"crx "}) ||
-      holds(bytes, 0, {"IIRO", "IIRS", "MMOR", "IIU\0"sv, "FUJIFILMCCD-RAW"})) {
-    return "camera raw";
-  }
+  if (is_raw_file(bytes)) return "camera raw";
   if (holds(bytes, 4, {"ftyp"})) return "MP4 or QuickTime video";
   if (holds(bytes, 0, {"\xFF\x0A"}) || holds(bytes, 4, {"JXL "})) return "JPEG XL";
   if (holds(bytes, 4, {"jP  "})) return "JPEG 2000";
@@ -52,22 +50,27 @@ std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
   return {};
 }
 
-StoredPicture decode_stored(std::span<const std::uint8_t> bytes) {
+StoredPicture decode_stored(std::span<const std::uint8_t> bytes, Alpha alpha) {
   switch (format_of(bytes)) {
     case Format::kJpeg: return decode_jpeg(bytes);
-    case Format::kPng: return decode_png(bytes);
-    case Format::kWebp: return decode_webp(bytes);
-    case Format::kHeic: return decode_heif(bytes, "HEIC");
-    case Format::kAvif: return decode_heif(bytes, "AVIF");
-    case Format::kTiff: return decode_tiff(bytes);
-    case Format::kGif: return decode_gif(bytes);
-    case Format::kBmp: return decode_bmp(bytes);
+    case Format::kPng: return decode_png(bytes, alpha);
+    case Format::kWebp: return decode_webp(bytes, alpha);
+    case Format::kHeic: return decode_heif(bytes, "HEIC", alpha);
+    case Format::kAvif: return decode_heif(bytes, "AVIF", alpha);
+    case Format::kTiff: return decode_tiff(bytes, alpha);
+    case Format::kGif: return decode_gif(bytes, alpha);
+    case Format::kBmp: return decode_bmp(bytes, alpha);
     case Format::kPnm: break;
   }
   return decode_pnm(bytes);
 }
 
 }  // namespace
+
+bool is_raw_file(std::span<const std::uint8_t> bytes) {
+  return (begins_like_tiff(bytes) && is_camera_raw(bytes)) || has_brand(bytes, {"crx "}) ||
+         holds(bytes, 0, {"IIRO", "IIRS", "MMOR", "IIU\0"sv, "FUJIFILMCCD-RAW"});
+}
 
 Format format_of(std::span<const std::uint8_t> bytes) {
   if (bytes.empty()) fail("the file is empty");
@@ -90,8 +93,12 @@ Format format_of(std::span<const std::uint8_t> bytes) {
   fail("the file is not a {} picture", kFormats);
 }
 
-Image decode(std::span<const std::uint8_t> bytes) {
-  StoredPicture stored = decode_stored(bytes);
+Image decode(std::span<const std::uint8_t> bytes, const DecodeOptions& options) {
+  StoredPicture stored = decode_stored(bytes, options.for_display ? Alpha::kOverWhite : Alpha::kDrop);
+  if (options.warning != nullptr) *options.warning = stored.warning;
+  if (options.for_display) convert_to_srgb(stored.image, Metadata(bytes).colour_space());
+  if (options.orientation && !is_turned_by_container(format_of(bytes)))
+    stored.orientation = *options.orientation;
   return upright(std::move(stored.image), stored.orientation);
 }
 

@@ -19,9 +19,8 @@ bool is_one_of(std::string name, Choices choices) {
 
 /// Sidecars, videos and the like, which need not be opened. A .thm file holds a video's thumbnail as a JPEG.
 bool has_other_extension(const std::filesystem::path& path) {
-  return is_one_of(path.extension(),
-                   {".aae", ".thm", ".xmp", ".json", ".xml", ".txt", ".csv", ".pdf", ".avi", ".lrv", ".m4v",
-                    ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mts", ".webm"});
+  return has_video_extension(path) ||
+         is_one_of(path.extension(), {".aae", ".thm", ".xmp", ".json", ".xml", ".txt", ".csv", ".pdf"});
 }
 
 bool begins_like_a_picture(std::string_view head) {
@@ -43,8 +42,16 @@ bool begins_like_a_picture(std::string_view head) {
 
 bool is_clutter(std::string_view name) {
   return name.starts_with('.') ||
-         is_one_of(std::string(name), {"thumbs.db", "desktop.ini", "@eadir", "#recycle", "__macosx",
-                                       "$recycle.bin", "system volume information", "lost+found"});
+         is_one_of(std::string(name),
+                   {"thumbs.db", "desktop.ini", "@eadir", "#recycle", "__macosx", "$recycle.bin",
+                    "system volume information", "lost+found", "@recycle", "@recently-snapshot", "#snapshot",
+                    "~snapshot", "@sharebin", "@transcode", "recycler", "network trash folder"});
+}
+
+bool has_video_extension(const std::filesystem::path& path) {
+  return is_one_of(path.extension(), {".3g2", ".3gp",   ".asf",  ".avi", ".dv",  ".flv",  ".lrv",  ".m2ts",
+                                      ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4",  ".mpeg", ".mpg",
+                                      ".mts", ".mxf",   ".ogv",  ".ts",  ".vob", ".webm", ".wmv",  ".y4m"});
 }
 
 bool has_picture_extension(const std::filesystem::path& path) {

@@ -12,6 +12,7 @@ namespace mien::media {
 bool is_clutter(std::string_view name);
 
 bool has_picture_extension(const std::filesystem::path& path);
+bool has_video_extension(const std::filesystem::path& path);
 
 /// By the extension, or by a regular file's first bytes when that says nothing.
 bool is_meant_as_picture(const std::filesystem::path& path);

@@ -24,7 +24,7 @@ class GifDecoder {
   GifDecoder& operator=(const GifDecoder&) = delete;
 
   /// The first frame, which may cover only part of the screen, or reach past it.
-  Image decode() {
+  Image decode(Alpha alpha) {
     int error = 0;
     file_ = MIEN_FUNCTION(gif_, DGifOpen)(this, on_read, &error);
     if (file_ == nullptr) fail_with(error);
@@ -33,9 +33,11 @@ class GifDecoder {
     check_image_size(frame.Width, frame.Height);
     Image image(std::max(file_->SWidth, frame.Left + frame.Width),
                 std::max(file_->SHeight, frame.Top + frame.Height));
-    const std::array<Colour, 256> colours = palette();
+    std::array<Colour, 256> colours = palette();
+    if (transparent_ && alpha == Alpha::kOverWhite) colours[*transparent_].fill(255);
     if (image.width() != frame.Width || image.height() != frame.Height) {
-      for (std::size_t i = 0; i < image.bytes().size(); ++i) image.bytes()[i] = colours[backdrop_][i % kRgb];
+      for (std::size_t i = 0; i < image.bytes().size(); ++i)
+        image.bytes()[i] = colours[transparent_.value_or(0)][i % kRgb];
     }
 
     const auto get_line = MIEN_FUNCTION(gif_, DGifGetLine);
@@ -82,7 +84,7 @@ class GifDecoder {
       GifByteType* block = nullptr;  // Its length comes first.
       check(get_extension(file_, &code, &block));
       if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr && block[0] >= 4 && (block[1] & 1) != 0)
-        backdrop_ = block[4];
+        transparent_ = block[4];
       while (block != nullptr) check(get_next_block(file_, &block));
     }
     if (type != IMAGE_DESC_RECORD_TYPE) fail("the GIF file holds no picture");
@@ -105,11 +107,13 @@ class GifDecoder {
   std::span<const std::uint8_t> unread_;
   GifFileType* file_ = nullptr;
   bool input_ended_ = false;
-  std::uint8_t backdrop_ = 0;  // The transparent colour, if there is one.
+  std::optional<std::uint8_t> transparent_;  // A colour of the palette.
 };
 
 }  // namespace
 
-StoredPicture decode_gif(std::span<const std::uint8_t> bytes) { return {GifDecoder(bytes).decode()}; }
+StoredPicture decode_gif(std::span<const std::uint8_t> bytes, Alpha alpha) {
+  return {GifDecoder(bytes).decode(alpha)};
+}
 
 }  // namespace mien::media

@@ -41,13 +41,16 @@ void check_item_size(const HeifItems::Item& item, const char* format) {
   check_image_size(size.at(0).number(bytes), size.at(bytes).number(bytes));
 }
 
-/// A copy in which libheif sees no alpha, depth, gain map or metadata attached to any picture. None is
-/// needed, and old versions fail on alpha that is cropped or turned, and on a part that serves two pictures,
-/// as in the photos of iOS 18.
+/// A copy in which libheif sees no alpha, depth, gain map or metadata attached to any picture, and
+/// takes alpha for a picture of its own. Old versions fail on alpha that is cropped or turned, and on a part
+/// that serves two pictures, as in the photos of iOS 18.
 std::vector<std::uint8_t> without_attachments(std::span<const std::uint8_t> bytes, const HeifItems& file) {
   std::vector<std::uint8_t> copy(bytes.begin(), bytes.end());
   for (const std::string_view type : file.side_references)
     std::ranges::copy(std::string_view("skip"), copy.begin() + (type.data() - as_text(bytes).data()));
+  for (const auto& [id, item] : file.items) {
+    if (item.is_alpha && item.flags != nullptr) copy[item.flags - bytes.data()] &= ~1U;
+  }
   return copy;
 }
 
@@ -62,7 +65,8 @@ class HeifDecoder {
  public:
   explicit HeifDecoder(const char* format) : format_(format) {}
 
-  Image decode(std::span<const std::uint8_t> bytes, const std::optional<HeifItems::Crop>& crop) const {
+  Image decode(std::span<const std::uint8_t> bytes, std::uint64_t item,
+               const std::optional<HeifItems::Crop>& crop) const {
     const auto context =
         owned(MIEN_FUNCTION(heif_, heif_context_alloc)(), MIEN_FUNCTION(heif_, heif_context_free));
     const auto set_threads = MIEN_FUNCTION(heif_, heif_context_set_max_decoding_threads);
@@ -70,7 +74,7 @@ class HeifDecoder {
     check(MIEN_FUNCTION(heif_, heif_context_read_from_memory_without_copy)(context.get(), bytes.data(),
                                                                            bytes.size(), nullptr));
     heif_image_handle* found = nullptr;
-    check(MIEN_FUNCTION(heif_, heif_context_get_primary_image_handle)(context.get(), &found));
+    check(MIEN_FUNCTION(heif_, heif_context_get_image_handle)(context.get(), item, &found));
     const auto handle = owned(found, MIEN_FUNCTION(heif_, heif_image_handle_release));
 
     const auto options = owned(MIEN_FUNCTION(heif_, heif_decoding_options_alloc)(),
@@ -118,16 +122,38 @@ class HeifDecoder {
   const char* format_;
 };
 
+/// The mask is grey, and may have another size.
+void lay_over_white(Image& image, const Image& mask) {
+  for (std::int64_t y = 0; y < image.height(); ++y) {
+    std::uint8_t* level = image.row(static_cast<int>(y));
+    const std::uint8_t* alphas = mask.row(static_cast<int>(y * mask.height() / image.height()));
+    for (std::int64_t x = 0; x < image.width(); ++x) {
+      const int alpha = alphas[x * mask.width() / image.width() * kRgb];
+      for (int c = 0; c < kRgb; ++c, ++level) *level = over_white(*level, alpha);
+    }
+  }
+}
+
 }  // namespace
 
-StoredPicture decode_heif(std::span<const std::uint8_t> bytes, const char* format) {
+StoredPicture decode_heif(std::span<const std::uint8_t> bytes, const char* format, Alpha alpha) {
   const HeifItems file = read_heif_items(bytes, format);
   if (!file.items.contains(file.primary)) fail("the {} file holds no still picture", format);
   for (const auto& [id, item] : file.items) check_item_size(item, format);
   for (const auto& [id, item] : file.items) check_decoder(item.type);
   try {
     const HeifItems::Item& primary = file.items.at(file.primary);
-    return {HeifDecoder(format).decode(without_attachments(bytes, file), primary.crop), primary.orientation};
+    const std::vector<std::uint8_t> bare = without_attachments(bytes, file);
+    const HeifDecoder decoder(format);
+    Image image = decoder.decode(bare, file.primary, primary.crop);
+    for (const auto& [id, item] : file.items) {
+      if (alpha == Alpha::kDrop || !item.is_alpha || std::ranges::count(item.subjects, file.primary) == 0)
+        continue;
+      const bool has_same_size = item.width == primary.width && item.height == primary.height;
+      lay_over_white(image, decoder.decode(bare, id, has_same_size ? primary.crop : item.crop));
+      break;
+    }
+    return {std::move(image), primary.orientation};
   } catch (const std::logic_error& error) {  // libheif lets those of its containers through.
     fail("the {} data is damaged ({})", format, error.what());
   }

@@ -90,9 +90,11 @@ class HeifReader {
     list.take(take_version(list) == 0 ? 2 : 4);
     while (!list.at_end()) {
       Cursor entry = take_box(list).body;
+      const std::uint8_t* flags = entry.at(3).take(1).data();
       const std::uint64_t version = take_version(entry);
       if (version < 2) continue;
       HeifItems::Item& described = item(entry.number(version == 2 ? 2 : 4));
+      described.flags = flags;
       entry.take(2);  // Its protection.
       described.type = entry.text(4);
       entry.terminated_text();  // Its name.
@@ -107,7 +109,7 @@ class HeifReader {
       auto [type, entry] = take_box(list);
       if (type != "dimg") found_.side_references.push_back(type);
       check_count(found_.side_references.size());
-      if (type != "cdsc") continue;
+      if (type != "cdsc" && type != "auxl") continue;
       std::vector<std::uint64_t>& subjects = item(entry.number(id_bytes)).subjects;
       for (auto left = entry.number(2); left > 0; --left) subjects.push_back(entry.number(id_bytes));
       check_count(subjects.size());
@@ -136,6 +138,12 @@ class HeifReader {
         if (property.type == "ispe") {
           owner.width = property.body.at(4).number(4);
           owner.height = property.body.at(8).number(4);
+        } else if (property.type == "colr" && owner.colour_boxes.size() < 2) {
+          owner.colour_boxes.push_back(property.body);
+        } else if (property.type == "auxC") {
+          const std::string_view kind = as_text(property.body.rest()).substr(0, 100);
+          owner.is_alpha = kind.find("auxiliary:alpha") != std::string_view::npos ||
+                           kind.find("hevc:2015:auxid:1") != std::string_view::npos;
         } else if (property.type == "clap") {
           owner.crop = read_crop(property.body, owner.orientation);
         } else if (property.type == "irot" || property.type == "imir") {

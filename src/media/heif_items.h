@@ -23,14 +23,17 @@ struct HeifItems {
   };
 
   struct Item {
-    std::string_view type;  ///< Such as "hvc1", "av01", "grid" or "mime".
+    std::string_view type;                ///< Such as "hvc1", "av01", "grid" or "mime".
+    const std::uint8_t* flags = nullptr;  ///< In place in the file. The lowest bit hides the item.
+    bool is_alpha = false;
     bool is_xmp = false;
     bool is_deflated = false;
-    std::vector<std::uint64_t> subjects;  ///< The items that this one describes.
+    std::vector<std::uint64_t> subjects;  ///< The items that this one describes, or is the alpha of.
     std::vector<std::span<const std::uint8_t>> extents;
     std::uint64_t width = 0;  ///< As coded, before any cropping or turning.
     std::uint64_t height = 0;
     std::optional<Crop> crop;
+    std::vector<Cursor> colour_boxes;                 ///< The bodies of its `colr` properties.
     Orientation orientation = Orientation::kUpright;  ///< By the container. The one in EXIF only repeats it.
   };
 

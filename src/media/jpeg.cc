@@ -12,6 +12,7 @@
 #include <jerror.h>
 
 #include "base/error.h"
+#include "base/stop.h"
 #include "media/codecs.h"
 #include "media/encode.h"
 #include "media/jpeg_scan.h"
@@ -27,10 +28,17 @@ constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kCmyk = 4;
 constexpr int kQuality = 92;
 
+/// Whether the data has ended, with at most an eighth of the scan's rows to go.
+bool ends_in_last_rows(const jpeg_decompress_struct& info) {
+  return info.unread_marker == JPEG_EOI &&
+         8 * (info.total_iMCU_rows - info.input_iMCU_row) <= info.total_iMCU_rows;
+}
+
 /// Turns libjpeg's errors, and those of its warnings that mean lost pixels, into a jump. Prints nothing.
 struct Trap : jpeg_error_mgr {
   std::jmp_buf target{};
   bool input_ended = false;  ///< The library asked for more than there is, and made up an end marker.
+  bool lacks_last_rows = false;
   bool too_many_scans = false;
 
   Trap() : jpeg_error_mgr{} {
@@ -39,9 +47,9 @@ struct Trap : jpeg_error_mgr {
     emit_message = [](j_common_ptr info, int /*level*/) {
       const int code = info->err->msg_code;
       if (code == JWRN_JPEG_EOF) of(info).input_ended = true;
-      if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC) {
-        info->err->error_exit(info);
-      }
+      if (code != JWRN_HIT_MARKER && code != JWRN_HUFF_BAD_CODE && code != JWRN_MUST_RESYNC) return;
+      if (!ends_in_last_rows(*reinterpret_cast<j_decompress_ptr>(info))) info->err->error_exit(info);
+      of(info).lacks_last_rows = true;
     };
   }
 
@@ -81,7 +89,8 @@ class JpegDecoder {
       read_rgb(picture.image);
     }
     // Whatever follows the last pixel is left unread, so it cannot fail the picture.
-    if (trap_.input_ended && !has_every_scan()) fail("the JPEG data is cut off");
+    if ((trap_.input_ended || trap_.lacks_last_rows) && !has_every_scan()) fail("the JPEG data is cut off");
+    if (trap_.lacks_last_rows) picture.warning = "the JPEG data ends early, so its last rows are incomplete";
     return picture;
   }
 
@@ -166,12 +175,13 @@ class JpegDecoder {
   void read_rgb(Image& image) {
     std::vector<JSAMPROW> rows(image.height());
     for (int y = 0; y < image.height(); ++y) rows[y] = image.row(y);
-    run([&] {
-      while (info_.output_scanline < info_.output_height) {
+    while (info_.output_scanline < info_.output_height) {
+      throw_if_stopped();
+      run([&] {
         jpeg_read_scanlines(&info_, &rows[info_.output_scanline],
                             info_.output_height - info_.output_scanline);
-      }
-    });
+      });
+    }
   }
 
   /// Inks are taken as inverted (255 is no ink), which is how Adobe writes them and everyone reads them.

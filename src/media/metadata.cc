@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "media/charset.h"
 #include "media/cursor.h"
 #include "media/decode.h"
 #include "media/heif_items.h"
@@ -22,7 +23,7 @@ namespace {
 using namespace std::string_view_literals;
 
 /// Empty if the stream is damaged, or gives more than XMP may have.
-std::string inflated_xmp(std::span<const std::uint8_t> packed) {
+std::string inflated(std::span<const std::uint8_t> packed) {
   constexpr int kZlibOrGzip = MAX_WBITS + 32;
   z_stream stream{.next_in = const_cast<Bytef*>(packed.data()), .avail_in = static_cast<uInt>(packed.size())};
   if (inflateInit2(&stream, kZlibOrGzip) != Z_OK) throw std::bad_alloc();
@@ -60,7 +61,7 @@ std::string png_text(std::string_view type, Cursor chunk) {
     chunk.terminated_text();  // The language,
     chunk.terminated_text();  // and the keyword in it.
   }
-  return packed ? inflated_xmp(chunk.rest()) : std::string(as_text(chunk.rest()).substr(0, kMaxXmpBytes));
+  return packed ? inflated(chunk.rest()) : std::string(as_text(chunk.rest()).substr(0, kMaxXmpBytes));
 }
 
 /// Joins the segments that bear the digest which the main packet names.
@@ -84,6 +85,34 @@ std::string extended_xmp(std::string_view main, std::span<const Cursor> segments
   return whole;
 }
 
+/// The IPTC record among Photoshop's resources.
+Cursor iptc_record(std::span<const std::uint8_t> resources) {
+  constexpr std::uint64_t kIptcResource = 0x0404;
+  for (Cursor list(resources, "IPTC"); list.skip("8BIM");) {
+    const std::uint64_t kind = list.number(2);
+    list.take(list.number(1) | 1);  // Its name. Both that and its data are padded to an even length.
+    const std::uint64_t length = list.number(4);
+    const Cursor data = list.part(length);
+    if (kind == kIptcResource) return data;
+    list.take(length % 2);
+  }
+  return {{}, "IPTC"};
+}
+
+void read_iptc(Cursor record, Metadata::Annotations& found) {
+  constexpr std::uint64_t kCharset = 0x015A;
+  constexpr std::uint64_t kKeyword = 0x0219;
+  constexpr std::uint64_t kCaption = 0x0278;
+  const char* charset = "WINDOWS-1252";
+  while (record.skip("\x1C")) {
+    const std::uint64_t field = record.number(2);
+    const std::string_view value = record.text(record.number(2));
+    if (field == kCharset && value == "\x1B%G") charset = "UTF-8";
+    if (field == kKeyword) found.keywords.push_back(utf8_from(value, charset));
+    if (field == kCaption) found.caption = utf8_from(value, charset);
+  }
+}
+
 }  // namespace
 
 Metadata::Metadata(std::span<const std::uint8_t> picture) {
@@ -104,12 +133,57 @@ Metadata::Metadata(std::span<const std::uint8_t> picture) {
   }
 }
 
+ColourSpace Metadata::colour_space() const {
+  std::string profile;
+  for (const std::span<const std::uint8_t> part : icc_parts_) profile += as_text(part);
+  return {icc_is_deflated_ ? inflated(bytes_of(profile)) : profile, primaries_, transfer_};
+}
+
+template <typename Read>
+auto Metadata::from_exif(const Read& read) const {
+  using Found = std::invoke_result_t<Read, const TiffDirectory&>;
+  try {
+    return read(TiffDirectory(has_exif_prefix(exif_) ? exif_.subspan("Exif\0\0"sv.size()) : exif_));
+  } catch (const Error&) {
+    return Found();
+  }
+}
+
+bool Metadata::has_camera_tags() const {
+  constexpr std::array kMakeModelAndGps = {0x010F, 0x0110, 0x8825};
+  constexpr int kExifDirectory = 0x8769;
+  constexpr int kTimeTaken = 0x9003;
+  return from_exif([&](const TiffDirectory& tags) {
+    if (std::ranges::any_of(kMakeModelAndGps, [&](int tag) { return !tags.bytes(tag).empty(); })) return true;
+    const std::optional<std::uint64_t> more = tags.number(kExifDirectory);
+    return more && !tags.at(*more).bytes(kTimeTaken).empty();
+  });
+}
+
+Metadata::Annotations Metadata::annotations() const {
+  constexpr int kDescription = 0x010E;
+  constexpr int kRating = 0x4746;
+  Annotations found = from_exif([&](const TiffDirectory& tags) {
+    const std::string_view text = as_text(tags.bytes(kDescription));
+    return Annotations{.caption = std::string(text.substr(0, text.find('\0'))),
+                       .rating = tags.number(kRating)};
+  });
+  try {
+    read_iptc(iptc_record(photoshop_resources_), found);
+  } catch (const Error&) {
+    // What came before the damage stands.
+  }
+  return found;
+}
+
 void Metadata::keep_xmp(std::string_view packet) {
   if (!packet.empty() && packet.size() <= kMaxXmpBytes) xmp_.emplace_back(packet);
 }
 
 void Metadata::read_jpeg(std::span<const std::uint8_t> bytes) {
   constexpr std::uint64_t kApp1 = 0xE1;
+  constexpr std::uint64_t kApp2 = 0xE2;
+  constexpr std::uint64_t kApp13 = 0xED;
   constexpr std::uint64_t kStartOfScan = 0xDA;
   std::vector<Cursor> extensions;
   for (Cursor file(bytes, "JPEG");;) {
@@ -119,6 +193,11 @@ void Metadata::read_jpeg(std::span<const std::uint8_t> bytes) {
     if (marker == kStartOfScan) break;
     if (marker <= 1 || (marker >= 0xD0 && marker <= 0xD9)) continue;  // These have no length.
     Cursor segment = file.part(std::max<std::uint64_t>(file.number(2), 2) - 2);
+    // Each part of a profile has its number and the number of parts before it.
+    if (marker == kApp2 && segment.skip("ICC_PROFILE\0"sv) && segment.rest().size() > 2)
+      icc_parts_.push_back(segment.rest().subspan(2));
+    if (marker == kApp13 && photoshop_resources_.empty() && segment.skip("Photoshop 3.0\0"sv))
+      photoshop_resources_ = segment.rest();
     if (marker != kApp1) continue;
     if (exif_.empty() && has_exif_prefix(segment.rest())) {
       exif_ = segment.rest();
@@ -139,6 +218,15 @@ void Metadata::read_png(std::span<const std::uint8_t> bytes) {
     Cursor chunk = file.part(length);
     if (type == "IEND") break;
     if (type == "eXIf" && exif_.empty()) exif_ = chunk.rest();
+    if (type == "cICP") {
+      primaries_ = static_cast<int>(chunk.number(1));
+      transfer_ = static_cast<int>(chunk.number(1));
+    } else if (type == "iCCP") {
+      chunk.terminated_text();  // Its name,
+      chunk.take(1);            // and the method of packing.
+      icc_parts_ = {chunk.rest()};
+      icc_is_deflated_ = true;
+    }
     if (has_xmp || (type != "iTXt" && type != "zTXt" && type != "tEXt")) continue;
     const bool is_raw = chunk.skip("Raw profile type xmp\0"sv);
     has_xmp = is_raw || chunk.skip("XML:com.adobe.xmp\0"sv);
@@ -157,6 +245,7 @@ void Metadata::read_webp(std::span<const std::uint8_t> bytes) {
     return content;
   };
   exif_ = chunk("EXIF");
+  icc_parts_ = {chunk("ICCP")};
   keep_xmp(as_text(chunk("XMP ")));
 }
 
@@ -182,14 +271,36 @@ void Metadata::read_gif(std::span<const std::uint8_t> bytes) {
 
 void Metadata::read_tiff(std::span<const std::uint8_t> bytes) {
   constexpr int kXmpTag = 700;
+  constexpr int kProfileTag = 34675;
   const TiffDirectory page(bytes);
   orientation_ = page.orientation();
+  exif_ = bytes;
   keep_xmp(as_text(page.bytes(kXmpTag)));
+  icc_parts_ = {page.bytes(kProfileTag)};
 }
 
 void Metadata::read_heif(std::span<const std::uint8_t> bytes) {
   const HeifItems file = read_heif_items(bytes, "HEIF");
-  if (file.items.contains(file.primary)) orientation_ = file.items.at(file.primary).orientation;
+  if (!file.items.contains(file.primary)) return;
+  orientation_ = file.items.at(file.primary).orientation;
+  std::vector<Cursor> colour_boxes = file.items.at(file.primary).colour_boxes;
+  for (const auto& [id, item] : file.items) {
+    // A grid may leave its colour space to its tiles.
+    if (colour_boxes.empty() && file.items.at(file.primary).type == "grid" && item.subjects.empty())
+      colour_boxes = item.colour_boxes;
+    if (item.type != "Exif" || item.extents.empty() || item.extents[0].size() < 4) continue;
+    Cursor block(item.extents[0], "HEIF");
+    const std::uint64_t offset = block.number(4);
+    exif_ = block.rest().subspan(std::min<std::uint64_t>(offset, block.rest().size()));
+  }
+  for (Cursor box : colour_boxes) {
+    if (box.skip("prof") || box.skip("rICC")) {
+      icc_parts_ = {box.rest()};
+    } else if (box.skip("nclx")) {
+      primaries_ = static_cast<int>(box.number(2));
+      transfer_ = static_cast<int>(box.number(2));
+    }
+  }
   for (const auto& [id, item] : file.items) {
     if (!item.is_xmp || (!item.subjects.empty() && std::ranges::count(item.subjects, file.primary) == 0))
       continue;
@@ -198,7 +309,7 @@ void Metadata::read_heif(std::span<const std::uint8_t> bytes) {
       if (packet.size() + extent.size() > kMaxXmpBytes) return;
       packet += as_text(extent);
     }
-    return keep_xmp(item.is_deflated ? inflated_xmp(bytes_of(packet)) : packet);
+    return keep_xmp(item.is_deflated ? inflated(bytes_of(packet)) : packet);
   }
 }
 

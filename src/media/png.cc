@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/stop.h"
 #include "media/codecs.h"
 #include "media/encode.h"
 #include "media/jump.h"
@@ -22,10 +23,15 @@ class PngDecoder {
   PngDecoder(const PngDecoder&) = delete;
   PngDecoder& operator=(const PngDecoder&) = delete;
 
-  StoredPicture decode() {
+  StoredPicture decode(Alpha alpha) {
     run([&] { read_header(); });
     Image image(png_get_image_width(png_, info_), png_get_image_height(png_, info_));
-    run([&] { read_pixels(image); });
+    int passes = 0;
+    run([&] { passes = ask_for_rgb(image, alpha); });
+    for (int row = 0; row < passes * image.height(); ++row) {
+      throw_if_stopped();
+      run([&] { png_read_row(png_, image.row(row % image.height()), nullptr); });
+    }
     // EXIF may follow the pixels. They are complete, so damage from here on does not fail the picture.
     std::ignore = finishes(target_, [&] { png_read_end(png_, info_); });
     return {std::move(image), orientation()};
@@ -66,17 +72,18 @@ class PngDecoder {
     png_read_info(png_, info_);
   }
 
-  void read_pixels(Image& image) {
+  /// Returns the number of passes over the rows.
+  int ask_for_rgb(const Image& image, Alpha alpha) {
     png_set_expand(png_);
     png_set_scale_16(png_);
-    png_set_strip_alpha(png_);
     png_set_gray_to_rgb(png_);
+    const png_color_16 white = {0, 255, 255, 255, 255};
+    alpha == Alpha::kDrop ? png_set_strip_alpha(png_)
+                          : png_set_background(png_, &white, PNG_BACKGROUND_GAMMA_SCREEN, 0, 1);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     if (png_get_rowbytes(png_, info_) != image.row_bytes()) png_error(png_, "unexpected pixel layout");
-    for (int pass = 0; pass < passes; ++pass) {
-      for (int y = 0; y < image.height(); ++y) png_read_row(png_, image.row(y), nullptr);
-    }
+    return passes;
   }
 
   Orientation orientation() const {
@@ -132,7 +139,9 @@ struct Encoder {
 
 }  // namespace
 
-StoredPicture decode_png(std::span<const std::uint8_t> bytes) { return PngDecoder(bytes).decode(); }
+StoredPicture decode_png(std::span<const std::uint8_t> bytes, Alpha alpha) {
+  return PngDecoder(bytes).decode(alpha);
+}
 
 std::vector<std::uint8_t> encode_png(const Image& image) {
   Encoder encoder;

@@ -128,6 +128,8 @@ std::optional<Box> RegionList::face_area(Xmp::Node region) const {
 
 void RegionList::copy_from(const Xmp& other) { xmp_.copy_structure(other, names_in(schema_).structure); }
 
+void RegionList::erase() { xmp_.remove(names_in(schema_).structure); }
+
 void RegionList::add(const std::string& name, const Box& box) {
   const Xmp::Node region = xmp_.add_item(need_array());
   rename({region}, name);

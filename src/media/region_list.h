@@ -33,6 +33,8 @@ class RegionList {
   std::vector<Entry> entries() const;
 
   void copy_from(const Xmp& other);
+  /// Removes the whole list.
+  void erase();
   void add(const std::string& name, const Box& box);
   void rename(const Entry& entry, const std::string& name);
   void remove(const Entry& entry) { xmp_.remove_item(entry.node); }

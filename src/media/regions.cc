@@ -60,12 +60,15 @@ RegionList list_in(Xmp& xmp) {
   return preferred.exists() ? preferred : RegionList(xmp, RegionSchema::kMicrosoft);
 }
 
-std::unique_ptr<Xmp> read_sidecar(const std::filesystem::path& path) {
-  return about(path.native(), [&] {
-    auto xmp = std::make_unique<Xmp>(as_text(read_file(path, kMaxXmpBytes)));
-    std::ignore = list_in(*xmp).entries();  // Too many are refused here, where the file's name is known.
+/// The first of the photo's sidecars with a list of regions, or null.
+std::unique_ptr<Xmp> sidecar_regions(const std::filesystem::path& photo) {
+  for (const std::filesystem::path& path : find_sidecars(photo)) {
+    std::unique_ptr<Xmp> xmp = read_sidecar(path, photo);
+    if (!xmp || !list_in(*xmp).exists()) continue;
+    about(path.native(), [&] { std::ignore = list_in(*xmp).entries(); });  // Too many are refused by name.
     return xmp;
-  });
+  }
+  return nullptr;
 }
 
 /// The picture's packet with a list of regions, or null.
@@ -152,12 +155,13 @@ std::set<std::string> names_of(const RegionList& list) {
   return names;
 }
 
-bool edit_regions(Xmp& xmp, const Metadata& metadata, Size stored, std::span<const Region> faces) {
+/// `current` is the packet whose regions count now, if there is one. They are edited in `xmp`.
+bool edit_regions(Xmp& xmp, const Xmp* current, Size stored, std::span<const Region> faces) {
   RegionList list(xmp, RegionSchema::kWorkingGroup);
   RegionList microsoft(xmp, RegionSchema::kMicrosoft);
-  if (const std::unique_ptr<Xmp> own = list_in(xmp).exists() ? nullptr : embedded_regions(metadata)) {
-    list.copy_from(*own);
-    microsoft.copy_from(*own);
+  if (current != nullptr && !list_in(xmp).exists()) {
+    list.copy_from(*current);
+    microsoft.copy_from(*current);
   }
   if (!list.exists()) {
     for (const Region& region : MarkedFaces(microsoft, true).regions) list.add(region.name, region.box);
@@ -179,17 +183,38 @@ bool edit_regions(Xmp& xmp, const Metadata& metadata, Size stored, std::span<con
   return true;
 }
 
+/// The photo's first sidecar and its path; or else a new one, without regions, and no path.
+std::pair<std::unique_ptr<Xmp>, std::filesystem::path> sidecar_to_edit(const Metadata& metadata,
+                                                                       const std::filesystem::path& photo) {
+  for (const std::filesystem::path& path : find_sidecars(photo)) {
+    if (std::unique_ptr<Xmp> xmp = read_sidecar(path, photo)) return {std::move(xmp), path};
+  }
+  std::unique_ptr<Xmp> xmp = new_sidecar(metadata);
+  for (const RegionSchema schema : {RegionSchema::kWorkingGroup, RegionSchema::kMicrosoft})
+    RegionList(*xmp, schema).erase();
+  return {std::move(xmp), ""};
+}
+
 }  // namespace
 
-std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& sidecar,
+std::optional<Orientation> overruling_orientation(std::span<const std::uint8_t> picture,
+                                                  const std::filesystem::path& photo) {
+  const std::optional<Orientation> stated = sidecar_orientation(photo);
+  if (!stated || is_turned_by_container(format_of(picture)) || stated == Metadata(picture).orientation())
+    return std::nullopt;
+  return stated;
+}
+
+std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& photo,
                                  Size shown) {
   const Metadata metadata(picture);
-  std::unique_ptr<Xmp> xmp = sidecar.empty() ? nullptr : read_sidecar(sidecar);
-  if (!xmp || !list_in(*xmp).exists()) xmp = embedded_regions(metadata);
+  std::unique_ptr<Xmp> xmp = sidecar_regions(photo);
+  const bool in_sidecar = xmp != nullptr;
+  if (!xmp) xmp = embedded_regions(metadata);
   if (!xmp) return {};
   std::vector<Region> regions = MarkedFaces(list_in(*xmp), true).regions;
-  const RegionFrame frame(shown, metadata.orientation());
-  for (Region& region : regions) region.box = frame.to_shown(region.box);
+  const RegionFrame frame(shown, overruling_orientation(picture, photo).value_or(metadata.orientation()));
+  for (Region& region : regions) region = {region.name, frame.to_shown(region.box), in_sidecar};
   return regions;
 }
 
@@ -219,23 +244,21 @@ bool write_regions(const std::filesystem::path& photo, Size shown, std::span<con
     return bytes;
   });
   const Metadata metadata(picture);
-  const Orientation orientation = metadata.orientation();
+  const Orientation orientation = overruling_orientation(picture, photo).value_or(metadata.orientation());
   const RegionFrame frame(shown, orientation);
   std::vector<Region> stored_faces;
   for (const Region& face : faces) {
     if (const auto box = frame.to_stored(face.box)) stored_faces.push_back({region_name(face.name), *box});
   }
 
-  const std::filesystem::path found = find_sidecar(photo);
-  const std::unique_ptr<Xmp> xmp = found.empty() ? std::make_unique<Xmp>() : read_sidecar(found);
-  const std::string packet = about(found.empty() ? photo.native() : found.native(), [&] {
-    if (!edit_regions(*xmp, metadata, shown_size(shown, orientation), stored_faces)) return std::string();
-    std::string edited = xmp->serialise();
-    std::ignore = Xmp(edited);  // It must still be within the limits.
-    return edited;
+  std::unique_ptr<Xmp> current = sidecar_regions(photo);
+  if (!current) current = embedded_regions(metadata);
+  const auto sidecar = sidecar_to_edit(metadata, photo);
+  const bool changed = about(sidecar.second.empty() ? photo.native() : sidecar.second.native(), [&] {
+    return edit_regions(*sidecar.first, current.get(), shown_size(shown, orientation), stored_faces);
   });
-  if (!packet.empty()) write_sidecar(sidecar_to_write(photo, found), packet);
-  return !packet.empty();
+  if (changed) write_sidecar(photo, sidecar.second, *sidecar.first);
+  return changed;
 }
 
 }  // namespace mien::media

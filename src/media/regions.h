@@ -4,27 +4,31 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/geometry.h"
+#include "media/orientation.h"
 
 namespace mien::media {
 
 struct Region {
   std::string name;
   Box box;  ///< In pixels of the picture as displayed.
+  bool in_sidecar = false;
 };
 
-/// The sidecar that `photo` has, or an empty path. It costs a few calls of stat.
-std::filesystem::path find_sidecar(const std::filesystem::path& photo);
-
-/// The named faces of a picture, from its file's content and its sidecar, if it has one. A sidecar's list of
-/// regions replaces the picture's own. Damaged XMP in the picture is passed over. Throws, naming the sidecar,
-/// if that cannot be read.
-std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& sidecar,
+/// The named faces of a picture, from its file's content and the sidecars of `photo`. The first list of
+/// regions counts, in a.jpg.xmp, a.xmp or the picture. Damaged XMP in the picture is passed over. Throws,
+/// naming the sidecar, if one cannot be read.
+std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& photo,
                                  Size shown);
+
+/// The orientation by which a sidecar overrules the picture's own, if one does.
+std::optional<Orientation> overruling_orientation(std::span<const std::uint8_t> picture,
+                                                  const std::filesystem::path& photo);
 
 /// For each box, the index of the region that marks the same face, or -1. No region is given twice.
 std::vector<int> pair_regions(std::span<const Region> regions, std::span<const Box> boxes);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "media/sidecar.h"
 #include "media/xmp.h"
 #include "support/files.h"
 
@@ -134,7 +135,7 @@ std::vector<std::string> files_with(const std::string& xmp) {
 
 std::vector<std::string> described(std::span<const Region> regions) {
   std::vector<std::string> lines;
-  for (const auto& [name, at] : regions)
+  for (const auto& [name, at, in_sidecar] : regions)
     lines.push_back(fmt::format("{} {:.0f} {:.0f} {:.0f} {:.0f}", name, at.x, at.y, at.width, at.height));
   return lines;
 }
@@ -151,7 +152,7 @@ class Regions : public testing::Test {
     write_file(folder / name, bytes_of(text));
   }
   std::vector<std::string> read(std::string_view name = "a.jpg") const {
-    return described(read_regions(bytes_of(content(folder / name)), find_sidecar(folder / name), kSize));
+    return described(read_regions(bytes_of(content(folder / name)), folder / name, kSize));
   }
   bool write(const std::vector<Region>& faces) const { return write_regions(folder / "a.jpg", kSize, faces); }
   std::string sidecar() const { return content(folder / "a.jpg.xmp"); }
@@ -212,7 +213,7 @@ TEST_F(Regions, OnlyNamedFacesAreRead) {
 
 TEST_F(Regions, ASecondWriteChangesNothing) {
   EXPECT_FALSE(write({{"", kLeft}}));
-  EXPECT_EQ(find_sidecar(folder / "a.jpg"), "");
+  EXPECT_THAT(find_sidecars(folder / "a.jpg"), IsEmpty());
   const std::vector<Region> faces = {{"Ada", kLeft}, {"", kRight}, {"Edge", {190, 95, 40, 20}}};
   EXPECT_TRUE(write(faces));
   EXPECT_FALSE(write(faces));
@@ -269,7 +270,7 @@ TEST_F(Regions, NamesStayText) {
 TEST_F(Regions, ASharedSidecarIsCopiedAndNotChanged) {
   put("a.XMP", ada());
   EXPECT_TRUE(write({{"Eve", kLeft}}));
-  EXPECT_EQ(find_sidecar(folder / "a.jpg"), folder / "a.XMP");
+  EXPECT_THAT(find_sidecars(folder / "a.jpg"), ElementsAre(folder / "a.XMP"));
   put("a.PNG", jpeg());
   EXPECT_TRUE(write({{"Bob", kRight}}));
   EXPECT_THAT(read(), ElementsAre("Eve 20 10 40 20", "Bob 120 50 40 20"));

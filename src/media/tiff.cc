@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/stop.h"
 #include "media/codecs.h"
 #include "media/tiff_directory.h"
 #include "media/tiff_samples.h"
@@ -77,13 +78,14 @@ class TiffDecoder {
  public:
   explicit TiffDecoder(std::span<const std::uint8_t> bytes) : input_{bytes} {}
 
-  Image decode() {
+  Image decode(Alpha alpha) {
     open();
     const std::uint16_t compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
     if (MIEN_FUNCTION(tiff_, TIFFIsCODECConfigured)(compression) == 0)
       fail("TIFF with compression {} is not supported", compression);
     Image image(field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
-    const std::optional<TiffSamples> samples = plain_samples();
+    std::optional<TiffSamples> samples = plain_samples();
+    if (samples && alpha == Alpha::kOverWhite) samples->extra = extra_sample(*samples);
     measure_blocks(image);
     input_.complaint[0] = 0;  // Those about tags that libtiff could do without.
     samples ? read_blocks(*samples, image) : read_converted(image);
@@ -152,6 +154,18 @@ class TiffDecoder {
     return samples;
   }
 
+  TiffSamples::Extra extra_sample(const TiffSamples& samples) const {
+    using Extra = TiffSamples::Extra;
+    std::uint16_t count = 0;
+    std::uint16_t* kinds = nullptr;
+    MIEN_FUNCTION(tiff_, TIFFGetField)(file_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    if (count == 0 || field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) <= samples.colour_channels())
+      return Extra::kIgnored;
+    return kinds[0] == EXTRASAMPLE_UNASSALPHA   ? Extra::kAlpha
+           : kinds[0] == EXTRASAMPLE_ASSOCALPHA ? Extra::kPremultipliedAlpha
+                                                : Extra::kIgnored;
+  }
+
   std::vector<Colour> palette(std::size_t size) const {
     std::array<std::uint16_t*, kRgb> maps{};
     check(MIEN_FUNCTION(tiff_, TIFFGetField)(file_.get(), TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]) !=
@@ -197,6 +211,7 @@ class TiffDecoder {
 
     for (int top = 0; top < image.height(); top += block_.height) {
       for (int left = 0; left < image.width(); left += block_.width) {
+        throw_if_stopped();
         const int height = std::min(block_.height, image.height() - top);
         const std::size_t width = std::min(block_.width, image.width() - left);
         for (std::size_t plane = 0; plane < rows.size(); ++plane) {
@@ -245,11 +260,11 @@ class TiffDecoder {
 
 }  // namespace
 
-StoredPicture decode_tiff(std::span<const std::uint8_t> bytes) {
+StoredPicture decode_tiff(std::span<const std::uint8_t> bytes, Alpha alpha) {
   const TiffDirectory page(bytes);
   if (page.is_preview() && page.next()) fail("the TIFF's first page is only a preview of another");
   const Orientation orientation = page.orientation();
-  return {TiffDecoder(bytes).decode(), orientation};
+  return {TiffDecoder(bytes).decode(alpha), orientation};
 }
 
 }  // namespace mien::media

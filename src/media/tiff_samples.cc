@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "media/codecs.h"
+
 namespace mien::media {
 namespace {
 
@@ -55,6 +57,11 @@ void TiffSamples::convert(std::span<const std::uint8_t* const> planes, std::span
       case Model::kRgb: colour = {level(0), level(1), level(2)}; break;
       case Model::kCmyk:
         for (int c = 0; c < kRgb; ++c) colour[c] = ((255 - level(c)) * (255 - level(3)) + 127) / 255;
+    }
+    if (extra != Extra::kIgnored) {
+      const int alpha = level(colour_channels());
+      for (std::uint8_t& each : colour)
+        each = extra == Extra::kAlpha ? over_white(each, alpha) : std::min<int>(each, alpha) + 255 - alpha;
     }
     std::ranges::copy(colour, &rgb[x * kRgb]);
   }

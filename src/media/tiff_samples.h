@@ -12,16 +12,22 @@ namespace mien::media {
 struct TiffSamples {
   enum class Model { kGrey, kInvertedGrey, kPalette, kRgb, kCmyk };
 
+  /// What the sample after the colour's means. It is kIgnored also if there is none.
+  enum class Extra { kIgnored, kAlpha, kPremultipliedAlpha };
+
   Model model = Model::kGrey;
+  Extra extra = Extra::kIgnored;
   int bits = 8;  ///< 1 to 16, or 32.
   bool is_float = false;
   std::size_t step = 1;  ///< From one pixel's samples to the next one's, within a plane.
   std::vector<Colour> palette;
 
-  /// Those that give the colour. Any further ones, such as alpha, are dropped.
-  int channels() const { return model == Model::kCmyk ? 4 : model == Model::kRgb ? 3 : 1; }
+  int colour_channels() const { return model == Model::kCmyk ? 4 : model == Model::kRgb ? 3 : 1; }
+  /// Those that are read. Any further ones are dropped.
+  int channels() const { return colour_channels() + (extra == Extra::kIgnored ? 0 : 1); }
 
-  /// Fills `rgb` from one row, which is either in one plane or in one for each channel.
+  /// Fills `rgb` from one row, which is either in one plane or in one for each channel. Alpha lets
+  /// white show through.
   void convert(std::span<const std::uint8_t* const> planes, std::span<std::uint8_t> rgb) const;
 };
 

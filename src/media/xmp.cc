@@ -57,10 +57,10 @@ void gather_prefixes(pugi::xml_node node, std::set<std::string_view>& prefixes) 
   for (const pugi::xml_node each : node.children()) gather_prefixes(each, prefixes);
 }
 
-void mend_text(pugi::xml_node node) {
+void make_printable(pugi::xml_node node) {
   node.set_value(printable(node.value()).c_str());
   for (pugi::xml_attribute each : node.attributes()) each.set_value(printable(each.value()).c_str());
-  for (const pugi::xml_node each : node.children()) mend_text(each);
+  for (const pugi::xml_node each : node.children()) make_printable(each);
 }
 
 }  // namespace
@@ -190,6 +190,13 @@ std::optional<std::string> Xmp::text(Node owner, const XmpName& name) const {
   return whole;
 }
 
+std::optional<std::string> Xmp::text(const XmpName& name) const {
+  for (const Node description : rdf_.children()) {
+    if (auto found = text(description, name)) return found;
+  }
+  return std::nullopt;
+}
+
 /// The name as it is written within `element`, on which its namespace is declared if need be.
 std::string Xmp::qualify(Node element, const XmpName& name) {
   for (Node above = element; above; above = above.parent()) {
@@ -263,6 +270,23 @@ void Xmp::set(Node owner, const XmpName& name, const std::string& text) {
   append(make_structure(owner), name).text() = text.c_str();
 }
 
+void Xmp::add_text(const XmpName& name, const std::string& text) { set(add_description(), name, text); }
+
+void Xmp::add_texts(const XmpName& name, ArrayKind kind, std::span<const std::string> texts) {
+  const Node list = append(append(add_description(), name), rdf(kind == ArrayKind::kBag ? "Bag" : "Alt"));
+  for (const std::string& text : texts) {
+    Node item = append(list, rdf("li"));
+    if (kind == ArrayKind::kLanguages) item.append_attribute("xml:lang") = "x-default";
+    item.text() = printable(text).c_str();
+  }
+}
+
+void Xmp::mend_text() { make_printable(document_); }
+
+void Xmp::remove(const XmpName& name) {
+  for (const Node description : rdf_.children()) remove(description, name);
+}
+
 void Xmp::remove(Node owner, const XmpName& name) {
   owner.remove_attribute(attribute(owner, name));
   remove_with_line(child(owner, name));
@@ -282,7 +306,7 @@ void Xmp::copy_structure(const Xmp& other, const XmpName& name) {
   remove_with_line(property(name));
   Node description = add_description();
   Node copy = on_new_line(description, [&] { return description.append_copy(original); });
-  mend_text(copy);
+  make_printable(copy);
 
   // The copy must declare the prefixes that were declared around the original.
   const auto declares = [&](std::string_view prefix) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <pugixml.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,8 @@ class Xmp {
   /// The structures in an array.
   std::vector<Node> items(Node array) const;
   std::optional<std::string> text(Node owner, const XmpName& name) const;
+  /// Of the packet's own property; of an array's first item.
+  std::optional<std::string> text(const XmpName& name) const;
 
   // These make what is missing.
   Node need_structure(const XmpName& name);
@@ -49,6 +52,14 @@ class Xmp {
   Node add_item(Node array);
   void set(Node owner, const XmpName& name, const std::string& text);
 
+  // These add a property that the packet lacks.
+  enum class ArrayKind { kBag, kLanguages };
+  void add_text(const XmpName& name, const std::string& text);
+  void add_texts(const XmpName& name, ArrayKind kind, std::span<const std::string> texts);
+
+  /// Replaces the bytes and characters that XML cannot hold.
+  void mend_text();
+  void remove(const XmpName& name);
   void remove(Node owner, const XmpName& name);
   void remove_item(Node item);
   void move_item_to_end(Node item);

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/passwords.h"
 #include "base/sha256.h"
 #include "models/fetch.h"
 
@@ -113,7 +114,7 @@ std::vector<std::uint8_t> fetch_verified(const Entry& entry, const std::string& 
     fail(
         "{} cannot be downloaded: {}. Try again, or get {} another way and name its folder with --models "
         "DIR.",
-        url, error.what(), entry.file);
+        hide_password(url), error.what(), entry.file);
   }
 }
 
@@ -121,7 +122,7 @@ std::vector<std::uint8_t> install(const Entry& entry, const Place& place, const 
   make_writable_folder(place.folder);
   const std::string url = url_of(entry);
   if (notice)
-    notice(fmt::format("downloading {} ({}) from {} to {}", entry.name, entry.licence, url,
+    notice(fmt::format("downloading {} ({}) from {} to {}", entry.name, entry.licence, hide_password(url),
                        place.folder.string()));
   std::vector<std::uint8_t> bytes = fetch_verified(entry, url);
   write_file(place.path, bytes);

@@ -49,7 +49,12 @@ class Server {
   int requests() const { return requests_; }
 
  private:
-  static std::string answer(std::string_view request) {
+  std::string answer(std::string_view request) const {
+    if (request.starts_with("GET /busy/")) {
+      return requests_ == 1   ? "HTTP/1.0 429 Too Many Requests\r\nRetry-After: 1\r\n\r\nwait"
+             : requests_ == 2 ? "HTTP/1.0 521 Down\r\n\r\ndown"
+                              : "HTTP/1.0 200 OK\r\n\r\nabc";
+    }
     if (request.starts_with("GET /good/toy.onnx ")) return "HTTP/1.0 200 OK\r\n\r\nabc";
     if (request.starts_with("GET /moved/")) return "HTTP/1.0 302 Found\r\nLocation: /good/toy.onnx\r\n\r\n";
     if (request.starts_with("GET /wrong/")) return "HTTP/1.0 200 OK\r\n\r\nabd";
@@ -104,6 +109,14 @@ class ModelsTest : public testing::Test {
  private:
   std::map<std::string, std::optional<std::string>> saved_;
 };
+
+TEST_F(ModelsTest, RetriesWhileTheServerIsBusyButNotWhenItSaysNo) {
+  set("MIEN_MODEL_URL", server_.url("busy"));
+  EXPECT_EQ(load(toy_, {}, {}).size(), 3);
+  EXPECT_EQ(server_.requests(), 3);
+  EXPECT_THROW(fetch(server_.url("absent"), 100), Error);
+  EXPECT_EQ(server_.requests(), 4);
+}
 
 TEST_F(ModelsTest, DownloadsIntoTheCacheOnce) {
   std::vector<std::string> notices;

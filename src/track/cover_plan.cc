@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "base/error.h"
 #include "base/geometry.h"
@@ -23,6 +23,12 @@ std::span<const std::uint8_t> raw(std::span<const T> values) {
 
 Box grown(const Box& box, float across, float down) {
   return {box.x - across, box.y - down, box.width + 2 * across, box.height + 2 * down};
+}
+
+/// Null if the detector did not find the track's face in this frame.
+const Seen* detection_of(int track, const SeenFrame& frame) {
+  const auto seen = std::ranges::find(frame.faces, track, &Seen::track);
+  return seen != frame.faces.end() && seen->score > 0 ? &*seen : nullptr;
 }
 
 /// The face with its margin, which gives way on the side of anyone who is seen and is to stay clear.
@@ -78,47 +84,40 @@ Box with_margin(const Box& face) {
   return grown(face, std::max(0.25F * face.width, 0.62F * side - face.width / 2) + 2, 0.22F * side + 2);
 }
 
-CoverPlan::CoverPlan(SeenLog& log, int reach, float sure_score, std::function<Verdict(int)> verdict)
-    : log_(log), reach_(reach), sure_score_(sure_score), verdict_(std::move(verdict)) {}
+CoverPlan::CoverPlan(SeenLog& log, int reach, float sure_score, const std::set<int>& always_covered)
+    : log_(log), reach_(reach), sure_score_(sure_score), always_covered_(always_covered) {
+  log_.rewind();
+}
 
-std::optional<std::vector<Cover>> CoverPlan::next() {
-  if (++now_ > reach_) {
-    window_.pop_front();
-    --now_;
-  }
-  while (std::ssize(window_) <= now_ + reach_) {
-    std::optional<SeenFrame> frame = log_.next();
-    if (!frame) break;
-    window_.push_back(std::move(*frame));
-  }
-  if (now_ >= std::ssize(window_)) return std::nullopt;
-
+std::optional<FramePlan> CoverPlan::next() {
+  if (!advance()) return std::nullopt;
   std::set<int> unseen;
-  for (const SeenFrame& frame : window_) {
-    for (const Seen& seen : frame.faces) unseen.insert(seen.track);
+  for (auto [at, end] = frames_within(reach_); at < end; ++at) {
+    for (const Seen& seen : window_[at].faces) unseen.insert(seen.track);
   }
-  std::vector<Box> clear;
-  for (const Seen& seen : window_[now_].faces) {
-    if (seen.score >= sure_score_ && seen.contested == 0 && verdict_(seen.track) == Verdict::kClear)
-      clear.push_back(seen.box);
-  }
-  std::vector<Cover> covers;
+  FramePlan plan;
   std::vector<Box> found;
+  std::vector<Box> clear;
+  std::vector<Cover> bare;  // Without their margins.
   for (const Seen& seen : window_[now_].faces) {
     if (seen.score == 0) continue;
     unseen.erase(seen.track);
     found.push_back(seen.box);
-    const Verdict verdict = verdict_(seen.track);
-    if (verdict == Verdict::kClear && seen.contested == 0) continue;
-    Cover& cover = covers.emplace_back(Cover{seen.track, with_margin_among(seen.box, clear)});
+    if (may_stay_clear(seen)) {
+      plan.left_clear.push_back(seen);
+      if (seen.score >= sure_score_) clear.push_back(seen.box);
+      continue;
+    }
+    Cover& cover = bare.emplace_back(Cover{seen.track, seen.box});
     if (seen.score < sure_score_) cover.doubt = Doubt::Kind::kFaint;
-    if (verdict != Verdict::kCover) cover.doubt = Doubt::Kind::kUncertain;
+    if (seen.judgement.is_uncertain != 0 || seen.judgement.verdict == Verdict::kClear)
+      cover.doubt = Doubt::Kind::kUncertain;
   }
   const auto add_guess = [&](int track, const Box& box) {
     // Where another face is seen in full, this one is not.
     const auto hides = [&](const Box& other) { return intersection_over_union(box, other) > 0.5F; };
-    if (verdict_(track) != Verdict::kClear && std::ranges::none_of(found, hides))
-      covers.push_back({track, with_margin_among(box, clear), Doubt::Kind::kUnseen});
+    if (!is_between_clear_faces(track) && std::ranges::none_of(found, hides))
+      bare.push_back({track, box, Doubt::Kind::kUnseen});
   };
   for (const Seen& seen : window_[now_].faces) {
     if (seen.score == 0) add_guess(seen.track, seen.box);
@@ -126,17 +125,106 @@ std::optional<std::vector<Cover>> CoverPlan::next() {
   for (const int track : unseen) {
     if (const std::optional<Box> box = guess(track)) add_guess(track, *box);
   }
-  return covers;
+  for (const Cover& cover : bare)
+    plan.covers.push_back({cover.track, with_margin_among(cover.box, clear), cover.doubt});
+  return plan;
+}
+
+std::set<int> CoverPlan::tracks_that_change() {
+  std::set<int> tracks;
+  while (advance()) {
+    for (const Seen& seen : window_[now_].faces) {
+      if (seen.score > 0 && !tracks.contains(seen.track) && may_turn_into_someone_else(seen))
+        tracks.insert(seen.track);
+    }
+  }
+  return tracks;
+}
+
+bool CoverPlan::advance() {
+  if (++now_ > memory_) {
+    window_.pop_front();
+    --now_;
+  }
+  while (std::ssize(window_) <= now_ + memory_) {
+    std::optional<SeenFrame> frame = log_.next();
+    if (!frame) break;
+    window_.push_back(std::move(*frame));
+  }
+  return now_ < std::ssize(window_);
+}
+
+std::pair<int, int> CoverPlan::frames_within(int distance) const {
+  int first = now_;
+  int end = now_ + 1;
+  while (first > std::max(now_ - distance, 0) && !window_[first].cut) --first;
+  while (end <= now_ + distance && end < std::ssize(window_) && !window_[end].cut) ++end;
+  return {first, end};
 }
 
 CoverPlan::Neighbor CoverPlan::nearest(int track, int direction) const {
-  for (int at = now_ + direction; at >= 0 && at < std::ssize(window_); at += direction) {
-    if (window_[direction > 0 ? at : at + 1].cut) break;
-    for (const Seen& seen : window_[at].faces) {
-      if (seen.track == track && seen.score > 0) return {&seen, std::abs(at - now_)};
-    }
+  const auto [first, end] = frames_within(reach_);
+  for (int at = now_ + direction; at >= first && at < end; at += direction) {
+    if (const Seen* seen = detection_of(track, window_[at])) return {seen, std::abs(at - now_)};
   }
   return {};
+}
+
+bool CoverPlan::is_between_clear_faces(int track) const {
+  const auto [first, end] = frames_within(close_);
+  const auto has_clear_face = [&](const SeenFrame& frame) {
+    const Seen* seen = detection_of(track, frame);
+    return seen != nullptr && seen->judgement.verdict == Verdict::kClear && seen->contested == 0;
+  };
+  return !always_covered_.contains(track) &&
+         std::any_of(window_.begin() + first, window_.begin() + now_, has_clear_face) &&
+         std::any_of(window_.begin() + now_ + 1, window_.begin() + end, has_clear_face);
+}
+
+/// Among the many frames of a stranger, a few pass any test by chance.
+bool CoverPlan::is_mostly_clear(int track) const {
+  int balance = 0;
+  for (auto [at, end] = frames_within(close_); at < end; ++at) {
+    if (const Seen* seen = detection_of(track, window_[at]))
+      balance += seen->judgement.verdict == Verdict::kClear ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+/// In a dissolve or a wipe, a face passes for one person while much of another still shows. That other is
+/// then seen before or after: in the same track, or at the same place and never beside it. The change is over
+/// only when the evidence has levelled off.
+bool CoverPlan::may_turn_into_someone_else(const Seen& seen) const {
+  constexpr float kSamePlace = 0.3F;
+  constexpr float kLevel = 0.05F;
+  std::map<int, std::vector<int>> suspects;  // How many frames away each one was judged to need a cover.
+  std::set<int> companions;
+  float best_evidence = -INFINITY;
+  for (auto [at, end] = frames_within(memory_); at < end; ++at) {
+    const Seen* own = detection_of(seen.track, window_[at]);
+    if (own != nullptr) best_evidence = std::max(best_evidence, own->judgement.evidence);
+    for (const Seen& other : window_[at].faces) {
+      if (other.score == 0) continue;
+      if (own != nullptr && other.track != seen.track) companions.insert(other.track);
+      if (other.judgement.verdict != Verdict::kCover || other.contested != 0) continue;
+      if (other.track != seen.track && intersection_over_union(other.box, seen.box) <= kSamePlace) continue;
+      suspects[other.track].push_back(std::abs(at - now_));
+    }
+  }
+  const bool has_levelled_off = seen.judgement.evidence > std::max(best_evidence - kLevel, 0.F);
+  return std::ranges::any_of(suspects, [&](const auto& suspect) {
+    const auto& [track, distances] = suspect;
+    // A frame or two may only be of a face that is half hidden.
+    if (companions.contains(track) || std::ssize(distances) < close_) return false;
+    return std::ranges::min(distances) <= 2 * close_ || !has_levelled_off;
+  });
+}
+
+bool CoverPlan::may_stay_clear(const Seen& seen) const {
+  const Verdict verdict = seen.judgement.verdict;
+  return verdict != Verdict::kCover && seen.contested == 0 && !always_covered_.contains(seen.track) &&
+         (verdict == Verdict::kClear || is_between_clear_faces(seen.track)) && is_mostly_clear(seen.track) &&
+         !may_turn_into_someone_else(seen);
 }
 
 std::optional<Box> CoverPlan::guess(int track) const {

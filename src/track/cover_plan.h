@@ -3,18 +3,34 @@
 // From the faces that were seen to what must be covered.
 
 #include <deque>
-#include <functional>
+#include <set>
 
 #include "base/process.h"
 #include "mien/blur.h"
 
 namespace mien::track {
 
+/// What one look at a face says.
+enum class Verdict : std::int32_t {
+  kCover,      ///< It is someone who must be covered.
+  kUndecided,  ///< It is covered, unless the frames around it show that it need not be.
+  kClear,      ///< It is surely someone who may stay clear.
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::kCover;
+  std::int32_t is_uncertain = 0;  ///< Whether a cover on it is worth checking.
+  float evidence = 0;             ///< Its similarity to the people who may stay clear, if any are named.
+};
+
 struct Seen {
   int track = 0;
   Box box;
-  float score = 0;             ///< The detector's; 0 if only the filter has the face.
+  float score = 0;  ///< The detector's; 0 if only the filter has the face, and then the rest is unset.
   std::int32_t contested = 0;  ///< Whether it may be another track's face.
+  Judgement judgement;
+  float similarity = 0;
+  std::int64_t person = 0;  ///< Who it is by this frame alone; 0 for a stranger.
 };
 
 struct SeenFrame {
@@ -30,13 +46,12 @@ class SeenLog {
   void append(const SeenFrame& frame);
   /// In order from the first; empty after the last.
   std::optional<SeenFrame> next();
+  void rewind() { read_ = 0; }
 
  private:
   Descriptor file_;
   std::int64_t read_ = 0;
 };
-
-enum class Verdict { kClear, kCover, kCoverInDoubt };
 
 struct Cover {
   int track = 0;
@@ -44,14 +59,23 @@ struct Cover {
   std::optional<Doubt::Kind> doubt;
 };
 
-/// Fills a track's gaps, and extends it both ways in time within its scene.
+struct FramePlan {
+  std::vector<Cover> covers;
+  std::vector<Seen> left_clear;
+};
+
+/// Fills a track's gaps, and extends it both ways in time within its scene. A face stays clear only by the
+/// verdicts of its own frame and its close neighbours.
 class CoverPlan {
  public:
   /// `reach` is in frames. A face under `sure_score` is in doubt.
-  CoverPlan(SeenLog& log, int reach, float sure_score, std::function<Verdict(int track)> verdict);
+  CoverPlan(SeenLog& log, int reach, float sure_score, const std::set<int>& always_covered);
 
   /// For the next frame; empty after the last.
-  std::optional<std::vector<Cover>> next();
+  std::optional<FramePlan> next();
+
+  /// Instead of `next`: the tracks whose face, at any time, turns into one that must be covered.
+  std::set<int> tracks_that_change();
 
  private:
   struct Neighbor {
@@ -59,14 +83,23 @@ class CoverPlan {
     int distance = 0;
   };
 
+  bool advance();
+  /// The frames within `distance` of this one and in its scene, as a range of the window.
+  std::pair<int, int> frames_within(int distance) const;
   /// A track's nearest detection, backward or forward.
   Neighbor nearest(int track, int direction) const;
   std::optional<Box> guess(int track) const;
+  bool is_between_clear_faces(int track) const;
+  bool is_mostly_clear(int track) const;
+  bool may_turn_into_someone_else(const Seen& seen) const;
+  bool may_stay_clear(const Seen& seen) const;
 
   SeenLog& log_;
   int reach_;
+  int close_ = reach_ / 3;   // The frames either way that count as close neighbours.
+  int memory_ = 3 * reach_;  // The frames either way in which a change of person shows.
   float sure_score_;
-  std::function<Verdict(int)> verdict_;
+  const std::set<int>& always_covered_;
   std::deque<SeenFrame> window_;
   int now_ = -1;  // Within the window.
 };

@@ -141,12 +141,13 @@ void Follower::detect() {
   const compute::DeviceImage picture = {
       workspace_.pictures.reserve(queue, compute::bytes_of(frame_.format.size)), frame_.format.size};
   queue.video().to_rgb(frame_, picture.pixels);
-  std::vector<Face> faces = senses_.detect(picture);
+  std::vector<Face>& faces = faces_ = senses_.detect(picture);
   std::erase_if(faces, [&](const Face& face) {
     return face.score < temper_.starting_score &&
            std::ranges::none_of(tracks_, [&](const Track& track) { return nearness(face, track) > 0.3F; });
   });
   embed_where_needed(picture, faces);
+  if (temper_.names_each_face && !faces.empty()) senses_.name(faces);
   if (senses_.classify) {
     std::vector<describe::FaceInPicture> all;
     for (Face& face : faces) all.push_back({picture, &face});
@@ -170,6 +171,7 @@ void Follower::detect() {
   for (const Pairing& pairing : pairings) {
     correct(tracks_[pairing.track], faces[pairing.face], pairing.alike);
     found_[pairing.track].score = faces[pairing.face].score;
+    found_[pairing.track].face = &faces[pairing.face];
   }
   int newest = 0;
   for (const Pairing& pairing : pairings) newest = std::max(newest, tracks_[pairing.track].id);

@@ -29,6 +29,7 @@ struct Temper {
   float sure_score = 0;        ///< A face with less must be found twice.
   double recheck_seconds = 0;  ///< Between embeddings of a face that is in no doubt.
   bool hasty = false;          ///< Whether the detector takes second looks only at the faces to be embedded.
+  bool names_each_face = false;  ///< Whether every detection is also named by its own embedding.
 };
 
 /// A track in one frame.
@@ -36,6 +37,7 @@ struct Sighting {
   const Track* track = nullptr;  ///< Until the next step.
   float score = 0;               ///< The detector's; 0 if it did not find the face in this frame.
   bool contested = false;        ///< Whether it may be another track's face.
+  const Face* face = nullptr;    ///< The detection, until the next step.
 };
 
 compute::FilterSettings filter_settings(const TrackerOptions& options);
@@ -82,6 +84,7 @@ class Follower {
   int last_id_ = 0;
   bool names_are_stale_ = false;
   std::vector<Track> tracks_;
+  std::vector<Face> faces_;      // Of the last detection.
   std::vector<Sighting> found_;  // For each track, from this frame's detection.
   std::vector<compute::FilterJob> jobs_;
   std::vector<compute::Buffer> states_;  // All that were made. One that no track shares is free.

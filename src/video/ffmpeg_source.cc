@@ -12,28 +12,70 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "video/probe.h"
 #include "video/y4m.h"
 
 namespace mien::video {
 namespace {
 
-std::vector<std::string> decoding_command(const std::vector<std::string>& input) {
+constexpr std::chrono::seconds kLongestSilence{30};
+
+std::string frame_filters(const Probe& probed) {
+  std::string filters;
+  // What is transparent becomes black, or the colours that it hides would show.
+  if (probed.has_alpha) filters += "format=gbrap|gbrap10le|yuva444p|yuva444p10le,premultiply=inplace=1,";
   // Of these, ffmpeg takes the one that loses least.
-  const std::string formats =
-      "format=yuv420p|yuvj420p|yuv422p|yuvj422p|yuv444p|yuvj444p|yuv420p10le|yuv422p10le|yuv444p10le";
-  std::vector<std::string> command = {"ffmpeg", "-nostdin", "-v", "error"};
+  filters +=
+      "format=yuv420p|yuvj420p|yuv411p|yuv422p|yuvj422p|yuv444p|yuvj444p|yuv420p10le|yuv422p10le|"
+      "yuv444p10le,";
+  // ffmpeg would stretch frames of another shape to that of the first. `pad` cannot give an odd size.
+  if (const auto [width, height] = probed.size;
+      width > 0 && height > 0 && width % 2 == 0 && height % 2 == 0) {
+    filters +=
+        fmt::format("scale={0}:{1}:force_original_aspect_ratio=decrease,pad={0}:{1}:-1:-1,", width, height);
+  }
+  // Its own timestamps are only made up, so that no two are the same.
+  return filters + "setpts=N/FRAME_RATE/TB";
+}
+
+std::vector<std::string> decoding_command(const std::vector<std::string>& input, const Probe& probed,
+                                          bool live) {
+  // A stream cannot be probed, so its length is read from ffmpeg's log.
+  std::vector<std::string> command = {"ffmpeg",       "-nostdin", "-nostats",
+                                      "-hide_banner", "-v",       live ? "level+info" : "error"};
   append(command, input);
   const std::vector<std::string> every_frame = {"-map",        "0:V:0",          "-fps_mode",
                                                 "passthrough", "-flush_packets", "1"};
   append(command, every_frame);
-  append(command, {"-enc_time_base", "-1", "-vf", "crop=2:2:0:0", "-c:v", "wrapped_avframe", "-f", "framecrc",
-                   "pipe:3"});
-  append(command, every_frame);
-  // Its own timestamps are only made up, so that no two are the same.
   append(command,
-         {"-vf", formats + ",setpts=N/FRAME_RATE/TB", "-strict", "-1", "-f", "yuv4mpegpipe", "pipe:1"});
+         {"-enc_time_base", fmt::format("{}/{}", probed.time_base.numerator, probed.time_base.denominator),
+          "-vf", "crop=1:1:0:0:exact=1", "-c:v", "wrapped_avframe", "-f", "framecrc", "pipe:3"});
+  append(command, every_frame);
+  append(command, {"-vf", frame_filters(probed), "-strict", "-1", "-f", "yuv4mpegpipe", "pipe:1"});
   return command;
+}
+
+/// The first error in a log whose lines bear their level.
+std::string first_error(const std::string& log) {
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("[error] ") != std::string::npos || line.find("[fatal] ") != std::string::npos)
+      return plain_message(line);
+  }
+  return {};
+}
+
+/// 0 if the log gives none.
+double duration_in(const std::string& log) {
+  const std::size_t at = log.find("  Duration: ");
+  unsigned hours = 0;
+  unsigned minutes = 0;
+  double seconds = 0;
+  if (at == std::string::npos ||
+      std::sscanf(&log[at], " Duration: %4u:%2u:%lf", &hours, &minutes, &seconds) != 3)
+    return 0;
+  return 3600. * hours + 60. * minutes + seconds;
 }
 
 /// ffmpeg's status is 0 after most kinds of damage, so its words must tell.
@@ -92,8 +134,10 @@ class Feeder {
 
 class FfmpegSource final : public Source {
  public:
-  FfmpegSource(const std::vector<std::string>& input, const Probe& probed, std::unique_ptr<Inflow> to_feed)
-      : seconds_(probed.seconds) {
+  /// `name` is the file or the address, and empty for a pipe, whose bytes come from `to_feed`.
+  FfmpegSource(std::string name, const std::vector<std::string>& input, Probe probed, bool live,
+               std::unique_ptr<Inflow> to_feed = nullptr)
+      : name_(std::move(name)), probed_(std::move(probed)), live_(live) {
     start(input, std::move(to_feed));
     if (frames_->at_end()) {
       check_ending();
@@ -101,10 +145,13 @@ class FfmpegSource final : public Source {
     }
     reader_.emplace(*frames_);
     info_ = reader_->info();
-    choose_matrix(info_.format, probed.is_rgb ? "rgb" : probed.matrix);
-    info_.colour_tags = probed.colour_tags;
-    info_.from_rgb = probed.is_rgb;
-    info_.frames = std::llround(std::min(seconds_ * info_.rate.value(), 1e12));
+    choose_matrix(info_.format, probed_.is_rgb ? "rgb" : probed_.matrix);
+    info_.colour_tags = probed_.colour_tags;
+    info_.from_rgb = probed_.is_rgb;
+    info_.sound_file = name_;
+    info_.sound_tracks = probed_.sound_tracks;
+    info_.frames = std::llround(std::min(probed_.seconds * info_.rate.value(), 1e12));
+    info_.live = live;
     while (times_->starts_with("#")) {
       const std::string line = times_->read_line().value_or("");
       if (line.empty()) break;
@@ -113,14 +160,12 @@ class FfmpegSource final : public Source {
     }
   }
 
-  void set_sound(const std::string& file) { info_.sound = file; }
-  void set_live() { info_.live = true; }
-
   bool read(Frame& frame) override {
+    if (frames_->at_end()) return check_ending();
     try {
-      if (!reader_->read(frame)) return check_ending();
+      reader_->read(frame);
     } catch (const Error&) {
-      if (frames_->at_end()) check_ending();  // Its reason is the better one.
+      if (frames_->has_ended()) check_ending();  // Its reason is the better one.
       throw;
     }
     std::int64_t stamp = 0;
@@ -145,35 +190,71 @@ class FfmpegSource final : public Source {
     times_->interrupt();
   }
 
-  std::string complaint() const override { return plain_message(ffmpeg_->messages()); }
+  std::string complaint() const override {
+    return live_ ? hide_passwords_in(first_error(ffmpeg_->messages()), name_)
+                 : plain_message(ffmpeg_->messages());
+  }
+
+  double last_frame_hold() const override {
+    const double rest = probed_.seconds - played_;
+    return probed_.states_length && rest > 1 + 1 / info_.rate.value() ? rest : 0;
+  }
 
  private:
   void start(const std::vector<std::string>& input, std::unique_ptr<Inflow> to_feed) {
     Pipe feed = Pipe::for_writing();
     Pipe frames = Pipe::for_reading();
     Pipe times = Pipe::for_reading();
-    ffmpeg_.emplace(decoding_command(input), "ffmpeg",
+    ffmpeg_.emplace(decoding_command(input, probed_, live_), "ffmpeg",
                     Process::Streams{to_feed ? &feed.reader : nullptr, &frames.writer, &times.writer});
-    frames_.emplace(std::move(frames.reader));
-    times_.emplace(std::move(times.reader));
+    const auto timeout = live_ ? std::optional(kLongestSilence) : std::nullopt;
+    frames_.emplace(std::move(frames.reader), timeout);
+    times_.emplace(std::move(times.reader), timeout);
     if (to_feed) feeder_.emplace(std::move(to_feed), std::move(feed.writer));
   }
 
   /// Returns false, as `read` then does.
   bool check_ending() {
     if (interrupted_) return false;
-    if (const std::string failure = ffmpeg_->wait(); !failure.empty())
-      fail("it cannot be decoded ({})", plain_message(failure));
+    const std::string failure = ffmpeg_->wait();
+    if (live_) return check_stream_ending(failure);
+    if (!failure.empty()) fail("it cannot be decoded ({})", plain_message(failure));
     if (feeder_ && feeder_->failed()) fail("it cannot be read to its end");
-    if (info_.live) return false;  // Joining a stream midway always damages some frames.
     if (const std::string damage = find_damage(ffmpeg_->messages()); !damage.empty())
       fail("the video is cut off or damaged ({})", damage);
-    if (played_ + 2 * longest_gap_ + 1 < 0.98 * seconds_)
-      fail("the video is cut off: it ends after {:.1f} s of {:.1f}", played_, seconds_);
+    // A last frame may be held for long, which only its packet tells.
+    if (probed_.states_length && ends_before(probed_.seconds) && !has_every_packet(name_, probed_))
+      fail("the video is cut off: it ends after {:.1f} s of {:.1f}", played_, probed_.seconds);
     return false;
   }
 
-  double seconds_;
+  /// A camera never ends by itself. A recording does: it states its length, or HTTP marks its end. Damaged
+  /// frames are no fault, since joining a stream midway always gives some.
+  bool check_stream_ending(const std::string& failure) const {
+    const std::string log = ffmpeg_->messages();
+    const std::string said = complaint();
+    if (!reader_) {
+      if (failure.empty()) return false;
+      fail("it cannot be opened ({})",
+           said.empty() ? hide_passwords_in(plain_message(failure), name_) : said);
+    }
+    const double stated = duration_in(log);
+    const bool is_whole_download = name_.starts_with("http") &&
+                                   log.find("Input #0, mpjpeg") == std::string::npos &&
+                                   log.find("Input #0, hls") == std::string::npos;
+    const bool was_broken_off =
+        std::ranges::any_of(std::array{"prematurely", "Connection reset", "during demuxing"},
+                            [&](const char* sign) { return log.find(sign) != std::string::npos; });
+    if (!failure.empty() || was_broken_off || !(is_whole_download || (stated > 0 && !ends_before(stated))))
+      fail("the stream was lost after {:.1f} s", played_);
+    return false;
+  }
+
+  bool ends_before(double seconds) const { return falls_short(played_ + 2 * longest_gap_, seconds); }
+
+  std::string name_;
+  Probe probed_;
+  bool live_;
   std::optional<Process> ffmpeg_;
   std::optional<Inflow> frames_;
   std::optional<Inflow> times_;
@@ -189,27 +270,23 @@ class FfmpegSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_file(const std::string& file) {
-  const Probe probed = probe(file);
-  auto source = std::make_unique<FfmpegSource>(file_input(file), probed, nullptr);
-  if (probed.has_sound) source->set_sound(file);
-  return source;
+  return std::make_unique<FfmpegSource>(file, file_input(file), probe(file), /*live=*/false);
 }
 
 std::unique_ptr<Source> open_live(const std::string& name) {
-  constexpr const char* kMicrosecondsOfSilence = "30000000";
+  // ffmpeg's own timeout only ends it if we are killed. It would start again with every read that it makes.
+  const std::string microseconds = std::to_string(std::chrono::microseconds(2 * kLongestSilence).count());
   std::vector<std::string> input = {"-f", "v4l2"};
   if (name.find("://") != std::string::npos)
-    input = {name.starts_with("rtsp") ? "-timeout" : "-rw_timeout", kMicrosecondsOfSilence};
+    input = {name.starts_with("rtsp") ? "-timeout" : "-rw_timeout", microseconds};
   // What ffmpeg reads in order to learn the format would be a lasting delay.
   append(input, {"-analyzeduration", "500000", "-i", name});
-  auto source = std::make_unique<FfmpegSource>(input, Probe(), nullptr);
-  source->set_live();
-  return source;
+  return std::make_unique<FfmpegSource>(name, input, Probe(), /*live=*/true);
 }
 
 std::unique_ptr<Source> open_pipe(std::unique_ptr<Inflow> inflow) {
-  return std::make_unique<FfmpegSource>(
-      std::vector<std::string>{"-protocol_whitelist", "pipe", "-i", "pipe:0"}, Probe(), std::move(inflow));
+  const std::vector<std::string> input = {"-protocol_whitelist", "pipe", "-i", "pipe:0"};
+  return std::make_unique<FfmpegSource>("", input, Probe(), /*live=*/false, std::move(inflow));
 }
 
 }  // namespace mien::video

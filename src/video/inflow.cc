@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
+
 namespace mien::video {
 
-Inflow::Inflow(Descriptor descriptor)
-    : descriptor_(std::move(descriptor)), interruption_(eventfd(0, EFD_CLOEXEC)) {}
+Inflow::Inflow(Descriptor descriptor, std::optional<std::chrono::seconds> timeout)
+    : descriptor_(std::move(descriptor)), interruption_(eventfd(0, EFD_CLOEXEC)), timeout_(timeout) {}
 
 bool Inflow::starts_with(std::string_view text) { return holds(text.size()) && held_.starts_with(text); }
 
@@ -51,10 +53,15 @@ bool Inflow::holds(std::size_t bytes) {
   return true;
 }
 
-std::size_t Inflow::wait_and_read(std::span<std::uint8_t> target) const {
+std::size_t Inflow::wait_and_read(std::span<std::uint8_t> target) {
   std::array<pollfd, 2> awaited = {{{descriptor_.number(), POLLIN}, {interruption_.number(), POLLIN}}};
-  while (poll(awaited.data(), awaited.size(), -1) < 0 && errno == EINTR) continue;
-  return awaited[1].revents != 0 ? 0 : descriptor_.read_some(target);
+  const int milliseconds = timeout_ ? 1000 * static_cast<int>(timeout_->count()) : -1;
+  int ready = 0;
+  while ((ready = poll(awaited.data(), awaited.size(), milliseconds)) < 0 && errno == EINTR) continue;
+  if (ready == 0 && timeout_) fail("no frame has come for {} s", timeout_->count());
+  const std::size_t count = awaited[1].revents != 0 ? 0 : descriptor_.read_some(target);
+  ended_ = count == 0;
+  return count;
 }
 
 }  // namespace mien::video

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string_view>
 
@@ -10,9 +11,12 @@ namespace mien::video {
 /// Buffered reading that another thread can interrupt. After that it is at its end.
 class Inflow {
  public:
-  explicit Inflow(Descriptor descriptor);
+  /// With a `timeout`, a read throws once nothing has come for so long.
+  explicit Inflow(Descriptor descriptor, std::optional<std::chrono::seconds> timeout = {});
 
   bool at_end() { return !holds(1); }
+  /// Whether a read has met the end already. This does not wait.
+  bool has_ended() const { return ended_; }
   bool starts_with(std::string_view text);
   /// Without its line feed. Empty at the end, and if the line is longer than any header.
   std::optional<std::string> read_line();
@@ -25,11 +29,13 @@ class Inflow {
 
  private:
   bool holds(std::size_t bytes);
-  std::size_t wait_and_read(std::span<std::uint8_t> target) const;
+  std::size_t wait_and_read(std::span<std::uint8_t> target);
 
   Descriptor descriptor_;
   Descriptor interruption_;
+  std::optional<std::chrono::seconds> timeout_;
   std::string held_;
+  bool ended_ = false;
 };
 
 }  // namespace mien::video

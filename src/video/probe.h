@@ -6,15 +6,30 @@ namespace mien::video {
 
 /// What ffprobe tells of a file's first video stream.
 struct Probe {
-  double seconds = 0;  ///< From its first frame to its end; 0 if the file does not say.
-  bool has_sound = false;
+  double start = 0;         ///< The time of its first frame.
+  double seconds = 0;       ///< From there to its end; 0 if the file does not say.
+  std::int64_t frames = 0;  ///< As its header counts them; 0 if it does not.
+  /// Unless the file tells, one that holds the frame times of every usual rate exactly.
+  Ratio time_base = {1, 360'000};
+  Size size;  ///< Of its first frames, cropped and upright.
+  std::vector<SoundTrack> sound_tracks;
   bool is_rgb = false;
+  bool has_alpha = false;
+  bool has_camera_tags = false;  ///< Whether the file says when, where or with what it was recorded.
+  /// False where `seconds` is only the distance between the first and last timestamps, which may jump.
+  bool states_length = false;
   std::string matrix;  ///< ffmpeg's name for it; may be empty.
   std::vector<std::string> colour_tags;
 };
 
 /// Throws if the file holds no video.
 Probe probe(const std::string& file);
+
+/// Whether the file's packets go on to the end that its header states. It reads the whole file.
+bool has_every_packet(const std::string& file, const Probe& probed);
+
+/// Whether so many seconds are clearly fewer than the `stated` ones.
+inline bool falls_short(double seconds, double stated) { return seconds + 1 < 0.98 * stated; }
 
 /// ffmpeg's options for reading a file and nothing else, whatever its name and even if it is a playlist.
 std::vector<std::string> file_input(const std::string& file);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/partial_file.h"
 #include "base/text.h"
+#include "video/encoding.h"
 #include "video/matroska.h"
 #include "video/probe.h"
 #include "video/y4m.h"
@@ -58,41 +59,33 @@ class Consumer {
   double start_;
 };
 
-/// High in quality and quick, in a pixel format that players take.
-Command encoder_for(const std::string& extension, const StreamInfo& info) {
-  const FrameFormat& format = info.format;
-  const bool is_even = format.size.width % 2 == 0 && format.size.height % 2 == 0;
-  if (extension == ".webm")
-    return {"-c:v", "libvpx-vp9", "-crf", "24", "-b:v", "0", "-cpu-used", "5", "-row-mt", "1"};
-  constexpr std::array kForH264 = {".mp4", ".m4v", ".mov", ".mkv", ".ts", ".mts", ".m2ts", ".flv", ".3gp"};
-  if (std::ranges::count(kForH264, extension) == 0) return {"-q:v", "2"};
-  Command encoder = {"-c:v", "libx264", "-crf", "18", "-preset", "veryfast"};
-  if (!is_even) append(encoder, {"-pix_fmt", format.depth > 8 ? "yuv444p10le" : "yuv444p"});
-  if (is_even && info.from_rgb) append(encoder, {"-pix_fmt", "yuv420p"});
-  return encoder;
-}
-
 class FfmpegSink final : public Sink {
  public:
-  FfmpegSink(const std::filesystem::path& path, StreamInfo info)
-      : path_(path), info_(std::move(info)), file_(path) {
-    // A trial with a blank frame finds a missing ffmpeg or a wrong extension before the work.
-    const Frame blank = {info_.format, std::vector<std::uint8_t>(info_.format.bytes())};
-    const auto trial = [&] {
-      Consumer ffmpeg(command(0, {"-t", "0.5"}), info_, 0);
-      ffmpeg.write(blank);
-      return ffmpeg.finish();
-    };
-    std::string failure = about(path_.string(), trial);
-    if (!failure.empty() && !info_.sound.empty()) {
-      copies_sound_ = false;
-      failure = trial();
+  FfmpegSink(const std::filesystem::path& path, StreamInfo info, const NoticeSink& notice)
+      : path_(path),
+        extension_(lower_case(path.extension())),
+        info_(std::move(info)),
+        file_(path, container_of(extension_) ? PartialFile::Naming::kAnonymous
+                                             : PartialFile::Naming::kKeepExtension),
+        sound_(info_.sound_tracks.size(), SoundHandling::kCopy) {
+    // Trials find a missing ffmpeg, a wrong extension and sound that the container cannot hold, before the
+    // work.
+    const auto is_copied = [&](const SoundTrack& track) { return may_copy(track, extension_); };
+    if (std::ranges::all_of(info_.sound_tracks, is_copied) && trial().empty()) return;
+    std::ranges::fill(sound_, SoundHandling::kDrop);
+    check(trial());
+    for (std::size_t track = 0; track < sound_.size(); ++track) {
+      const std::string outcome = fit_sound(track);
+      if (outcome.empty() || !notice) continue;
+      notice(fmt::format("{}: sound track {} ({}) is {}", path.string(), track + 1,
+                         info_.sound_tracks[track].codec, outcome));
     }
-    check(failure);
   }
 
+  void hold_last_frame(double seconds) override { hold_ = hold_options(seconds * info_.rate.value()); }
+
   bool write(const Frame& frame) override {
-    if (!ffmpeg_) ffmpeg_.emplace(command(frame.time, {}), info_, frame.time);
+    if (!ffmpeg_) ffmpeg_.emplace(command(frame.time, hold_), info_, frame.time);
     if (ffmpeg_->write(frame)) return true;
     check(ffmpeg_->finish());
     fail("{}: the video cannot be written (ffmpeg stopped early)", path_.string());
@@ -116,35 +109,42 @@ class FfmpegSink final : public Sink {
     if (!failure.empty()) fail("{}: the video cannot be written ({})", path_.string(), failure);
   }
 
-  /// Only the frames and the sound pass: thumbnails, tags, subtitles and data streams may show or name
-  /// people.
+  /// Writes a blank frame and half a second of sound. Returns why that failed, or nothing.
+  std::string trial() const {
+    return about(path_.string(), [&] {
+      Consumer ffmpeg(command(0, {"-t", "0.5"}), info_, 0);
+      ffmpeg.write({info_.format, std::vector<std::uint8_t>(info_.format.bytes())});
+      return ffmpeg.finish();
+    });
+  }
+
+  /// Chooses the least change that lets a track be written, and describes it.
+  std::string fit_sound(std::size_t track) {
+    for (const auto& [handling, outcome] : {std::pair{SoundHandling::kCopy, ""},
+                                            {SoundHandling::kEncode, "encoded anew"},
+                                            {SoundHandling::kUsualLayout, "encoded anew"},
+                                            {SoundHandling::kStereo, "encoded anew, in stereo"}}) {
+      if (handling == SoundHandling::kCopy && !may_copy(info_.sound_tracks[track], extension_)) continue;
+      sound_[track] = handling;
+      if (trial().empty()) return outcome;
+    }
+    sound_[track] = SoundHandling::kDrop;
+    return fmt::format("left out, since ffmpeg can neither copy it into {} nor convert it", extension_);
+  }
+
   Command command(double start, const Command& extra) const {
-    const std::string extension = lower_case(path_.extension());
-    Command command = {"ffmpeg", "-nostdin", "-v", "error", "-y", "-itsoffset", fmt::format("{:.6f}", start)};
-    append(command, {"-probesize", "32", "-f", "matroska", "-i", "pipe:0"});
-    if (!info_.sound.empty()) append(command, file_input(info_.sound));
-    append(command,
-           {"-map", "0:v", "-map_metadata", "-1", "-map_chapters", "-1", "-fps_mode", "passthrough"});
-    if (!info_.sound.empty()) append(command, {"-map", "1:a"});
-    if (!info_.sound.empty() && copies_sound_) append(command, {"-c:a", "copy"});
-    const Command encoder = encoder_for(extension, info_);
-    append(command, encoder);
-    // Older formats want a steady rate.
-    if (encoder[0] == "-c:v")
-      append(command, {"-enc_time_base:v",
-                       fmt::format("{}/{}", info_.time_base.numerator, info_.time_base.denominator)});
-    append(command,
-           {"-vf", fmt::format("setsar={}/{}:max=65535", info_.aspect.numerator, info_.aspect.denominator)});
-    append(command, info_.from_rgb ? Command{"-colorspace", "smpte170m"} : info_.colour_tags);
+    Command command = encoding_command(info_, extension_, sound_, start);
     append(command, extra);
     command.push_back("file:" + file_.temporary().string());
     return command;
   }
 
   std::filesystem::path path_;
+  std::string extension_;
   StreamInfo info_;
   PartialFile file_;
-  bool copies_sound_ = true;  // Unless the container cannot hold it as it is.
+  std::vector<SoundHandling> sound_;
+  Command hold_;
   std::optional<Consumer> ffmpeg_;
 };
 
@@ -172,14 +172,15 @@ class Window final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_sink(const std::filesystem::path& path, const StreamInfo& info) {
+std::unique_ptr<Sink> open_sink(const std::filesystem::path& path, const StreamInfo& info,
+                                const NoticeSink& notice) {
   const std::string extension = lower_case(path.extension());
   if (extension == ".y4m") return std::make_unique<Y4mSink>(path, info);
   constexpr std::array kNotOneVideo = {".jpg",  ".jpeg", ".png", ".bmp", ".tif", ".tiff",
                                        ".m3u8", ".mpd",  ".mp3", ".wav", ".m4a"};
   if (std::ranges::count(kNotOneVideo, extension) > 0)
     fail("{}: a video cannot be written as {}; try .mp4", path.string(), extension);
-  return std::make_unique<FfmpegSink>(path, info);
+  return std::make_unique<FfmpegSink>(path, info, notice);
 }
 
 std::unique_ptr<Sink> open_window(const StreamInfo& info) { return std::make_unique<Window>(info); }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "mien/options.h"
 #include "video/source.h"
 
 namespace mien::video {
@@ -13,13 +14,17 @@ class Sink {
   /// One that was not finished leaves nothing behind.
   virtual ~Sink() = default;
 
+  /// Before the first write: makes the last frame stay for so many seconds, if the format can.
+  virtual void hold_last_frame(double /*seconds*/) {}
   /// Returns false if a window was closed.
   virtual bool write(const Frame& frame) = 0;
   virtual void finish() = 0;
 };
 
 /// The extension chooses the format. All but .y4m need ffmpeg, and keep the times and the sound.
-std::unique_ptr<Sink> open_sink(const std::filesystem::path& path, const StreamInfo& info);
+/// `notice` hears of sound that is converted or left out.
+std::unique_ptr<Sink> open_sink(const std::filesystem::path& path, const StreamInfo& info,
+                                const NoticeSink& notice);
 
 /// Plays the frames with ffplay.
 std::unique_ptr<Sink> open_window(const StreamInfo& info);

@@ -18,15 +18,24 @@ struct Ratio {
   double value() const { return 1. * numerator / denominator; }
 };
 
+enum class FieldOrder { kProgressive, kTopFirst, kBottomFirst };
+
+struct SoundTrack {
+  std::string codec;  ///< ffmpeg's name for it.
+  int channels = 0;
+};
+
 /// What an output needs in order to play like its input.
 struct StreamInfo {
   FrameFormat format;
   Ratio rate = {25, 1};
-  Ratio time_base = {1, 25};             ///< Every frame's time is a multiple of it.
-  Ratio aspect = {1, 1};                 ///< Of a pixel.
-  std::vector<std::string> colour_tags;  ///< As ffmpeg's options.
+  Ratio time_base = {1, 25};  ///< Every frame's time is a multiple of it.
+  Ratio aspect = {1, 1};      ///< Of a pixel.
+  FieldOrder field_order = FieldOrder::kProgressive;
+  std::vector<std::string> colour_tags;  ///< As options of ffmpeg's setparams filter.
   bool from_rgb = false;
-  std::string sound;        ///< The file whose sound goes with the frames; empty for none.
+  std::string sound_file;  ///< The file that holds `sound_tracks`.
+  std::vector<SoundTrack> sound_tracks;
   std::int64_t frames = 0;  ///< A guess; 0 if there is none.
   bool live = false;        ///< Frames come whether or not they are taken.
 };
@@ -43,6 +52,8 @@ class Source {
   virtual void interrupt() {}
   /// What was amiss without stopping it, once it is read to the end.
   virtual std::string complaint() const { return {}; }
+  /// Once it is read to the end: for how many seconds the last frame stays, if that is long; otherwise 0.
+  virtual double last_frame_hold() const { return 0; }
 
  protected:
   StreamInfo info_;

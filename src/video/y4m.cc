@@ -45,6 +45,8 @@ Y4mReader::Y4mReader(Inflow& inflow) : inflow_(inflow) {
     if (word[0] == 'F') info_.rate = parse_ratio(value, ':').value_or(info_.rate);
     if (word[0] == 'A') info_.aspect = parse_ratio(value, ':').value_or(info_.aspect);
     if (word[0] == 'C') read_colour(value);
+    if (word == "It") info_.field_order = FieldOrder::kTopFirst;
+    if (word == "Ib") info_.field_order = FieldOrder::kBottomFirst;
     if (word == "XCOLORRANGE=FULL") format.full_range = true;
   }
   if (format.size.width < 1 || format.size.height < 1) fail("the Y4M header gives no size");
@@ -101,9 +103,11 @@ std::string y4m_header(const StreamInfo& info) {
   const FrameFormat& format = info.format;
   std::string colour = sampling_name(format);
   colour += format.depth > 8 ? fmt::format("p{}", format.depth) : colour == "420" ? "jpeg" : "";
-  return fmt::format("{} W{} H{} F{}:{} Ip A{}:{} C{} XCOLORRANGE={}\n", kY4mMagic, format.size.width,
-                     format.size.height, info.rate.numerator, info.rate.denominator, info.aspect.numerator,
-                     info.aspect.denominator, colour, format.full_range ? "FULL" : "LIMITED");
+  const char fields = "ptb"[static_cast<int>(info.field_order)];
+  return fmt::format("{} W{} H{} F{}:{} I{} A{}:{} C{} XCOLORRANGE={}\n", kY4mMagic, format.size.width,
+                     format.size.height, info.rate.numerator, info.rate.denominator, fields,
+                     info.aspect.numerator, info.aspect.denominator, colour,
+                     format.full_range ? "FULL" : "LIMITED");
 }
 
 }  // namespace mien::video

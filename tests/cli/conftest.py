@@ -1,10 +1,15 @@
 """Collections and networks for the command's tests."""
 
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from PIL import Image
+
+from videos import HEADER
 
 
 @pytest.fixture(autouse=True)
@@ -74,3 +79,24 @@ def small_embedder(save_network):
         onnx.helper.make_node("Flatten", ["projections"], ["y"]),
     ]
     return save_network(nodes, [1, 3, 112, 112], weights=np.random.default_rng(0).normal(size=(8, 3, 1, 1)))
+
+
+@pytest.fixture
+def _needs_ffmpeg():
+    if shutil.which("ffmpeg") is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("ffmpeg is not installed")
+
+
+@pytest.fixture
+def frames(portrait):
+    """Grey pictures of a face that moves two pixels a frame."""
+    face = Image.open(portrait).convert("L")
+    pictures = [Image.new("L", (320, 256), 90) for _ in range(30)]
+    for index, picture in enumerate(pictures):
+        picture.paste(face, (2 * index, 3))
+    return pictures
+
+
+@pytest.fixture
+def clip(frames, place):
+    return place("clip.y4m", HEADER + b"".join(b"FRAME\n" + frame.tobytes() for frame in frames))

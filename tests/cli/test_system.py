@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import http.server
+import subprocess
 import threading
 from pathlib import Path
 
@@ -86,3 +87,12 @@ def test_a_named_gpu_works_or_gives_the_reason(mien, portrait):
         assert len(result.lines[0]["faces"]) == 1
     else:
         assert (result.stdout, result.stderr) == ("", f"mien: cuda cannot be used: {gpu['description']}\n")
+
+
+def test_auto_says_why_it_cannot_use_a_gpu(mien, lfw):
+    """An empty library stands for a driver that does not work."""
+    subprocess.run(["g++", "-shared", "-x", "c++", "/dev/null", "-o", "libcuda.so.1"], check=True)
+    arguments = ["embed", *sorted(lfw.iterdir())[:80], "--threads", 1, "--csv"]
+    broken = {"LD_LIBRARY_PATH": ".", "CUDA_VISIBLE_DEVICES": None}
+    assert "the work runs on the CPU, since cuda:0 cannot be used" in mien(*arguments, env=broken).stderr
+    assert mien(*arguments, env=broken | {"CUDA_VISIBLE_DEVICES": ""}).stderr == ""

@@ -1,5 +1,6 @@
 """`mien track` and `mien blur`: what goes in, what comes out, and what goes wrong."""
 
+import contextlib
 import csv
 import io
 import json
@@ -7,7 +8,6 @@ import os
 import resource
 import shutil
 import signal
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -16,48 +16,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-HEADER = b"YUV4MPEG2 W320 H256 F25:1 Cmono\n"
+from videos import HEADER, ffmpeg, files_here, probe, times_of
 
-
-def ffmpeg(*arguments):
-    return subprocess.run(
-        ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True, stdout=subprocess.PIPE
-    ).stdout
-
-
-def probe(path, entries):
-    command = ["ffprobe", "-v", "error", "-show_entries", entries, "-of", "json", path]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def times_of(path):
-    frames = probe(path, "frame=media_type,best_effort_timestamp_time")["frames"]
-    return [float(frame["best_effort_timestamp_time"]) for frame in frames if frame["media_type"] == "video"]
-
-
-def files_here():
-    return sorted(path.name for path in Path().iterdir())
-
-
-@pytest.fixture(autouse=True)
-def _needs_ffmpeg():
-    if shutil.which("ffmpeg") is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("ffmpeg is not installed")
-
-
-@pytest.fixture
-def frames(portrait):
-    """Grey pictures of a face that moves two pixels a frame."""
-    face = Image.open(portrait).convert("L")
-    pictures = [Image.new("L", (320, 256), 90) for _ in range(30)]
-    for index, picture in enumerate(pictures):
-        picture.paste(face, (2 * index, 3))
-    return pictures
-
-
-@pytest.fixture
-def clip(frames, place):
-    return place("clip.y4m", HEADER + b"".join(b"FRAME\n" + frame.tobytes() for frame in frames))
+pytestmark = pytest.mark.usefixtures("_needs_ffmpeg")
 
 
 def test_every_output_tells_the_same_story(mien, clip, gallery):
@@ -271,25 +232,46 @@ def test_a_live_source_drops_and_counts_what_is_too_fast(mien, clip):
     assert f"{300 - len(result.lines)} more were dropped" in result.stderr
 
 
-def test_a_stream_that_we_keep_up_with_loses_nothing(mien, clip):
-    ffmpeg("-i", clip, "clip.mkv")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        process = mien.start("track", f"tcp://127.0.0.1:{server.getsockname()[1]}", "--json")
-        server.settimeout(60)
-        with server.accept()[0] as connection:
-            ffmpeg("-itsscale", 20, "-i", "clip.mkv", "-c", "copy", "slow.mkv")
-            connection.sendall(Path("slow.mkv").read_bytes())
-    assert [json.loads(line)["frame"] for line in process.communicate()[0].splitlines()] == list(range(30))
+def open_files(process):
+    """Each file that the process holds open, with its status."""
+    files = []
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            files.append((link.readlink(), link.stat()))
+    return files
 
 
-def test_an_interruption_leaves_nothing_behind(mien, clip, place):
-    long = place("long.y4m", HEADER + 40 * clip.read_bytes()[len(HEADER) :])
-    with mien.start("blur", long, "out.mp4") as process:
-        while not list(Path().glob(".mien-*")):
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["blur", "long.y4m", "out.mp4"],
+        ["track", "long.y4m", "--output", "out.y4m", "--mot", "out.txt", "--detect-interval", 1],
+    ],
+)
+def test_an_interruption_leaves_nothing_behind(mien, clip, place, arguments, sent):
+    place("long.y4m", HEADER + 40 * clip.read_bytes()[len(HEADER) :])
+    with mien.start(*arguments) as process:
+        while sum(path.parent == Path.cwd() for path, _ in open_files(process)) < 3:
             time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(60) == -signal.SIGTERM
+        process.send_signal(sent)
+        assert process.wait(60) == -sent
     assert files_here() == ["clip.y4m", "long.y4m"]
+
+
+def test_piped_video_is_kept_in_a_private_file_with_no_name(mien, clip):
+    with mien.start("blur", "-", "out.mp4", stdin=subprocess.PIPE) as process:
+        process.stdin.write(clip.read_bytes())
+        process.stdin.flush()
+        (spool,) = (
+            status for path, status in open_files(process) if path.parent == Path.cwd() and status.st_size
+        )
+        assert (spool.st_nlink, spool.st_mode & 0o777, files_here()) == (0, 0o600, ["clip.y4m"])
+        process.kill()
+    ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=d=1", "sound.mp4")
+    mien("blur", "-", "out.mp4", stdin=Path("sound.mp4").read_bytes())
+    assert len(probe("out.mp4", "stream=index")["streams"]) == 2
+    assert files_here() == ["clip.y4m", "out.mp4", "sound.mp4"]
 
 
 @pytest.mark.parametrize("command", ["track", "blur"])

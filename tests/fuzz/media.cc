@@ -9,6 +9,7 @@
 #include "media/decode.h"
 #include "media/plain_jpeg.h"
 #include "media/regions.h"
+#include "media/sidecar.h"
 #include "media/unicode.h"
 #include "media/vcard.h"
 #include "mien/error.h"
@@ -19,9 +20,9 @@ namespace {
 
 constexpr Size kShown = {200, 100};
 
-std::vector<media::Region> regions_of(Bytes picture, const std::string& sidecar) {
-  std::vector<media::Region> regions = media::read_regions(picture, sidecar, kShown);
-  for (const auto& [name, box] : regions)
+std::vector<media::Region> regions_of(Bytes picture, const std::string& photo) {
+  std::vector<media::Region> regions = media::read_regions(picture, photo, kShown);
+  for (const auto& [name, box, in_sidecar] : regions)
     require(!name.empty() && std::isfinite(box.x + box.y + box.width + box.height),
             "a region has a name and a place");
   return regions;
@@ -54,7 +55,13 @@ void vcard(Bytes bytes) {
   }
 }
 
-void metadata(Bytes bytes) { regions_of(bytes, ""); }
+void metadata(Bytes bytes) {
+  regions_of(bytes, "");
+  const media::Metadata found(bytes);
+  found.colour_space();
+  found.has_camera_tags();
+  media::new_sidecar(found)->serialise();
+}
 
 /// As a sidecar, and as a picture's own packet, which is copied to a new sidecar.
 void xmp(Bytes bytes) {
@@ -66,13 +73,14 @@ void xmp(Bytes bytes) {
   for (const bool has_sidecar : {false, true}) {
     const std::string sidecar = "photo.jpg.xmp";
     std::remove(sidecar.c_str());
-    std::vector<media::Region> faces = regions_of(bytes_of(photo), has_sidecar ? saved(sidecar, bytes) : "");
+    if (has_sidecar) saved(sidecar, bytes);
+    std::vector<media::Region> faces = regions_of(bytes_of(photo), "photo.jpg");
     faces.resize(std::min<std::size_t>(faces.size(), 2));
     for (std::size_t i = 0; i < faces.size(); ++i) faces[i].name = i == 0 ? "Renamed" : "";
     faces.push_back({"Added & <new>", {1, 1, 4, 4}});
     if (!media::write_regions("photo.jpg", kShown, faces)) continue;
     try {
-      require(std::ranges::count(regions_of(bytes_of(photo), sidecar), faces.back().name,
+      require(std::ranges::count(regions_of(bytes_of(photo), "photo.jpg"), faces.back().name,
                                  &media::Region::name) > 0,
               "a name that was written is read back");
     } catch (const Error& error) {

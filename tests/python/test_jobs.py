@@ -197,6 +197,28 @@ def test_no_picture_is_written_over(place, portrait, stranger):
     assert not Path("c.jpg").exists()
 
 
+def test_training_replaces_no_input_and_no_gallery(album, gallery, place):
+    photo, known = album / "Roy_Moore/0.jpg", place("known.db", gallery)
+    before = photo.read_bytes(), known.read_bytes()
+    for train in (mien.train_embedder, mien.train_attribute):
+        for model, picture, cause in (
+            (photo, None, "is an input"),
+            ("a", photo, "is an input"),
+            (known, None, "gallery"),
+        ):
+            with pytest.raises(mien.Error, match=cause):
+                train(album, model, picture=picture)
+    assert (photo.read_bytes(), known.read_bytes()) == before
+
+
+def test_faces_that_stay_clear_are_listed(gallery, photos):
+    roy, options = photos["Roy_Moore"][2], {"gallery": gallery, "except_": "Roy_Moore"}
+    assert [face.name for face in mien.blur_pictures(roy, "a.jpg", **options).left_clear] == ["Roy_Moore"]
+    assert mien.blur_pictures(roy, "a.jpg", threshold=0.99, **options).left_clear == []
+    (clear,) = mien.blur_video([roy] * 5, "a.y4m", **options).left_clear
+    assert (clear.identity.name, clear.moment.first_frame, clear.moment.last_frame) == ("Roy_Moore", 0, 4)
+
+
 def test_an_iterator_may_fill_one_array_again(engine, portrait, stranger, rgb):
     def pictures():
         for file in (portrait, stranger):

@@ -80,6 +80,45 @@ def test_a_signal_ends_a_long_batch(script, portrait):
     assert script(source, portrait).split() == ["1"]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "engine.detect(huge)",
+        "engine.compare(huge, huge)",
+        "mien.blur_pictures(huge, 'a.jpg', device='reference')",
+    ],
+)
+def test_a_signal_ends_the_work_on_one_huge_picture(script, portrait, call):
+    """The reference device would outlast the script's time limit."""
+    source = """
+        import os, signal, sys, numpy, mien
+        engine, huge = mien.Engine(device="reference"), numpy.zeros((16_000, 16_000), numpy.uint8)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 2)
+        try:
+            CALL
+        except KeyboardInterrupt:
+            print(len(engine.detect(sys.argv[1])), os.listdir())
+    """
+    assert script(source.replace("CALL", call), portrait) == "1 []\n"
+
+
+def test_an_array_past_the_limits_is_refused_before_it_is_copied(script, shared):
+    source = """
+        import resource, sys, numpy, mien
+        resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+        engine, huge = mien.Engine(device="cpu"), numpy.broadcast_to(numpy.uint8(0), (60_000, 60_000, 3))
+        print(engine.detect([huge])[0].error, engine.detect(iter([huge]))[0].error, sep="\\n")
+        try:
+            mien.Network(sys.argv[1], device="cpu").run(huge.T[None])
+        except mien.Error as error:
+            print(error)
+    """
+    assert [
+        "limit" in line for line in script(source, shared / "models/yunet_n_dynamic.onnx").splitlines()
+    ] == [True] * 3
+
+
 @pytest.mark.parametrize("seconds", [0.03, 0.08, 0.15, 0.4])
 def test_busy_daemon_threads_let_python_exit(script, portrait, seconds):
     source = """

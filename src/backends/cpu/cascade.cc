@@ -11,6 +11,7 @@
 
 #include "backends/cpu/cascade_kernels.h"
 #include "backends/cpu/parallel.h"
+#include "base/stop.h"
 #include "compute/scratch.h"
 
 namespace mien::cpu {
@@ -152,15 +153,17 @@ class Scanner final : public compute::CascadeScanner {
     }
     std::vector<std::vector<CascadeHit>> found(threads);
     std::atomic<std::size_t> next = 0;
+    const std::stop_token stop = thread_stop_token();
     const auto take_bands = [&](int part) {
       std::uint32_t* tables = room.as<std::uint32_t>() + part * table_words;
       clear_borders(tables);
       Tile tile(tables, cascade_, kernels_);
-      for (std::size_t band = next++; band < bands.size(); band = next++) {
+      for (std::size_t band = next++; band < bands.size() && !stop.stop_requested(); band = next++) {
         scan_band(bands[band], levels[bands[band].level], tile, tables, found[part]);
       }
     };
     for_each_part(threads, std::cref(take_bands));
+    throw_if_stopped();
     for (int part = 1; part < threads; ++part)
       found[0].insert(found[0].end(), found[part].begin(), found[part].end());
     std::ranges::sort(found[0]);

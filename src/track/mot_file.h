@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "base/partial_file.h"
+#include "mien/video.h"
+
+namespace mien::track {
+
+/// MOTChallenge text. A file appears only when it is whole; a pipe or a device is written as frames come.
+/// Errors name it.
+class MotFile {
+ public:
+  explicit MotFile(std::filesystem::path path);
+
+  void write(const TrackedFrame& frame) const;
+  void finish() const;
+
+ private:
+  std::filesystem::path path_;
+  std::optional<PartialFile> file_;
+  Descriptor stream_;
+};
+
+}  // namespace mien::track
