@@ -8,8 +8,8 @@
 #include <iostream>
 
 #include "base/error.h"
-#include "engine/detectors.h"
-#include "engine/picture_reader.h"
+#include "engine/pictures/picture_reader.h"
+#include "engine/runtime/detectors.h"
 #include "open_device.h"
 
 int main(int argc, char** argv) try {

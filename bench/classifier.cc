@@ -47,10 +47,10 @@ std::vector<Example> read_examples(const std::string& path, compute::Workspace& 
   for (std::span rest(bytes); rest.size() >= kRecord; rest = rest.subspan(kRecord)) {
     std::vector<std::uint8_t> rgb;
     for (const std::uint8_t grey : rest.subspan(2, kRecord - 2)) rgb.insert(rgb.end(), kRgb, grey);
-    const describe::FaceInPicture whole = {
+    const embed::FaceInPicture whole = {
         {workspace.pictures.mirror(*workspace.queue, std::as_bytes(std::span(rgb))), kSize}};
     examples.push_back(
-        {describe::download(*workspace.queue, look_at(workspace, view, {&whole, 1})), rest[0], rest[1]});
+        {embed::download(*workspace.queue, look_at(workspace, view, {&whole, 1})), rest[0], rest[1]});
   }
   return examples;
 }
@@ -121,7 +121,7 @@ void run_jobs(compute::Workspace& workspace, const std::string& pictures, Size s
   };
   upload();
   const auto train_for = [&](const AttributeSettings& settings, int epochs, Form form) {
-    Learners learners(queue, *dataset, {&settings, 1}, 0, form);
+    MlpBatch learners(queue, *dataset, {&settings, 1}, 0, form);
     train(learners, *dataset, kSets, {epochs});
     learners.weights(0);
   };
@@ -133,10 +133,9 @@ void run_jobs(compute::Workspace& workspace, const std::string& pictures, Size s
       {"upload", [&] { return seconds_for(2, upload); }},
       {"train",
        [&] { return seconds_for(4, [&] { train_for(usual, kEpochs, cheaper_form(*dataset, kEpochs)); }); }},
-      {"two_layers",
-       [&] { return seconds_for(2, [&] {
-               train_for({{100, 50}}, kEpochs, Form::kSpanned);
-             }); }},
+      {"two_layers", [&] { return seconds_for(2, [&] {
+                             train_for({{100, 50}}, kEpochs, Form::kDual);
+                           }); }},
       {"direct",  // From the cost of two more epochs.
        [&] {
          const double one = std::min(time_direct(1), time_direct(1));

@@ -3,7 +3,7 @@
 // Recognition by Gabor + PCA-LDA, step by step, with a made-up model and gallery.
 
 #include "compute/gabor.h"
-#include "describe/projection.h"
+#include "embed/projection.h"
 
 namespace mien::bench {
 
@@ -31,10 +31,10 @@ struct GaborInputs {
   int count;
   std::vector<std::uint8_t> pictures;
   std::vector<float> gallery = any_values(200 * kDimensions);
-  describe::Projection projection = {{compute::gabor::kPatches, compute::gabor::kPatchFeatures},
-                                     kOutputs,
-                                     any_values(compute::gabor::kFeatures),
-                                     any_values(compute::gabor::kFeatures* kOutputs)};
+  embed::Projection projection = {{compute::gabor::kPatches, compute::gabor::kPatchFeatures},
+                                  kOutputs,
+                                  any_values(compute::gabor::kFeatures),
+                                  any_values(compute::gabor::kFeatures* kOutputs)};
 };
 
 /// Each step reads the result of the one before. The inputs must outlive them.
@@ -42,7 +42,7 @@ class GaborSteps {
  public:
   GaborSteps(compute::Queue& queue, const GaborInputs& inputs) : queue_(queue), inputs_(inputs) {
     const Face whole = {.box = {0, 0, kFace.width, kFace.height}};
-    const Transform picture_from_face = describe::picture_from_frame(whole, {compute::gabor::kFace});
+    const Transform picture_from_face = embed::picture_from_frame(whole, {compute::gabor::kFace});
     for (std::size_t at = 0; at < inputs.pictures.size(); at += compute::bytes_of(kFace))
       jobs_.push_back({{{pictures_.get(), at}, kFace}, picture_from_face});
   }
@@ -58,11 +58,11 @@ class GaborSteps {
   const GaborInputs& inputs_;
   compute::Buffer pictures_ = queue_.allocate(inputs_.pictures.size());
   std::vector<compute::WarpJob> jobs_;
-  describe::DeviceMatrix faces_{queue_, inputs_.count, compute::gabor::kPixels};
-  describe::DeviceMatrix features_{queue_, inputs_.count, compute::gabor::kFeatures};
-  describe::DeviceMatrix embeddings_{queue_, inputs_.count, GaborInputs::kDimensions};
-  describe::DeviceMatrix gallery_{queue_, inputs_.gallery, GaborInputs::kDimensions};
-  describe::Projector projector_{queue_, inputs_.projection, /*normalises=*/true};
+  embed::DeviceMatrix faces_{queue_, inputs_.count, compute::gabor::kPixels};
+  embed::DeviceMatrix features_{queue_, inputs_.count, compute::gabor::kFeatures};
+  embed::DeviceMatrix embeddings_{queue_, inputs_.count, GaborInputs::kDimensions};
+  embed::DeviceMatrix gallery_{queue_, inputs_.gallery, GaborInputs::kDimensions};
+  embed::Projector projector_{queue_, inputs_.projection, /*normalises=*/true};
 };
 
 }  // namespace mien::bench

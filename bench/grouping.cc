@@ -1,6 +1,6 @@
 // Groups a file of MobileFaceNet's embeddings as `mien index` would, and writes each one's group.
 
-#include "gallery/grouping.h"
+#include "search/grouping.h"
 
 #include <tbb/info.h>
 
@@ -16,11 +16,11 @@ namespace mien {
 namespace {
 
 constexpr int kDimensions = 128;
-constexpr describe::Matching kMatching = {compute::Metric::kDot, 0.28F, 0.066F};
+constexpr embed::Matching kMatching = {compute::Metric::kDot, 0.28F, 0.066F};
 
-gallery::Clusters read_faces(const std::filesystem::path& path) {
+search::Clusters read_faces(const std::filesystem::path& path) {
   std::array<float, kDimensions> embedding{};
-  gallery::Clusters clusters(kDimensions, std::filesystem::file_size(path) / sizeof(embedding));
+  search::Clusters clusters(kDimensions, std::filesystem::file_size(path) / sizeof(embedding));
   std::ifstream file(path, std::ios::binary);
   while (file.read(reinterpret_cast<char*>(embedding.data()), sizeof(embedding)))
     clusters.add_face(clusters.add(), embedding, 1);
@@ -42,8 +42,8 @@ void run(const std::string& device_name, const char* embeddings, const char* out
   const std::shared_ptr<compute::Device> device = bench::open_device(device_name);
   compute::Workspace workspace{device->make_queue()};
   workspace.queue->set_threads(tbb::info::default_concurrency());
-  gallery::Clusters clusters = read_faces(embeddings);
-  gallery::group(clusters, kMatching, workspace);
+  search::Clusters clusters = read_faces(embeddings);
+  search::group(clusters, kMatching, workspace);
   std::vector<std::int32_t> groups(clusters.count());
   for (int face = 0; face < clusters.count(); ++face) groups[face] = clusters.root(face);
   const double taken = bench::monotonic_seconds() - start;

@@ -68,7 +68,7 @@ void time_fourier(const Settings& settings, int side, int pairs, const char* inp
 
   Trial trial(settings);
   compute::Queue& queue = trial.queue();
-  const describe::DeviceMatrix grid(queue, side, 2 * side);
+  const embed::DeviceMatrix grid(queue, side, 2 * side);
   const auto transform = [&](compute::Direction direction) {
     queue.subspace().transform(grid.values, 1, {side, side}, direction);
   };

@@ -18,7 +18,7 @@
 #include "base/error.h"
 #include "clock.h"
 #include "compute/scratch.h"
-#include "engine/model_files.h"
+#include "engine/runtime/model_files.h"
 #include "graph/lower.h"
 #include "open_device.h"
 

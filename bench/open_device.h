@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/cpu.h"
-#include "engine/devices.h"
+#include "engine/runtime/devices.h"
 
 namespace mien::bench {
 

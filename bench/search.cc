@@ -15,8 +15,8 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "compute/quantized_index.h"
 #include "compute/scratch.h"
-#include "compute/sketch.h"
 #include "open_device.h"
 
 namespace mien {
@@ -48,7 +48,7 @@ class Haystack {
         queue_(device_->make_queue()),
         values_(unit_vectors(count, 0)),
         rows_{room_.mirror(*queue_, std::as_bytes(std::span(values_))), count, kDimensions},
-        sketch_(queue_->sketch(rows_)) {}
+        quantized_(queue_->quantize(rows_)) {}
 
   void time(benchmark::State& state, int threads, int count) {
     constexpr int kChecked = 4;
@@ -68,7 +68,7 @@ class Haystack {
 
  private:
   std::vector<compute::Neighbor> search(const compute::Matrix& queries) {
-    return sketch_ ? sketch_->search(*queue_, queries, kTop) : queue_->search(rows_, queries, kTop);
+    return quantized_ ? quantized_->search(*queue_, queries, kTop) : queue_->search(rows_, queries, kTop);
   }
 
   std::shared_ptr<compute::Device> device_;
@@ -76,7 +76,7 @@ class Haystack {
   std::vector<float> values_;
   compute::Scratch room_;
   compute::Matrix rows_;
-  std::shared_ptr<const compute::Sketch> sketch_;
+  std::shared_ptr<const compute::QuantizedIndex> quantized_;
 };
 
 }  // namespace

@@ -12,14 +12,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "clock.h"
-#include "describe/pca.h"
+#include "embed/pca.h"
 #include "gabor_steps.h"
 #include "open_device.h"
 
 namespace mien::bench {
 namespace {
 
-using describe::DeviceMatrix;
+using embed::DeviceMatrix;
 
 struct Step {
   std::string name;
@@ -66,7 +66,7 @@ class Eigenfaces final : public Method {
     // Stretching the same rows again would change the spectrum, which the solver's time depends on.
     const auto train = [&](int components) {
       operations_.stretch(faces_);
-      find_axes(queue_, describe::find_components(queue_, stretched_, components), stretched_);
+      find_axes(queue_, embed::find_components(queue_, stretched_, components), stretched_);
     };
     const auto upload = [&] { queue_.upload(std::as_bytes(std::span(pixels_)), faces_.values); };
     upload();

@@ -7,17 +7,17 @@
 
 #include <iostream>
 
+#include "api/video/tracker_impl.h"
 #include "base/error.h"
 #include "clock.h"
-#include "engine/onlooker.h"
-#include "engine/tracking.h"
+#include "engine/pipeline/onlooker.h"
 
 namespace mien::bench {
 namespace {
 
 void time_tracker(std::span<const Frame> frames, const TrackerOptions& tracking,
                   const EngineOptions& options) {
-  engine::Tracking tracker(tracking, options);
+  engine::TrackerImpl tracker(tracking, options);
 
   tracker.prepare({frames[0].format});
   double faces = 0;

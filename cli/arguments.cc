@@ -5,8 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "declarations.h"
 #include "fail.h"
+#include "flags.h"
 #include "manual.h"
 #include "mien/system.h"
 
@@ -53,47 +53,47 @@ Words part_words(std::span<char* const> words) {
   return parted;
 }
 
-const Page& page_of(std::string_view name) {
-  const auto page = std::ranges::find(manual(), name, &Page::name);
-  if (page == manual().end()) fail("there is no command '{}'. `mien --help` lists them.", name);
-  return *page;
+const CommandSpec& page_of(std::string_view name) {
+  const auto spec = std::ranges::find(manual(), name, &CommandSpec::name);
+  if (spec == manual().end()) fail("there is no command '{}'. `mien --help` lists them.", name);
+  return *spec;
 }
 
-std::string usage_of(const Page& page) {
-  return fmt::format("mien {} [OPTIONS]{}{}", page.name, page.operands.empty() ? "" : " ", page.operands);
+std::string usage_of(const CommandSpec& spec) {
+  return fmt::format("mien {} [OPTIONS]{}{}", spec.name, spec.operands.empty() ? "" : " ", spec.operands);
 }
 
-std::string help_of(const Page& page, const CLI::App& parser) {
+std::string help_of(const CommandSpec& spec, const CLI::App& parser) {
   std::string text =
-      fmt::format("{}.\n\nUsage: {}\n\n{}\n\nOptions:\n", page.summary, usage_of(page), page.details);
+      fmt::format("{}.\n\nUsage: {}\n\n{}\n\nOptions:\n", spec.summary, usage_of(spec), spec.details);
   for (const CLI::Option* option : parser.get_options()) {
     if (option->get_group().empty() || option == parser.get_help_ptr()) continue;
     const std::string form = fmt::format("{} {}", option->get_name(), option->get_type_name());
     text += fmt::format("  {:<23} {}\n", form, option->get_description());
   }
-  return fmt::format("{}\nExample:\n{}\n", text, page.examples);
+  return fmt::format("{}\nExample:\n{}\n", text, spec.examples);
 }
 
-Request parse_command(const Page& page, Words words) {
-  Request request{.command = page.command};
+Request parse_command(const CommandSpec& spec, Words words) {
+  Request request{.command = spec.command};
   CLI::App parser;
-  declare_options(parser, page.options, request.options);
+  declare_options(parser, spec.options, request.options);
   parser.allow_extras();
   try {
     std::ranges::reverse(words.options);  // CLI11 takes them from the back.
     parser.parse(std::move(words.options));
   } catch (const CLI::CallForHelp&) {
-    return {.text = help_of(page, parser)};
+    return {.text = help_of(spec, parser)};
   } catch (const CLI::ParseError& error) {
-    fail("{}. See `mien {} --help`.", error.what(), page.name);
+    fail("{}. See `mien {} --help`.", error.what(), spec.name);
   }
   if (const std::vector<std::string> extras = parser.remaining(); !extras.empty()) {
-    fail("{} does not apply to {}. See `mien {} --help`.", extras.front(), page.name, page.name);
+    fail("{} does not apply to {}. See `mien {} --help`.", extras.front(), spec.name, spec.name);
   }
   request.options.operands.assign(words.operands.begin() + 1, words.operands.end());
   const std::size_t count = request.options.operands.size();
-  if (count < page.min_operands || count > page.max_operands) {
-    fail("too {} arguments. Usage: {}", count < page.min_operands ? "few" : "many", usage_of(page));
+  if (count < spec.min_operands || count > spec.max_operands) {
+    fail("too {} arguments. Usage: {}", count < spec.min_operands ? "few" : "many", usage_of(spec));
   }
   return request;
 }
@@ -112,8 +112,8 @@ Request parse_arguments(std::span<char* const> words) {
     if (has("--help") || has("-h")) return {.text = overview()};
     fail("no command was given. `mien --help` lists them.");
   }
-  const Page& page = page_of(parted.operands.front());
-  return parse_command(page, std::move(parted));
+  const CommandSpec& spec = page_of(parted.operands.front());
+  return parse_command(spec, std::move(parted));
 }
 
 }  // namespace mien::cli

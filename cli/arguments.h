@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "commands.h"
+#include "commands/commands.h"
 #include "options.h"
 
 namespace mien::cli {

@@ -14,7 +14,7 @@ namespace mien::cli {
 constexpr std::string_view kStandardInput = "-";
 
 /// An input that is known to be bad before anything is decoded.
-struct Problem {
+struct InputError {
   std::size_t position = 0;  ///< How many pictures come before it.
   std::string file;
   std::string cause;
@@ -31,7 +31,7 @@ class Inputs {
   void add_problem(std::string file, std::string cause);
 
   std::span<const Picture> pictures() const { return pictures_; }
-  std::span<const Problem> problems() const { return problems_; }
+  std::span<const InputError> problems() const { return problems_; }
   /// The arguments that are folders.
   std::span<const std::filesystem::path> folders() const { return folders_; }
 
@@ -39,7 +39,7 @@ class Inputs {
   void add_stream(const std::string& name);
 
   std::vector<Picture> pictures_;
-  std::vector<Problem> problems_;
+  std::vector<InputError> problems_;
   std::vector<std::filesystem::path> folders_;
   std::optional<Picture> standard_input_;
 };

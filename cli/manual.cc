@@ -14,196 +14,206 @@ constexpr std::string_view kInputs =
     "An INPUT is a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, BMP or PNM), a folder (searched "
     "recursively), or - for standard input.";
 
-constexpr std::array kPages = {
-    Page{.name = "detect",
-         .command = detect,
-         .operands = "INPUT...",
-         .min_operands = 1,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kAttributeOption | kDrawOption,
-         .summary = "Find the faces in pictures",
-         .details = kInputs,
-         .examples = "  mien detect party.jpg\n"
-                     "  mien detect photos/ --json --draw boxes/"},
-    Page{.name = "embed",
-         .command = embed,
-         .operands = "INPUT...",
-         .min_operands = 1,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kAttributeOption | kDrawOption,
-         .summary = "Describe each face as a vector",
-         .details = kInputs,
-         .examples = "  mien embed photos/ --json > faces.jsonl\n"
-                     "  mien embed crops/ --detector none --csv > faces.csv"},
-    Page{.name = "compare",
-         .command = compare,
-         .operands = "A B",
-         .min_operands = 2,
-         .max_operands = 2,
-         .options = kEmbedding | kThresholdOption,
-         .summary = "Tell whether two pictures show the same person",
-         .details =
-             "The largest and most central face of each is compared. The exit status is 0 for either answer.",
-         .examples = "  mien compare passport.jpg selfie.jpg"},
-    Page{.name = "enroll",
-         .command = enroll,
-         .operands = "GALLERY INPUT...",
-         .min_operands = 2,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kAttributeOption | kDrawOption | kNameOption,
-         .summary = "Add known people to a gallery, which is made if need be",
-         .details =
-             "A folder holds NAME/*.jpg or NAME.jpg, and a file is NAME.jpg, unless --name gives the name.\n"
-             "A .vcf file is an address book, whose contacts are enrolled from their photos.\n"
-             "Each picture's largest and most central face is stored. Enrolling it again changes nothing.",
-         .examples = "  mien enroll family.db people/\n"
-                     "  mien enroll family.db contacts.vcf\n"
-                     "  mien enroll family.db --name 'Grace Hopper' portrait.jpg lecture.png"},
-    Page{.name = "identify",
-         .command = identify,
-         .operands = "GALLERY INPUT...",
-         .min_operands = 2,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kAttributeOption | kDrawOption | kThresholdOption | kTopOption,
-         .summary = "Name the people of a gallery in pictures",
-         .details = kInputs,
-         .examples = "  mien identify family.db photos/ --draw named/\n"
-                     "  mien identify family.db party.jpg --top 3 --json"},
-    Page{.name = "index",
-         .command = index,
-         .operands = "GALLERY DIR...",
-         .min_operands = 2,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kIndexOptions,
-         .summary = "Store every face of a photo collection, and group them by person",
-         .details =
-             "Run it again after any change, or if it was interrupted: it does only what is left to do.\n"
-             "The table counts photos; --json and --csv give each photo's faces.",
-         .examples = "  mien index family.db ~/Pictures\n"
-                     "  mien faces family.db --html people.html\n"
-                     "  mien people family.db name 12 Ada"},
-    Page{.name = "faces",
-         .command = faces,
-         .operands = "GALLERY",
-         .min_operands = 1,
-         .max_operands = 1,
-         .options = kEmbedding | kNameOption | kThresholdOption | kTopOption | kFacesOptions,
-         .summary = "List a gallery's faces, or write them as a contact sheet or into sidecars",
-         .details = "With --html or --write-xmp, the faces are also listed only for --json or --csv.\n"
-                    "No photo is ever modified.",
-         .examples = "  mien faces family.db --html people.html\n"
-                     "  mien faces family.db --name Ada --csv\n"
-                     "  mien faces family.db --like portrait.jpg --top 20\n"
-                     "  mien faces family.db --write-xmp"},
-    Page{.name = "people",
-         .command = people,
-         .operands = "GALLERY [ACTION ...]",
-         .min_operands = 1,
-         .max_operands = Page::kAnyNumber,
-         .summary = "List a gallery's people and groups, or correct them",
-         .details =
-             "Actions:\n"
-             "  name GROUP NAME   Give a group to the person of this name, who is added if need be\n"
-             "  rename WHO NAME   Change a person's name\n"
-             "  merge WHO WHO...  Make one of several, which keeps the last name among them\n"
-             "  detach FACE...    Take faces out of their group and person, for good\n"
-             "  forget WHO        Erase a person's name, embeddings and crops\n\n"
-             "WHO is a name, or the number of a person or a group. Corrections outlast any later index.",
-         .examples = "  mien people family.db\n"
-                     "  mien people family.db name 12 'Ada Lovelace'\n"
-                     "  mien people family.db merge 31 'Ada Lovelace'"},
-    Page{.name = "reembed",
-         .command = reembed,
-         .operands = "GALLERY --embedder NAME",
-         .min_operands = 1,
-         .max_operands = 1,
-         .options = kDeviceOptions | kModelsOption | kEmbedderOption,
-         .summary = "Move a gallery to another embedder, keeping its names and groups",
-         .details =
-             "The stored crops are used, so the photos are not needed. If it fails, nothing has changed.",
-         .examples = "  mien reembed family.db --embedder arcface.onnx"},
-    Page{.name = "track",
-         .command = track,
-         .operands = "VIDEO",
-         .min_operands = 1,
-         .max_operands = 1,
-         .options = kEmbedding | kAttributeOption | kThresholdOption | kOutputOption | kGalleryOptions |
-                    kTrackOptions,
-         .summary = "Follow and name everyone in a video",
-         .details = "A VIDEO is a file, a folder of frames, a camera such as /dev/video0, a stream's "
+constexpr std::array kCommands = {
+    CommandSpec{.name = "detect",
+                .command = detect,
+                .operands = "INPUT...",
+                .min_operands = 1,
+                .max_operands = CommandSpec::kAnyNumber,
+                .options = kEmbedding | kAttributeOption | kDrawOption,
+                .summary = "Find the faces in pictures",
+                .details = kInputs,
+                .examples = "  mien detect party.jpg\n"
+                            "  mien detect photos/ --json --draw boxes/"},
+    CommandSpec{.name = "embed",
+                .command = embed,
+                .operands = "INPUT...",
+                .min_operands = 1,
+                .max_operands = CommandSpec::kAnyNumber,
+                .options = kEmbedding | kAttributeOption | kDrawOption,
+                .summary = "Describe each face as a vector",
+                .details = kInputs,
+                .examples = "  mien embed photos/ --json > faces.jsonl\n"
+                            "  mien embed crops/ --detector none --csv > faces.csv"},
+    CommandSpec{
+        .name = "compare",
+        .command = compare,
+        .operands = "A B",
+        .min_operands = 2,
+        .max_operands = 2,
+        .options = kEmbedding | kThresholdOption,
+        .summary = "Tell whether two pictures show the same person",
+        .details =
+            "The largest and most central face of each is compared. The exit status is 0 for either answer.",
+        .examples = "  mien compare passport.jpg selfie.jpg"},
+    CommandSpec{
+        .name = "enroll",
+        .command = enroll,
+        .operands = "GALLERY INPUT...",
+        .min_operands = 2,
+        .max_operands = CommandSpec::kAnyNumber,
+        .options = kEmbedding | kAttributeOption | kDrawOption | kNameOption,
+        .summary = "Add known people to a gallery, which is made if need be",
+        .details =
+            "A folder holds NAME/*.jpg or NAME.jpg, and a file is NAME.jpg, unless --name gives the name.\n"
+            "A .vcf file is an address book, whose contacts are enrolled from their photos.\n"
+            "Each picture's largest and most central face is stored. Enrolling it again changes nothing.",
+        .examples = "  mien enroll family.db people/\n"
+                    "  mien enroll family.db contacts.vcf\n"
+                    "  mien enroll family.db --name 'Grace Hopper' portrait.jpg lecture.png"},
+    CommandSpec{.name = "identify",
+                .command = identify,
+                .operands = "GALLERY INPUT...",
+                .min_operands = 2,
+                .max_operands = CommandSpec::kAnyNumber,
+                .options = kEmbedding | kAttributeOption | kDrawOption | kThresholdOption | kTopOption,
+                .summary = "Name the people of a gallery in pictures",
+                .details = kInputs,
+                .examples = "  mien identify family.db photos/ --draw named/\n"
+                            "  mien identify family.db party.jpg --top 3 --json"},
+    CommandSpec{
+        .name = "index",
+        .command = index,
+        .operands = "GALLERY DIR...",
+        .min_operands = 2,
+        .max_operands = CommandSpec::kAnyNumber,
+        .options = kEmbedding | kIndexOptions,
+        .summary = "Store every face of a photo collection, and group them by person",
+        .details =
+            "Run it again after any change, or if it was interrupted: it does only what is left to do.\n"
+            "The table counts photos; --json and --csv give each photo's faces.",
+        .examples = "  mien index family.db ~/Pictures\n"
+                    "  mien faces family.db --html people.html\n"
+                    "  mien people family.db name 12 Ada"},
+    CommandSpec{.name = "faces",
+                .command = faces,
+                .operands = "GALLERY",
+                .min_operands = 1,
+                .max_operands = 1,
+                .options = kEmbedding | kNameOption | kThresholdOption | kTopOption | kFacesOptions,
+                .summary = "List a gallery's faces, or write them as a contact sheet or into sidecars",
+                .details = "With --html or --write-xmp, the faces are also listed only for --json or --csv.\n"
+                           "No photo is ever modified.",
+                .examples = "  mien faces family.db --html people.html\n"
+                            "  mien faces family.db --name Ada --csv\n"
+                            "  mien faces family.db --like portrait.jpg --top 20\n"
+                            "  mien faces family.db --write-xmp"},
+    CommandSpec{
+        .name = "people",
+        .command = people,
+        .operands = "GALLERY [ACTION ...]",
+        .min_operands = 1,
+        .max_operands = CommandSpec::kAnyNumber,
+        .summary = "List a gallery's people and groups, or correct them",
+        .details =
+            "Actions:\n"
+            "  name GROUP NAME   Give a group to the person of this name, who is added if need be\n"
+            "  rename WHO NAME   Change a person's name\n"
+            "  merge WHO WHO...  Make one of several, which keeps the last name among them\n"
+            "  detach FACE...    Take faces out of their group and person, for good\n"
+            "  forget WHO        Erase a person's name, embeddings and crops\n\n"
+            "WHO is a name, or the number of a person or a group. Corrections outlast any later index.",
+        .examples = "  mien people family.db\n"
+                    "  mien people family.db name 12 'Ada Lovelace'\n"
+                    "  mien people family.db merge 31 'Ada Lovelace'"},
+    CommandSpec{
+        .name = "reembed",
+        .command = reembed,
+        .operands = "GALLERY --embedder NAME",
+        .min_operands = 1,
+        .max_operands = 1,
+        .options = kDeviceOptions | kModelsOption | kEmbedderOption,
+        .summary = "Move a gallery to another embedder, keeping its names and groups",
+        .details =
+            "The stored crops are used, so the photos are not needed. If it fails, nothing has changed.",
+        .examples = "  mien reembed family.db --embedder arcface.onnx"},
+    CommandSpec{.name = "track",
+                .command = track,
+                .operands = "VIDEO",
+                .min_operands = 1,
+                .max_operands = 1,
+                .options = kEmbedding | kAttributeOption | kThresholdOption | kOutputOption |
+                           kGalleryOptions | kTrackOptions,
+                .summary = "Follow and name everyone in a video",
+                .details =
+                    "A VIDEO is a file, a folder of frames, a camera such as /dev/video0, a stream's "
                     "address, or - for\n"
                     "standard input. The table tells who appears when; --json and --csv give every frame.",
-         .examples = "  mien track talk.mp4 --gallery family.db --output named.mp4\n"
-                     "  mien track /dev/video0 --window"},
-    Page{.name = "blur",
-         .command = blur,
-         .operands = "INPUT OUTPUT",
-         .min_operands = 2,
-         .max_operands = 2,
-         .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
-         .summary = "Cover the faces in a video or in photos",
-         .details = "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
+                .examples = "  mien track talk.mp4 --gallery family.db --output named.mp4\n"
+                            "  mien track /dev/video0 --window"},
+    CommandSpec{.name = "blur",
+                .command = blur,
+                .operands = "INPUT OUTPUT",
+                .min_operands = 2,
+                .max_operands = 2,
+                .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
+                .summary = "Cover the faces in a video or in photos",
+                .details =
+                    "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
                     "and otherwise\n"
                     "frames. For a video, the moments that a person should check are listed.\n"
                     "Every face that --except or --only leaves clear is listed too.",
-         .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
-                     "  mien blur photos/ shared/ --style pixelate"},
-    Page{.name = "train",
-         .command = train,
-         .operands = "eigenfaces|gabor|attribute DATA --output MODEL",
-         .min_operands = 2,
-         .max_operands = 2,
-         .options = kEmbedding | kOutputOption | kTrainingOptions | kClassifierOptions,
-         .summary = "Learn an embedder or a classifier from your own pictures",
-         .details =
-             "DATA is a folder of LABEL/*, or a CSV file of path,label. For cropped faces, give --detector "
-             "none.\n"
-             "eigenfaces and gabor learn to tell people apart; the other commands take MODEL as --embedder.\n"
-             "attribute learns any labels; give MODEL to `mien classify`, or as --attribute.",
-         .examples = "  mien train gabor people/ --detector haar --output gabor.safetensors\n"
-                     "  mien train eigenfaces crops.csv --detector none --output eigenfaces.safetensors\n"
-                     "  mien train attribute glasses/ --test more.csv --tune --output glasses.safetensors"},
-    Page{.name = "classify",
-         .command = classify,
-         .operands = "MODEL INPUT...",
-         .min_operands = 2,
-         .max_operands = Page::kAnyNumber,
-         .options = kEmbedding | kAttributeOption | kDrawOption,
-         .summary = "Label faces with a model from `mien train attribute`",
-         .details = kInputs,
-         .examples = "  mien classify glasses.safetensors photos/ --csv"},
-    Page{.name = "infer",
-         .command = infer,
-         .operands = "MODEL.onnx INPUT.npy --output DIR",
-         .min_operands = 2,
-         .max_operands = 2,
-         .options = kDeviceOptions | kOutputOption,
-         .summary = "Run an ONNX network on a NumPy array",
-         .details = "The array's first axis is the batch. Each output is written to DIR/NAME.npy as float32.",
-         .examples = "  mien infer MobileFaceNet.onnx crops.npy --output results/ --precision float32"},
-    Page{.name = "models",
-         .command = models,
-         .options = kModelsOption | kDownloadOption,
-         .summary = "List the default models, or download them",
-         .details = "Without --models or MIEN_MODELS, a model is downloaded into your cache on first use.",
-         .examples = "  mien models\n"
-                     "  mien models --download --models models/"},
-    Page{.name = "devices",
-         .command = devices,
-         .summary = "List the devices, and why any cannot be used",
-         .details = "The names are those that --device takes.",
-         .examples = "  mien devices"},
+                .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
+                            "  mien blur photos/ shared/ --style pixelate"},
+    CommandSpec{
+        .name = "train",
+        .command = train,
+        .operands = "eigenfaces|gabor|attribute DATA --output MODEL",
+        .min_operands = 2,
+        .max_operands = 2,
+        .options = kEmbedding | kOutputOption | kTrainingOptions | kClassifierOptions,
+        .summary = "Learn an embedder or a classifier from your own pictures",
+        .details =
+            "DATA is a folder of LABEL/*, or a CSV file of path,label. For cropped faces, give --detector "
+            "none.\n"
+            "eigenfaces and gabor learn to tell people apart; the other commands take MODEL as --embedder.\n"
+            "attribute learns any labels; give MODEL to `mien classify`, or as --attribute.",
+        .examples = "  mien train gabor people/ --detector haar --output gabor.safetensors\n"
+                    "  mien train eigenfaces crops.csv --detector none --output eigenfaces.safetensors\n"
+                    "  mien train attribute glasses/ --test more.csv --tune --output glasses.safetensors"},
+    CommandSpec{.name = "classify",
+                .command = classify,
+                .operands = "MODEL INPUT...",
+                .min_operands = 2,
+                .max_operands = CommandSpec::kAnyNumber,
+                .options = kEmbedding | kAttributeOption | kDrawOption,
+                .summary = "Label faces with a model from `mien train attribute`",
+                .details = kInputs,
+                .examples = "  mien classify glasses.safetensors photos/ --csv"},
+    CommandSpec{
+        .name = "infer",
+        .command = infer,
+        .operands = "MODEL.onnx INPUT.npy --output DIR",
+        .min_operands = 2,
+        .max_operands = 2,
+        .options = kDeviceOptions | kOutputOption,
+        .summary = "Run an ONNX network on a NumPy array",
+        .details = "The array's first axis is the batch. Each output is written to DIR/NAME.npy as float32.",
+        .examples = "  mien infer MobileFaceNet.onnx crops.npy --output results/ --precision float32"},
+    CommandSpec{
+        .name = "models",
+        .command = models,
+        .options = kModelsOption | kDownloadOption,
+        .summary = "List the default models, or download them",
+        .details = "Without --models or MIEN_MODELS, a model is downloaded into your cache on first use.",
+        .examples = "  mien models\n"
+                    "  mien models --download --models models/"},
+    CommandSpec{.name = "devices",
+                .command = devices,
+                .summary = "List the devices, and why any cannot be used",
+                .details = "The names are those that --device takes.",
+                .examples = "  mien devices"},
 };
 
 }  // namespace
 
-std::span<const Page> manual() { return kPages; }
+std::span<const CommandSpec> manual() { return kCommands; }
 
 std::string overview() {
   std::string text =
       "Find, name and follow the faces in photos and video.\n\nUsage: mien COMMAND [OPTIONS] "
       "...\n\nCommands:\n";
-  for (const Page& page : kPages) text += fmt::format("  {:<10}{}\n", page.name, page.summary);
+  for (const CommandSpec& spec : kCommands) text += fmt::format("  {:<10}{}\n", spec.name, spec.summary);
   return text +
          "\nExample:\n"
          "  mien enroll family.db people/\n"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "commands.h"
+#include "commands/commands.h"
 
 namespace mien::cli {
 
@@ -33,7 +33,7 @@ enum OptionSet : unsigned {
 };
 
 /// How one command is called and explained.
-struct Page {
+struct CommandSpec {
   static constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
 
   std::string_view name;
@@ -47,7 +47,7 @@ struct Page {
   std::string_view examples;
 };
 
-std::span<const Page> manual();
+std::span<const CommandSpec> manual();
 
 /// What `mien --help` prints.
 std::string overview();

@@ -1,10 +1,10 @@
 # mien_layer(NAME [LINK target...])
 #
-# Makes the calling folder the static library mien_NAME. Its *_test.cc files join the test program.
+# Makes the calling folder, with its sub-folders, the static library mien_NAME. Its *_test.cc files join the test program.
 function(mien_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "LINK")
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
-  file(GLOB tests CONFIGURE_DEPENDS *_test.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cc)
   list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
 
   add_library(mien_${name} STATIC ${sources})

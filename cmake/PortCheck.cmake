@@ -4,7 +4,7 @@
 # It takes one file of the engine, so that it can be built without most of the layers.
 find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS tests/support/*.cc tests/conformance/*.cc)
-add_executable(mien_conformance ${sources} src/engine/devices.cc)
+add_executable(mien_conformance ${sources} src/engine/runtime/devices.cc)
 target_include_directories(mien_conformance PRIVATE tests)
 target_compile_definitions(mien_conformance PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mien_conformance PRIVATE mien_cpu mien_media mien_track GTest::gmock GTest::gtest_main)

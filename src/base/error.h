@@ -24,7 +24,7 @@ template <typename... Args>
 /// Runs `work`, and puts `subject` (a file or a layer) in front of the message of any Error.
 /// A MissingLibrary stays one.
 template <typename Work>
-auto about(std::string_view subject, Work&& work) {
+auto with_context(std::string_view subject, Work&& work) {
   try {
     return std::forward<Work>(work)();
   } catch (const MissingLibrary& error) {

@@ -10,8 +10,8 @@
 #include <memory>
 #include <system_error>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
-#include "base/partial_file.h"
 
 namespace mien {
 namespace {
@@ -51,7 +51,7 @@ std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size
 }
 
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes) {
-  const PartialFile file(path);
+  const AtomicFile file(path);
   file.write(bytes);
   file.finish();
 }

@@ -47,7 +47,7 @@ __attribute__((flatten)) void make_frame(const Image& image, Frame& frame) {
   }
 }
 
-const Frame& narrowed(const Frame& frame, Frame& spare) {
+const Frame& to_8bit(const Frame& frame, Frame& spare) {
   if (frame.format.depth == 8) return frame;
   spare = {frame.format, std::move(spare.bytes), frame.index, frame.time};
   spare.format.depth = 8;

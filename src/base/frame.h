@@ -78,6 +78,6 @@ struct Frame {
 void make_frame(const Image& image, Frame& frame);
 
 /// `frame` itself if it has 8 bits, and otherwise a copy in `spare` that has.
-const Frame& narrowed(const Frame& frame, Frame& spare);
+const Frame& to_8bit(const Frame& frame, Frame& spare);
 
 }  // namespace mien

@@ -20,22 +20,22 @@ namespace {
 
 }  // namespace
 
-Descriptor::Descriptor(int number) : number_(number) {
+UniqueFd::UniqueFd(int number) : number_(number) {
   if (number < 0) fail_with(errno);
 }
 
-Descriptor::~Descriptor() {
+UniqueFd::~UniqueFd() {
   if (number_ >= 0) close(number_);
 }
 
-std::size_t Descriptor::read_some(std::span<std::uint8_t> target) const {
+std::size_t UniqueFd::read_some(std::span<std::uint8_t> target) const {
   for (;;) {
     if (const ssize_t count = read(number_, target.data(), target.size()); count >= 0) return count;
     if (errno != EINTR) fail_with(errno);
   }
 }
 
-std::vector<std::uint8_t> Descriptor::drain(std::size_t max_bytes) const {
+std::vector<std::uint8_t> UniqueFd::drain(std::size_t max_bytes) const {
   std::vector<std::uint8_t> bytes;
   std::array<std::uint8_t, 1 << 14> block{};
   for (std::size_t count = 1; count > 0 && bytes.size() <= max_bytes;) {
@@ -45,7 +45,7 @@ std::vector<std::uint8_t> Descriptor::drain(std::size_t max_bytes) const {
   return bytes;
 }
 
-bool Descriptor::write_all(std::span<const std::uint8_t> bytes) const {
+bool UniqueFd::write_all(std::span<const std::uint8_t> bytes) const {
   while (!bytes.empty()) {
     ssize_t count = send(number_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count < 0 && errno == ENOTSOCK) count = write(number_, bytes.data(), bytes.size());
@@ -60,13 +60,13 @@ Pipe Pipe::for_reading() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with(errno);
   fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);  // Frames then pass in fewer turns, if the system allows it.
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
 Pipe Pipe::for_writing() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with(errno);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
 Process::Process(const std::vector<std::string>& command, std::string_view package, const Streams& streams)
@@ -75,9 +75,9 @@ Process::Process(const std::vector<std::string>& command, std::string_view packa
   for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
   // Copies above the numbers that they will get cannot be overwritten on the way.
-  const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-  std::vector<Descriptor> copies;
-  for (const Descriptor* stream : {streams.input, streams.output, &std::as_const(messages_), streams.third})
+  const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  std::vector<UniqueFd> copies;
+  for (const UniqueFd* stream : {streams.input, streams.output, &std::as_const(messages_), streams.third})
     copies.emplace_back(fcntl((stream != nullptr ? *stream : nothing).number(), F_DUPFD_CLOEXEC, 4));
 
   posix_spawn_file_actions_t actions{};

@@ -13,17 +13,17 @@
 namespace mien {
 
 /// Owns an open file, or nothing.
-class Descriptor {
+class UniqueFd {
  public:
-  Descriptor() = default;
+  UniqueFd() = default;
   /// Throws errno's cause if the number is negative.
-  explicit Descriptor(int number);
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor other) noexcept {
+  explicit UniqueFd(int number);
+  UniqueFd(UniqueFd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  UniqueFd& operator=(UniqueFd other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor();
+  ~UniqueFd();
 
   int number() const { return number_; }
 
@@ -39,8 +39,8 @@ class Descriptor {
 };
 
 struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
+  UniqueFd reader;
+  UniqueFd writer;
 
   static Pipe for_reading();
   /// Writing to it never raises SIGPIPE.
@@ -53,9 +53,9 @@ class Process {
  public:
   /// Null stands for /dev/null.
   struct Streams {
-    const Descriptor* input = nullptr;
-    const Descriptor* output = nullptr;
-    const Descriptor* third = nullptr;  ///< Its descriptor 3.
+    const UniqueFd* input = nullptr;
+    const UniqueFd* output = nullptr;
+    const UniqueFd* third = nullptr;  ///< Its descriptor 3.
   };
 
   /// No shell sees the arguments. `package` is what to install if the program is missing.
@@ -71,7 +71,7 @@ class Process {
 
  private:
   std::string name_;
-  Descriptor messages_;
+  UniqueFd messages_;
   pid_t id_ = 0;
   int status_ = 0;
 };

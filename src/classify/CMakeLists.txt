@@ -1,1 +1,1 @@
-mien_layer(classify LINK mien_describe)
+mien_layer(classify LINK mien_embed)

@@ -11,8 +11,7 @@ Classifier::Classifier(std::string name, const AttributeModel& model, const comp
       model_(model),
       first_(*device.make_queue(), model.first, /*normalises=*/false) {}
 
-void Classifier::classify(compute::Workspace& workspace,
-                          std::span<const describe::FaceInPicture> faces) const {
+void Classifier::classify(compute::Workspace& workspace, std::span<const embed::FaceInPicture> faces) const {
   const std::size_t batch = 4 * View::kMaxInputs / model_.view.inputs();
   const int units = model_.layers.units[0];
   compute::Queue& queue = *workspace.queue;
@@ -22,7 +21,7 @@ void Classifier::classify(compute::Workspace& workspace,
     const compute::Matrix sums = {workspace.outputs.reserve(queue, sizeof(float) * some.size() * units),
                                   inputs.count, units};
     first_.apply(queue, inputs, sums.values);
-    const std::vector<float> values = describe::download(queue, sums);
+    const std::vector<float> values = embed::download(queue, sums);
     for (std::size_t i = 0; i < some.size(); ++i)
       some[i].face->attributes.push_back(decide(std::span(values).subspan(i * units, units)));
   }

@@ -11,7 +11,7 @@ class Classifier {
   Classifier(std::string name, const AttributeModel& model, const compute::Device& device);
 
   /// Appends an attribute to each face.
-  void classify(compute::Workspace& workspace, std::span<const describe::FaceInPicture> faces) const;
+  void classify(compute::Workspace& workspace, std::span<const embed::FaceInPicture> faces) const;
 
  private:
   /// From the first layer's sums. The rest of a network is too small to be worth a device.
@@ -19,7 +19,7 @@ class Classifier {
 
   std::string name_;
   const AttributeModel& model_;
-  describe::Projector first_;
+  embed::Projector first_;
 };
 
 }  // namespace mien::classify

@@ -62,11 +62,11 @@ TEST(Form, IsTheCheaperOne) {
   const auto cost = [](Form form, Size size, int pictures) {
     return cost_of(form, {{AttributeInput::kPicture, size}, 4, 100}, pictures, pictures, 100);
   };
-  EXPECT_LT(cost(Form::kSpanned, {512, 480}, 277), cost(Form::kDirect, {512, 480}, 277));
-  EXPECT_GT(cost(Form::kSpanned, {32, 32}, 5000), cost(Form::kDirect, {32, 32}, 5000));
+  EXPECT_LT(cost(Form::kDual, {512, 480}, 277), cost(Form::kDirect, {512, 480}, 277));
+  EXPECT_GT(cost(Form::kDual, {32, 32}, 5000), cost(Form::kDirect, {32, 32}, 5000));
 }
 
-TEST(Learners, BothFormsAndTheReferenceAgreeAfterSeveralEpochs) {
+TEST(MlpBatch, BothFormsAndTheReferenceAgreeAfterSeveralEpochs) {
   const View view = {AttributeInput::kPicture, {12, 10}};
   test::Random random(2);
   std::vector<Example> examples;
@@ -79,7 +79,7 @@ TEST(Learners, BothFormsAndTheReferenceAgreeAfterSeveralEpochs) {
     const auto train_on = [&](const compute::Device& device, Form form) {
       const std::unique_ptr<compute::Queue> queue = device.make_queue();
       const Dataset dataset(*queue, plan_for({&settings, 1}, view, 3), all);
-      Learners learners(*queue, dataset, {&settings, 1}, 7, form);
+      MlpBatch learners(*queue, dataset, {&settings, 1}, 7, form);
       std::vector<float> results = train(learners, dataset, 2, {5, 7})[1].error;
       const Weights weights = learners.weights(0);
       results.insert(results.end(), weights.first.begin(), weights.first.end());
@@ -88,9 +88,9 @@ TEST(Learners, BothFormsAndTheReferenceAgreeAfterSeveralEpochs) {
     };
     const auto near_truth =
         testing::Pointwise(testing::FloatNear(1e-4F), train_on(*reference::open_device(), Form::kDirect));
-    EXPECT_THAT(train_on(*reference::open_device(), Form::kSpanned), near_truth);
+    EXPECT_THAT(train_on(*reference::open_device(), Form::kDual), near_truth);
     EXPECT_THAT(train_on(*cpu::open_device(), Form::kDirect), near_truth);
-    EXPECT_THAT(train_on(*cpu::open_device(), Form::kSpanned), near_truth);
+    EXPECT_THAT(train_on(*cpu::open_device(), Form::kDual), near_truth);
   }
 }
 

@@ -6,7 +6,7 @@ Dataset::Dataset(compute::Queue& queue, const Plan& plan, std::span<const Exampl
     : plan_(plan),
       originals_(static_cast<int>(std::ranges::count(examples, 0, &Example::set))),
       mean_(queue, std::vector<float>(plan.view.inputs()), plan.view.inputs()) {
-  all_ = {queue, plan.widest + lessons(plan.shifts) + static_cast<int>(examples.size()) - originals_,
+  all_ = {queue, plan.widest + loader(plan.shifts) + static_cast<int>(examples.size()) - originals_,
           plan.view.inputs()};
   const auto add = [&](std::span<const float> inputs, const Example& example) {
     const int row = static_cast<int>(labels_.size());
@@ -29,7 +29,7 @@ Dataset::Dataset(compute::Queue& queue, const Plan& plan, std::span<const Exampl
   // length.
   constexpr float kSharedLength = 8;
   queue.subspace().average(rows_of(rows(), 0, originals_), mean_.values);
-  std::vector<float> mean = describe::download(queue, mean_);
+  std::vector<float> mean = embed::download(queue, mean_);
   const float offset = kSharedLength / plan.view.gain() / std::sqrt(static_cast<float>(mean.size()));
   for (float& value : mean) value -= offset;
   queue.upload(std::as_bytes(std::span(mean)), mean_.values);

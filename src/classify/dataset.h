@@ -1,7 +1,7 @@
 #pragma once
 
 #include "classify/view.h"
-#include "describe/device_matrix.h"
+#include "embed/device_matrix.h"
 
 namespace mien::classify {
 
@@ -27,7 +27,7 @@ class Dataset {
   const Plan& plan() const { return plan_; }
   int originals() const { return originals_; }
   /// The rows to learn from: the originals, and then each shift of them all. The test rows follow.
-  int lessons(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
+  int loader(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
 
   /// The starting weights, and then the rows.
   const compute::Matrix& all() const { return all_; }
@@ -43,8 +43,8 @@ class Dataset {
  private:
   Plan plan_;
   int originals_;
-  describe::DeviceMatrix all_;
-  describe::DeviceMatrix mean_;
+  embed::DeviceMatrix all_;
+  embed::DeviceMatrix mean_;
   std::vector<int> labels_;
   std::vector<int> sets_;
   compute::Buffer labels_on_device_;

@@ -9,7 +9,7 @@ namespace {
 
 using compute::Address;
 using compute::Pass;
-using describe::DeviceMatrix;
+using embed::DeviceMatrix;
 
 // The starting weights' limits. Between two hidden layers, small ones would pass next to no error back.
 constexpr float kUsualLimit = 0.05F;
@@ -41,14 +41,14 @@ compute::Layers layers_of(const AttributeSettings& settings, int labels) {
   return layers;
 }
 
-Learners::Learners(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
+MlpBatch::MlpBatch(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
                    std::uint64_t seed, Form form)
     : queue_(queue), dataset_(dataset) {
   const Dataset::Plan& plan = dataset.plan();
   const float gain = plan.view.gain();
   queue.perceptron().randomise(dataset.starting_weights(), first_stream(seed), kUsualLimit * gain);
-  if (form == Form::kSpanned) {
-    products_ = {queue, dataset.rows().count, plan.widest + dataset.lessons(plan.shifts)};
+  if (form == Form::kDual) {
+    products_ = {queue, dataset.rows().count, plan.widest + dataset.loader(plan.shifts)};
     queue.subspace().correlate(dataset.rows(), rows_of(dataset.all(), 0, products_.dimensions),
                                products_.values);
   }
@@ -61,10 +61,10 @@ Learners::Learners(compute::Queue& queue, const Dataset& dataset, std::span<cons
                                            0,
                                            plan.view.inputs(),
                                            dataset.labels_on_device()});
-    if (form == Form::kSpanned) {
+    if (form == Form::kDual) {
       pass.examples = products_;
       pass.first_column = plan.widest;
-      pass.width = dataset.lessons(own.shifts);
+      pass.width = dataset.loader(own.shifts);
     }
     floats += state_floats(pass);
   }
@@ -78,7 +78,7 @@ Learners::Learners(compute::Queue& queue, const Dataset& dataset, std::span<cons
   }
 }
 
-void Learners::start(const Pass& pass, std::uint64_t seed) const {
+void MlpBatch::start(const Pass& pass, std::uint64_t seed) const {
   const compute::Layers& layers = pass.layers;
   std::vector<float> upper(layers.upper_floats());
   for (int layer = 1; layer < layers.count; ++layer) {
@@ -92,12 +92,12 @@ void Learners::start(const Pass& pass, std::uint64_t seed) const {
   queue_.upload(std::as_bytes(std::span(upper)), pass.upper);
   if (pass.is_spanned()) return;
   std::vector<float> first(pass.first_floats());
-  transpose(describe::download(queue_, rows_of(dataset_.starting_weights(), 0, layers.units[0])), pass.width,
+  transpose(embed::download(queue_, rows_of(dataset_.starting_weights(), 0, layers.units[0])), pass.width,
             pass.width, first, layers.pitch(0));
   queue_.upload(std::as_bytes(std::span(first)), pass.first);
 }
 
-void Learners::assign(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
+void MlpBatch::assign(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
   std::vector<int> all;
   std::vector<std::size_t> starts;
   for (const std::vector<int>& order : orders) {
@@ -113,7 +113,7 @@ void Learners::assign(std::span<const std::vector<int>> orders, std::span<const 
   }
 }
 
-void Learners::learn(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
+void MlpBatch::learn(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
   assign(orders, order_of);
   std::vector<Pass> longest_first = passes_;  // So that the last to finish are short.
   std::ranges::stable_sort(longest_first, std::greater(),
@@ -121,7 +121,7 @@ void Learners::learn(std::span<const std::vector<int>> orders, std::span<const i
   queue_.perceptron().run(longest_first, compute::Activity::kLearn);
 }
 
-std::vector<std::vector<float>> Learners::respond(std::span<const std::vector<int>> orders,
+std::vector<std::vector<float>> MlpBatch::respond(std::span<const std::vector<int>> orders,
                                                   std::span<const int> order_of) {
   assign(orders, order_of);
   const int labels = dataset_.plan().labels;
@@ -133,7 +133,7 @@ std::vector<std::vector<float>> Learners::respond(std::span<const std::vector<in
     pass.outputs = rows_of(all, std::exchange(row, row + pass.steps), all.count).values;
   queue_.perceptron().run(passes_, compute::Activity::kRespond);
 
-  const std::vector<float> values = describe::download(queue_, all);
+  const std::vector<float> values = embed::download(queue_, all);
   std::vector<std::vector<float>> outputs;
   auto next = values.begin();
   for (const Pass& pass : passes_) {
@@ -143,15 +143,14 @@ std::vector<std::vector<float>> Learners::respond(std::span<const std::vector<in
   return outputs;
 }
 
-Weights Learners::weights(std::size_t network) const {
+Weights MlpBatch::weights(std::size_t network) const {
   const Pass& pass = passes_[network];
   const std::size_t units = pass.layers.units[0];
   const int pitch = pass.layers.pitch(0);
-  Weights weights = {
-      pass.layers, {}, describe::download(queue_, {pass.upper, 1, pass.layers.upper_floats()})};
+  Weights weights = {pass.layers, {}, embed::download(queue_, {pass.upper, 1, pass.layers.upper_floats()})};
   const int columns = pass.first_column + pass.width;
   std::vector<float> by_unit(units * columns);
-  transpose(describe::download(queue_, {pass.first, pass.width, pitch}), pitch, units, by_unit, columns,
+  transpose(embed::download(queue_, {pass.first, pass.width, pitch}), pitch, units, by_unit, columns,
             pass.first_column);
   if (!pass.is_spanned()) {
     weights.first = std::move(by_unit);
@@ -162,7 +161,7 @@ Weights Learners::weights(std::size_t network) const {
   const DeviceMatrix shares(queue_, by_unit, columns);
   const DeviceMatrix first(queue_, shares.count, dataset_.all().dimensions);
   queue_.subspace().combine(shares, rows_of(dataset_.all(), 0, columns), first.values);
-  weights.first = describe::download(queue_, first);
+  weights.first = embed::download(queue_, first);
   return weights;
 }
 
@@ -172,7 +171,7 @@ std::vector<int> shuffled(std::vector<int> rows, std::uint64_t seed, int epoch) 
   return rows;
 }
 
-int Tally::add(std::span<const float> outputs, int label) {
+int Metrics::add(std::span<const float> outputs, int label) {
   const int given = static_cast<int>(std::ranges::max_element(outputs) - outputs.begin());
   ++rows;
   right += given == label ? 1 : 0;

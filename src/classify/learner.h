@@ -9,7 +9,7 @@
 
 namespace mien::classify {
 
-enum class Form { kDirect, kSpanned };
+enum class Form { kDirect, kDual };
 
 /// A trained network, on the host.
 struct Weights {
@@ -21,10 +21,10 @@ struct Weights {
 compute::Layers layers_of(const AttributeSettings& settings, int labels);
 
 /// Any number of networks on one dataset, which start from the same first layer and advance together.
-class Learners {
+class MlpBatch {
  public:
   /// It overwrites the dataset's starting weights.
-  Learners(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
+  MlpBatch(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
            std::uint64_t seed, Form form);
 
   /// Each network learns the rows of one of `orders`, which `order_of` gives the index of.
@@ -41,7 +41,7 @@ class Learners {
 
   compute::Queue& queue_;
   const Dataset& dataset_;
-  describe::DeviceMatrix products_;  // In the spanned form.
+  embed::DeviceMatrix products_;  // In the spanned form.
   compute::Buffer states_;
   std::vector<compute::Pass> passes_;
   compute::Scratch orders_;
@@ -52,7 +52,7 @@ class Learners {
 std::vector<int> shuffled(std::vector<int> rows, std::uint64_t seed, int epoch);
 
 /// How a network's outputs for some rows compare with their labels.
-struct Tally {
+struct Metrics {
   int rows = 0;
   int right = 0;
   double squares = 0;

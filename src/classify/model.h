@@ -1,7 +1,7 @@
 #pragma once
 
 #include "classify/learner.h"
-#include "describe/projection.h"
+#include "embed/projection.h"
 
 namespace mien::classify {
 
@@ -15,8 +15,8 @@ struct AttributeModel {
   std::string embedder;     ///< For embeddings: the name or path of theirs.
   std::string fingerprint;  ///< Likewise.
   compute::Layers layers;
-  describe::Projection first;  ///< The first layer's weights.
-  std::vector<float> upper;    ///< See compute::Layers.
+  embed::Projection first;   ///< The first layer's weights.
+  std::vector<float> upper;  ///< See compute::Layers.
 };
 
 std::vector<std::uint8_t> encode_model(const AttributeModel& model);

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/face_template.h"
+#include "base/crop_template.h"
 
 namespace mien::classify {
 namespace {

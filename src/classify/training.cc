@@ -6,37 +6,37 @@
 
 namespace mien::classify {
 
-double cost_of(Form form, const Dataset::Plan& plan, double lessons, double rows, int epochs) {
+double cost_of(Form form, const Dataset::Plan& plan, double loader, double rows, int epochs) {
   const double inputs = plan.view.inputs();
   const double units = plan.widest;
   // A block's share of the velocities adds half again to a product, and the direct form has two and its dots.
-  if (form == Form::kDirect) return epochs * inputs * (lessons * (3 * units + 48) + rows * units);
-  return rows * (units + lessons) * inputs + epochs * lessons * units * (1.5 * lessons + rows);
+  if (form == Form::kDirect) return epochs * inputs * (loader * (3 * units + 48) + rows * units);
+  return rows * (units + loader) * inputs + epochs * loader * units * (1.5 * loader + rows);
 }
 
 Form cheaper_form(const Dataset& dataset, int epochs) {
   constexpr double kMostProducts = 1 << 29;
-  const double lessons = dataset.lessons(dataset.plan().shifts);
+  const double loader = dataset.loader(dataset.plan().shifts);
   const double rows = dataset.rows().count;
-  const auto cost = [&](Form form) { return cost_of(form, dataset.plan(), lessons, rows, epochs); };
-  return lessons * rows <= kMostProducts && cost(Form::kSpanned) < cost(Form::kDirect) ? Form::kSpanned
-                                                                                       : Form::kDirect;
+  const auto cost = [&](Form form) { return cost_of(form, dataset.plan(), loader, rows, epochs); };
+  return loader * rows <= kMostProducts && cost(Form::kDual) < cost(Form::kDirect) ? Form::kDual
+                                                                                   : Form::kDirect;
 }
 
-std::vector<Evaluation> train(Learners& learners, const Dataset& dataset, int sets, const Course& course) {
+std::vector<Evaluation> train(MlpBatch& learners, const Dataset& dataset, int sets, const Schedule& course) {
   constexpr int kOnly[] = {0};
   const std::size_t labels = dataset.plan().labels;
-  std::vector<int> lessons(dataset.lessons(dataset.plan().shifts));
-  std::iota(lessons.begin(), lessons.end(), 0);
-  std::vector<int> judged(lessons.begin(), lessons.begin() + dataset.originals());
-  for (int row = static_cast<int>(lessons.size()); row < dataset.rows().count; ++row) judged.push_back(row);
+  std::vector<int> loader(dataset.loader(dataset.plan().shifts));
+  std::iota(loader.begin(), loader.end(), 0);
+  std::vector<int> judged(loader.begin(), loader.begin() + dataset.originals());
+  for (int row = static_cast<int>(loader.size()); row < dataset.rows().count; ++row) judged.push_back(row);
 
   std::vector<Evaluation> evaluations(sets, {.confusion = std::vector(labels, std::vector<int>(labels))});
   for (int epoch = 0; epoch < course.epochs; ++epoch) {
-    const std::vector<int> order = shuffled(lessons, course.seed, epoch);
+    const std::vector<int> order = shuffled(loader, course.seed, epoch);
     learners.learn({&order, 1}, kOnly);
     const std::vector<float> outputs = std::move(learners.respond({&judged, 1}, kOnly)[0]);
-    std::vector<Tally> tallies(sets);
+    std::vector<Metrics> tallies(sets);
     for (std::size_t i = 0; i < judged.size(); ++i) {
       const int set = dataset.sets()[judged[i]];
       const int label = dataset.labels()[judged[i]];

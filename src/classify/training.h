@@ -4,18 +4,18 @@
 
 namespace mien::classify {
 
-struct Course {
+struct Schedule {
   int epochs = 0;
   std::uint64_t seed = 0;
   std::function<void(int epochs_done)> progress;  ///< May be empty.
 };
 
 /// The multiply-adds of training in one form.
-double cost_of(Form form, const Dataset::Plan& plan, double lessons, double rows, int epochs);
+double cost_of(Form form, const Dataset::Plan& plan, double loader, double rows, int epochs);
 Form cheaper_form(const Dataset& dataset, int epochs);
 
 /// Trains the one network of `learners`, and evaluates each of `sets` sets after every epoch.
-std::vector<Evaluation> train(Learners& learners, const Dataset& dataset, int sets, const Course& course);
+std::vector<Evaluation> train(MlpBatch& learners, const Dataset& dataset, int sets, const Schedule& course);
 
 /// Throws if training went astray. Returns whether the network beats always giving the commonest label.
 bool check_outcome(const Evaluation& training, const Weights& weights);

@@ -56,16 +56,16 @@ Dataset::Plan plan_for(std::span<const AttributeSettings> candidates, const View
   return plan;
 }
 
-std::vector<Tally> cross_validate(compute::Queue& queue, const Dataset& dataset,
-                                  std::span<const AttributeSettings> candidates, const Course& course) {
+std::vector<Metrics> cross_validate(compute::Queue& queue, const Dataset& dataset,
+                                    std::span<const AttributeSettings> candidates, const Schedule& course) {
   const std::vector<int> folds = folds_of(dataset, course.seed);
-  std::vector<std::vector<int>> lessons(std::size_t{2} * kFolds);  // Without shifts, and with.
+  std::vector<std::vector<int>> loader(std::size_t{2} * kFolds);  // Without shifts, and with.
   std::vector<std::vector<int>> held_out(kFolds);
-  for (int row = 0; row < dataset.lessons(dataset.plan().shifts); ++row) {
+  for (int row = 0; row < dataset.loader(dataset.plan().shifts); ++row) {
     for (int fold = 0; fold < kFolds; ++fold) {
       const bool is_held_out = folds[row % dataset.originals()] == fold;
-      if (row < dataset.originals()) (is_held_out ? held_out : lessons)[fold].push_back(row);
-      if (!is_held_out) lessons[kFolds + fold].push_back(row);
+      if (row < dataset.originals()) (is_held_out ? held_out : loader)[fold].push_back(row);
+      if (!is_held_out) loader[kFolds + fold].push_back(row);
     }
   }
   std::vector<AttributeSettings> networks;
@@ -79,14 +79,14 @@ std::vector<Tally> cross_validate(compute::Queue& queue, const Dataset& dataset,
     }
   }
 
-  Learners learners(queue, dataset, networks, course.seed, Form::kSpanned);
+  MlpBatch learners(queue, dataset, networks, course.seed, Form::kDual);
   constexpr int kEpochsAtOnce = 10;  // A network's coefficients then stay in the cache for a while.
   for (int first = 0; first < course.epochs; first += kEpochsAtOnce) {
     const int end = std::min(first + kEpochsAtOnce, course.epochs);
-    std::vector<std::vector<int>> orders(lessons.size());
-    for (std::size_t i = 0; i < lessons.size(); ++i) {
+    std::vector<std::vector<int>> orders(loader.size());
+    for (std::size_t i = 0; i < loader.size(); ++i) {
       for (int epoch = first; epoch < end; ++epoch)
-        std::ranges::copy(shuffled(lessons[i], course.seed, epoch), std::back_inserter(orders[i]));
+        std::ranges::copy(shuffled(loader[i], course.seed, epoch), std::back_inserter(orders[i]));
     }
     learners.learn(orders, lessons_of);
     if (course.progress) course.progress(end);
@@ -94,7 +94,7 @@ std::vector<Tally> cross_validate(compute::Queue& queue, const Dataset& dataset,
 
   const std::vector<std::vector<float>> outputs = learners.respond(held_out, fold_of);
   const std::size_t labels = dataset.plan().labels;
-  std::vector<Tally> tallies(candidates.size());
+  std::vector<Metrics> tallies(candidates.size());
   for (std::size_t network = 0; network < networks.size(); ++network) {
     const std::vector<int>& rows = held_out[fold_of[network]];
     for (std::size_t i = 0; i < rows.size(); ++i)
@@ -104,8 +104,8 @@ std::vector<Tally> cross_validate(compute::Queue& queue, const Dataset& dataset,
   return tallies;
 }
 
-std::size_t best_of(std::span<const Tally> tallies) {
-  const auto error_of = [](const Tally& tally) {
+std::size_t best_of(std::span<const Metrics> tallies) {
+  const auto error_of = [](const Metrics& tally) {
     return std::isnan(tally.error()) ? INFINITY : tally.error();
   };
   return std::ranges::min_element(tallies, {}, error_of) - tallies.begin();

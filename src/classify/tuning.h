@@ -16,10 +16,10 @@ std::vector<const Example*> sample_for_tuning(std::span<const Example* const> ex
 Dataset::Plan plan_for(std::span<const AttributeSettings> candidates, const View& view, int labels);
 
 /// How each candidate does on the pictures that it was not trained on. All their networks train at once.
-std::vector<Tally> cross_validate(compute::Queue& queue, const Dataset& dataset,
-                                  std::span<const AttributeSettings> candidates, const Course& course);
+std::vector<Metrics> cross_validate(compute::Queue& queue, const Dataset& dataset,
+                                    std::span<const AttributeSettings> candidates, const Schedule& course);
 
 /// By squared error, which chance sways less than it does accuracy.
-std::size_t best_of(std::span<const Tally> tallies);
+std::size_t best_of(std::span<const Metrics> tallies);
 
 }  // namespace mien::classify

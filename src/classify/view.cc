@@ -1,18 +1,18 @@
 #include "classify/view.h"
 
-#include "describe/alignment.h"
-#include "describe/features.h"
+#include "embed/alignment.h"
+#include "embed/features.h"
 
 namespace mien::classify {
 namespace {
 
-Transform picture_from_view(const View& view, const describe::FaceInPicture& item) {
+Transform picture_from_view(const View& view, const embed::FaceInPicture& item) {
   const auto stretched_over = [&](Size size) {
     const Face whole = {.box = {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)}};
-    return describe::picture_from_frame(whole, {view.size});
+    return embed::picture_from_frame(whole, {view.size});
   };
   if (view.input == AttributeInput::kPicture) return stretched_over(item.picture.size);
-  return describe::picture_from_crop(*item.face).after(stretched_over(kCropSize));
+  return embed::picture_from_crop(*item.face).after(stretched_over(kCropSize));
 }
 
 }  // namespace
@@ -25,13 +25,13 @@ float View::gain() const {
 }
 
 compute::Matrix look_at(compute::Workspace& workspace, const View& view,
-                        std::span<const describe::FaceInPicture> faces) {
+                        std::span<const embed::FaceInPicture> faces) {
   compute::Queue& queue = *workspace.queue;
   const compute::Matrix rows = {workspace.inputs.reserve(queue, sizeof(float) * faces.size() * view.inputs()),
                                 static_cast<int>(faces.size()), view.inputs()};
   if (!view.has_pixels()) {
     std::vector<float> embeddings;
-    for (const describe::FaceInPicture& item : faces)
+    for (const embed::FaceInPicture& item : faces)
       embeddings.insert(embeddings.end(), item.face->embedding.begin(), item.face->embedding.end());
     embeddings.resize(floats_of(rows));
     queue.upload(std::as_bytes(std::span(embeddings)), rows.values);
@@ -39,7 +39,7 @@ compute::Matrix look_at(compute::Workspace& workspace, const View& view,
     return rows;
   }
   std::vector<compute::WarpJob> jobs;
-  for (const describe::FaceInPicture& item : faces)
+  for (const embed::FaceInPicture& item : faces)
     jobs.push_back({item.picture, picture_from_view(view, item)});
   queue.subspace().sample(jobs, view.size, rows.values);
   if (!view.plain) queue.subspace().stretch(rows);

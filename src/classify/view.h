@@ -5,7 +5,7 @@
 #include <string>
 
 #include "compute/scratch.h"
-#include "describe/embedder.h"
+#include "embed/embedder.h"
 #include "mien/attributes.h"
 
 namespace mien::classify {
@@ -29,7 +29,7 @@ struct View {
 
 /// The inputs for some faces, in the workspace's inputs.
 compute::Matrix look_at(compute::Workspace& workspace, const View& view,
-                        std::span<const describe::FaceInPicture> faces);
+                        std::span<const embed::FaceInPicture> faces);
 
 /// Copies of a picture that are shifted by a 32nd of its width, each way. Its edge repeats.
 inline constexpr int kShifts = 4;

@@ -70,7 +70,7 @@ MIEN_PORTABLE bool is_nearer(const Neighbor& a, const Neighbor& b) {
 }
 
 class PerceptronOperations;
-class Sketch;
+class QuantizedIndex;
 class SubspaceOperations;
 class VideoOperations;
 
@@ -118,7 +118,7 @@ class Queue {
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
   /// Prepares `rows` for many searches, which they must outlive unchanged. Null if that would gain nothing.
-  virtual std::shared_ptr<const Sketch> sketch(const Matrix& /*rows*/) { return nullptr; }
+  virtual std::shared_ptr<const QuantizedIndex> quantize(const Matrix& /*rows*/) { return nullptr; }
 
   virtual SubspaceOperations& subspace() = 0;
   virtual PerceptronOperations& perceptron() = 0;
@@ -130,7 +130,7 @@ class Queue {
 };
 
 /// How work is best cut up for a device.
-struct Appetite {
+struct BatchLimits {
   int tile_step =
       32;  ///< Tile sides are rounded up to this, so that pictures of similar sizes share a batch.
   int batch_pictures = 1;         ///< The most pictures in a batch.
@@ -147,7 +147,7 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string description() const = 0;
-  virtual Appetite appetite() const = 0;
+  virtual BatchLimits batch_limits() const = 0;
   virtual std::optional<int> cuda_index() const { return std::nullopt; }
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }

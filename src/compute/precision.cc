@@ -30,8 +30,8 @@ std::vector<float> run_from_host(Queue& queue, const Executable& executable, int
   return result;
 }
 
-Precision settle_precision(const Device& device, Queue& queue, const graph::Program& program,
-                           Precision wanted, std::span<const std::byte> probe) {
+Precision validate_precision(const Device& device, Queue& queue, const graph::Program& program,
+                             Precision wanted, std::span<const std::byte> probe) {
   // The promise is 1e-2; the rest is room for inputs that round less kindly than the probe.
   constexpr double kProbeTolerance = 7e-3;
   if (wanted != Precision::kAuto || !device.has_reduced_precision()) return wanted;

@@ -15,7 +15,7 @@ std::vector<float> run_from_host(Queue& queue, const Executable& executable, int
 
 /// Settles what `wanted` means for one network: kAuto stays only if every output of the sample `probe` comes
 /// out well within its promise on this device. Networks whose values overflow half precision get float32.
-Precision settle_precision(const Device& device, Queue& queue, const graph::Program& program,
-                           Precision wanted, std::span<const std::byte> probe);
+Precision validate_precision(const Device& device, Queue& queue, const graph::Program& program,
+                             Precision wanted, std::span<const std::byte> probe);
 
 }  // namespace mien::compute

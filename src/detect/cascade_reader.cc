@@ -189,7 +189,8 @@ Cascade read_cascade(std::span<const std::uint8_t> bytes) {
   }
   const std::vector<Cascade::Node> features = read_features(root.child("features"), cascade);
   for (const pugi::xml_node stage : root.child("stages").children("_")) {
-    about(fmt::format("stage {}", cascade.stages.size()), [&] { add_stage(stage, features, cascade); });
+    with_context(fmt::format("stage {}", cascade.stages.size()),
+                 [&] { add_stage(stage, features, cascade); });
   }
   if (cascade.stages.empty()) fail("the cascade has no stages");
   return cascade;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "compute/picture_network.h"
+#include "compute/executable_cache.h"
 #include "compute/scratch.h"
 #include "mien/face.h"
 
@@ -16,7 +16,7 @@ struct DetectorOptions {
   int min_face = 0;                          ///< In pixels, on the longer side of the box.
   double scale_step = 1.1;                   ///< For a cascade: the ratio of one window size to the last.
   int min_neighbors = 3;                     ///< For a cascade: a face needs more windows than this.
-  bool hasty = false;                        ///< Takes no second looks, unless `refine` asks for them.
+  bool skip_refinement = false;              ///< Takes no second looks, unless `refine` asks for them.
   std::optional<graph::PixelFormat> format;  ///< For a network, in place of its family's.
 };
 
@@ -45,7 +45,7 @@ std::unique_ptr<Detector> with_any_rotation(std::unique_ptr<Detector> upright);
 
 /// Looks again at a thumbnail with only small faces or none, enlarged. A network then finds more of them, and
 /// places their landmarks better.
-std::unique_ptr<Detector> with_closer_look(std::unique_ptr<Detector> inner);
+std::unique_ptr<Detector> with_upscale_retry(std::unique_ptr<Detector> inner);
 
 /// Viola-Jones, with the two eyes as landmarks.
 std::unique_ptr<Detector> make_cascade_detector(const compute::Cascade& faces,

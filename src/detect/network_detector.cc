@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/stop.h"
+#include "detect/anchor_heads.h"
 #include "detect/detector.h"
-#include "detect/heads.h"
+#include "detect/landmark_refinement.h"
 #include "detect/selection.h"
-#include "detect/straighten.h"
 #include "detect/tiling.h"
 
 namespace mien::detect {
@@ -52,9 +52,10 @@ class NetworkDetector final : public Detector {
   NetworkDetector(const compute::NetworkSource& source, const compute::Device& device, Precision precision,
                   const DetectorOptions& options)
       : network_(source,
-                 options.format.value_or(about(source.name, [&] { return pixel_format_of(*source.model); })),
+                 options.format.value_or(
+                     with_context(source.name, [&] { return pixel_format_of(*source.model); })),
                  device, device.detector_precision(precision)),
-        appetite_(device.appetite()),
+        limits_(device.batch_limits()),
         options_(options) {}
 
   std::vector<std::vector<Face>> detect(Workspace& workspace,
@@ -69,17 +70,17 @@ class NetworkDetector final : public Detector {
       });
       for (Face& face : faces[i]) found.push_back({pictures[i], &face});
     }
-    if (!options_.hasty) straighten(workspace, found);
+    if (!options_.skip_refinement) straighten(workspace, found);
     return faces;
   }
 
   void refine(Workspace& workspace, std::span<const FoundFace> faces) const override {
-    if (options_.hasty) straighten(workspace, faces);
+    if (options_.skip_refinement) straighten(workspace, faces);
   }
 
  private:
   void straighten(Workspace& workspace, std::span<const FoundFace> faces) const {
-    straighten_landmarks(faces, [&](std::span<const compute::WarpJob> views) {
+    refine_landmarks(faces, [&](std::span<const compute::WarpJob> views) {
       return scan(workspace, views, kViewSize, &compute::Queue::warp);
     });
   }
@@ -91,7 +92,7 @@ class NetworkDetector final : public Detector {
     std::vector<Halvings> pyramids;
     std::vector<int> depths;
     for (const DeviceImage& picture : pictures) {
-      tiles.push_back(plan_tiles(picture.size, options_.min_face, appetite_.tile_step));
+      tiles.push_back(plan_tiles(picture.size, options_.min_face, limits_.tile_step));
       pyramids.push_back({picture});
       depths.push_back(tiles.back().back().level + 1);
     }
@@ -132,12 +133,13 @@ class NetworkDetector final : public Detector {
     compute::Queue& queue = *workspace.queue;
     const auto executable = network_.for_size(queue, size);
     const int total = static_cast<int>(jobs.size());
-    const int batch = std::max(static_cast<int>(appetite_.batch_pixels / size.width / size.height), 1);
+    const int batch = std::max(static_cast<int>(limits_.batch_pixels / size.width / size.height), 1);
     std::vector<compute::Candidate> candidates;
     for (int first = 0; first < total; first += batch) {
       throw_if_stopped();
       const int samples = std::min(batch, total - first);
-      compute::AnchorHead head = about(network_.name(), [&] { return head_of(*executable, size, samples); });
+      compute::AnchorHead head =
+          with_context(network_.name(), [&] { return head_of(*executable, size, samples); });
       head.min_score = options_.min_score;
       const compute::Address inputs = workspace.inputs.reserve(queue, samples * compute::bytes_of(size));
       const compute::Address outputs =
@@ -168,8 +170,8 @@ class NetworkDetector final : public Detector {
     return Proposal{std::move(face), seen_size, tile.level, tile.is_last};
   }
 
-  compute::PictureNetwork network_;
-  compute::Appetite appetite_;
+  compute::ExecutableCache network_;
+  compute::BatchLimits limits_;
   DetectorOptions options_;
 };
 

@@ -40,7 +40,7 @@ class Lowering {
     values_[model.input] = input;
 
     for (const Node& node : model.nodes) {
-      about(fmt::format("{} '{}'", node.op, node.outputs[0]), [&] { add_node(node, model.opset); });
+      with_context(fmt::format("{} '{}'", node.op, node.outputs[0]), [&] { add_node(node, model.opset); });
     }
     for (const std::string& name : model.outputs) add_output(name);
     fold_affine_steps(builder_.program);
@@ -201,7 +201,7 @@ Batch lower_for_tensor(const Model& model, const Shape& shape) {
     return split_and_lower(model, shape);
   }
   // Many networks work at sizes other than the one they were exported with.
-  return about(mismatch(), [&] { return split_and_lower(model, shape); });
+  return with_context(mismatch(), [&] { return split_and_lower(model, shape); });
 }
 
 }  // namespace mien::graph

@@ -85,7 +85,7 @@ std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel
 }
 
 void check_padded_size(const Map& map, std::int64_t pitch, const Slide& rows, const Slide& columns) {
-  about("with its padding", [&] {
+  with_context("with its padding", [&] {
     element_count({map.height + rows.pad_before + rows.pad_after,
                    map.width + columns.pad_before + columns.pad_after, pitch});
   });

@@ -1,1 +1,1 @@
-mien_layer(track LINK mien_describe)
+mien_layer(track LINK mien_embed)

@@ -7,11 +7,11 @@
 namespace mien::track {
 
 /// How near a face is to where a track is: above 0 if it may be the track's, and at most 1.
-float nearness(const Face& face, const Track& track);
+float gated_iou(const Face& face, const Track& track);
 
 /// The one track that a face must be, by position alone. Empty if it is new, or others are close by.
-std::optional<std::size_t> evident_track(std::size_t face, std::span<const Face> faces,
-                                         std::span<const Track> tracks);
+std::optional<std::size_t> unique_match(std::size_t face, std::span<const Face> faces,
+                                        std::span<const Track> tracks);
 
 struct Pairing {
   std::size_t face = 0;
@@ -21,12 +21,12 @@ struct Pairing {
 };
 
 /// By position, and by embedding for the faces that have one. No face or track is in two.
-std::vector<Pairing> pair_up(std::span<const Face> faces, std::span<const Track> tracks,
-                             const describe::Matching& matching);
+std::vector<Pairing> associate(std::span<const Face> faces, std::span<const Track> tracks,
+                               const embed::Matching& matching);
 
 /// A person who returns turned away or small starts a new track. Once that looks like an older one that it
 /// was never seen beside, this gives the older its face. Returns the tracks that are left over.
-std::vector<std::size_t> rejoin(std::span<Pairing> pairings, std::span<const Face> faces,
-                                std::span<const Track> tracks, const describe::Matching& matching);
+std::vector<std::size_t> reidentify(std::span<Pairing> pairings, std::span<const Face> faces,
+                                    std::span<const Track> tracks, const embed::Matching& matching);
 
 }  // namespace mien::track

@@ -15,7 +15,7 @@ MotFile::MotFile(std::filesystem::path path) : path_(std::move(path)) {
     file_.emplace(path_);
     return;
   }
-  stream_ = writing(path_, [&] { return Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)); });
+  stream_ = writing(path_, [&] { return UniqueFd(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)); });
 }
 
 void MotFile::write(const TrackedFrame& frame) const {

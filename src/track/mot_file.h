@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/partial_file.h"
+#include "base/atomic_file.h"
 #include "mien/video.h"
 
 namespace mien::track {
@@ -18,8 +18,8 @@ class MotFile {
 
  private:
   std::filesystem::path path_;
-  std::optional<PartialFile> file_;
-  Descriptor stream_;
+  std::optional<AtomicFile> file_;
+  UniqueFd stream_;
 };
 
 }  // namespace mien::track

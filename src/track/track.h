@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/particles.h"
-#include "track/likeness.h"
+#include "track/face_template.h"
 
 namespace mien::track {
 
@@ -23,8 +23,8 @@ struct Framing {
 
 /// One person within one scene.
 struct Track {
-  int id = 0;                ///< 0 until it is sure to be a face.
-  int newest_companion = 0;  ///< The highest id that was found in a frame with it.
+  int id = 0;                  ///< 0 until it is sure to be a face.
+  int max_cooccurring_id = 0;  ///< The highest id that was found in a frame with it.
   compute::Buffer state;  ///< Its filter's. Null while it is away, and only its likeness can bring it back.
   compute::Estimate estimate;
   float usual_similarity = 1;
@@ -36,16 +36,16 @@ struct Track {
   double last_found = 0;            ///< The time of the last that did.
   bool covered = false;             ///< By another track's face, at the last detection.
   double last_crossed = -INFINITY;  ///< The time when it last overlapped another track.
-  bool shaken = false;              ///< Whether its similarity has dropped since then.
+  bool appearance_changed = false;  ///< Whether its similarity has dropped since then.
 
-  Likeness likeness;
+  FaceTemplate face_template;
   double born = 0;
   double last_embedded = 0;
   std::optional<Match> identity;
   std::vector<Match> nearest;  ///< The gallery's nearest people.
   std::vector<Attribute> attributes;
 
-  bool is_away() const { return !state; }
+  bool is_lost() const { return !state; }
   /// A face as it would frame it.
   Box framed(const Box& face) const { return framing ? framing->around(face) : face; }
 };

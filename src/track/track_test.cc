@@ -4,8 +4,8 @@
 #include "support/files.h"
 #include "support/random.h"
 #include "track/association.h"
-#include "track/cover_plan.h"
-#include "track/cuts.h"
+#include "track/redaction_plan.h"
+#include "track/shot_boundary.h"
 
 namespace mien::track {
 namespace {
@@ -19,8 +19,8 @@ Frame blotches(int seed, int shift = 0, int light = 0) {
   return frame;
 }
 
-TEST(CutFinder, TellsACutFromAPanAndAFlash) {
-  CutFinder cuts;
+TEST(ShotDetector, TellsACutFromAPanAndAFlash) {
+  ShotDetector cuts;
   for (int shift = 0; shift < 40; shift += 4) EXPECT_FALSE(cuts.is_cut(blotches(1, shift)));
   EXPECT_FALSE(cuts.is_cut(blotches(1, 40, 100)));
   EXPECT_TRUE(cuts.is_cut(blotches(2)));
@@ -28,7 +28,7 @@ TEST(CutFinder, TellsACutFromAPanAndAFlash) {
 }
 
 TEST(PairUp, EmbeddingsOutrankPositions) {
-  const describe::Matching matching = {compute::Metric::kDot, 0.28F, 0.066F};
+  const embed::Matching matching = {compute::Metric::kDot, 0.28F, 0.066F};
   const auto face = [](float x, std::vector<float> embedding) {
     return Face{.box = {x, 0, 50, 50}, .score = 1, .embedding = std::move(embedding)};
   };
@@ -36,10 +36,10 @@ TEST(PairUp, EmbeddingsOutrankPositions) {
   for (const Face& known : {face(0, {1, 0, 0}), face(20, {0, 1, 0})}) {
     Track& track =
         tracks.emplace_back(Track{.id = 1, .state = std::make_shared<int>(), .estimate = {known.box}});
-    track.likeness.add(known, matching.metric);
+    track.face_template.add(known, matching.metric);
   }
   const auto track_of = [&](const Face& seen) {
-    const std::vector<Pairing> pairings = pair_up({&seen, 1}, tracks, matching);
+    const std::vector<Pairing> pairings = associate({&seen, 1}, tracks, matching);
     return pairings.empty() ? -1 : static_cast<int>(pairings[0].track);
   };
   EXPECT_EQ(track_of(face(2, {})), 0);
@@ -48,17 +48,17 @@ TEST(PairUp, EmbeddingsOutrankPositions) {
   EXPECT_EQ(track_of(face(2, {0, 0, 1})), -1);
 }
 
-TEST(CoverPlan, FillsGapsAndExtendsBothWaysWithinAScene) {
+TEST(RedactionPlan, FillsGapsAndExtendsBothWaysWithinAScene) {
   const test::TemporaryFolder folder;
-  SeenLog log(Descriptor(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
+  TrackLog log(UniqueFd(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
   for (int frame = 0; frame < 20; ++frame) {
-    SeenFrame seen = {frame == 14, {{2, {500, 0, 20, 20}, 0.9F, 0, {Verdict::kClear}}}};
+    FrameBoxes seen = {frame == 14, {{2, {500, 0, 20, 20}, 0.9F, 0, {Decision::kClear}}}};
     if (frame == 8 || frame == 12)
       seen.faces.push_back({1, {10.F * static_cast<float>(frame), 0, 20, 20}, 0.9F});
     log.append(seen);
   }
   const std::set<int> always_covered;
-  CoverPlan plan(log, 4, 0.6F, always_covered);
+  RedactionPlan plan(log, 4, 0.6F, always_covered);
   for (int frame = 0; frame < 20; ++frame) {
     const std::vector<Cover> covers = plan.next().value().covers;
     ASSERT_EQ(covers.size(), frame >= 4 && frame < 14 ? 1 : 0) << frame;
@@ -74,26 +74,26 @@ TEST(CoverPlan, FillsGapsAndExtendsBothWaysWithinAScene) {
 /// where it is left clear, and # elsewhere.
 std::string covered_frames(std::string_view verdicts) {
   const test::TemporaryFolder folder;
-  SeenLog log(Descriptor(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
+  TrackLog log(UniqueFd(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
   for (const char letter : verdicts) {
-    const Verdict verdict = letter == 'c' || letter == 'w' ? Verdict::kClear
-                            : letter == '?'                ? Verdict::kUndecided
-                                                           : Verdict::kCover;
+    const Decision decision = letter == 'c' || letter == 'w' ? Decision::kClear
+                              : letter == '?'                ? Decision::kUndecided
+                                                             : Decision::kCover;
     log.append({false,
                 {{letter == 'X' ? 2 : 1,
                   {0, 0, 20, 20},
                   letter == '.' ? 0 : 0.9F,
                   0,
-                  {verdict, 0, letter == 'c' ? 0.8F : 0.5F}}}});
+                  {decision, 0, letter == 'c' ? 0.8F : 0.5F}}}});
   }
   const std::set<int> always_covered;
-  CoverPlan plan(log, 6, 0.6F, always_covered);
+  RedactionPlan plan(log, 6, 0.6F, always_covered);
   std::string covered;
   while (const std::optional<FramePlan> frame = plan.next()) covered += frame->covers.empty() ? '_' : '#';
   return covered;
 }
 
-TEST(CoverPlan, LeavesAFaceClearOnlyByItsOwnFrameOrThoseCloseBy) {
+TEST(RedactionPlan, LeavesAFaceClearOnlyByItsOwnFrameOrThoseCloseBy) {
   EXPECT_EQ(covered_frames("ccc?ccc.ccc"), "___________");
   EXPECT_EQ(covered_frames("???ccccc???"), "###_____###");
   EXPECT_EQ(covered_frames("...ccccc..."), "###_____###");
@@ -101,22 +101,22 @@ TEST(CoverPlan, LeavesAFaceClearOnlyByItsOwnFrameOrThoseCloseBy) {
   EXPECT_EQ(covered_frames("?????c?????"), "###########");
 }
 
-TEST(CoverPlan, CoversAFaceThatTurnsIntoSomeoneElseUntilTheEvidenceLevelsOff) {
+TEST(RedactionPlan, CoversAFaceThatTurnsIntoSomeoneElseUntilTheEvidenceLevelsOff) {
   EXPECT_EQ(covered_frames("xxxxcccccccc"), "########____");
   EXPECT_EQ(covered_frames("ccccccccXXXX"), "____########");
   EXPECT_EQ(covered_frames("xxxx??wwwwwwcccc"), "############____");
   EXPECT_EQ(covered_frames("cccwwwwwwccc"), "____________");
 }
 
-TEST(CoverPlan, AMarginGivesWayToAFaceThatStaysClearAndAFaceNever) {
+TEST(RedactionPlan, AMarginGivesWayToAFaceThatStaysClearAndAFaceNever) {
   const test::TemporaryFolder folder;
-  SeenLog log(Descriptor(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
+  TrackLog log(UniqueFd(open((folder.path() / "log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
   const Box covered = {100, 100, 100, 100};
   for (const Box& clear : {Box{215, 110, 100, 100}, Box{150, 110, 100, 100}, Box{90, -15, 100, 100}})
-    log.append({false, {{1, covered, 0.9F}, {2, clear, 0.9F, 0, {Verdict::kClear}}}});
-  log.append({false, {{1, covered, 0.9F}, {2, {215, 110, 100, 100}, 0.5F, 0, {Verdict::kClear}}}});
+    log.append({false, {{1, covered, 0.9F}, {2, clear, 0.9F, 0, {Decision::kClear}}}});
+  log.append({false, {{1, covered, 0.9F}, {2, {215, 110, 100, 100}, 0.5F, 0, {Decision::kClear}}}});
   const std::set<int> always_covered;
-  CoverPlan plan(log, 4, 0.6F, always_covered);
+  RedactionPlan plan(log, 4, 0.6F, always_covered);
   const auto next_is = [&](float top, float right) {
     const Box box = plan.next().value().covers.at(0).box;
     EXPECT_THAT((std::array{box.x, box.y, box.x + box.width, box.y + box.height}),

@@ -98,17 +98,17 @@ void choose_matrix(FrameFormat& format, const std::string& name) {
 }
 
 /// Copies from an inflow to a program, on a thread.
-class Feeder {
+class PipePump {
  public:
-  Feeder(std::unique_ptr<Inflow> inflow, Descriptor target)
-      : inflow_(std::move(inflow)), target_(std::move(target)) {}
-  ~Feeder() {
-    inflow_->interrupt();
+  PipePump(std::unique_ptr<InterruptibleReader> reader, UniqueFd target)
+      : input_(std::move(reader)), target_(std::move(target)) {}
+  ~PipePump() {
+    input_->interrupt();
     shutdown(target_.number(), SHUT_RDWR);
     thread_.join();
   }
-  Feeder(const Feeder&) = delete;
-  Feeder& operator=(const Feeder&) = delete;
+  PipePump(const PipePump&) = delete;
+  PipePump& operator=(const PipePump&) = delete;
 
   bool failed() const { return failed_; }
 
@@ -117,7 +117,7 @@ class Feeder {
     try {
       std::vector<std::uint8_t> block(1 << 16);
       for (std::size_t count = 1; count > 0;) {
-        count = inflow_->read_some(block);
+        count = input_->read_some(block);
         if (!target_.write_all(std::span(block).first(count))) break;
       }
     } catch (const Error&) {
@@ -126,8 +126,8 @@ class Feeder {
     shutdown(target_.number(), SHUT_WR);
   }
 
-  std::unique_ptr<Inflow> inflow_;
-  Descriptor target_;
+  std::unique_ptr<InterruptibleReader> input_;
+  UniqueFd target_;
   std::atomic<bool> failed_ = false;
   std::thread thread_{[this] { feed(); }};
 };
@@ -136,7 +136,7 @@ class FfmpegSource final : public Source {
  public:
   /// `name` is the file or the address, and empty for a pipe, whose bytes come from `to_feed`.
   FfmpegSource(std::string name, const std::vector<std::string>& input, Probe probed, bool live,
-               std::unique_ptr<Inflow> to_feed = nullptr)
+               std::unique_ptr<InterruptibleReader> to_feed = nullptr)
       : name_(std::move(name)), probed_(std::move(probed)), live_(live) {
     start(input, std::move(to_feed));
     if (frames_->at_end()) {
@@ -190,7 +190,7 @@ class FfmpegSource final : public Source {
     times_->interrupt();
   }
 
-  std::string complaint() const override {
+  std::string warning() const override {
     return live_ ? hide_passwords_in(first_error(ffmpeg_->messages()), name_)
                  : plain_message(ffmpeg_->messages());
   }
@@ -201,7 +201,7 @@ class FfmpegSource final : public Source {
   }
 
  private:
-  void start(const std::vector<std::string>& input, std::unique_ptr<Inflow> to_feed) {
+  void start(const std::vector<std::string>& input, std::unique_ptr<InterruptibleReader> to_feed) {
     Pipe feed = Pipe::for_writing();
     Pipe frames = Pipe::for_reading();
     Pipe times = Pipe::for_reading();
@@ -210,7 +210,7 @@ class FfmpegSource final : public Source {
     const auto timeout = live_ ? std::optional(kLongestSilence) : std::nullopt;
     frames_.emplace(std::move(frames.reader), timeout);
     times_.emplace(std::move(times.reader), timeout);
-    if (to_feed) feeder_.emplace(std::move(to_feed), std::move(feed.writer));
+    if (to_feed) pump_.emplace(std::move(to_feed), std::move(feed.writer));
   }
 
   /// Returns false, as `read` then does.
@@ -219,7 +219,7 @@ class FfmpegSource final : public Source {
     const std::string failure = ffmpeg_->wait();
     if (live_) return check_stream_ending(failure);
     if (!failure.empty()) fail("it cannot be decoded ({})", plain_message(failure));
-    if (feeder_ && feeder_->failed()) fail("it cannot be read to its end");
+    if (pump_ && pump_->failed()) fail("it cannot be read to its end");
     if (const std::string damage = find_damage(ffmpeg_->messages()); !damage.empty())
       fail("the video is cut off or damaged ({})", damage);
     // A last frame may be held for long, which only its packet tells.
@@ -232,7 +232,7 @@ class FfmpegSource final : public Source {
   /// frames are no fault, since joining a stream midway always gives some.
   bool check_stream_ending(const std::string& failure) const {
     const std::string log = ffmpeg_->messages();
-    const std::string said = complaint();
+    const std::string said = warning();
     if (!reader_) {
       if (failure.empty()) return false;
       fail("it cannot be opened ({})",
@@ -256,9 +256,9 @@ class FfmpegSource final : public Source {
   Probe probed_;
   bool live_;
   std::optional<Process> ffmpeg_;
-  std::optional<Inflow> frames_;
-  std::optional<Inflow> times_;
-  std::optional<Feeder> feeder_;
+  std::optional<InterruptibleReader> frames_;
+  std::optional<InterruptibleReader> times_;
+  std::optional<PipePump> pump_;
   std::optional<Y4mReader> reader_;
   std::atomic<bool> interrupted_ = false;
   std::int64_t stamp_ = 0;
@@ -284,9 +284,9 @@ std::unique_ptr<Source> open_live(const std::string& name) {
   return std::make_unique<FfmpegSource>(name, input, Probe(), /*live=*/true);
 }
 
-std::unique_ptr<Source> open_pipe(std::unique_ptr<Inflow> inflow) {
+std::unique_ptr<Source> open_pipe(std::unique_ptr<InterruptibleReader> reader) {
   const std::vector<std::string> input = {"-protocol_whitelist", "pipe", "-i", "pipe:0"};
-  return std::make_unique<FfmpegSource>("", input, Probe(), /*live=*/false, std::move(inflow));
+  return std::make_unique<FfmpegSource>("", input, Probe(), /*live=*/false, std::move(reader));
 }
 
 }  // namespace mien::video

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "video/inflow.h"
+#include "video/interruptible_reader.h"
 #include "video/source.h"
 
 namespace mien::video {
@@ -8,6 +8,6 @@ namespace mien::video {
 std::unique_ptr<Source> open_file(const std::string& file);
 /// A camera's device or a stream's address.
 std::unique_ptr<Source> open_live(const std::string& name);
-std::unique_ptr<Source> open_pipe(std::unique_ptr<Inflow> inflow);
+std::unique_ptr<Source> open_pipe(std::unique_ptr<InterruptibleReader> reader);
 
 }  // namespace mien::video

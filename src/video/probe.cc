@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "video/inflow.h"
+#include "video/interruptible_reader.h"
 #include "video/y4m.h"
 
 namespace mien::video {
@@ -109,7 +109,7 @@ void run_ffprobe(const std::string& file, const std::vector<std::string>& option
   Pipe output = Pipe::for_reading();
   Process ffprobe(command, "ffmpeg", {.output = &output.writer});
   output.writer = {};
-  read(Descriptor(std::move(output.reader)));
+  read(UniqueFd(std::move(output.reader)));
   if (const std::string failure = ffprobe.wait(); !failure.empty())
     fail("it is no video, or is cut off or damaged ({})", plain_message(failure));
 }
@@ -132,7 +132,7 @@ std::string plain_message(std::string message) {
 Probe probe(const std::string& file) {
   std::vector<std::uint8_t> text;
   run_ffprobe(file, {"-show_streams", "-show_format", "-of", "json"},
-              [&](const Descriptor& output) { text = output.drain(std::size_t{1} << 24U); });
+              [&](const UniqueFd& output) { text = output.drain(std::size_t{1} << 24U); });
   try {
     return read_report(json::parse(text));
   } catch (const json::exception&) {
@@ -145,8 +145,8 @@ bool has_every_packet(const std::string& file, const Probe& probed) {
   double end = probed.start;
   run_ffprobe(file,
               {"-select_streams", "V:0", "-show_entries", "packet=pts_time,duration_time", "-of", "csv"},
-              [&](Descriptor output) {
-                Inflow lines(std::move(output));
+              [&](UniqueFd output) {
+                InterruptibleReader lines(std::move(output));
                 while (const std::optional<std::string> line = lines.read_line()) {
                   double time = 0;
                   double duration = 0;

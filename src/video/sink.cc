@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
-#include "base/partial_file.h"
 #include "base/text.h"
 #include "video/encoding.h"
 #include "video/matroska.h"
@@ -29,13 +29,13 @@ class Y4mSink final : public Sink {
   void finish() override { file_.finish(); }
 
  private:
-  PartialFile file_;
+  AtomicFile file_;
 };
 
 /// A program that takes frames on its standard input.
-class Consumer {
+class ChildProcessSink {
  public:
-  Consumer(const Command& command, const StreamInfo& info, double start)
+  ChildProcessSink(const Command& command, const StreamInfo& info, double start)
       : process_(command, "ffmpeg", {.input = &pipe_.reader}), start_(start) {
     pipe_.reader = {};
     pipe_.writer.write_all(bytes_of(matroska_header(info)));
@@ -65,8 +65,8 @@ class FfmpegSink final : public Sink {
       : path_(path),
         extension_(lower_case(path.extension())),
         info_(std::move(info)),
-        file_(path, container_of(extension_) ? PartialFile::Naming::kAnonymous
-                                             : PartialFile::Naming::kKeepExtension),
+        file_(path,
+              container_of(extension_) ? AtomicFile::Naming::kAnonymous : AtomicFile::Naming::kKeepExtension),
         sound_(info_.sound_tracks.size(), SoundHandling::kCopy) {
     // Trials find a missing ffmpeg, a wrong extension and sound that the container cannot hold, before the
     // work.
@@ -111,8 +111,8 @@ class FfmpegSink final : public Sink {
 
   /// Writes a blank frame and half a second of sound. Returns why that failed, or nothing.
   std::string trial() const {
-    return about(path_.string(), [&] {
-      Consumer ffmpeg(command(0, {"-t", "0.5"}), info_, 0);
+    return with_context(path_.string(), [&] {
+      ChildProcessSink ffmpeg(command(0, {"-t", "0.5"}), info_, 0);
       ffmpeg.write({info_.format, std::vector<std::uint8_t>(info_.format.bytes())});
       return ffmpeg.finish();
     });
@@ -142,10 +142,10 @@ class FfmpegSink final : public Sink {
   std::filesystem::path path_;
   std::string extension_;
   StreamInfo info_;
-  PartialFile file_;
+  AtomicFile file_;
   std::vector<SoundHandling> sound_;
   Command hold_;
-  std::optional<Consumer> ffmpeg_;
+  std::optional<ChildProcessSink> ffmpeg_;
 };
 
 class Window final : public Sink {
@@ -167,7 +167,7 @@ class Window final : public Sink {
   }
 
  private:
-  Consumer ffplay_;
+  ChildProcessSink ffplay_;
 };
 
 }  // namespace

@@ -14,17 +14,17 @@ namespace {
 
 class Y4mSource final : public Source {
  public:
-  Y4mSource(std::unique_ptr<Inflow> inflow, std::uintmax_t bytes)
-      : inflow_(std::move(inflow)), reader_(*inflow_) {
+  Y4mSource(std::unique_ptr<InterruptibleReader> reader, std::uintmax_t bytes)
+      : input_(std::move(reader)), reader_(*input_) {
     info_ = reader_.info();
     info_.frames = static_cast<std::int64_t>(bytes / info_.format.bytes());
   }
 
   bool read(Frame& frame) override { return reader_.read(frame); }
-  void interrupt() override { inflow_->interrupt(); }
+  void interrupt() override { input_->interrupt(); }
 
  private:
-  std::unique_ptr<Inflow> inflow_;
+  std::unique_ptr<InterruptibleReader> input_;
   Y4mReader reader_;
 };
 
@@ -71,16 +71,16 @@ std::unique_ptr<Source> open_source(const std::string& name) {
   std::error_code ignored;
   if (name != "-" && !std::filesystem::exists(name, ignored)) fail("there is no such file");
   if (name != "-" && std::filesystem::is_directory(name, ignored)) fail("this is a folder, not a file");
-  auto inflow = std::make_unique<Inflow>(about("it cannot be opened", [&] {
-    return Descriptor(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : open(name.c_str(), O_RDONLY | O_CLOEXEC));
+  auto reader = std::make_unique<InterruptibleReader>(with_context("it cannot be opened", [&] {
+    return UniqueFd(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(name.c_str(), O_RDONLY | O_CLOEXEC));
   }));
-  if (inflow->at_end()) fail("it is empty");
+  if (reader->at_end()) fail("it is empty");
   const bool is_file = name != "-" && std::filesystem::is_regular_file(name, ignored);
-  if (inflow->starts_with(kY4mMagic))
-    return std::make_unique<Y4mSource>(std::move(inflow),
+  if (reader->starts_with(kY4mMagic))
+    return std::make_unique<Y4mSource>(std::move(reader),
                                        is_file ? std::filesystem::file_size(name, ignored) : 0);
-  return is_file ? open_file(name) : open_pipe(std::move(inflow));
+  return is_file ? open_file(name) : open_pipe(std::move(reader));
 }
 
 std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture) {

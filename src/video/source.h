@@ -51,7 +51,7 @@ class Source {
   /// From any thread: makes a read that waits for data return or throw.
   virtual void interrupt() {}
   /// What was amiss without stopping it, once it is read to the end.
-  virtual std::string complaint() const { return {}; }
+  virtual std::string warning() const { return {}; }
   /// Once it is read to the end: for how many seconds the last frame stays, if that is long; otherwise 0.
   virtual double last_frame_hold() const { return 0; }
 

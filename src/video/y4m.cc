@@ -33,8 +33,8 @@ std::optional<Ratio> parse_ratio(std::string_view text, char separator) {
   return ratio.numerator > 0 && ratio.denominator > 0 ? std::optional(ratio) : std::nullopt;
 }
 
-Y4mReader::Y4mReader(Inflow& inflow) : inflow_(inflow) {
-  const std::optional<std::string> header = inflow.read_line();
+Y4mReader::Y4mReader(InterruptibleReader& reader) : input_(reader) {
+  const std::optional<std::string> header = reader.read_line();
   if (!header || !header->starts_with(kY4mMagic)) fail("the Y4M header is damaged");
   FrameFormat& format = info_.format;
   std::istringstream words(header->substr(kY4mMagic.size()));
@@ -68,8 +68,8 @@ void Y4mReader::read_colour(std::string_view name) {
 }
 
 bool Y4mReader::read(Frame& frame) {
-  if (inflow_.at_end()) return false;
-  const std::optional<std::string> line = inflow_.read_line();
+  if (input_.at_end()) return false;
+  const std::optional<std::string> line = input_.read_line();
   if (!line || !line->starts_with("FRAME")) fail("the video is cut off or damaged at frame {}", next_);
   const FrameFormat& format = frame.format = info_.format;
   const std::size_t stored = grey_ ? format.plane_start(1) * (format.depth > 8 ? 2 : 1) : format.bytes();
@@ -78,7 +78,7 @@ bool Y4mReader::read(Frame& frame) {
   for (std::size_t done = 0, end = 0; done < stored; done = end) {
     end = std::min(stored, std::max({kFirstStep, 4 * done, frame.bytes.size()}));
     frame.bytes.resize(std::max(end, frame.bytes.size()));
-    if (inflow_.read(std::span(frame.bytes).subspan(done, end - done)) < end - done)
+    if (input_.read(std::span(frame.bytes).subspan(done, end - done)) < end - done)
       fail("the video is cut off at frame {}", next_);
   }
   frame.bytes.resize(format.bytes());

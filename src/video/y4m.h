@@ -2,7 +2,7 @@
 
 // YUV4MPEG2: a line of header, and then frames at a steady rate, each after a line of its own.
 
-#include "video/inflow.h"
+#include "video/interruptible_reader.h"
 #include "video/source.h"
 
 namespace mien::video {
@@ -11,8 +11,8 @@ inline constexpr std::string_view kY4mMagic = "YUV4MPEG2";
 
 class Y4mReader {
  public:
-  /// Reads the header. `inflow` must outlive it.
-  explicit Y4mReader(Inflow& inflow);
+  /// Reads the header. `reader` must outlive it.
+  explicit Y4mReader(InterruptibleReader& reader);
 
   const StreamInfo& info() const { return info_; }
   /// As Source::read.
@@ -21,7 +21,7 @@ class Y4mReader {
  private:
   void read_colour(std::string_view name);
 
-  Inflow& inflow_;
+  InterruptibleReader& input_;
   StreamInfo info_;
   bool grey_ = false;
   std::int64_t next_ = 0;

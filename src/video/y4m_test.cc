@@ -12,8 +12,8 @@ namespace {
 void read_first(const std::string& stream, Frame& frame) {
   const test::TemporaryFolder folder;
   write_file(folder / "clip.y4m", bytes_of(stream));
-  Inflow inflow(Descriptor(open((folder / "clip.y4m").c_str(), O_RDONLY | O_CLOEXEC)));
-  Y4mReader(inflow).read(frame);
+  InterruptibleReader reader(UniqueFd(open((folder / "clip.y4m").c_str(), O_RDONLY | O_CLOEXEC)));
+  Y4mReader(reader).read(frame);
 }
 
 TEST(Y4m, AFrameTakesMemoryOnlyAsItsDataComes) {

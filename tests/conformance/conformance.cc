@@ -5,7 +5,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
-#include "engine/devices.h"
+#include "engine/runtime/devices.h"
 
 namespace mien::test {
 namespace {

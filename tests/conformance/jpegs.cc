@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "conformance/conformance.h"
-#include "media/codecs.h"
-#include "media/plain_jpeg.h"
+#include "media/image/codecs.h"
+#include "media/image/plain_jpeg.h"
 #include "support/files.h"
 
 namespace mien::test {
@@ -11,7 +11,7 @@ namespace {
 
 TEST_P(Conformance, PlainJpegsDecodeAsOnTheHost) {
   MIEN_NEEDS_SHARED_FOLDER();
-  if (!device_->appetite().decodes_jpegs) GTEST_SKIP() << "this device leaves JPEGs to the host";
+  if (!device_->batch_limits().decodes_jpegs) GTEST_SKIP() << "this device leaves JPEGs to the host";
   if (const std::string cause = device_->why_no_jpegs(); !cause.empty()) GTEST_SKIP() << cause;
   std::map<std::filesystem::path, std::vector<std::uint8_t>> files;
   for (const char* folder : {"data/formats", "data/wider-val", "data/dlib-faces"}) {

@@ -5,7 +5,7 @@
 #include "compute/precision.h"
 #include "conformance/conformance.h"
 #include "graph/lower.h"
-#include "media/decode.h"
+#include "media/image/decode.h"
 #include "support/files.h"
 #include "support/model_builder.h"
 
@@ -48,7 +48,7 @@ void expect_conforming(const Target& target, const graph::Program& program, int 
   }
 }
 
-using Recipe = std::vector<Name> (*)(ModelBuilder&, Random&);
+using ModelSignature = std::vector<Name> (*)(ModelBuilder&, Random&);
 
 struct Trial {
   int seeds = 12;
@@ -57,7 +57,7 @@ struct Trial {
 };
 
 /// Tries a recipe at random sizes. Three channels come as pixels half of the time.
-void try_recipe(const Target& target, const Trial& trial, Recipe recipe) {
+void try_recipe(const Target& target, const Trial& trial, ModelSignature recipe) {
   for (int seed = 0; seed < trial.seeds; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(seed);
@@ -234,7 +234,7 @@ TEST_P(NetworkConformance, AutoPrecisionFallsBackWhenHalfOverflows) {
   const graph::Program program = lower_for_tensor(net.finish({net.conv(huge, {4})}), {1, 8, 5, 5}).program;
   const std::vector<float> input = random.floats(200);
   const Precision settled =
-      settle_precision(*device_, *queue_, program, Precision::kAuto, std::as_bytes(std::span(input)));
+      validate_precision(*device_, *queue_, program, Precision::kAuto, std::as_bytes(std::span(input)));
   EXPECT_EQ(settled, queue_->reads_host_memory() ? Precision::kAuto : Precision::kFloat32);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/sketch.h"
+#include "compute/quantized_index.h"
 #include "conformance/conformance.h"
 #include "support/random.h"
 
@@ -43,9 +43,9 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
     const int count = random.between(300, 1500) * (is_cpu ? 1 : random.one_of({1, 30, 100}));
     const std::vector<float> values = rows_spread(static_cast<Spread>(seed % 5), random, count, dimensions);
     const compute::Matrix rows = {put(*queue_, values), count, dimensions};
-    const auto sketch = queue_->sketch(rows);
-    if (!sketch && seed == 0) GTEST_SKIP() << "this device makes no sketches";
-    if (!sketch) continue;
+    const auto quantize = queue_->quantize(rows);
+    if (!quantize && seed == 0) GTEST_SKIP() << "this device makes no sketches";
+    if (!quantize) continue;
     for (const int wanted : {1, random.between(2, 20), is_cpu ? 37 : 300}) {
       // The first query is a row, and the last has no direction.
       std::vector<float> asked = random.floats(static_cast<std::size_t>(wanted) * dimensions);
@@ -54,7 +54,7 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
       const compute::Matrix queries = {put(*queue_, asked), wanted, dimensions};
       const int k = random.one_of({1, 5, 5, 40, 300});
       queue_->set_threads(random.between(1, 3));
-      EXPECT_EQ(pairs_of(sketch->search(*queue_, queries, k)), pairs_of(queue_->search(rows, queries, k)));
+      EXPECT_EQ(pairs_of(quantize->search(*queue_, queries, k)), pairs_of(queue_->search(rows, queries, k)));
     }
   }
 }

@@ -3,7 +3,7 @@
 #include "compute/particles.h"
 #include "conformance/conformance.h"
 #include "support/random.h"
-#include "track/follower.h"
+#include "track/multi_face_tracker.h"
 
 namespace mien::test {
 namespace {

@@ -2,10 +2,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(mien_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(mien_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/cli ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(mien_fuzz_targets PUBLIC mien_engine)
+target_link_libraries(mien_fuzz_targets PUBLIC mien_api)
 
 if(MIEN_SANITIZE MATCHES "fuzzer")
-  set(readers csv_reader inputs labelled_inputs npy npy_header text)
+  set(readers csv_reader inputs labelled_inputs npy/npy npy/npy_header text)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/cli/\\0.cc")
   add_executable(mien_fuzz ${readers})
   target_link_libraries(mien_fuzz PRIVATE mien_fuzz_targets)

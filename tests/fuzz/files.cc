@@ -6,7 +6,7 @@
 #include "csv_reader.h"
 #include "fuzz/targets.h"
 #include "labelled_inputs.h"
-#include "npy.h"
+#include "npy/npy.h"
 
 namespace mien::fuzz {
 namespace {

@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "fuzz/targets.h"
-#include "media/decode.h"
-#include "media/plain_jpeg.h"
-#include "media/regions.h"
-#include "media/sidecar.h"
-#include "media/unicode.h"
-#include "media/vcard.h"
+#include "media/image/decode.h"
+#include "media/image/plain_jpeg.h"
+#include "media/vcard/vcard.h"
+#include "media/xmp/regions.h"
+#include "media/xmp/sidecar.h"
 #include "mien/error.h"
 #include "video/y4m.h"
 
@@ -49,7 +49,7 @@ void vcard(Bytes bytes) {
     require(card.line > 0, "a card has a line");
     require(card.photo.empty() || card.error.empty(), "a spoilt card has no photo");
     for (const std::string& text : {card.name, card.uid, card.email}) {
-      for (const char32_t character : media::characters_of(text))
+      for (const char32_t character : characters_of(text))
         require(character >= ' ' && character != U'\uFFFD', "text is one line of UTF-8");
     }
   }
@@ -90,12 +90,12 @@ void xmp(Bytes bytes) {
 }
 
 void y4m(Bytes bytes) {
-  Descriptor file(memfd_create("y4m", 0));
+  UniqueFd file(memfd_create("y4m", 0));
   require(pwrite(file.number(), bytes.data(), bytes.size(), 0) == std::ssize(bytes), "the input is written");
-  video::Inflow inflow(std::move(file));
-  video::Y4mReader reader(inflow);
+  video::InterruptibleReader reader(std::move(file));
+  video::Y4mReader reader(reader);
   video::y4m_header(reader.info());
-  for (Frame frame, spare; reader.read(frame);) narrowed(frame, spare);
+  for (Frame frame, spare; reader.read(frame);) to_8bit(frame, spare);
 }
 
 }  // namespace mien::fuzz

@@ -8,8 +8,8 @@
 #include "base/model_file.h"
 #include "classify/model.h"
 #include "compute/scratch.h"
-#include "describe/subspace_model.h"
 #include "detect/cascade_reader.h"
+#include "embed/subspace_model.h"
 #include "fuzz/targets.h"
 #include "graph/lower.h"
 
@@ -87,7 +87,7 @@ void safetensors(Bytes bytes) {
   if (decode_safetensors(file).metadata["format"] == "mien-classifier") {
     classify::encode_model(classify::decode_model(file));
   } else {
-    describe::encode_model(describe::decode_model(file));
+    embed::encode_model(embed::decode_model(file));
   }
 }
 

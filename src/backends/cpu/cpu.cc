@@ -4,14 +4,14 @@
 #include <array>
 #include <limits>
 
-#include "backends/cpu/cascade.h"
-#include "backends/cpu/executable.h"
+#include "backends/cpu/cascade/cascade.h"
+#include "backends/cpu/mlp/perceptron.h"
+#include "backends/cpu/network/executable.h"
 #include "backends/cpu/parallel.h"
-#include "backends/cpu/perceptron.h"
-#include "backends/cpu/search.h"
-#include "backends/cpu/sketch.h"
-#include "backends/cpu/subspace.h"
-#include "backends/cpu/video.h"
+#include "backends/cpu/search/quantized_index.h"
+#include "backends/cpu/search/search.h"
+#include "backends/cpu/subspace/subspace.h"
+#include "backends/cpu/tracking/particle_filter.h"
 #include "backends/reference/reference.h"
 
 namespace mien::cpu {
@@ -72,8 +72,8 @@ class Queue final : public reference::Queue {
     return search_by(kernels_.dot_rows, rows, queries, k, threads());
   }
 
-  std::shared_ptr<const compute::Sketch> sketch(const compute::Matrix& rows) override {
-    return make_sketch(kernels_, *this, rows);
+  std::shared_ptr<const compute::QuantizedIndex> quantize(const compute::Matrix& rows) override {
+    return make_quantized_index(kernels_, *this, rows);
   }
 
   compute::SubspaceOperations& subspace() override { return *subspace_; }
@@ -101,7 +101,7 @@ class Device final : public compute::Device {
   explicit Device(const Kernels& kernels) : kernels_(kernels) {}
 
   std::string description() const override { return kernels_.name; }
-  compute::Appetite appetite() const override {
+  compute::BatchLimits batch_limits() const override {
     return {.batch_pictures = 4, .batch_pixels = 1'000'000, .batch_faces = 64};
   }
   bool has_reduced_precision() const override { return kernels_.integers() != nullptr; }

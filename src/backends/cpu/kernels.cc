@@ -20,15 +20,15 @@ namespace mien::cpu::HWY_NAMESPACE {
 // These have no include guards, and are read once for each instruction set.
 #include "backends/cpu/kernels_common-inl.h"
 // The rest build on it.
-#include "backends/cpu/kernels_bytes-inl.h"
-#include "backends/cpu/kernels_depthwise-inl.h"
-#include "backends/cpu/kernels_matrix-inl.h"
-#include "backends/cpu/kernels_warp-inl.h"
-#include "backends/cpu/kernels_window-inl.h"
+#include "backends/cpu/image/kernels_bytes-inl.h"
+#include "backends/cpu/image/kernels_warp-inl.h"
+#include "backends/cpu/network/kernels_depthwise-inl.h"
+#include "backends/cpu/network/kernels_matrix-inl.h"
+#include "backends/cpu/network/kernels_window-inl.h"
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-#include "backends/cpu/kernels_integer-inl.h"
-#include "backends/cpu/kernels_sketch-inl.h"
+#include "backends/cpu/network/kernels_integer-inl.h"
+#include "backends/cpu/search/kernels_quantized-inl.h"
 
 constexpr IntegerKernels kIntegerKernels = {
     .lanes = kLanes,

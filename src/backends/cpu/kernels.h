@@ -13,7 +13,7 @@
 namespace mien::cpu {
 
 /// What happens to a sum on its way out. Each pointer starts at the first channel of the call.
-struct Finish {
+struct Epilogue {
   const float* bias = nullptr;
   const float* slopes = nullptr;  ///< May be null.
   graph::Bounds bounds;
@@ -32,7 +32,7 @@ struct Windows {
 struct Panel {
   int pixels = 0;
   int width = 0;  ///< Whole vectors, and at most Kernels::panel_width.
-  Finish finish;
+  Epilogue finish;
   const float* residual = nullptr;  ///< Laid out like `out`; may be null.
   float* out = nullptr;
   std::ptrdiff_t pitch = 0;
@@ -141,7 +141,7 @@ struct Depthwise3x3 {
   int end = 0;
   std::ptrdiff_t pitch = 0;
   const float* weights = nullptr;  ///< [pitch / kChannelGroup][9][kChannelGroup]
-  Finish finish;
+  Epilogue finish;
 };
 
 /// One output row of a resize.
@@ -167,7 +167,7 @@ struct Kernels {
   void (*multiply)(const Multiply&);
   void (*depthwise_3x3)(const Depthwise3x3&);
   /// `weights` is [taps][pitch].
-  void (*depthwise)(const WindowRow&, const float* weights, const Finish&, const float* residual);
+  void (*depthwise)(const WindowRow&, const float* weights, const Epilogue&, const float* residual);
   void (*max_pool)(const WindowRow&);
   void (*sum_pool)(const WindowRow&);
   void (*resize)(const ResizeRow&);

@@ -68,7 +68,7 @@ HWY_INLINE V in_register(V value) {
 
 /// Applies an activation to a tile of sums, whose column v holds the channels from `channel + v * step`.
 template <int kRows, int kColumns>
-HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Finish& finish, std::ptrdiff_t channel,
+HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Epilogue& finish, std::ptrdiff_t channel,
                          std::ptrdiff_t step) {
   if (finish.slopes != nullptr) {
     MIEN_UNROLL for (int v = 0; v < kColumns; ++v) {

@@ -51,9 +51,9 @@ class FlushDenormals {
 
 /// The threads of one for_each_phase. None ever waits for a part that nobody has begun, so it does not matter
 /// how many of them the arena lends, or when.
-class Crew {
+class SpinTeam {
  public:
-  Crew(int phases, int threads, const std::function<void(int, int, int)>& work)
+  SpinTeam(int phases, int threads, const std::function<void(int, int, int)>& work)
       : phases_(phases), threads_(threads), work_(work), next_phase_of_part_(threads) {}
 
   void serve(int thread) {
@@ -61,7 +61,7 @@ class Crew {
     try {
       for (int phase = current_phase(); phase < phases_; phase = current_phase()) {
         try_part(phase, thread, thread);
-        see_out(phase, thread);
+        wait_for_phase(phase, thread);
       }
     } catch (...) {
       parts_done_.value = phases_ * threads_;
@@ -84,7 +84,7 @@ class Crew {
     ++parts_done_.value;
   }
 
-  void see_out(int phase, int thread) {
+  void wait_for_phase(int phase, int thread) {
     constexpr int kPatience = 1024;  // Spins: some tens of microseconds.
     for (int spins = 0; current_phase() == phase; ++spins) {
       if ((spins == 0 && arrived_.value < threads_) || spins == kPatience) {
@@ -111,7 +111,7 @@ void for_each_phase(int phases, int threads, const std::function<void(int, int, 
     for (int phase = 0; phase < phases; ++phase) work(phase, 0, 0);
     return;
   }
-  Crew crew(phases, threads, work);
+  SpinTeam crew(phases, threads, work);
   for_each_part(threads, [&](int thread) { crew.serve(thread); });
 }
 

@@ -1,5 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-file(GLOB kernels CONFIGURE_DEPENDS *.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+list(FILTER kernels EXCLUDE REGEX /hopper/[^/]*$)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(mien_cuda MODULE ${sources} ${kernels})
 target_link_libraries(mien_cuda PRIVATE mien_compute TBB::tbb CUDA::cudart_static)
@@ -8,7 +9,7 @@ target_compile_options(mien_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-rela
 target_link_options(mien_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--no-undefined)
 
 # Warpgroup products exist on Hopper alone.
-add_library(mien_hopper OBJECT hopper/convolution.cu)
+add_library(mien_hopper OBJECT network/hopper/convolution.cu)
 set_target_properties(mien_hopper PROPERTIES CUDA_ARCHITECTURES OFF UNITY_BUILD OFF)
 target_link_libraries(mien_hopper PRIVATE mien_compute)
 target_compile_options(mien_hopper PRIVATE --expt-relaxed-constexpr -gencode=arch=compute_90a,code=sm_90a

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "backends/cuda/algebra.h"
-#include "backends/cuda/cascade.h"
-#include "backends/cuda/executable.h"
+#include "backends/cuda/cascade/cascade.h"
+#include "backends/cuda/network/executable.h"
 #include "backends/cuda/queue.h"
+#include "backends/cuda/subspace/blas.h"
 #include "base/error.h"
 
 namespace mien::cuda {
@@ -43,7 +43,7 @@ class Device final : public compute::Device {
   }
 
   std::string description() const override { return description_; }
-  compute::Appetite appetite() const override {
+  compute::BatchLimits batch_limits() const override {
     return {.tile_step = 32,
             .batch_pictures = 64,
             .batch_pixels = 16'000'000,

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "backends/cuda/perceptron.h"
-#include "backends/cuda/picture_jobs.h"
-#include "backends/cuda/replay.h"
-#include "backends/cuda/search.h"
-#include "backends/cuda/sketch.h"
+#include "backends/cuda/image/picture_jobs.h"
+#include "backends/cuda/mlp/perceptron.h"
+#include "backends/cuda/network/graph_cache.h"
+#include "backends/cuda/search/quantized_index.h"
+#include "backends/cuda/search/search.h"
 #include "backends/cuda/staging.h"
-#include "backends/cuda/subspace.h"
-#include "backends/cuda/video.h"
+#include "backends/cuda/subspace/subspace.h"
+#include "backends/cuda/tracking/particle_filter.h"
 
 namespace mien::cuda {
 namespace {
@@ -139,8 +139,8 @@ class Queue final : public compute::Queue {
     return search_by(compute::Metric::kDot, *this, arena_, rows, queries, k);
   }
 
-  std::shared_ptr<const compute::Sketch> sketch(const compute::Matrix& rows) override {
-    return make_sketch(*this, rows);
+  std::shared_ptr<const compute::QuantizedIndex> quantize(const compute::Matrix& rows) override {
+    return make_quantized_index(*this, rows);
   }
 
   compute::SubspaceOperations& subspace() override {
@@ -171,7 +171,7 @@ class Queue final : public compute::Queue {
   compute::Scratch arena_;
   compute::Scratch jobs_;
   compute::Scratch results_;
-  Replays replays_;
+  GraphCache replays_;
   Staging staging_{gpu_};
   std::unique_ptr<compute::SubspaceOperations> subspace_;
   std::unique_ptr<compute::PerceptronOperations> perceptron_;

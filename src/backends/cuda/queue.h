@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cuda/jpeg.h"
+#include "backends/cuda/image/jpeg.h"
 #include "compute/scratch.h"
 
 namespace mien::cuda {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "backends/cuda/operand.cuh"
+#include "backends/cuda/network/operand.cuh"
 
 namespace mien::cuda {
 

@@ -2,7 +2,7 @@
 
 namespace mien::gles {
 
-std::vector<compute::Candidate> find_candidates(Station& station, const compute::AnchorHead& head,
+std::vector<compute::Candidate> find_candidates(QueueContext& station, const compute::AnchorHead& head,
                                                 compute::Address outputs) {
   constexpr int kUsualCandidates = 4096;
   static_assert(sizeof(compute::Candidate) == 18 * sizeof(float));

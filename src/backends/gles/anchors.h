@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 
 namespace mien::gles {
 
-std::vector<compute::Candidate> find_candidates(Station& station, const compute::AnchorHead& head,
+std::vector<compute::Candidate> find_candidates(QueueContext& station, const compute::AnchorHead& head,
                                                 compute::Address outputs);
 
 }  // namespace mien::gles

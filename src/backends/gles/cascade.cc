@@ -108,7 +108,7 @@ class Scanner final : public compute::CascadeScanner {
   std::vector<CascadeHit> scan(compute::Queue& queue, compute::Scratch& scratch,
                                std::span<const compute::DeviceImage> pictures,
                                std::span<const CascadeLevel> levels) const override {
-    Station& station = station_of(queue);
+    QueueContext& station = station_of(queue);
     const auto most_verdicts = static_cast<std::int64_t>(station.gpu.range_bytes());
     std::vector<CascadeHit> hits;
     for (std::size_t first = 0, end = 0; first < levels.size(); first = end) {
@@ -129,7 +129,7 @@ class Scanner final : public compute::CascadeScanner {
   }
 
  private:
-  std::vector<int> find_hits(Station& station, compute::Scratch& scratch, const Tiling& tiling) const {
+  std::vector<int> find_hits(QueueContext& station, compute::Scratch& scratch, const Tiling& tiling) const {
     constexpr int kUsualHits = 16'384;
     constexpr int kMostTiles = 512;
     if (tiling.tiles.empty()) return {};
@@ -151,8 +151,8 @@ class Scanner final : public compute::CascadeScanner {
     });
   }
 
-  void scan_tiles(Station& station, const Range& pictures, const std::vector<Tile>& tiles, const Range& taps,
-                  const Range& verdicts) const {
+  void scan_tiles(QueueContext& station, const Range& pictures, const std::vector<Tile>& tiles,
+                  const Range& taps, const Range& verdicts) const {
     const Range list = station.put(station.jobs, tiles);
     const Range integrals = station.reserve(station.arena, tiles.size() * tile_bytes());
     std::vector<Launch> launches;

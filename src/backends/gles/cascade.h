@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 
 namespace mien::gles {
 

@@ -35,7 +35,8 @@ std::size_t Executable::sample_bytes(int tensor) const {
   return program_.tensors[tensor].elements * element_bytes(program_, tensor, half_);
 }
 
-void Executable::run(Station& station, int samples, compute::Address input, compute::Address outputs) const {
+void Executable::run(QueueContext& station, int samples, compute::Address input,
+                     compute::Address outputs) const {
   const int most = std::min(samples, most_samples_);
   const compute::Address arena = station.arena.reserve(station.queue, arena_bytes(memory_.size, most));
   in_runs(samples, most, [&](int first, int count) {

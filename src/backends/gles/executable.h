@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/gles/layers.h"
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 #include "graph/memory_plan.h"
 
 namespace mien::gles {
@@ -11,7 +11,7 @@ class Executable final : public compute::Executable {
  public:
   Executable(graph::Program program, Precision precision, Gpu& gpu);
 
-  void run(Station& station, int samples, compute::Address input, compute::Address outputs) const;
+  void run(QueueContext& station, int samples, compute::Address input, compute::Address outputs) const;
 
  private:
   std::size_t sample_bytes(int tensor) const;

@@ -47,7 +47,7 @@ Shader gabor_shader(const char* file) {
 
 }  // namespace
 
-Fourier::Fourier(Station& station)
+Fourier::Fourier(QueueContext& station)
     : station_(station),
       twiddles_(station.gpu.store(make_twiddles())),
       bank_(station.gpu.store<Bank>({make_bank()})) {}

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 #include "compute/subspace.h"
 
 namespace mien::gles {
@@ -8,13 +8,13 @@ namespace mien::gles {
 /// The 2D FFT and the Gabor bank of compute::SubspaceOperations, with their tables.
 class Fourier {
  public:
-  explicit Fourier(Station& station);
+  explicit Fourier(QueueContext& station);
 
   void transform(compute::Address values, int count, Size size, compute::Direction direction);
   void filter(const compute::Matrix& faces, compute::Address features);
 
  private:
-  Station& station_;
+  QueueContext& station_;
   compute::Buffer twiddles_;
   compute::Buffer bank_;
 };

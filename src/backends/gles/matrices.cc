@@ -57,7 +57,7 @@ void compare_rows(Gpu& gpu, Metric metric, const Columns& lefts, const Matrix& r
 
 /// Adds to each query's list the nearest `k` of each segment of `rows`, which start at `first_row` of them
 /// all.
-void search_segments(Station& station, Metric metric, const Matrix& rows, int first_row,
+void search_segments(QueueContext& station, Metric metric, const Matrix& rows, int first_row,
                      const Matrix& queries, int k, std::span<std::vector<Neighbor>> lists) {
   const int segments = divide_up(rows.count, kSegment);
   const int wanted = std::min(k, kSegment);
@@ -98,7 +98,7 @@ void project(Gpu& gpu, const Matrix& rows, const Matrix& basis, float gain, comp
   }
 }
 
-std::vector<Neighbor> search(Station& station, const Matrix& rows, const Matrix& queries, int k,
+std::vector<Neighbor> search(QueueContext& station, const Matrix& rows, const Matrix& queries, int k,
                              Metric metric) {
   constexpr int kMostQueries = 256;
   constexpr int kMostScores = 16 << 20;

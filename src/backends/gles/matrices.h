@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 #include "compute/subspace.h"
 
 namespace mien::gles {
@@ -12,7 +12,7 @@ void normalise(Gpu& gpu, const compute::Matrix& rows);
 void subtract(Gpu& gpu, const compute::Matrix& rows, compute::Address mean);
 void project(Gpu& gpu, const compute::Matrix& rows, const compute::Matrix& basis, float gain,
              compute::Address weights);
-std::vector<compute::Neighbor> search(Station& station, const compute::Matrix& rows,
+std::vector<compute::Neighbor> search(QueueContext& station, const compute::Matrix& rows,
                                       const compute::Matrix& queries, int k, compute::Metric metric);
 
 }  // namespace mien::gles

@@ -10,7 +10,7 @@ namespace {
 class Device final : public compute::Device {
  public:
   std::string description() const override { return gpu_->description(); }
-  compute::Appetite appetite() const override {
+  compute::BatchLimits batch_limits() const override {
     // Twice the least block that OpenGL ES allows sets a large GPU apart.
     if (gpu_->is_software() || gpu_->range_bytes() < (std::size_t{256} << 20U))
       return {

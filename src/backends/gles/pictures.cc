@@ -38,7 +38,7 @@ struct Resampling {
     jobs.push_back({.taps = taps, .source_from_target = transform});
   }
 
-  void run(Station& station, Address target) const {
+  void run(QueueContext& station, Address target) const {
     const bool is_grey = mode == "GREY";
     const int pixels = size.width * size.height;
     const std::size_t bytes = is_grey ? pixels * sizeof(float) : bytes_of(size);
@@ -79,7 +79,7 @@ BoundPictures::BoundPictures(const Gpu& gpu, std::span<const Rows> jobs, int mos
     pictures.push_back({static_cast<int>(job.picture.pixels.offset - low), job.picture.size});
 }
 
-void shrink(Station& station, const compute::ShrinkJob& job) {
+void shrink(QueueContext& station, const compute::ShrinkJob& job) {
   constexpr int kFactor = compute::ShrinkJob::kFactor;
   const auto [width, height] = job.source.size;
   const Size whole = job.target_size();
@@ -93,27 +93,27 @@ void shrink(Station& station, const compute::ShrinkJob& job) {
       });
 }
 
-void cut(Station& station, std::span<const compute::CutJob> jobs, Size size, Address target) {
+void cut(QueueContext& station, std::span<const compute::CutJob> jobs, Size size, Address target) {
   Resampling all = {"CUT", size};
   for (const compute::CutJob& job : jobs)
     all.add(job.source, {.x0 = static_cast<float>(job.left), .y0 = static_cast<float>(job.top)}, 1);
   all.run(station, target);
 }
 
-void warp(Station& station, std::span<const compute::WarpJob> jobs, Size size, Address target) {
+void warp(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, Address target) {
   Resampling all = {"WARP", size};
   for (const compute::WarpJob& job : jobs) all.add(job.source, job.source_from_target, job.samples());
   all.run(station, target);
 }
 
-void sample(Station& station, std::span<const compute::WarpJob> jobs, Size size, Address faces) {
+void sample(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, Address faces) {
   Resampling all = {"GREY", size};
   for (const compute::WarpJob& job : jobs)
     all.add(job.source, job.source_from_target, compute::taps_of(job.source_from_target));
   all.run(station, faces);
 }
 
-std::vector<float> measure_sharpness(Station& station, Address crops, int count, Size size) {
+std::vector<float> measure_sharpness(QueueContext& station, Address crops, int count, Size size) {
   using Sums = compute::SharpnessSums;
   using Row = std::array<std::uint32_t, 4>;
   const Size cells = Sums::cells_of(size);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 
 namespace mien::gles {
 
@@ -27,10 +27,10 @@ struct BoundPictures {
 
 // The operations of compute::Queue and compute::SubspaceOperations.
 
-void shrink(Station& station, const compute::ShrinkJob& job);
-void cut(Station& station, std::span<const compute::CutJob> jobs, Size size, compute::Address target);
-void warp(Station& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address target);
-void sample(Station& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address faces);
-std::vector<float> measure_sharpness(Station& station, compute::Address crops, int count, Size size);
+void shrink(QueueContext& station, const compute::ShrinkJob& job);
+void cut(QueueContext& station, std::span<const compute::CutJob> jobs, Size size, compute::Address target);
+void warp(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address target);
+void sample(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address faces);
+std::vector<float> measure_sharpness(QueueContext& station, compute::Address crops, int count, Size size);
 
 }  // namespace mien::gles

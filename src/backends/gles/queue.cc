@@ -20,7 +20,7 @@ using compute::Matrix;
 
 class Subspace final : public compute::SubspaceOperations {
  public:
-  explicit Subspace(Station& station) : station_(station) {}
+  explicit Subspace(QueueContext& station) : station_(station) {}
 
   void sample(std::span<const compute::WarpJob> jobs, Size size, Address faces) override {
     gles::sample(station_, jobs, size, faces);
@@ -54,7 +54,7 @@ class Subspace final : public compute::SubspaceOperations {
  private:
   Fourier& fourier() { return fourier_ ? *fourier_ : fourier_.emplace(station_); }
 
-  Station& station_;
+  QueueContext& station_;
   std::optional<Fourier> fourier_;
 };
 
@@ -62,7 +62,7 @@ class Queue final : public compute::Queue {
  public:
   explicit Queue(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
-  Station& station() { return station_; }
+  QueueContext& station() { return station_; }
 
   bool reads_host_memory() const override { return false; }
   compute::Buffer allocate(std::size_t bytes) override { return gpu_->allocate(bytes); }
@@ -98,7 +98,7 @@ class Queue final : public compute::Queue {
 
  private:
   std::shared_ptr<Gpu> gpu_;
-  Station station_{*gpu_, *this};
+  QueueContext station_{*gpu_, *this};
   Subspace subspace_{station_};
 };
 
@@ -108,6 +108,6 @@ std::unique_ptr<compute::Queue> make_queue(std::shared_ptr<Gpu> gpu) {
   return std::make_unique<Queue>(std::move(gpu));
 }
 
-Station& station_of(compute::Queue& queue) { return static_cast<Queue&>(queue).station(); }
+QueueContext& station_of(compute::Queue& queue) { return static_cast<Queue&>(queue).station(); }
 
 }  // namespace mien::gles

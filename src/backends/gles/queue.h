@@ -1,12 +1,12 @@
 #pragma once
 
-#include "backends/gles/station.h"
+#include "backends/gles/queue_context.h"
 
 namespace mien::gles {
 
 std::unique_ptr<compute::Queue> make_queue(std::shared_ptr<Gpu> gpu);
 
 /// Of a queue that make_queue made.
-Station& station_of(compute::Queue& queue);
+QueueContext& station_of(compute::Queue& queue);
 
 }  // namespace mien::gles

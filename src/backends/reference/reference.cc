@@ -17,7 +17,7 @@ using compute::Address;
 class Device final : public compute::Device {
  public:
   std::string description() const override { return "plain scalar code, for checking the others"; }
-  compute::Appetite appetite() const override { return {}; }
+  compute::BatchLimits batch_limits() const override { return {}; }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,
                                                      Precision /*precision*/) const override {

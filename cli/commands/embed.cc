@@ -1,0 +1,15 @@
+#include "commands/commands.h"
+#include "mien/engine.h"
+#include "output/result_printer.h"
+
+namespace mien::cli {
+
+Status embed(const Options& options, Console& console) {
+  const Engine engine(options.engine);
+  const Inputs inputs(options.operands);
+  ResultPrinter report(inputs, {.embedding = true}, options, console);
+  engine.embed(inputs.pictures(), report.sink());
+  return report.finish();
+}
+
+}  // namespace mien::cli

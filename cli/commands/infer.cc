@@ -1,0 +1,50 @@
+#include <fmt/ranges.h>
+
+#include "commands/commands.h"
+#include "fail.h"
+#include "mien/network.h"
+#include "mien/outputs.h"
+#include "npy/npy.h"
+#include "output/table.h"
+#include "paths.h"
+
+namespace mien::cli {
+namespace {
+
+/// A plain file name for any output's name: with its extension, even ".." stays inside the folder.
+std::string file_name_of(const Tensor& output) {
+  std::string name;
+  for (const char byte : output.name) {
+    const bool encoded = byte == '/' || byte == '%' || byte == '\0';
+    name += encoded ? fmt::format("%{:02X}", static_cast<int>(byte)) : std::string(1, byte);
+  }
+  return name + ".npy";
+}
+
+}  // namespace
+
+Status infer(const Options& options, Console& console) {
+  if (options.output.empty()) fail("infer needs --output DIR. See `mien infer --help`.");
+  const std::string& input_path = options.operands[1];
+  const Network network(options.operands[0], options.engine.compute);
+  const Tensor input = read_npy(input_path);
+  const std::vector<Tensor> outputs = network.run(input.values, input.shape);
+
+  std::vector<Output> files;
+  for (const Tensor& output : outputs)
+    files.push_back({options.output / file_name_of(output), Output::Kind::kData, /*in_folder=*/true});
+  check_outputs(files, std::vector<std::filesystem::path>(options.operands.begin(), options.operands.end()));
+  make_folder(options.output);
+  Listing listing{.columns = {{"name"}, {"shape"}, {"file"}}};
+  for (const Tensor& output : outputs) {
+    const std::filesystem::path path = options.output / file_name_of(output);
+    write_npy(path, output);
+    listing.rows.push_back({Value::text(output.name),
+                            Value::array(fmt::format("[{}]", fmt::join(output.shape, ", "))),
+                            Value::text(path.native())});
+  }
+  print_listing(listing, options.format, console);
+  return Status::kAllDone;
+}
+
+}  // namespace mien::cli

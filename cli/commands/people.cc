@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "commands/commands.h"
+#include "fail.h"
+#include "mien/collection.h"
+#include "output/table.h"
+#include "text.h"
+
+namespace mien::cli {
+namespace {
+
+using Operands = std::span<const std::string>;
+
+std::int64_t handle_in(std::string_view text, std::string_view what) {
+  const std::string_view digits = text.substr(text.starts_with('#') ? 1 : 0);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc() || end != digits.data() + digits.size())
+    fail("'{}' is not the number of a {}", text, what);
+  return number;
+}
+
+Listing listing_of(const std::vector<Someone>& people) {
+  const bool contacts =
+      std::ranges::any_of(people, [](const Someone& someone) { return !someone.email.empty(); });
+  Listing listing{
+      {{"person"}, {"group"}, {"faces"}, {"name"}, {"groups", false}, {"uid", false}, {"email", contacts}}};
+  for (const Someone& someone : people) {
+    listing.rows.push_back(
+        {Value::handle(someone.person), Value::handle(someone.groups.empty() ? 0 : someone.groups[0]),
+         Value::integer(static_cast<std::int64_t>(someone.faces)), Value::text_or_null(someone.name),
+         Value::array(array_of(someone.groups, [](std::int64_t group) { return std::to_string(group); })),
+         Value::text_or_null(someone.uid), Value::text_or_null(someone.email)});
+  }
+  return listing;
+}
+
+Listing detach_faces(Collection& collection, Operands operands) {
+  std::vector<std::int64_t> faces;
+  for (const std::string& operand : operands) faces.push_back(handle_in(operand, "face"));
+  const std::vector<std::int64_t> groups = collection.detach(faces);
+  Listing listing{{{"id"}, {"group"}}};
+  for (std::size_t i = 0; i < faces.size(); ++i)
+    listing.rows.push_back({Value::integer(faces[i]), Value::integer(groups[i])});
+  return listing;
+}
+
+struct Action {
+  std::string_view name;
+  std::string_view usage;
+  std::size_t count;  ///< Of operands; the fewest if the usage ends in dots.
+  Listing (*run)(Collection&, Operands);
+};
+
+constexpr std::array<Action, 5> kActions = {{
+    {"name", "GROUP NAME", 2,
+     [](Collection& collection, Operands words) {
+       return listing_of({collection.name(handle_in(words[0], "group"), words[1])});
+     }},
+    {"rename", "WHO NAME", 2,
+     [](Collection& collection, Operands words) {
+       return listing_of({collection.rename(words[0], words[1])});
+     }},
+    {"merge", "WHO WHO...", 2,
+     [](Collection& collection, Operands words) { return listing_of({collection.merge(words)}); }},
+    {"detach", "FACE...", 1, detach_faces},
+    {"forget", "WHO", 1,
+     [](Collection& collection, Operands words) {
+       return Listing{{{"erased"}},
+                      {{Value::integer(static_cast<std::int64_t>(collection.forget(words[0])))}}};
+     }},
+}};
+
+void list_everyone(const Options& options, Console& console) {
+  std::vector<Someone> people = Collection::open(options.operands[0], options.engine).people();
+  const auto is_passer_by = [](const Someone& someone) { return someone.person == 0 && someone.faces == 1; };
+  const bool abridges = options.format == Format::kTable && !std::ranges::all_of(people, is_passer_by);
+  const std::size_t left_out = abridges ? std::erase_if(people, is_passer_by) : 0;
+  print_listing(listing_of(people), options.format, console);
+  if (left_out > 0)
+    console.notice(fmt::format("--json and --csv also list {}",
+                               counted(left_out, "group of one face", "groups of one face")));
+}
+
+}  // namespace
+
+Status people(const Options& options, Console& console) {
+  if (options.operands.size() == 1) {
+    list_everyone(options, console);
+    return Status::kAllDone;
+  }
+  const auto* const action = std::ranges::find(kActions, options.operands[1], &Action::name);
+  if (action == kActions.end())
+    fail("there is no action '{}'; choose name, rename, merge, detach or forget", options.operands[1]);
+  const Operands operands = Operands(options.operands).subspan(2);
+  if (operands.size() < action->count ||
+      (operands.size() > action->count && !action->usage.ends_with("..."))) {
+    fail("too {} arguments. Usage: mien people GALLERY {} {}",
+         operands.size() < action->count ? "few" : "many", action->name, action->usage);
+  }
+  Collection collection = Collection::open(options.operands[0], options.engine);
+  print_listing(action->run(collection, operands), options.format, console);
+  return Status::kAllDone;
+}
+
+}  // namespace mien::cli

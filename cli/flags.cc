@@ -1,0 +1,329 @@
+#include "flags.h"
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <cmath>
+
+#include "fail.h"
+#include "manual.h"
+#include "mien/gallery.h"
+#include "text.h"
+
+namespace mien::cli {
+namespace {
+
+using Text = const std::string&;
+
+/// `wanted` words the error: it says what `is_valid` accepts.
+template <typename Number, typename Check>
+Number to_number(Text text, std::string_view wanted, Check is_valid) {
+  Number value{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last || !is_valid(value)) fail("takes {}, not '{}'", wanted, text);
+  return value;
+}
+
+int to_count(Text text, int least) {
+  return to_number<int>(text, fmt::format("a whole number from {} up", least),
+                        [&](int count) { return count >= least; });
+}
+
+float to_score(Text text) {
+  return to_number<float>(text, "a number above 0 and at most 1",
+                          [](float score) { return score > 0 && score <= 1; });
+}
+
+float to_threshold(Text text) {
+  if (text == "none") return IdentifyOptions::kNoThreshold;
+  return to_number<float>(text, "a number of at most 1, or none",
+                          [](float threshold) { return std::isfinite(threshold) && threshold <= 1; });
+}
+
+Precision to_precision(Text text) {
+  if (text != "auto" && text != "float32") fail("takes auto or float32, not '{}'", text);
+  return text == "auto" ? Precision::kAuto : Precision::kFloat32;
+}
+
+Distance to_distance(Text text) {
+  const std::string name = lower_case(text);
+  if (name != "l1" && name != "l2") fail("takes l1 or l2, not '{}'", text);
+  return name == "l1" ? Distance::kL1 : Distance::kL2;
+}
+
+float to_real(Text text) {
+  return to_number<float>(text, "a number", [](float value) { return std::isfinite(value); });
+}
+
+std::uint64_t to_seed(Text text) {
+  return to_number<std::uint64_t>(text, "a whole number from 0 up", [](auto) { return true; });
+}
+
+std::vector<std::string> parts_of(Text text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+    end = text.find(separator, start);
+    parts.push_back(trimmed(text.substr(start, end - start)));
+  }
+  return parts;
+}
+
+std::vector<int> to_counts(Text text, char separator, std::string_view wanted) {
+  std::vector<int> counts;
+  for (Text part : parts_of(text, separator))
+    counts.push_back(to_number<int>(part, wanted, [](int count) { return count > 0; }));
+  return counts;
+}
+
+Box to_box(Text text) {
+  const std::vector<std::string> parts = parts_of(text, ',');
+  if (parts.size() != 4) fail("takes four numbers, X,Y,W,H, not '{}'", text);
+  return {to_real(parts[0]), to_real(parts[1]), to_real(parts[2]), to_real(parts[3])};
+}
+
+CoverStyle to_style(Text text) {
+  if (text == "pixelate") return CoverStyle::kPixelate;
+  if (text == "fill") return CoverStyle::kFill;
+  if (text != "blur") fail("takes blur, pixelate or fill, not '{}'", text);
+  return CoverStyle::kBlur;
+}
+
+AttributeInput to_input(Text text) {
+  if (text == "picture") return AttributeInput::kPicture;
+  if (text == "embedding") return AttributeInput::kEmbedding;
+  if (text != "face") fail("takes picture, face or embedding, not '{}'", text);
+  return AttributeInput::kFace;
+}
+
+class FlagDeclarations {
+ public:
+  FlagDeclarations(CLI::App& parser, unsigned sets, Options& options)
+      : parser_(parser), sets_(sets), options_(options) {
+    parser_.option_defaults()->take_last();
+    declare_command_options(options);
+    declare_training_options(options);
+    declare_classifier_options(options.attribute);
+    declare_video_options(options);
+    declare_engine_options(options.engine);
+    declare_format_options(options);
+  }
+
+ private:
+  enum class Repeats { kLast, kAll };
+
+  void declare_command_options(Options& options) {
+    const bool lists = (sets_ & kFacesOptions) != 0;
+    value(kNameOption, "--name", "NAME",
+          lists ? "Only this person, or the group of this number" : "The person in every picture",
+          [&](Text text) { options.name = text; });
+    value(kFacesOptions, "--like", "PHOTO", "Only faces like this photo's main one, the most alike first",
+          [&](Text text) { options.like = text; });
+    value(kFacesOptions, "--html", "FILE", "Write a contact sheet", [&](Text text) { options.html = text; });
+    if (lists) parser_.add_flag("--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
+    value(kThresholdOption, "--threshold", (sets_ & kBlurOptions) != 0 ? "T" : "T|none",
+          (sets_ & kBlurOptions) != 0 ? "The similarity that a face needs to count as the named person"
+                                      : "The similarity that a match needs; none takes the nearest",
+          [&](Text text) { options.threshold = to_threshold(text); });
+    value(kTopOption, "--top", "K", lists ? "Only the K most alike faces" : "Also list the K nearest people",
+          [&](Text text) { options.top = to_count(text, 1); });
+    value(kDrawOption, "--draw", "DIR", "Write labelled copies of the pictures into this folder",
+          [&](Text text) { options.draw = text; });
+    const auto [placeholder, help] =
+        (sets_ & kTrainingOptions) != 0 ? std::pair("MODEL", "The safetensors file to write")
+        : (sets_ & kTrackOptions) != 0  ? std::pair("FILE", "Write a labelled copy of the video")
+                                        : std::pair("DIR", "The folder for the results");
+    value(kOutputOption, "--output", placeholder, help, [&](Text text) { options.output = text; });
+    if ((sets_ & (kDrawOption | kGalleryOptions | kTrainingOptions)) != 0)
+      parser_.add_flag("--force", options.engine.force,
+                       "Replace an output even if it has a camera's metadata");
+    if ((sets_ & kIndexOptions) != 0)
+      parser_.add_flag("--prune", options.indexing.prune,
+                       "Also drop the photos of missing folders and drives");
+    if ((sets_ & kDownloadOption) != 0) {
+      parser_.add_flag("--download", options.download, "Download the models that are missing or damaged");
+    }
+  }
+
+  void declare_training_options(Options& options) {
+    value(kTrainingOptions, "--label-field", "N", "Label by part N of each file's name, as in a_b_c.jpg",
+          [&](Text text) { options.label_field = to_count(text, 1); });
+    value(
+        kClassifierOptions, "--test", "DATA", "Evaluate on these after every epoch; may be repeated",
+        [&](Text text) { options.tests.push_back(text); }, Repeats::kAll);
+    value(kTrainingOptions, "--components", "K",
+          fmt::format("The most principal components to keep (default: {})", TrainingOptions().components),
+          [&](Text text) { options.components = to_count(text, 1); });
+    value(kTrainingOptions, "--distance", "l1|l2", "How eigenfaces are matched (default: l1)",
+          [&](Text text) { options.distance = to_distance(text); });
+    value(kTrainingOptions, "--picture", "FILE",
+          "Draw the first eigenfaces, or the first hidden units' weights",
+          [&](Text text) { options.picture = text; });
+  }
+
+  void declare_classifier_options(AttributeOptions& training) {
+    const AttributeSettings usual;
+    value(kClassifierOptions, "--input", "KIND",
+          "What a classifier sees: picture, face (the default) or embedding",
+          [&](Text text) { training.input = to_input(text); });
+    value(kClassifierOptions, "--size", "WxH",
+          "At what size (default: 32x32 for faces, and the pictures' own)", [&](Text text) {
+            const std::vector<int> sides = to_counts(lower_case(text), 'x', "a size such as 32x30");
+            if (sides.size() != 2) fail("takes a size such as 32x30, not '{}'", text);
+            training.width = sides[0];
+            training.height = sides[1];
+          });
+    value(kClassifierOptions, "--hidden", "N[,N]",
+          fmt::format("The units of one or two hidden layers (default: {})", usual.hidden[0]),
+          [&](Text text) { training.hidden = to_counts(text, ',', "units such as 100 or 100,50"); });
+    value(kClassifierOptions, "--epochs", "N",
+          fmt::format("Passes through the pictures (default: {})", training.epochs),
+          [&](Text text) { training.epochs = to_count(text, 1); });
+    value(kClassifierOptions, "--learning-rate", "R",
+          fmt::format("The size of a step (default: {})", usual.learning_rate),
+          [&](Text text) { training.learning_rate = to_real(text); });
+    value(kClassifierOptions, "--momentum", "M",
+          fmt::format("The share of the last step in the next (default: {})", usual.momentum),
+          [&](Text text) { training.momentum = to_real(text); });
+    value(kClassifierOptions, "--seed", "N", "For the starting weights and the pictures' order (default: 0)",
+          [&](Text text) { training.seed = to_seed(text); });
+    classifier_flag("--shifts", "Also train on slightly shifted copies", [&] { training.shifts = true; });
+    classifier_flag("--tune", "Choose width, rate, momentum and shifts by cross-validation",
+                    [&] { training.tune = true; });
+    classifier_flag("--plain", "The textbook rule: no normalising, and one rate at any size",
+                    [&] { training.plain = true; });
+    value(kClassifierOptions, "--curve", "FILE", "Draw the learning curve",
+          [&](Text text) { training.curve = text; });
+  }
+
+  void declare_video_options(Options& options) {
+    TrackerOptions& tracking = options.tracking;
+    value(kGalleryOptions, "--gallery", "GALLERY", "The people to recognise",
+          [&](Text text) { tracking.gallery = text; });
+    value(
+        kGalleryOptions, "--only", "NAME", "Only this person of the gallery; may be repeated",
+        [&](Text text) { tracking.only.push_back(text); }, Repeats::kAll);
+    value(
+        kBlurOptions, "--except", "NAME", "Leave this person of the gallery clear; may be repeated",
+        [&](Text text) { options.blur.except.push_back(text); }, Repeats::kAll);
+    value(kBlurOptions, "--style", "NAME", "blur (the default), pixelate or fill",
+          [&](Text text) { options.blur.style = to_style(text); });
+    value(kTrackOptions, "--mot", "FILE", "Write the tracks as MOTChallenge text",
+          [&](Text text) { options.playback.mot = text; });
+    value(kTrackOptions, "--start-box", "X,Y,W,H", "Follow this box from the first frame, as track 1",
+          [&](Text text) { tracking.start_box = to_box(text); });
+    value(kTrackOptions, "--start-frame", "N", "Begin at this frame, counted from 0",
+          [&](Text text) { options.playback.start_frame = to_count(text, 0); });
+    value(kTrackOptions, "--detect-interval", "N",
+          fmt::format("The most frames between detections (default: {})", tracking.detect_interval),
+          [&](Text text) { tracking.detect_interval = to_count(text, 1); });
+    value(kTrackOptions, "--particles", "N", fmt::format("For each face (default: {})", tracking.particles),
+          [&](Text text) { tracking.particles = to_count(text, 1); });
+    if ((sets_ & kTrackOptions) == 0) return;
+    parser_.add_flag("--summary", options.summary, "Tell who appears when, also with --json or --csv");
+    parser_.add_flag("--window", options.playback.window, "Show the labelled video with ffplay");
+    parser_.add_flag("--live", options.playback.live, "Drop frames rather than fall behind, as for a camera");
+    if ((sets_ & kClassifierOptions) != 0) return;  // It has these two as well.
+    value(kTrackOptions, "--seed", "N", "For the particles' motion (default: 0)",
+          [&](Text text) { tracking.seed = to_seed(text); });
+    parser_.add_flag("--plain", tracking.plain, "Follow each face by one fixed histogram of greys");
+  }
+
+  void declare_engine_options(EngineOptions& engine) {
+    value(
+        kAttributeOption, "--attribute", "MODEL",
+        "Also label each face with this classifier; may be repeated",
+        [&](Text text) { engine.attributes.emplace_back(text); }, Repeats::kAll);
+    value(kDetectorOptions, "--detector", "NAME",
+          "yunet, haar, lbp, none (the picture is the face) or a file",
+          [&](Text text) { engine.detector = text; });
+    value(kEmbedderOption, "--embedder", "NAME", "mobilefacenet, an ONNX file or a model from `mien train`",
+          [&](Text text) { engine.embedder = text; });
+    value(kDetectorOptions, "--detector-input", "FORMAT",
+          "A network's ORDER:MEAN:DEVIATION, as in bgr:104,117,123:1",
+          [&](Text text) { engine.detector_input = text; });
+    value(kEmbedderOption, "--embedder-input", "FORMAT",
+          "A network's ORDER:MEAN:DEVIATION, as in rgb:127.5:128",
+          [&](Text text) { engine.embedder_input = text; });
+    value(kDetectorOptions, "--min-score", "S",
+          fmt::format("Drop detections below this confidence (default: {})", engine.min_score),
+          [&](Text text) { engine.min_score = to_score(text); });
+    value(kDetectorOptions, "--min-face", "PX", "Ignore smaller faces, which speeds up large photos",
+          [&](Text text) { engine.min_face = to_count(text, 0); });
+    if ((sets_ & kDetectorOptions) != 0) {
+      parser_.add_flag("--any-rotation", engine.any_rotation,
+                       "Also find faces on their side or upside down (slower)");
+    }
+    value(kDetectorOptions, "--scale-step", "S",
+          fmt::format("For a cascade: the ratio of window sizes (default: {})", engine.scale_step),
+          [&](Text text) {
+            engine.scale_step = to_number<double>(text, "a number", [](double step) { return step > 0; });
+          });
+    value(kDetectorOptions, "--min-neighbors", "N",
+          fmt::format("For a cascade: a face needs more than N windows (default: {})", engine.min_neighbors),
+          [&](Text text) { engine.min_neighbors = to_count(text, 0); });
+    value(kModelsOption, "--models", "DIR",
+          "The default models' folder (default: $MIEN_MODELS, or your cache)",
+          [&](Text text) { engine.models = text; });
+    value(kDeviceOptions, "--device", "NAME", "auto (the default), cpu, cuda, cuda:N, gles or reference",
+          [&](Text text) { engine.compute.device = text; });
+    value(kDeviceOptions, "--threads", "N", "CPU threads (default: one for each core)",
+          [&](Text text) { engine.compute.threads = to_count(text, 0); });
+    value(kDeviceOptions, "--precision", "NAME", "auto (the fastest within 1e-2 of float32) or float32",
+          [&](Text text) { engine.compute.precision = to_precision(text); });
+  }
+
+  void declare_format_options(Options& options) {
+    CLI::Option* json = parser_.add_flag_callback(
+        "--json", [&] { options.format = Format::kJson; }, "Print JSON lines, not a table");
+    CLI::Option* csv = parser_.add_flag_callback(
+        "--csv", [&] { options.format = Format::kCsv; }, "Print CSV, not a table");
+    json->excludes(csv);
+    parser_.add_flag("-q,--quiet", options.quiet, "Show no progress or notices, only errors");
+  }
+
+  void classifier_flag(Text name, Text help, const std::function<void()>& store) {
+    if ((sets_ & kClassifierOptions) == 0) return;
+    parser_.add_flag_callback(
+        name,
+        [name, store, &options = options_] {
+          options.attribute_flags.push_back(name);
+          store();
+        },
+        help);
+  }
+
+  void value(OptionSet set, Text name, Text placeholder, Text help, const std::function<void(Text)>& store,
+             Repeats repeats = Repeats::kLast) {
+    const bool applies = (sets_ & set) != 0;
+    // These describe the machine, not the job, so that a script or an alias may give them to every command.
+    if (!applies && set != kDeviceOptions && set != kModelsOption) return;
+    const auto check_and_store = [set, name, store, &options = options_](const CLI::results_t& values) {
+      if (set == kClassifierOptions) options.attribute_flags.push_back(name);
+      try {
+        for (Text text : values) {
+          if (text.empty()) fail("needs a value");
+          store(text);
+        }
+      } catch (const Error& error) {
+        throw CLI::ValidationError(fmt::format("{} {}", name, error.what()));
+      }
+      return true;
+    };
+    CLI::Option* option = parser_.add_option(name, check_and_store, help)->type_name(placeholder);
+    if (!applies) option->group("");
+    if (repeats == Repeats::kAll) option->take_all();
+  }
+
+  CLI::App& parser_;
+  unsigned sets_;
+  Options& options_;
+};
+
+}  // namespace
+
+void declare_options(CLI::App& parser, unsigned sets, Options& options) {
+  FlagDeclarations(parser, sets, options);
+}
+
+}  // namespace mien::cli

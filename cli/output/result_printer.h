@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "commands/commands.h"
+#include "inputs.h"
+#include "output/drawer.h"
+#include "output/writer.h"
+
+namespace mien::cli {
+
+/// Takes a batch's results in input order, and prints, draws and counts them.
+class ResultPrinter {
+ public:
+  ResultPrinter(const Inputs& inputs, const OutputFields& keys, const Options& options, Console& console);
+
+  void add(Result result);
+  /// Calls `add`.
+  PhotoSink sink();
+  Status finish();
+
+  std::size_t failures() const { return failures_; }
+
+ private:
+  void add_problems_up_to(std::size_t position);
+  void add_failure(std::string_view file, std::string_view cause);
+
+  const Inputs& inputs_;
+  Console& console_;
+  std::unique_ptr<Writer> writer_;
+  std::optional<Drawer> drawer_;
+  std::span<const InputError> problems_;  // Those not yet reported.
+  std::size_t successes_ = 0;
+  std::size_t failures_ = 0;
+};
+
+}  // namespace mien::cli

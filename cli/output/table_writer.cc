@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "output/value.h"
+#include "output/writer.h"
+#include "text.h"
+
+namespace mien::cli {
+namespace {
+
+// Rows are printed as they come, so widths are fixed beforehand. A longer cell shifts only its own row.
+constexpr std::size_t kMaxFileWidth = 80;
+constexpr std::size_t kNameWidth = 24;
+constexpr std::size_t kAttributeWidth = 18;
+
+std::string glimpse_of(std::span<const float> embedding) {
+  constexpr std::size_t kShown = 4;
+  std::string text;
+  for (const float value : embedding.first(std::min(kShown, embedding.size())))
+    text += fmt::format("{: .3f} ", value);
+  return fmt::format("{}... ({} values with --json or --csv)", text, embedding.size());
+}
+
+std::string list_of(std::span<const Match> matches) {
+  std::string text;
+  for (const Match& match : matches) {
+    text += fmt::format("{}{} {:.3f}", text.empty() ? "" : ", ", printable(match.name), match.similarity);
+  }
+  return text;
+}
+
+class TableWriter : public Writer {
+ public:
+  TableWriter(OutputFields keys, std::span<const Picture> pictures, Console& console)
+      : keys_(std::move(keys)), console_(console) {
+    for (const Picture& picture : pictures) {
+      file_width_ = std::clamp(display_width(printable(picture.name())), file_width_, kMaxFileWidth);
+    }
+  }
+
+  void write(std::string_view file, const Result& result) override {
+    std::string text = std::exchange(started_, true) ? "" : line_of("file", headings());
+    if (result.photo.faces.empty()) text += line_of(file, "no face");
+    for (const Face& face : result.photo.faces) text += line_of(file, cells_of(face, result));
+    console_.print(text);
+  }
+
+ private:
+  std::string line_of(std::string_view file, std::string_view cells) const {
+    return fmt::format("{:{}}  {}\n", printable(file), file_width_,
+                       cells.substr(0, cells.find_last_not_of(' ') + 1));
+  }
+
+  std::string headings() const {
+    std::string text = "    x      y      w      h  score  direction";
+    for (const std::string& name : keys_.attributes)
+      text += fmt::format("  {:{}}", printable(name), kAttributeWidth);
+    if (keys_.embedding) text += "  embedding";
+    if (keys_.identity) text += "  similarity  name";
+    if (keys_.matches > 0) text += fmt::format("{:{}}  matches", "", kNameWidth - display_width("name"));
+    if (keys_.enrollment) text += "  added  name";
+    if (keys_.stored)
+      text += keys_.likeness ? "     face    group  similarity  name" : "     face    group  name";
+    return text;
+  }
+
+  std::string cells_of(const Face& face, const Result& result) const {
+    const Box& box = face.box;
+    const std::string name = face.identity ? printable(face.identity->name) : "(unknown)";
+    std::string text = fmt::format("{:5.0f}  {:5.0f}  {:5.0f}  {:5.0f}  {:5.3f}", box.x, box.y, box.width,
+                                   box.height, face.score);
+    text += fmt::format("  {:9}", face.pose ? name_of(face.pose->direction) : "-");
+    for (const Attribute& attribute : face.attributes)
+      text += fmt::format("  {:{}}", fmt::format("{} {:.2f}", printable(attribute.label), attribute.score),
+                          kAttributeWidth);
+    if (keys_.embedding) text += "  " + glimpse_of(face.embedding);
+    if (keys_.identity) {
+      text += fmt::format("  {:>10}  {:{}}", face.similarity ? fmt::format("{:.3f}", *face.similarity) : "-",
+                          name, keys_.matches > 0 ? kNameWidth : 0);
+    }
+    if (keys_.matches > 0) text += "  " + list_of(face.matches);
+    if (keys_.enrollment) text += fmt::format("  {:5}  {}", result.added ? "yes" : "no", name);
+    if (keys_.stored) text += fmt::format("  {:7}  {:>7}", face.id, Value::handle(face.group).for_people());
+    if (keys_.likeness) text += fmt::format("  {:10.3f}", face.similarity.value_or(0));
+    if (keys_.stored) text += "  " + name;
+    return text;
+  }
+
+  OutputFields keys_;
+  Console& console_;
+  std::size_t file_width_ = display_width("file");
+  bool started_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_table_writer(const OutputFields& keys, std::span<const Picture> pictures,
+                                          Console& console) {
+  return std::make_unique<TableWriter>(keys, pictures, console);
+}
+
+}  // namespace mien::cli

@@ -1,0 +1,110 @@
+#include "api/collection/file_scan.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include <cerrno>
+#include <cstring>
+#include <unordered_set>
+
+#include "base/file.h"
+#include "media/xmp/sidecar.h"
+#include "mien/picture.h"
+
+namespace mien::collection {
+namespace {
+
+namespace fs = std::filesystem;
+
+store::FileStamp stamp_of(const struct stat& status) {
+  constexpr std::uint64_t kNanoseconds = 1'000'000'000;
+  // It may wrap for a date centuries away.
+  return {status.st_size,
+          static_cast<std::int64_t>(kNanoseconds * status.st_mtim.tv_sec + status.st_mtim.tv_nsec)};
+}
+
+std::vector<FoundFile> files_of_input(const fs::path& input, FileScan& survey) {
+  if (input.empty()) return {{"", "the file name is empty"}};
+  std::error_code ignored;
+  if (!fs::is_directory(input, ignored)) {
+    const fs::path named = input.has_filename() ? input : input.parent_path();
+    const fs::path file = real_path(fs::absolute(named, ignored).parent_path()) / named.filename();
+    if (fs::status(file, ignored).type() == fs::file_type::not_found) survey.vacant.push_back(file);
+    return {{file}};
+  }
+  const fs::path root = real_path(input);
+  std::vector<FoundFile> found = find_pictures(root);
+  const bool has_picture =
+      std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); });
+  (has_picture ? survey.roots : survey.vacant).push_back(root);
+  return found;
+}
+
+/// A bind mount has its parent's device number, and so must be asked about.
+bool is_mount_point_or_link(const fs::path& folder) {
+  struct statx own {};
+  struct stat above {};
+  if (statx(AT_FDCWD, folder.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE, &own) != 0 ||
+      stat(folder.parent_path().c_str(), &above) != 0)
+    return false;
+  return S_ISLNK(own.stx_mode) || (own.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
+         makedev(own.stx_dev_major, own.stx_dev_minor) != above.st_dev;
+}
+
+}  // namespace
+
+DiskFile stat_photo(std::string path) {
+  DiskFile file{std::move(path)};
+  struct stat status {};
+  if (stat(file.path.c_str(), &status) != 0) {
+    file.error = errno == ENOENT ? "there is no such file or folder"
+                                 : fmt::format("the file cannot be opened ({})", std::strerror(errno));
+    return file;
+  }
+  if (!S_ISREG(status.st_mode)) file.error = "this is not an ordinary file";
+  file.stamp = stamp_of(status);
+  for (const fs::path& sidecar : media::find_sidecars(file.path)) {
+    if (stat(sidecar.c_str(), &status) != 0) continue;
+    file.sidecar_stamp += fmt::format("{}{} {}", file.sidecar_stamp.empty() ? "" : " ", status.st_size,
+                                      stamp_of(status).modified);
+  }
+  return file;
+}
+
+FileScan survey(std::span<const fs::path> inputs) {
+  FileScan result;
+  std::unordered_set<std::string> seen;
+  for (const fs::path& input : inputs) {
+    for (auto& [path, error] : files_of_input(input, result)) {
+      if (!seen.insert(path).second) continue;
+      result.files.push_back(error.empty() ? stat_photo(std::move(path))
+                                           : DiskFile{std::move(path), std::move(error)});
+    }
+  }
+  return result;
+}
+
+bool is_gone(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+std::string Volumes::of_file(const std::string& path) { return of_folder(fs::path(path).parent_path()); }
+
+bool Volumes::is_present(const std::string& volume) {
+  const auto [known, is_new] = presence_.try_emplace(volume);
+  std::error_code error;
+  if (is_new) known->second = of_folder(volume) == volume && !fs::is_empty(volume, error) && !error;
+  return known->second;
+}
+
+const std::string& Volumes::of_folder(const fs::path& folder) {
+  if (const auto known = volumes_.find(folder); known != volumes_.end()) return known->second;
+  const fs::path parent = folder.parent_path();
+  const bool is_volume = parent == folder || is_mount_point_or_link(folder);
+  return volumes_.emplace(folder, is_volume ? folder.native() : of_folder(parent)).first->second;
+}
+
+}  // namespace mien::collection

@@ -1,0 +1,50 @@
+#pragma once
+
+// What can be learnt of photos without opening them.
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/photos.h"
+
+namespace mien::collection {
+
+/// A picture's file, or a place where some may have been missed.
+struct DiskFile {
+  std::string path;   ///< Absolute.
+  std::string error;  ///< The cause alone.
+  store::FileStamp stamp;
+  std::string sidecar_stamp;  ///< Empty if it has none.
+};
+
+DiskFile stat_photo(std::string path);
+
+struct FileScan {
+  std::vector<DiskFile> files;      ///< In input order, each once.
+  std::vector<std::string> roots;   ///< The inputs that hold a picture.
+  std::vector<std::string> vacant;  ///< The inputs that are missing, or are folders without a picture.
+};
+
+FileScan survey(std::span<const std::filesystem::path> inputs);
+
+/// Whether there is certainly no such file. One that cannot be looked at is not gone.
+bool is_gone(const std::string& path);
+
+/// A volume is the nearest folder above a file that is a mount point or a link, and so may be another drive.
+class Volumes {
+ public:
+  std::string of_file(const std::string& path);
+  /// Whether a folder that was a volume still is one, and has anything in it.
+  bool is_present(const std::string& volume);
+
+ private:
+  const std::string& of_folder(const std::filesystem::path& folder);
+
+  std::map<std::string, std::string> volumes_;
+  std::map<std::string, bool> presence_;
+};
+
+}  // namespace mien::collection

@@ -1,0 +1,282 @@
+// Each photo is stored whole or not at all, and faces are grouped only once all are in. So a run that is cut
+// short and started again ends as one that was not.
+
+#include "api/collection/indexer.h"
+
+#include <set>
+
+#include "api/collection/changes.h"
+#include "api/collection/displaced_faces.h"
+#include "api/collection/index_worker.h"
+#include "api/collection/indexer_barrier.h"
+#include "api/collection/regroup.h"
+#include "api/collection/xmp_sync.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "engine/pipeline/model_signature.h"
+#include "mien/system.h"
+#include "store/listing.h"
+
+namespace mien::collection {
+namespace {
+
+using store::PhotoRecord;
+using store::sqlite::Database;
+
+class Indexer {
+ public:
+  Indexer(Workshop& workshop, std::span<const std::filesystem::path> inputs, const Reporting& reporting,
+          const IndexOptions& options)
+      : workshop_(workshop),
+        reporting_(reporting),
+        prunes_(options.prune),
+        search_(detection_options_key(workshop.options(), workshop.file().signature())) {
+    // Before the disk is looked at, so that a photo which another process adds meanwhile is not thought gone.
+    workshop_.file().read([&](Database& database) {
+      stored_ = store::read_photos(database);
+      for (std::string& path : store::photos_lacking_known_faces(database))
+        incomplete_.insert(std::move(path));
+    });
+    scan_ = survey(inputs);
+    for (const std::string& input : scan_.vacant) note_vacant(input);
+    changes_ = find_changes(stored_, scan_.files);
+  }
+
+  IndexSummary store(const Delegate& delegate) {
+    std::vector<store::GalleryFile::Work> retags;
+    for (const Change& change : changes_.files) classify_change(change, retags);
+    const std::vector<const PhotoRecord*> gone = find_the_gone();
+    if (!to_read_.empty()) find_displaced_faces(gone);
+    if (!moves_.empty()) workshop_.defer([&](Database& database) { store::move_photos(database, moves_); });
+    for (store::GalleryFile::Work& change : retags) workshop_.defer(std::move(change));
+    if (!to_read_.empty()) read_files(delegate);
+    for (const PhotoRecord* photo : gone) {
+      summary_.removed += photo->error.empty() ? 1 : 0;
+      workshop_.defer([photo](Database& database) { store::remove_photo(database, photo->path); });
+    }
+    workshop_.commit();
+    return summary_;
+  }
+
+  void tell(const StoredPhotoSink& sink) {
+    std::vector<store::ListedPhoto> photos;
+    workshop_.file().read(
+        [&](Database& database) { photos = store::list_photos(database, {.portraits = false}); });
+    for (std::size_t i = 0; i < scan_.files.size(); ++i) {
+      const DiskFile& file = scan_.files[i];
+      const auto stored = std::ranges::lower_bound(photos, file.path, {}, &store::ListedPhoto::file);
+      Photo photo{.error =
+                      file.error.empty() ? "another program has removed it from the gallery" : file.error};
+      if (file.error.empty() && stored != photos.end() && stored->file == file.path)
+        photo = std::move(stored->photo);
+      photo.index = i;
+      sink(file.path, std::move(photo));
+    }
+  }
+
+ private:
+  /// A file that has been read, and is yet to be stored.
+  struct Pending {
+    const Change* change;
+    PhotoRecord photo;
+    std::vector<store::DetectedFace> faces_found;
+  };
+
+  /// An input with no pictures may be a drive that is not plugged in.
+  void note_vacant(const std::string& input) {
+    const auto count = std::ranges::count_if(
+        stored_, [&](const PhotoRecord& photo) { return is_within(photo.path, input); });
+    if (count == 0) return;
+    if (!prunes_) return tell_of_kept(input, count);
+    scan_.roots.push_back(input);
+    std::erase_if(scan_.files, [&](const DiskFile& file) { return file.path == input; });
+  }
+
+  void tell_of_kept(const std::string& folder, std::size_t count) const {
+    workshop_.notice(fmt::format(
+        "{} is missing, so its photos are kept ({}). If it is gone for good, index it with --prune.", folder,
+        count));
+  }
+
+  void classify_change(const Change& change, std::vector<store::GalleryFile::Work>& retags) {
+    DiskFile& file = *change.file;
+    const PhotoRecord* const earlier = change.earlier;
+    if (file.error.empty() && earlier != nullptr && earlier->stamp == file.stamp &&
+        earlier->search == version())
+      file.error = earlier->error;
+    if (!file.error.empty()) return report(file.path, file.error);
+    if (change.same == nullptr) return to_read_.push_back(&change);
+
+    const bool is_moved = change.same != earlier;
+    if (is_moved && earlier != nullptr && earlier->error.empty() && !change.earlier_has_moved)
+      ++summary_.removed;
+    note_place(file, *change.same);
+    if (!has_same_options(*change.same)) return to_read_.push_back(&change);
+    bool is_retagged = false;
+    if (file.sidecar_stamp != change.same->sidecar.stamp) {
+      try {
+        store::GalleryFile::Work work =
+            retag(file, *change.same, change.has_stale_sidecar(change.same->content));
+        if (!work) return to_read_.push_back(&change);
+        retags.push_back(std::move(work));
+        is_retagged = true;
+      } catch (const Error& error) {
+        report(file.path, error.what());
+      }
+    }
+    ++(is_moved ? summary_.moved : is_retagged ? summary_.changed : summary_.unchanged);
+  }
+
+  /// Usual options repeat a search with others only to bring back a face that was corrected.
+  bool has_same_options(const PhotoRecord& photo) const {
+    return search_ == photo.search || (search_.empty() && !incomplete_.contains(photo.path));
+  }
+
+  /// For a file with the bytes of a stored photo.
+  void note_place(const DiskFile& file, const PhotoRecord& photo) {
+    const std::string volume = volumes_.of_file(file.path);
+    if (file.path == photo.path && file.stamp == photo.stamp && volume == photo.volume) return;
+    PhotoRecord& now = moves_.emplace_back(store::Move{photo.path, photo}).photo;
+    now.path = file.path;
+    now.volume = volume;
+    now.stamp = file.stamp;
+  }
+
+  std::vector<const PhotoRecord*> find_the_gone() {
+    std::vector<const PhotoRecord*> gone;
+    std::map<std::string, std::size_t> kept;
+    for (const PhotoRecord* photo : changes_.unseen) {
+      const auto holds = [&](const std::string& root) { return is_within(photo->path, root); };
+      if (std::ranges::none_of(scan_.roots, holds) || !is_gone(photo->path)) continue;
+      prunes_ || volumes_.is_present(photo->volume) ? gone.push_back(photo) : void(++kept[photo->volume]);
+    }
+    for (const auto& [volume, count] : kept) tell_of_kept(volume, count);
+    return gone;
+  }
+
+  /// Before any of them is erased.
+  void find_displaced_faces(std::vector<const PhotoRecord*> photos) {
+    for (const Change& change : changes_.files) {
+      const bool is_replaced =
+          change.earlier != nullptr && change.same != change.earlier && !change.earlier_has_moved;
+      if (is_replaced && change.file->error.empty()) photos.push_back(change.earlier);
+    }
+    for (const Change* change : to_read_) {
+      if (change->same != nullptr && change->same->sidecar.stamp != change->file->sidecar_stamp)
+        photos.push_back(change->same);
+    }
+    const embed::Matching matching = workshop_.matching();
+    workshop_.file().read([&](Database& database) { displaced_.emplace(database, photos, matching); });
+  }
+
+  void read_files(const Delegate& delegate) {
+    std::vector<const DiskFile*> files;
+    for (const Change* change : to_read_) files.push_back(change->file);
+    std::vector<PhotoRecord> damaged;
+    std::vector<Pending> incomplete;
+    const auto take = [&](std::size_t index, PhotoExtraction finding) {
+      const Change& change = *to_read_[index];
+      DiskFile& file = *change.file;
+      Pending read = {&change, record_of(file, finding), std::move(finding.faces_found)};
+      if (!finding.error.empty()) {
+        report(file.path, file.error = finding.error);
+        if (finding.damaged && !change.is_stored()) damaged.push_back(std::move(read.photo));
+      } else {
+        ++(change.is_stored() ? summary_.changed : summary_.added);
+        if (!finding.tag_error.empty()) report(file.path, finding.tag_error);
+        displaced_ && displaced_->are_missed(read.photo, read.faces_found)
+            ? incomplete.push_back(std::move(read))
+            : save(std::move(read));
+      }
+      if (reporting_.progress) reporting_.progress(index + 1, files.size());
+    };
+    delegate ? extract_remotely(workshop_.pipeline(), files, take, delegate)
+             : extract_faces(workshop_.pipeline(), files, take);
+    if (!incomplete.empty()) search_again(incomplete);
+    workshop_.commit();
+    if (!workshop_.file().signature()) return;  // Damaged files alone make no gallery.
+    for (const PhotoRecord& photo : damaged)
+      workshop_.defer([photo](Database& database) { store::store_photo(database, photo, {}, {}, false); });
+  }
+
+  PhotoRecord record_of(const DiskFile& file, const PhotoExtraction& finding) {
+    return {
+        .path = file.path,
+        .volume = volumes_.of_file(file.path),
+        .stamp = file.stamp,
+        .sidecar = {finding.tag_error.empty() ? file.sidecar_stamp : "unread", finding.sidecar_orientation},
+        .search = finding.error.empty() ? search_ : version(),  // A later version may be able to read it.
+        .digest = finding.digest,
+        .content = finding.content,
+        .dhash = finding.dhash,
+        .width = finding.size.width,
+        .height = finding.size.height,
+        .error = finding.error};
+  }
+
+  /// For photos in which a named face was not found again.
+  void search_again(std::span<Pending> photos) {
+    std::vector<const DiskFile*> files;
+    for (const Pending& read : photos) files.push_back(read.change->file);
+    engine::Pipeline wider(
+        engine::with_remembered_models(widest_search(workshop_.options()), workshop_.file().signature()));
+    extract_faces(wider, files, [&](std::size_t index, PhotoExtraction finding) {
+      Pending& read = photos[index];
+      if (displaced_ && finding.digest == read.photo.digest)
+        displaced_->recover(read.photo, std::move(finding.faces_found), read.faces_found);
+      save(std::move(read));
+    });
+  }
+
+  void save(Pending read) {
+    if (displaced_) displaced_->set_predecessors(read.faces_found);
+    const bool is_stale = read.change->has_stale_sidecar(read.photo.content);
+    workshop_.defer([read = std::move(read), is_stale, matching = workshop_.matching()](Database& database) {
+      store::store_photo(database, read.photo, read.faces_found, matching, is_stale);
+    });
+  }
+
+  void report(const std::string& path, const std::string& cause) {
+    ++summary_.failed;
+    if (reporting_.failure) reporting_.failure(path, cause);
+  }
+
+  Workshop& workshop_;
+  const Reporting& reporting_;
+  bool prunes_;
+  std::string search_;
+  std::vector<PhotoRecord> stored_;
+  std::set<std::string> incomplete_;  // Paths of stored photos that lack a face which was corrected.
+  FileScan scan_;
+  Changes changes_;
+  Volumes volumes_;
+  std::vector<store::Move> moves_;
+  std::vector<const Change*> to_read_;
+  std::optional<DisplacedFaces> displaced_;  // Missing while the gallery is empty.
+  IndexSummary summary_;
+};
+
+}  // namespace
+
+IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
+                          const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate,
+                          const IndexOptions& indexing) {
+  constexpr std::chrono::seconds kPatienceWithOthers{30};
+  const EngineOptions& options = workshop.options();
+  if (inputs.empty() && !awaits_grouping(workshop)) return {};
+  // Another embedder is refused even if there is nothing to do.
+  const std::string remembered = workshop.file().signature().value_or(store::ModelSignature()).embedder;
+  if (!options.embedder.empty() && options.embedder != remembered) workshop.pipeline();
+  const IndexerBarrier presence(workshop.file().path());
+  Indexer indexer(workshop, inputs, reporting, indexing);
+  const IndexSummary summary = indexer.store(delegate);
+  if (awaits_grouping(workshop)) {
+    presence.arrive_and_wait(kPatienceWithOthers);
+    regroup(workshop);
+  }
+  workshop.file().vacuum_if_requested();
+  if (sink) indexer.tell(sink);
+  return summary;
+}
+
+}  // namespace mien::collection

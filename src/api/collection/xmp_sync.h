@@ -1,0 +1,27 @@
+#pragma once
+
+// Names between a gallery and the XMP of its photos.
+
+#include "api/collection/file_scan.h"
+#include "api/collection/workshop.h"
+#include "media/xmp/regions.h"
+#include "mien/collection.h"
+#include "store/photo_faces.h"
+
+namespace mien::collection {
+
+/// For each box, the name that a region gives it; empty if there is none that a gallery can hold.
+std::vector<store::Tag> tags_for(std::span<const media::Region> regions, std::span<const Box> boxes);
+
+/// As in store::SidecarState.
+int sidecar_orientation(std::span<const std::uint8_t> picture, const DiskFile& file);
+
+/// Reads a stored photo's tags anew, and returns the change that follows them; nothing if the sidecar now
+/// turns the photo another way, so that it must be searched again. Throws if the tags are unreadable.
+store::GalleryFile::Work retag(const DiskFile& file, const store::PhotoRecord& photo,
+                               bool sidecar_is_stale = false);
+
+/// `paths` that are no stored photos are passed over.
+XmpSummary write_tags(Workshop& workshop, std::span<const std::string> paths, const Reporting& reporting);
+
+}  // namespace mien::collection

@@ -1,0 +1,103 @@
+#include "api/train/training_set_loader.h"
+
+#include "base/error.h"
+#include "base/normalisation.h"
+#include "engine/pictures/picture_reader.h"
+#include "engine/runtime/model_files.h"
+#include "mien/outputs.h"
+#include "store/enrollment.h"
+
+namespace mien::engine {
+namespace {
+
+void attempt(Item& item, const std::function<void()>& work) {
+  try {
+    if (item.photo.error.empty()) work();
+  } catch (const Error& error) {
+    item.photo.error = error.what();
+  }
+}
+
+}  // namespace
+
+void check_training_outputs(const std::filesystem::path& model,
+                            std::span<const std::filesystem::path> pictures,
+                            std::span<const std::span<const Portrait>> sets, const EngineOptions& options) {
+  std::vector<Output> outputs = {{model, Output::Kind::kModel}};
+  for (const std::filesystem::path& path : pictures) {
+    if (!path.empty()) outputs.push_back({path});
+  }
+  for (const Output& output : outputs) {
+    const std::filesystem::path& path = output.path;
+    std::error_code ignored;
+    if (!path.has_filename() || std::filesystem::is_directory(path, ignored))
+      fail("{}: this is a folder, not a file", path.string());
+    if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), ignored))
+      fail("{}: there is no such folder", path.parent_path().string());
+  }
+  std::vector<std::filesystem::path> inputs;
+  for (const std::span<const Portrait> portraits : sets) {
+    for (const Portrait& portrait : portraits) inputs.push_back(PictureReader::path(portrait.picture));
+  }
+  check_outputs(outputs, inputs, options);
+}
+
+Job TrainingSetLoader::job_for(Goal goal, std::size_t count) const {
+  return {count, [this](std::size_t index) -> const Picture& { return portraits_[index].picture; }, goal};
+}
+
+std::optional<Size> TrainingSetLoader::commonest_size(std::size_t count) const {
+  std::map<std::pair<int, int>, int> counts;
+  Job job = job_for(Goal::kDetect, count);
+  job.deliver = [&](std::span<Item> items) {
+    for (const Item& item : items) {
+      if (item.photo.error.empty()) ++counts[{item.photo.width, item.photo.height}];
+    }
+  };
+  pipeline_.run(job);
+  if (counts.empty()) return std::nullopt;
+  // Among equally common sizes the larger wins, so that a stray thumbnail does not blur the rest.
+  const auto [width, height] = std::ranges::max_element(counts, {}, [](const auto& entry) {
+                                 return std::pair(entry.second, 1. * entry.first.first * entry.first.second);
+                               })->first;
+  if (counts.size() > 1)
+    pipeline_.notice(fmt::format("the pictures come in {} sizes; all are stretched to {}x{}", counts.size(),
+                                 width, height));
+  return Size{width, height};
+}
+
+void TrainingSetLoader::collect(Goal goal, const std::function<void(compute::Workspace&, Item&)>& measure,
+                                const std::function<void(std::size_t, const std::string&)>& keep,
+                                const PhotoSink& sink) const {
+  constexpr float kCroppedShare = 0.5F;
+  std::size_t cropped = 0;
+  std::map<std::string, std::string> spellings;  // The first of each label, by its NFC form.
+  Job job = job_for(goal, portraits_.size());
+  job.extend = [&](Backend& /*backend*/, compute::Workspace& workspace, std::span<Item> items) {
+    for (Item& item : items) {
+      attempt(item, [&] {
+        if (item.tied) fail("several faces are equally large and central; crop the picture to one");
+        if (!item.photo.faces.empty()) measure(workspace, item);
+      });
+    }
+  };
+  job.deliver = [&](std::span<Item> items) {
+    for (Item& item : items) {
+      const Photo& photo = item.photo;
+      attempt(item, [&] {
+        const float picture_area = static_cast<float>(photo.width) * static_cast<float>(photo.height);
+        if (photo.faces.empty() || area(photo.faces[0].box) > kCroppedShare * picture_area) ++cropped;
+        if (photo.faces.empty()) fail("no face was found");
+        const std::string label = store::checked_name(portraits_[photo.index].name);
+        keep(photo.index, spellings.try_emplace(composed(label), label).first->second);
+      });
+      if (sink) sink(std::move(item.photo));
+    }
+  };
+  pipeline_.run(job);
+  if (pipeline_.detector() != kNoDetector && 2 * cropped > portraits_.size())
+    pipeline_.notice(
+        "most pictures show no face, or little else. If they are cropped faces, try --detector none");
+}
+
+}  // namespace mien::engine

@@ -1,0 +1,66 @@
+#include "api/video/redaction_policy.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/pictures/picture_reader.h"
+#include "engine/pictures/picture_writer.h"
+#include "media/draw/cover.h"
+#include "mien/outputs.h"
+
+namespace mien {
+namespace {
+
+void check_copies(std::span<const Picture> pictures, std::span<const std::filesystem::path> paths,
+                  const BlurOptions& blur, const EngineOptions& options) {
+  if (paths.size() != pictures.size())
+    fail("there are {} pictures and {} outputs", pictures.size(), paths.size());
+  std::vector<Output> outputs;
+  for (const std::filesystem::path& path : paths) outputs.push_back({path});
+  check_outputs(outputs, engine::files_of({"", {pictures.begin(), pictures.end()}}, blur.gallery), options);
+  for (const std::filesystem::path& path : paths) {
+    const std::string extension = lower_case(path.extension());
+    if (extension != ".jpg" && extension != ".jpeg" && extension != ".png")
+      fail("{}: a photo can be written as .jpg or .png", path.string());
+  }
+}
+
+void cover_photo(engine::Item& item, const engine::RedactionPolicy& policy, CoverStyle style) {
+  Photo& photo = item.photo;
+  for (Face& face : std::exchange(photo.faces, {})) {
+    const bool is_clear = policy.judge(face, {photo.width, photo.height}).decision == track::Decision::kClear;
+    if (!is_clear) media::cover(item.image, track::with_margin(face.box), style);
+    (is_clear ? photo.left_clear : photo.faces).push_back(std::move(face));
+  }
+}
+
+}  // namespace
+
+void blur_pictures(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs,
+                   const PhotoSink& sink, const BlurOptions& blur, const EngineOptions& options) {
+  check_copies(pictures, outputs, blur, options);
+  EngineOptions searching = options;
+  searching.any_rotation = true;  // Nothing tells that a scan or a photo without EXIF is upright.
+  engine::Onlooker onlooker(blur.gallery, searching, engine::kCoveredShare);
+  const engine::RedactionPolicy policy(blur, onlooker);
+  IdentifyOptions naming = policy.naming();
+  naming.top = 3;
+  const PhotoSink hear = sink ? sink : [](const Photo&) {};
+  engine::Job job =
+      engine::photo_job(pictures, policy.needs_names() ? engine::Goal::kEmbed : engine::Goal::kDetect, hear);
+  job.for_display = true;
+  job.extend = [&](engine::Backend& backend, compute::Workspace& workspace, std::span<engine::Item> items) {
+    if (policy.needs_names())
+      onlooker.identifier()->name(backend, workspace, engine::faces_of(items), naming);
+    for (engine::Item& item : items) {
+      if (!item.photo.error.empty()) continue;
+      cover_photo(item, policy, blur.style);
+      try {
+        write_picture(outputs[item.photo.index], item.image);
+      } catch (const Error& error) {
+        item.photo.error = error.what();
+      }
+    }
+  };
+  onlooker.pipeline().run(job);
+}
+
+}  // namespace mien

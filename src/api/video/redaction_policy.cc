@@ -1,0 +1,89 @@
+#include "api/video/redaction_policy.h"
+
+#include "base/error.h"
+
+namespace mien::engine {
+namespace {
+
+using track::Decision;
+
+// Similarities, as shares of the way from the pair threshold to a perfect match.
+constexpr float kSurelyListed = 0.24F;       // On top of what a name needs, for an exception to stay clear.
+constexpr float kProbablyNotListed = 0.14F;  // Under this, a face may be a look-alike of an exception.
+constexpr float kSurelyNotListed = -0.08F;   // Under this, a face is not the only person to cover.
+
+/// Whether a low similarity means another person. It may also mean a face that is blurred, turned or cut off.
+bool is_seen_well(const Face& face, Size picture) {
+  constexpr float kLeastQuality = 0.75F;
+  constexpr float kLeastInside = 0.9F;
+  const Box whole = {0, 0, static_cast<float>(picture.width), static_cast<float>(picture.height)};
+  return face.quality >= kLeastQuality && overlap_area(face.box, whole) >= kLeastInside * area(face.box);
+}
+
+}  // namespace
+
+RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker)
+    : covers_listed_(!blur.only.empty()), threshold_(blur.threshold) {
+  if (!blur.only.empty() && !blur.except.empty())
+    fail("name either the only people to cover or the exceptions, not both");
+  if (threshold_ && blur.only.empty() && blur.except.empty())
+    fail("a threshold needs people to compare with: give --except or --only");
+  if (threshold_ && !(*threshold_ >= -1 && *threshold_ <= 1))
+    fail("the threshold must be a similarity from -1 to 1, or anyone could stay clear");
+  // One person may be stored under two spellings, and is covered under both.
+  for (const std::int64_t person : covers_listed_ ? onlooker.people_named(blur.only, store::Spellings::kAll)
+                                                  : onlooker.people_named(blur.except))
+    listed_[person];
+  if (!needs_names()) return;
+  const store::EnrolledFaces& contents = onlooker.identifier()->contents();
+  for (std::size_t row = 0; row < contents.owners.size(); ++row) {
+    if (const auto owner = listed_.find(contents.people[contents.owners[row]].id); owner != listed_.end())
+      owner->second.emplace_back(&contents.embeddings[row * contents.dimensions], contents.dimensions);
+  }
+  matching_ = onlooker.pipeline().embedder().matching();
+  likely_ = covers_listed_ ? threshold_.value_or(matching_.pair_threshold) : matching_.pair_threshold;
+}
+
+track::Judgement RedactionPolicy::judge(const Face& face, Size picture) const {
+  if (!needs_names()) return {};
+  const float similarity = similarity_to_listed(face);
+  const bool is_named_otherwise = face.identity && !listed_.contains(face.identity->person);
+  const auto is_someone_else = [&](float share) {
+    return is_named_otherwise ? similarity < likely_
+                              : similarity < std::lerp(likely_, 1.F, share) && is_seen_well(face, picture);
+  };
+  if (covers_listed_) {
+    if (is_someone_else(threshold_ ? 0 : kSurelyNotListed)) return {Decision::kClear};
+    return {similarity >= likely_ ? Decision::kCover : Decision::kUndecided,
+            !face.identity || is_named_otherwise};
+  }
+  const Decision decision = is_surely_listed(face)                ? Decision::kClear
+                            : is_someone_else(kProbablyNotListed) ? Decision::kCover
+                                                                  : Decision::kUndecided;
+  return {decision, similarity >= likely_, similarity};
+}
+
+bool RedactionPolicy::covers_track_like(std::span<const Match> nearest) const {
+  return covers_listed_ && std::ranges::any_of(nearest, [&](const Match& match) {
+           return listed_.contains(match.person) && match.similarity >= likely_;
+         });
+}
+
+float RedactionPolicy::similarity_to_listed(const Face& face) const {
+  float best = -INFINITY;
+  for (const auto& [person, embeddings] : listed_) {
+    for (const std::span embedding : embeddings)
+      best = std::max(best, matching_.similarity(face.embedding, embedding));
+  }
+  return best;
+}
+
+bool RedactionPolicy::is_surely_listed(const Face& face) const {
+  const auto person = face.identity ? listed_.find(face.identity->person) : listed_.end();
+  if (person == listed_.end()) return false;
+  const float usual = matching_.threshold(person->second.size(), face.quality) +
+                      kSurelyListed * (1 - matching_.pair_threshold);
+  return face.identity->similarity >= threshold_.value_or(std::min(usual, embed::Matching::kMaxThreshold));
+}
+
+}  // namespace mien::engine

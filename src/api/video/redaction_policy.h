@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "engine/pipeline/onlooker.h"
+#include "mien/blur.h"
+#include "track/redaction_plan.h"
+
+namespace mien::engine {
+
+/// The faintest face that is covered, as a share of the minimum score.
+inline constexpr float kCoveredShare = 0.75F;
+
+/// Judges whether one face may stay clear. A wrong cover costs little and a wrong gap a lot, so staying clear
+/// takes far more evidence than a name does.
+class RedactionPolicy {
+ public:
+  RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker);
+
+  bool needs_names() const { return !listed_.empty(); }
+  /// How faces must be named before they are judged.
+  IdentifyOptions naming() const { return {covers_listed_ ? std::nullopt : threshold_}; }
+
+  track::Judgement judge(const Face& face, Size picture) const;
+  /// Whether all of a track must be covered, by the people nearest to the mean of its best faces.
+  bool covers_track_like(std::span<const Match> nearest) const;
+
+ private:
+  float similarity_to_listed(const Face& face) const;
+  bool is_surely_listed(const Face& face) const;
+
+  bool covers_listed_;
+  std::optional<float> threshold_;
+  std::map<std::int64_t, std::vector<std::span<const float>>> listed_;  // Each person's embeddings.
+  embed::Matching matching_;
+  float likely_ = 1;  // The similarity from which a face may be a listed person's.
+};
+
+}  // namespace mien::engine

@@ -1,0 +1,74 @@
+// Elementwise steps that no convolution absorbed. They are bound by memory, so it is enough to choose the
+// operation once, and to find places once for each sheet of the two innermost axes.
+
+#include "backends/cpu/network/elementwise.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cpu/parallel.h"
+
+namespace mien::cpu {
+namespace {
+
+using graph::Op;
+
+struct Lines {
+  float* out;
+  const float* a;
+  const float* b;
+  int count;
+};
+
+template <Op kOp>
+void run_lines(Lines lines, const graph::Walk& walk, graph::Bounds bounds) {
+  const int length = walk.lengths[0];
+  const std::ptrdiff_t out_step = walk.strides[0][0];
+  const std::ptrdiff_t a_step = walk.strides[0][1];
+  const std::ptrdiff_t b_step = walk.strides[0][2];
+  for (std::ptrdiff_t line = 0; line < lines.count; ++line) {
+    float* out = lines.out + line * walk.strides[1][0];
+    const float* a = lines.a + line * walk.strides[1][1];
+    const float* b = lines.b + line * walk.strides[1][2];
+    for (int i = 0; i < length; ++i)
+      out[i * out_step] = graph::clamp(apply(kOp, a[i * a_step], b[i * b_step]), bounds);
+  }
+}
+
+template <std::size_t... kOps>
+constexpr auto make_table(std::index_sequence<kOps...> /*ops*/) {
+  return std::array{&run_lines<static_cast<Op>(kOps)>...};
+}
+
+constexpr auto kRunLines = make_table(std::make_index_sequence<static_cast<std::size_t>(Op::kPRelu) + 1>());
+
+}  // namespace
+
+void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
+                     const reference::Tensors& tensors, int part, int parts) {
+  if (tensors[step.a.tensor] == nullptr || tensors[step.b.tensor] == nullptr) {
+    if (part == 0) reference::run_step(step, tensors);  // The input is bytes.
+    return;
+  }
+  float* out = tensors[step.out.tensor];
+  if (step.clears_tensor) {
+    // No other part could start before it is cleared.
+    if (part > 0) return;
+    parts = 1;
+    std::fill_n(out, tensors.elements(step.out.tensor), 0.F);
+  }
+
+  const int lines = walk.count / walk.lengths[0];
+  const int sheet = walk.axes > 1 ? walk.lengths[1] : 1;
+  const int end = part_start(lines, part + 1, parts);
+  for (int line = part_start(lines, part, parts); line < end;) {
+    const int count = std::min(end - line, sheet - line % sheet);
+    const graph::Places at = places_at(walk, line * walk.lengths[0]);
+    kRunLines[static_cast<int>(step.op)](
+        {out + at.out, tensors[step.a.tensor] + at.a, tensors[step.b.tensor] + at.b, count}, walk,
+        step.bounds);
+    line += count;
+  }
+}
+
+}  // namespace mien::cpu

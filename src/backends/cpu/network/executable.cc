@@ -1,0 +1,130 @@
+#include "backends/cpu/network/executable.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "backends/cpu/network/channel_pruning.h"
+#include "backends/cpu/network/elementwise.h"
+#include "backends/cpu/parallel.h"
+
+namespace mien::cpu {
+namespace {
+
+/// Puts a reversed channel order, as in BGR, into the weights, so that pixels can be widened as they lie.
+void straighten_channels(graph::Conv& conv) {
+  if (!conv.source || conv.source->channel_stride != -1) return;
+  graph::Source& source = *conv.source;
+  const std::ptrdiff_t channels = conv.input.channels;
+  const std::ptrdiff_t outputs = conv.output.channels;
+  source.offset -= conv.input.channels - 1;
+  source.channel_stride = 1;
+  std::reverse(source.scale, source.scale + channels);
+  std::reverse(source.bias, source.bias + channels);
+  for (auto tap = conv.weights.begin(); tap != conv.weights.end(); tap += channels * outputs) {
+    for (std::ptrdiff_t c = 0; c < channels / 2; ++c) {
+      std::swap_ranges(tap + c * outputs, tap + (c + 1) * outputs, tap + (channels - 1 - c) * outputs);
+    }
+  }
+}
+
+}  // namespace
+
+Executable::Executable(graph::Program program, const Kernels& kernels, Precision precision)
+    : compute::Executable(std::move(program)) {
+  if (precision == Precision::kAuto && kernels.integers() != nullptr) drop_dead_channels(program_);
+  for (graph::Step& step : program_.steps) {
+    auto* conv = std::get_if<graph::Conv>(&step);
+    if (conv != nullptr) straighten_channels(*conv);
+    const auto& layer = layers_.emplace_back(make_layer(step, kernels, precision));
+    loaders_.push_back(layer ? make_loader(step, *layer, kernels) : nullptr);
+    if (conv != nullptr) conv->weights = std::vector<float>();
+  }
+}
+
+std::vector<const Layer*> Executable::layers_of(graph::Chain chain) const {
+  std::vector<const Layer*> layers;
+  if (loaders_[chain.first]) layers.push_back(loaders_[chain.first].get());
+  for (int step = chain.first; step <= chain.last(); ++step) layers.push_back(layers_[step].get());
+  return layers;
+}
+
+/// A longer chain widens the overlap of its bands. A new one sends a map through memory, and makes all
+/// threads wait.
+bool Executable::should_extend(graph::Chain chain, int bands) const {
+  constexpr int kMaxChain = 32;
+  // Estimates, in the multiply-adds that a thread could do meanwhile.
+  constexpr std::int64_t kCostOfAValue = 12;
+  constexpr std::int64_t kCostOfAWait = 150'000;
+  if (chain.count >= kMaxChain) return false;
+  const std::int64_t extra = Stream::overlap_cost(layers_of({chain.first, chain.count + 1}), bands) -
+                             Stream::overlap_cost(layers_of(chain), bands);
+  return extra <= kCostOfAValue * layers_[chain.last()]->output.image_size() + kCostOfAWait * bands;
+}
+
+const Executable::Schedule& Executable::schedule_for(int bands) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = schedules_.find(bands); found != schedules_.end()) return found->second;
+
+  const std::vector<graph::Chain> chains =
+      find_chains(program_, [&](graph::Chain chain) { return should_extend(chain, bands); });
+  Schedule schedule{.memory = plan_memory(program_, chains)};
+  for (const graph::Chain& chain : chains) {
+    Unit& unit = schedule.units.emplace_back(Unit{chain.first});
+    if (layers_[chain.first]) unit.stream.emplace(layers_of(chain));
+    if (const auto* step = std::get_if<graph::Elementwise>(&program_.steps[chain.first])) {
+      unit.walk = make_walk(step->out, step->a, step->b);
+    }
+  }
+  return schedules_[bands] = std::move(schedule);
+}
+
+void Executable::run_sample(const Schedule& schedule, std::span<Worker> workers) const {
+  reference::Tensors& tensors = workers[0].tensors;
+  float* arena = workers[0].arena.reserve(schedule.memory.size);
+  for (int tensor = 0; tensor < std::ssize(schedule.memory.offsets); ++tensor) {
+    if (schedule.memory.offsets[tensor] >= 0) tensors.bind(tensor, arena + schedule.memory.offsets[tensor]);
+  }
+  const int threads = static_cast<int>(workers.size());
+  const auto run_part = [&](int phase, int part, int thread) {
+    const Unit& unit = schedule.units[phase];
+    const graph::Step& step = program_.steps[unit.step];
+    if (unit.stream) {
+      const graph::Map& map = unit.stream->output();
+      const int begin = part_start(map.height, part, threads);
+      const int end = part_start(map.height, part + 1, threads);
+      for (int image = 0; image < map.count && begin < end; ++image)
+        unit.stream->run(tensors, image, begin, end, workers[thread].stream);
+    } else if (const auto* elementwise = std::get_if<graph::Elementwise>(&step)) {
+      run_elementwise(*elementwise, unit.walk, tensors, part, threads);
+    } else if (part == 0) {
+      reference::run_step(std::get<graph::Reduce>(step), tensors);
+    }
+  };
+  for_each_phase(static_cast<int>(schedule.units.size()), threads, std::cref(run_part));
+}
+
+void Executable::run(int samples, compute::Address input, compute::Address outputs,
+                     std::span<Worker> workers) const {
+  const int threads = static_cast<int>(workers.size());
+  const int leftover = samples % threads;
+  const int banded = leftover <= 2 && 2 * leftover <= threads ? leftover : 0;
+  const int spread = samples - banded;
+
+  if (spread > 0) {
+    const Schedule& schedule = schedule_for(1);
+    std::atomic<int> next = 0;
+    const auto take_samples = [&](int part) {
+      for (int sample = next++; sample < spread; sample = next++) {
+        workers[part].tensors.bind_sample(*this, sample, samples, input, outputs);
+        run_sample(schedule, workers.subspan(part, 1));
+      }
+    };
+    for_each_part(std::min(threads, spread), std::cref(take_samples));
+  }
+  for (int sample = spread; sample < samples; ++sample) {
+    workers[0].tensors.bind_sample(*this, sample, samples, input, outputs);
+    run_sample(schedule_for(threads), workers);
+  }
+}
+
+}  // namespace mien::cpu

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "backends/cpu/network/fused_chain.h"
+#include "compute/device.h"
+#include "graph/memory_plan.h"
+
+namespace mien::cpu {
+
+/// One thread's scratch for whole networks.
+struct Worker {
+  AlignedFloats arena;
+  reference::Tensors tensors;
+  StreamScratch stream;
+};
+
+/// A program with its weights packed for one instruction set.
+///
+/// A batch is spread over the threads a sample at a time, which keeps each sample's maps in one core's cache.
+/// Samples too few for that are each cut into bands of rows.
+class Executable final : public compute::Executable {
+ public:
+  Executable(graph::Program program, const Kernels& kernels, Precision precision);
+
+  /// Uses as many threads as there are workers.
+  void run(int samples, compute::Address input, compute::Address outputs, std::span<Worker> workers) const;
+
+ private:
+  struct Unit {
+    int step = 0;
+    std::optional<Stream> stream;  ///< For a chain of layers that starts at `step`.
+    graph::Walk walk;              ///< For an elementwise step.
+  };
+  struct Schedule {
+    std::vector<Unit> units;
+    graph::MemoryPlan memory;
+  };
+
+  std::vector<const Layer*> layers_of(graph::Chain chain) const;
+  bool should_extend(graph::Chain chain, int bands) const;
+  const Schedule& schedule_for(int bands) const;
+  void run_sample(const Schedule& schedule, std::span<Worker> workers) const;
+
+  std::vector<std::unique_ptr<Layer>> layers_;  // For each step; may be null.
+  std::vector<std::unique_ptr<Layer>> loaders_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, Schedule> schedules_;
+};
+
+}  // namespace mien::cpu

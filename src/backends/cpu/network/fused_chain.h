@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/network/layers.h"
+#include "base/aligned.h"
+
+namespace mien::cpu {
+
+/// One thread's scratch for streams.
+struct StreamScratch {
+  AlignedFloats rings;
+  LayerScratch layer;
+  std::vector<int> progress;
+};
+
+/// A chain of layers that runs a few rows at a time. Each layer pulls the rows that it needs from the one
+/// before, through a ring small enough to stay in cache, so only the chain's input and output touch main
+/// memory.
+class Stream {
+ public:
+  explicit Stream(const std::vector<const Layer*>& layers);
+
+  const graph::Map& output() const { return stages_.back().layer->output; }
+
+  /// Computes rows [begin, end) of one image of the output.
+  void run(const reference::Tensors& tensors, int image, int begin, int end, StreamScratch& scratch) const;
+
+  /// The extra multiply-adds when the output is cut into `bands`, each of which computes its own overlap.
+  static std::int64_t overlap_cost(const std::vector<const Layer*>& layers, int bands);
+
+ private:
+  struct Stage {
+    const Layer* layer = nullptr;
+    int step = 1;  ///< Output rows computed at once.
+    // The ring that takes its output; the last stage has none.
+    std::size_t ring_offset = 0;
+    int slots = 0;
+    int margin_before = 0;  ///< In floats.
+    int row_size = 0;
+    std::ptrdiff_t stride = 0;
+  };
+  struct Pass;
+
+  std::vector<std::unique_ptr<Layer>> pairs_;
+  std::vector<Stage> stages_;
+  std::size_t ring_floats_ = 0;
+};
+
+}  // namespace mien::cpu

@@ -1,0 +1,215 @@
+// An exact search through rows rounded to bytes. Each thread scans a share of the rows for all the queries.
+//
+// In their own units, a row is its codes r plus an error e, and a query is its codes q plus an error f. Their
+// product then differs from q.r by at most |q + f| |e| + |f| |r|. With the largest |e| and |r| of any row,
+// that slack is one integer for each query, and the sums start from it. A row is passed over only if it still
+// falls short of the farthest neighbour so far. The others are scored by the kernel of the plain search.
+
+#include "backends/cpu/search/quantized_index.h"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "backends/cpu/parallel.h"
+#include "backends/cpu/search/search.h"
+
+namespace mien::cpu {
+namespace {
+
+constexpr int kQuad = ScanBytes::kQuad;
+constexpr int kRowCodeOffset = 128;  // Rows are stored unsigned.
+
+/// Rounds vectors of one length, one after another.
+class ByteRounder {
+ public:
+  ByteRounder(const IntegerKernels& kernels, int dimensions, int largest_code)
+      : kernels_(kernels),
+        dimensions_(dimensions),
+        largest_code_(largest_code),
+        values_(round_up(dimensions, graph::kChannelGroup)),
+        codes_(values_.size()) {}
+
+  /// Nothing if the bounds would not hold. Between these units, no product leaves the range of float32.
+  std::optional<Rounding> round(const compute::Matrix& matrix, std::size_t index) {
+    constexpr float kLeastUnit = 1e-14F;
+    constexpr float kLargestUnit = 1e14F;
+    std::copy_n(matrix.values.as<float>() + index * dimensions_, dimensions_, values_.begin());
+    const Rounding rounding = kernels_.round_to_bytes(values_.data(), static_cast<int>(values_.size()),
+                                                      largest_code_, kLeastUnit, codes_.data());
+    if (rounding.unit <= kLargestUnit && std::isfinite(rounding.error_squares)) return rounding;
+    return std::nullopt;
+  }
+
+  const std::vector<std::int8_t>& codes() const { return codes_; }
+
+ private:
+  const IntegerKernels& kernels_;
+  int dimensions_;
+  int largest_code_;
+  std::vector<float> values_;
+  std::vector<std::int8_t> codes_;
+};
+
+class ByteSketch final : public compute::QuantizedIndex {
+ public:
+  ByteSketch(const Kernels& kernels, compute::Queue& queue, const compute::Matrix& rows)
+      : kernels_(kernels),
+        integers_(*kernels.integers()),
+        rows_(rows),
+        quads_(divide_up(rows.dimensions, kQuad)),
+        panels_(divide_up(rows.count, kernels.panel_width)),
+        codes_(queue.allocate(panels_ * panel_bytes())),
+        units_(static_cast<std::size_t>(panels_) * kernels.panel_width) {
+    const int parts = std::min(queue.threads(), panels_);
+    std::vector<Rounding> worst(parts);
+    for_each_part(parts, [&](int part) {
+      worst[part] = round_rows(part_start(panels_, part, parts), part_start(panels_, part + 1, parts));
+    });
+    for (const Rounding& each : worst) {
+      longest_row_ = std::max<double>(longest_row_, std::sqrt(each.code_squares));
+      longest_error_ = std::max<double>(longest_error_, std::sqrt(each.error_squares));
+    }
+  }
+
+  bool is_bounded() const { return std::isfinite(longest_error_); }
+
+  std::vector<compute::Neighbor> search(compute::Queue& queue, const compute::Matrix& queries,
+                                        int k) const override {
+    const std::optional<Queries> rounded = round_queries(queries);
+    if (!rounded) return queue.search(rows_, queries, k);
+    const int parts = std::min(queue.threads(), panels_);
+    const std::size_t total = static_cast<std::size_t>(queries.count) * k;
+    std::vector<std::vector<compute::Neighbor>> found(parts);
+    for_each_part(parts, [&](int part) {
+      found[part].assign(total, {0, -INFINITY});
+      scan(*rounded, part_start(panels_, part, parts), part_start(panels_, part + 1, parts), k, found[part]);
+    });
+    for (std::size_t first = 0; first < total; first += k) {
+      const std::span heap = std::span(found[0]).subspan(first, k);
+      for (int part = 1; part < parts; ++part) {
+        for (const compute::Neighbor& neighbor : std::span(found[part]).subspan(first, k))
+          offer(heap, neighbor);
+      }
+      std::ranges::sort_heap(heap, compute::is_nearer);
+    }
+    return std::move(found[0]);
+  }
+
+ private:
+  struct Queries {
+    compute::Matrix exact;
+    std::vector<std::int8_t> codes;
+    std::vector<std::int32_t> starts;
+    std::vector<float> units;
+  };
+
+  std::size_t panel_bytes() const { return std::size_t{kQuad} * quads_ * kernels_.panel_width; }
+  std::uint8_t* panel_codes(int panel) const {
+    return static_cast<std::uint8_t*>(codes_.get()) + panel * panel_bytes();
+  }
+
+  /// Fills some panels, and returns the largest squares of their rows. The last row repeats to fill its
+  /// panel.
+  Rounding round_rows(int begin, int end) {
+    constexpr std::uint32_t kFourOffsets = kRowCodeOffset * 0x01010101U;
+    const std::size_t width = kernels_.panel_width;
+    ByteRounder rounder(integers_, rows_.dimensions, kRowCodeOffset - 1);
+    Rounding worst;
+    for (std::size_t row = begin * width; row < end * width; ++row) {
+      const std::optional<Rounding> rounding =
+          rounder.round(rows_, std::min<std::size_t>(row, rows_.count - 1));
+      if (!rounding) return {.error_squares = INFINITY};
+      units_[row] = rounding->unit;
+      worst.code_squares = std::max(worst.code_squares, rounding->code_squares);
+      worst.error_squares = std::max(worst.error_squares, rounding->error_squares);
+      const std::int8_t* from = rounder.codes().data();
+      std::uint8_t* to = panel_codes(static_cast<int>(row / width)) + row % width * kQuad;
+      for (int left = quads_; left > 0; --left, from += kQuad, to += width * kQuad) {
+        std::uint32_t quad = 0;
+        std::memcpy(&quad, from, kQuad);
+        quad ^= kFourOffsets;
+        std::memcpy(to, &quad, kQuad);
+      }
+    }
+    return worst;
+  }
+
+  std::optional<Queries> round_queries(const compute::Matrix& queries) const {
+    // The rounding of float32: in the plain search's sums, in the units, and in the lengths above.
+    const double float_error = 2 * (queries.dimensions + 16.0) * FLT_EPSILON;
+    ByteRounder rounder(integers_, queries.dimensions, integers_.largest_query_code);
+    Queries rounded{queries};
+    for (int query = 0; query < queries.count; ++query) {
+      const std::optional<Rounding> rounding = rounder.round(queries, query);
+      if (!rounding) return std::nullopt;
+      const std::vector<std::int8_t>& codes = rounder.codes();
+      const double error = std::sqrt(rounding->error_squares);
+      const double length = std::sqrt(rounding->code_squares) + error;
+      const double slack = length * longest_error_ + error * longest_row_ +
+                           float_error * length * (longest_row_ + longest_error_) + 1;
+      rounded.codes.insert(rounded.codes.end(), codes.begin(),
+                           codes.begin() + std::ptrdiff_t{kQuad} * quads_);
+      rounded.starts.push_back(static_cast<std::int32_t>(std::ceil(slack)) -
+                               kRowCodeOffset * std::accumulate(codes.begin(), codes.end(), 0));
+      rounded.units.push_back(rounding->unit);
+    }
+    return rounded;
+  }
+
+  /// Offers the rows of some panels to `heaps`, which is [queries][k].
+  void scan(const Queries& queries, int begin, int end, int k, std::span<compute::Neighbor> heaps) const {
+    const std::size_t dimensions = rows_.dimensions;
+    std::vector<float> limits(queries.exact.count, -INFINITY);
+    std::vector<Hits> hits(queries.exact.count);
+    for (int panel = begin; panel < end; ++panel) {
+      const int first = panel * kernels_.panel_width;
+      Hits* const last =
+          integers_.scan_bytes({panel_codes(panel), &units_[first], queries.codes.data(),
+                                queries.starts.data(), limits.data(), queries.exact.count, quads_},
+                               hits.data());
+      for (const auto& [query, rows] : std::span(hits.data(), last)) {
+        const std::span heap = heaps.subspan(static_cast<std::size_t>(query) * k, k);
+        for (std::uint64_t left = rows; left != 0; left &= left - 1) {
+          compute::Neighbor neighbor{first + std::countr_zero(left)};
+          if (neighbor.row >= rows_.count) break;
+          kernels_.dot_rows(rows_.values.as<float>() + neighbor.row * dimensions, 1, dimensions,
+                            queries.exact.values.as<float>() + query * dimensions, &neighbor.similarity);
+          offer(heap, neighbor);
+        }
+        limits[query] = heap.front().similarity / queries.units[query];
+      }
+    }
+  }
+
+  const Kernels& kernels_;
+  const IntegerKernels& integers_;
+  compute::Matrix rows_;
+  int quads_;
+  int panels_;
+  compute::Buffer codes_;
+  std::vector<float> units_;
+  double longest_row_ = 0;  // Of the codes of any row, and of what they miss.
+  double longest_error_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const compute::QuantizedIndex> make_quantized_index(const Kernels& kernels,
+                                                                    compute::Queue& queue,
+                                                                    const compute::Matrix& rows) {
+  constexpr int kMostDimensions = 1 << 14;  // No sum can leave 32 bits.
+  if (kernels.integers() == nullptr || floats_of(rows) == 0 || rows.dimensions > kMostDimensions)
+    return nullptr;
+  try {
+    auto quantize = std::make_shared<ByteSketch>(kernels, queue, rows);
+    return quantize->is_bounded() ? quantize : nullptr;
+  } catch (const std::bad_alloc&) {
+    return nullptr;  // The search is only slower.
+  }
+}
+
+}  // namespace mien::cpu

@@ -1,0 +1,57 @@
+#pragma once
+
+// From a program's steps to kernel calls.
+
+#include <functional>
+#include <span>
+
+#include "backends/cuda/network/weights.h"
+#include "graph/memory_plan.h"
+
+namespace mien::cuda {
+
+/// Where everything is for one pass over some samples.
+struct Frame {
+  int samples = 0;
+  const std::byte* weights = nullptr;
+  const std::byte* tables = nullptr;
+  std::vector<Operand> tensors;
+  /// Every other kernel starts at the end of the batch, where the one before left its results in the cache.
+  bool backwards = false;
+
+  void* data(int tensor) const { return tensor < 0 ? nullptr : tensors[tensor].data; }
+
+  template <typename T = void>
+  const T* weight(Weights::Offset offset) const {
+    return offset < 0 ? nullptr : reinterpret_cast<const T*>(weights + offset);
+  }
+  template <typename T = void>
+  const T* table(Weights::Offset offset) const {
+    return reinterpret_cast<const T*>(tables + offset);
+  }
+  Finish finish(const Weights::Packed& packed) const {
+    return {weight<float>(packed.bias), weight<float>(packed.slopes), packed.bounds};
+  }
+};
+
+using Launch = std::function<KernelCall(const Frame&)>;
+
+/// A convolution's sizes, without pointers.
+MapStep shape_of(const graph::Conv& conv);
+/// `step` with the pointers of a frame.
+MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed);
+
+/// Appends the launches of a step that runs alone, with activations of `type`.
+void add_step_launches(const graph::Step& step, Type type, const Gpu& gpu, Weights& weights,
+                       std::vector<Launch>& launches);
+
+/// One launch for elementwise steps that neither clear nor depend on each other.
+Launch elementwise_launch(std::span<const graph::Step> steps);
+
+/// How many of the leading `steps` can run as one separable kernel in half precision; 0 if they cannot.
+/// Each step must be the only reader of the one before.
+int separable_length(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu);
+Launch separable_launch(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu,
+                        Weights& weights);
+
+}  // namespace mien::cuda

@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include "backends/cuda/network/launches.h"
+
+namespace mien::cuda {
+namespace {
+
+Launch channelwise_launch(Kernel<MapStep> kernel, const MapStep& shape, int residual,
+                          const Weights::Packed& packed, int team = 1) {
+  return [=](const Frame& frame) {
+    const MapStep step = bound_to(frame, shape, residual, packed);
+    return kernel(blocks_for(std::int64_t{step.pixels()} * step.output.pitch() / kThreadChannels * team),
+                  step);
+  };
+}
+
+Launch product_launch(Kernel<MapStep> kernel, ProductTile tile, const graph::Conv& conv,
+                      const Weights::Packed& packed) {
+  return [=, shape = shape_of(conv), residual = conv.residual](const Frame& frame) {
+    const MapStep step = bound_to(frame, shape, residual, packed);
+    return kernel(dim3(divide_up(step.pixels(), tile.pixels), divide_up(step.output.pitch(), tile.channels)),
+                  step);
+  };
+}
+
+Launch stem_launch(const graph::Conv& conv, const Gpu& gpu, const Weights::Packed& packed) {
+  const Kernel<MapStep> kernel = stem_kernel(
+      panel_for(conv.output), conv.rows.kernel == 3 && conv.columns.kernel == 3 && conv.residual < 0);
+  gpu.allow_shared_memory(kernel.address());
+  return [=, shape = shape_of(conv), residual = conv.residual](const Frame& frame) {
+    MapStep step = bound_to(frame, shape, residual, packed);
+    std::fill(step.source.scale + step.input.channels, std::end(step.source.scale), 0.F);
+    const int height = step.output.height;
+    const int width = step.output.width;
+    const auto evened = [](int length, int longest) { return divide_up(length, divide_up(length, longest)); };
+    step.tile = {evened(width, kStemTile.width), evened(height, kStemTile.height)};
+    const auto tiles = [&] {
+      return divide_up(height, step.tile.height) * divide_up(width, step.tile.width);
+    };
+    while (step.tile.height > 1 && tiles() * frame.samples < gpu.multiprocessors) step.tile.height /= 2;
+    const int patch = stem_patch_height(step, step.tile.height) * stem_patch_width(step, step.tile.width);
+    return kernel(dim3(tiles(), frame.samples), step, patch * kStemPixelBytes);
+  };
+}
+
+/// The widest tile that wastes no outputs, and a narrower one while multiprocessors would stand idle.
+Launch wide_launch(const graph::Conv& conv, const Gpu& gpu, Weights& weights) {
+  constexpr int kNarrowest = 64;
+  constexpr int kStepsForTheWidest = 8;  // It has no other block to hide its start and end.
+  const MapStep shape = shape_of(conv);
+  const int outputs = round_up(conv.output.pitch(), kNarrowest);
+  const int steps = WideTile::steps_of(shape);
+  const int widest = outputs % 256 == 0 && steps >= kStepsForTheWidest ? 256
+                     : outputs % 128 == 0                              ? 128
+                                                                       : kNarrowest;
+  for (int width = kNarrowest; width <= widest; width *= 2)
+    gpu.allow_shared_memory(wide_convolution_kernel({width}).address());
+  return [=, packed = weights.add_wide(conv, outputs), residual = conv.residual](const Frame& frame) {
+    const MapStep step = bound_to(frame, shape, residual, packed);
+    WideTile tile{widest};
+    const auto blocks = [&] {
+      return divide_up(step.pixels(), WideTile::kPixels) * (outputs / tile.outputs);
+    };
+    while (tile.outputs > kNarrowest && blocks() < gpu.multiprocessors) tile.outputs /= 2;
+    return wide_convolution_kernel(tile)(blocks(), step, tile.shared_bytes(steps));
+  };
+}
+
+Launch launch_of(const graph::Conv& conv, Type type, const Gpu& gpu, Weights& weights) {
+  if (conv.depthwise && type == Type::kHalf && conv.rows.kernel > 3 &&
+      conv.output.height * conv.output.width == 1) {
+    return channelwise_launch(global_depthwise_kernel(), shape_of(conv), conv.residual,
+                              weights.add_floats(conv), kWindowTeam);
+  }
+  if (conv.depthwise)
+    return channelwise_launch(depthwise_kernel(type), shape_of(conv), conv.residual,
+                              weights.add_floats(conv));
+  if (type == Type::kFloat)
+    return product_launch(float_convolution_kernel(), kFloatTile, conv, weights.add_floats(conv));
+  if (conv.source) return stem_launch(conv, gpu, weights.add_stem(conv));
+  if (gpu.is_hopper) return wide_launch(conv, gpu, weights);
+  return product_launch(half_convolution_kernel(), kHalfTile, conv, weights.add_dense(conv));
+}
+
+Launch launch_of(const graph::Pool& pool, Type type, const Gpu& /*gpu*/, Weights& /*weights*/) {
+  MapStep shape{pool.input, pool.output, pool.rows, pool.columns};
+  shape.average = pool.average;
+  shape.counts_padding = pool.counts_padding;
+  return channelwise_launch(pool_kernel(type), shape, -1, {});
+}
+
+Launch launch_of(const graph::Resize& resize, Type type, const Gpu& /*gpu*/, Weights& weights) {
+  return [type, shape = MapStep{resize.input, resize.output}, residual = resize.residual,
+          rows = weights.add_table(resize.rows),
+          columns = weights.add_table(resize.columns)](const Frame& frame) {
+    MapStep step = shape;
+    step.row_blends = frame.table<graph::Blend>(rows);
+    step.column_blends = frame.table<graph::Blend>(columns);
+    return channelwise_launch(resize_kernel(type), step, residual, {})(frame);
+  };
+}
+
+Launch launch_of(const graph::Reduce& reduce, Type /*type*/, const Gpu& /*gpu*/, Weights& /*weights*/) {
+  return [reduce](const Frame& frame) {
+    const ReduceStep step{make_walk(reduce.out, reduce.first, reduce.first),
+                          make_walk(reduce.along, reduce.along, reduce.along),
+                          frame.tensors[reduce.out.tensor], frame.tensors[reduce.first.tensor], reduce.op};
+    return reduce_kernel()(dim3(blocks_for(std::int64_t{32} * step.results.count), frame.samples), step);
+  };
+}
+
+Launch launch_of(const graph::Elementwise& elementwise, Type /*type*/, const Gpu& /*gpu*/,
+                 Weights& /*weights*/) {
+  const graph::Step step = elementwise;
+  return elementwise_launch({&step, 1});
+}
+
+Launch clear_launch(int tensor) {
+  return [tensor](const Frame& frame) {
+    const ClearStep step{frame.tensors[tensor], frame.tensors[tensor].sample_stride * frame.samples};
+    return clear_kernel()(blocks_for(step.elements), step);
+  };
+}
+
+}  // namespace
+
+MapStep shape_of(const graph::Conv& conv) {
+  MapStep step{conv.input, conv.output, conv.rows, conv.columns};
+  step.source = conv.source.value_or(graph::Source{});
+  step.has_source = conv.source.has_value();
+  return step;
+}
+
+MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed) {
+  step.images = frame.samples * step.output.count;
+  step.in = frame.tensors[step.input.tensor];
+  step.out = frame.data(step.output.tensor);
+  step.residual = frame.data(residual);
+  step.weights = frame.weight(packed.weights);
+  step.finish = frame.finish(packed);
+  step.by_groups = Divisor(step.output.pitch() / kThreadChannels);
+  step.by_width = Divisor(step.output.width);
+  step.by_height = Divisor(step.output.height);
+  step.backwards = frame.backwards;
+  return step;
+}
+
+Launch elementwise_launch(std::span<const graph::Step> steps) {
+  return [steps = std::vector(steps.begin(), steps.end())](const Frame& frame) {
+    ElementwiseSteps arguments;
+    unsigned blocks = 0;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const auto& step = std::get<graph::Elementwise>(steps[i]);
+      const graph::Walk walk = make_walk(step.out, step.a, step.b);
+      const unsigned first = blocks;
+      blocks += blocks_for(divide_up(walk.count, ElementwiseSteps::kThreadElements));
+      arguments.steps[i] = {first,
+                            blocks,
+                            walk,
+                            Divisor(std::max(walk.lengths[0], 1)),
+                            frame.tensors[step.out.tensor],
+                            frame.tensors[step.a.tensor],
+                            frame.tensors[step.b.tensor],
+                            step.bounds,
+                            step.op};
+    }
+    return elementwise_kernel()(dim3(blocks, frame.samples), arguments);
+  };
+}
+
+void add_step_launches(const graph::Step& step, Type type, const Gpu& gpu, Weights& weights,
+                       std::vector<Launch>& launches) {
+  const auto* elementwise = std::get_if<graph::Elementwise>(&step);
+  if (elementwise != nullptr && elementwise->clears_tensor)
+    launches.push_back(clear_launch(elementwise->out.tensor));
+  launches.push_back(std::visit([&](const auto& kind) { return launch_of(kind, type, gpu, weights); }, step));
+}
+
+}  // namespace mien::cuda

@@ -1,2 +1,0 @@
-mien_layer(collection LINK mien_engine)
-target_sources(mien PRIVATE $<TARGET_OBJECTS:mien_collection>)

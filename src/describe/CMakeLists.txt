@@ -1,1 +1,0 @@
-mien_layer(describe LINK mien_compute)

@@ -1,0 +1,87 @@
+#include "detect/landmark_refinement.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/crop_template.h"
+
+namespace mien::detect {
+namespace {
+
+constexpr float kViewMiddle = kViewSize.width / 2.F;
+
+/// Degrees by which `landmarks` are turned from upright, either way.
+float tilt_of(std::span<const Point> landmarks) {
+  const Transform fit = fit_similarity(landmarks, kCropLandmarks);
+  return std::abs(std::atan2(fit.yx, fit.xx)) * 180 / std::numbers::pi_v<float>;
+}
+
+/// How far to heed a second look at the face, from 0 to 1. Such weights fade in, where a threshold would let
+/// a trace of noise move the landmarks by pixels.
+float need_of_a_look(const Face& face) {
+  constexpr float kTooSmallToName = 24;
+  constexpr float kLikelyAFace = 0.5F;
+  const float size = std::max(face.box.width, face.box.height);
+  if (face.score < kLikelyAFace || size < kTooSmallToName) return 0;
+  const float small = ramp(size, 88, 76);  // A small face may show no tilt at all.
+  return std::max(small, ramp(tilt_of(face.landmarks), 6, 10));
+}
+
+struct TiltedFace {
+  FoundFace found;
+  float weight = 0;
+};
+
+/// Shows the face upright, as far as its landmarks know, in the middle of a view and with room around it.
+Transform picture_from_view(const Face& face) {
+  constexpr float kZoom = 0.8F;
+  constexpr float kShift = kViewMiddle - kZoom * kCropSize.width / 2;
+  std::array<Point, kCropLandmarks.size()> upright;
+  std::ranges::transform(kCropLandmarks, upright.begin(), Transform{kZoom, 0, kShift, 0, kZoom, kShift});
+  return fit_similarity(face.landmarks, upright).inverse();
+}
+
+bool is_central(const Box& box) {
+  constexpr float kReach = 20;
+  constexpr float kSmallest = 48;
+  return std::hypot(centre(box).x - kViewMiddle, centre(box).y - kViewMiddle) < kReach &&
+         box.height > kSmallest;
+}
+
+}  // namespace
+
+void refine_landmarks(std::span<const FoundFace> faces, const ScanViews& scan) {
+  constexpr int kLooks = 3;
+  std::vector<TiltedFace> doubtful;
+  for (const FoundFace& found : faces) doubtful.push_back({found, need_of_a_look(*found.face)});
+  for (int look = 0; look < kLooks; ++look) {
+    std::erase_if(doubtful, [](const TiltedFace& each) { return each.weight == 0; });
+    if (doubtful.empty()) return;
+    std::vector<compute::WarpJob> views;
+    views.reserve(doubtful.size());
+    for (const auto& [found, weight] : doubtful)
+      views.push_back({found.picture, picture_from_view(*found.face)});
+    std::vector<compute::Candidate> best(doubtful.size());
+    for (const compute::Candidate& candidate : scan(views)) {
+      if (is_central(candidate.box) && candidate.score > best[candidate.sample].score)
+        best[candidate.sample] = candidate;
+    }
+
+    for (std::size_t i = 0; i < doubtful.size(); ++i) {
+      Face& face = *doubtful[i].found.face;
+      const float correction = best[i].score == 0 ? 0 : tilt_of(best[i].landmarks);
+      // A correction of a few degrees is no better than the first estimate, nor is a less confident one.
+      const float share =
+          doubtful[i].weight * ramp(correction, 2, 6) * ramp(best[i].score - face.score, -0.07F, -0.04F);
+      for (std::size_t k = 0; k < face.landmarks.size(); ++k) {
+        const Point seen = views[i].source_from_target(best[i].landmarks[k]);
+        Point& landmark = face.landmarks[k];
+        landmark = {std::lerp(landmark.x, seen.x, share), std::lerp(landmark.y, seen.y, share)};
+      }
+      doubtful[i].weight = share * ramp(correction, 6, 10);  // After a large one, the face is still tilted.
+    }
+  }
+}
+
+}  // namespace mien::detect

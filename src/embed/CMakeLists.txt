@@ -1,0 +1,1 @@
+mien_layer(embed LINK mien_compute)

@@ -1,0 +1,47 @@
+#include "engine/pipeline/model_signature.h"
+
+#include "base/error.h"
+#include "engine/runtime/model_files.h"
+
+namespace mien::engine {
+
+EngineOptions with_remembered_models(EngineOptions options,
+                                     const std::optional<store::ModelSignature>& signature) {
+  if (!signature) return options;
+  if (options.detector.empty()) options.detector = signature->detector;
+  if (options.embedder.empty()) options.embedder = signature->embedder;
+  if (options.detector_input.empty() && canonical_model_path(options.detector) == signature->detector)
+    options.detector_input = signature->detector_input;
+  // A file that has moved is still the same embedder, if the fingerprint then agrees.
+  if (options.embedder_input.empty() && !is_trained_model(options.embedder))
+    options.embedder_input = signature->embedder_input;
+  return options;
+}
+
+store::ModelSignature signature_of(Pipeline& pipeline) {
+  const EngineOptions& options = pipeline.options();
+  return {canonical_model_path(pipeline.detector()), canonical_model_path(options.embedder),
+          pipeline.embedder().fingerprint(), options.detector_input, options.embedder_input};
+}
+
+void check_embedder(const std::string& gallery, const std::optional<store::ModelSignature>& stored,
+                    Pipeline& pipeline) {
+  if (!stored) return;
+  const store::ModelSignature own = with_context(gallery, [&] { return signature_of(pipeline); });
+  if (own.fingerprint == stored->fingerprint) return;
+  if (own.embedder == stored->embedder && own.embedder_input != stored->embedder_input) {
+    fail(
+        "{} was built with {} as the embedder's input, not {}. Leave out --embedder-input, or start a new "
+        "gallery.",
+        gallery, stored->embedder_input.empty() ? "the usual pixels" : stored->embedder_input,
+        own.embedder_input);
+  }
+  if (own.embedder == stored->embedder) {
+    fail("{} was built with another version of {}. Restore that file, or start a new gallery.", gallery,
+         own.embedder);
+  }
+  fail("{} was built with {}, not {}. Leave out --embedder, or start a new gallery.", gallery,
+       stored->embedder, pipeline.options().embedder);
+}
+
+}  // namespace mien::engine

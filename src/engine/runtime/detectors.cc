@@ -1,0 +1,116 @@
+#include "engine/runtime/detectors.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "detect/cascade_reader.h"
+#include "engine/runtime/input_format.h"
+#include "engine/runtime/model_files.h"
+
+namespace mien::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A cascade that OpenCV distributes.
+struct StockCascade {
+  std::string_view name;
+  std::string_view folder;
+  std::string_view file;
+};
+
+constexpr std::array<StockCascade, 2> kFaceCascades = {
+    {{"haar", "haarcascades", "haarcascade_frontalface_alt2.xml"},
+     {"lbp", "lbpcascades", "lbpcascade_frontalface.xml"}}};
+constexpr StockCascade kEyeCascade = {"eye", "haarcascades", "haarcascade_eye.xml"};
+
+std::optional<fs::path> find_cascade(const StockCascade& stock, fs::path models, const fs::path& also = {}) {
+  if (const char* named = std::getenv("MIEN_MODELS"); models.empty() && named != nullptr) models = named;
+  for (const fs::path& folder : {also, models, fs::path("/usr/share/opencv4") / stock.folder,
+                                 fs::path("/usr/local/share/opencv4") / stock.folder}) {
+    std::error_code ignored;
+    if (!folder.empty() && fs::exists(folder / stock.file, ignored)) return folder / stock.file;
+  }
+  return std::nullopt;
+}
+
+std::string missing(const StockCascade& stock) {
+  return fmt::format(
+      "{} was not found: put the file in the models folder, or run: apt-get install opencv-data", stock.file);
+}
+
+compute::Cascade load_cascade(const fs::path& path) {
+  return with_context(path.string(),
+                      [&] { return detect::read_cascade(read_file(path, detect::kMaxCascadeBytes)); });
+}
+
+/// The file of the chosen detector, if that is a cascade.
+std::optional<fs::path> cascade_file(const EngineOptions& options) {
+  const auto* stock = std::ranges::find(kFaceCascades, options.detector, &StockCascade::name);
+  if (stock != kFaceCascades.end()) {
+    if (auto path = find_cascade(*stock, options.models)) return path;
+    fail("{}", missing(*stock));
+  }
+  std::error_code ignored;
+  if (is_detector_name(options.detector) || !fs::is_regular_file(options.detector, ignored))
+    return std::nullopt;
+  std::array<std::uint8_t, 256> start{};
+  std::ifstream(options.detector, std::ios::binary).read(reinterpret_cast<char*>(start.data()), start.size());
+  return detect::looks_like_cascade(start) ? std::optional<fs::path>(options.detector) : std::nullopt;
+}
+
+std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& options,
+                                                        const compute::Device& device, bool skip_refinement) {
+  const detect::DetectorOptions own = {
+      options.min_score,     options.min_face, options.scale_step,
+      options.min_neighbors, skip_refinement,  read_input_format(options.detector_input, "detector")};
+  const std::optional<fs::path> path = cascade_file(options);
+  if (!path) {
+    auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
+                                                 options.compute.precision, own);
+    return skip_refinement || options.min_face > 0 ? std::move(network)
+                                                   : detect::with_upscale_retry(std::move(network));
+  }
+  const compute::Cascade faces = load_cascade(*path);
+  std::optional<compute::Cascade> eyes;
+  if (const auto eye_path = find_cascade(kEyeCascade, options.models, fs::absolute(*path).parent_path())) {
+    eyes = load_cascade(*eye_path);
+  } else if (options.notice) {
+    options.notice("eyes are guessed from the boxes, since " + missing(kEyeCascade));
+  }
+  return detect::make_cascade_detector(faces, eyes, device, own);
+}
+
+}  // namespace
+
+void check_detector_options(const EngineOptions& options) {
+  if (!(options.min_score > 0 && options.min_score <= 1)) {
+    fail("the minimum score is {}; it must be above 0 and at most 1", options.min_score);
+  }
+  if (options.min_face < 0) fail("the minimum face size is {}; it cannot be negative", options.min_face);
+  if (!(options.scale_step >= 1.01 && options.scale_step <= 4))
+    fail("the scale step is {}; it must be from 1.01 to 4", options.scale_step);
+  if (options.min_neighbors < 0)
+    fail("the number of neighbours is {}; it cannot be negative", options.min_neighbors);
+}
+
+bool is_detector_name(std::string_view choice) {
+  return choice == kNoDetector || choice == kDefaultDetector ||
+         std::ranges::count(kFaceCascades, choice, &StockCascade::name) > 0;
+}
+
+std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
+                                                bool skip_refinement) {
+  if (!options.detector_input.empty() && (options.detector == kNoDetector || cascade_file(options)))
+    fail("the detector's input can be given only for a network, not for {}", options.detector);
+  if (options.detector == kNoDetector) return detect::make_whole_picture_detector();
+  std::unique_ptr<detect::Detector> upright =
+      make_upright_detector(options, device, skip_refinement && !options.any_rotation);
+  return options.any_rotation ? detect::with_any_rotation(std::move(upright)) : std::move(upright);
+}
+
+}  // namespace mien::engine

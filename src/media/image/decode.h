@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/image.h"
+#include "media/image/orientation.h"
+
+namespace mien::media {
+
+/// The largest picture file that is read.
+inline constexpr std::size_t kMaxPictureBytes = std::size_t{1} << 30;
+
+enum class Format { kJpeg, kPng, kWebp, kPnm, kHeic, kAvif, kTiff, kGif, kBmp };
+
+/// The format, by content. Throws for any other content, naming it where it is a known kind of file.
+Format format_of(std::span<const std::uint8_t> bytes);
+
+/// Whether it is a camera raw file, of any maker.
+bool is_raw_file(std::span<const std::uint8_t> bytes);
+
+struct DecodeOptions {
+  /// For a picture that people will look at: its colours are converted to sRGB, and what is transparent
+  /// becomes white. Otherwise the stored colours are kept, so that a picture has the same faces with and
+  /// without its mask or its colour profile.
+  bool for_display = false;
+  /// Takes the place of the EXIF orientation. HEIC and AVIF go by their container all the same.
+  std::optional<Orientation> orientation;
+  std::string* warning = nullptr;  ///< Receives what is amiss in a picture that can be read.
+};
+
+/// The upright picture. An error gives the cause alone, and is a MissingLibrary if the format's decoder is
+/// not installed.
+Image decode(std::span<const std::uint8_t> bytes, const DecodeOptions& options = {});
+
+/// Whether nothing but the file itself says how it is turned.
+inline bool is_turned_by_container(Format format) {
+  return format == Format::kHeic || format == Format::kAvif;
+}
+
+}  // namespace mien::media

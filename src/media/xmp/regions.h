@@ -1,0 +1,41 @@
+#pragma once
+
+// Named face regions in XMP, as the Metadata Working Group defines them.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/geometry.h"
+#include "media/image/orientation.h"
+
+namespace mien::media {
+
+struct Region {
+  std::string name;
+  Box box;  ///< In pixels of the picture as displayed.
+  bool in_sidecar = false;
+};
+
+/// The named faces of a picture, from its file's content and the sidecars of `photo`. The first list of
+/// regions counts, in a.jpg.xmp, a.xmp or the picture. Damaged XMP in the picture is passed over. Throws,
+/// naming the sidecar, if one cannot be read.
+std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& photo,
+                                 Size shown);
+
+/// The orientation by which a sidecar overrules the picture's own, if one does.
+std::optional<Orientation> overruling_orientation(std::span<const std::uint8_t> picture,
+                                                  const std::filesystem::path& photo);
+
+/// For each box, the index of the region that marks the same face, or -1. No region is given twice.
+std::vector<int> pair_regions(std::span<const Region> regions, std::span<const Box> boxes);
+
+/// Gives each of these faces its name in the photo's sidecar, which is made if need be; an empty name removes
+/// the face's region. All else that the sidecar says is kept, and so are the picture's own regions. Returns
+/// false, having written nothing, if `read_regions` gives these names already. An error names the file.
+bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces);
+
+}  // namespace mien::media

@@ -1,0 +1,101 @@
+#include "search/clusters.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace mien::search {
+
+Clusters::Clusters(int dimensions, std::size_t expected) : dimensions_(dimensions) {
+  means_.reserve(expected * dimensions);
+}
+
+int Clusters::add(std::int64_t person, bool is_clean) {
+  const int set = count();
+  parents_.push_back(set);
+  rows_.push_back(static_cast<int>(means_.size() / dimensions_));
+  traits_.push_back({.person = person, .is_clean = is_clean});
+  means_.resize(means_.size() + dimensions_);
+  chains_.emplace_back();
+  return set;
+}
+
+void Clusters::add_face(int set, std::span<const float> embedding, float quality) {
+  blend_into(set, embedding.data(), {.faces = 1, .quality = quality});
+}
+
+void Clusters::keep_apart(std::span<const int> sets) {
+  if (sets.size() < 2) return;
+  const int begin = static_cast<int>(places_.size());
+  for (const int set : sets) {
+    const int place = static_cast<int>(places_.size());
+    places_.push_back({set, begin, begin + static_cast<int>(sets.size())});
+    append(chains_[root(set)], {place, place, 1});
+  }
+}
+
+int Clusters::root(int set) {
+  while (parents_[set] != set) set = parents_[set] = parents_[parents_[set]];
+  return set;
+}
+
+bool Clusters::join(int a, int b) {
+  if (!may_join(a, b)) return false;
+  if (b < a) std::swap(a, b);
+  parents_[b] = a;
+  blend_into(a, mean(b), traits_[b]);
+  append(chains_[a], chains_[b]);
+  Traits& joined = traits_[a];
+  joined.person = std::max(joined.person, traits_[b].person);
+  joined.is_clean = joined.is_duplicate_in_photo = false;
+  return true;
+}
+
+std::vector<int> Clusters::pack() {
+  std::vector<int> roots;
+  for (int set = 0; set < count(); ++set) {
+    if (parents_[set] != set || traits_[set].faces == 0) continue;
+    const int row = static_cast<int>(roots.size());
+    if (row != rows_[set]) std::copy_n(mean(set), dimensions_, &means_[std::size_t{1} * row * dimensions_]);
+    rows_[set] = row;
+    roots.push_back(set);
+  }
+  means_.resize(roots.size() * dimensions_);
+  return roots;
+}
+
+bool Clusters::may_join(int a, int b) {
+  const auto person_of = [&](int root) { return traits_[root].person; };
+  if (person_of(a) != 0 && person_of(b) != 0 && person_of(a) != person_of(b)) return false;
+  // The set that would gain a name must be asked; otherwise either will do.
+  const bool passes_name = person_of(a) != person_of(b);
+  if (passes_name ? person_of(a) != 0 : chains_[b].length < chains_[a].length) std::swap(a, b);
+  for (int place = chains_[a].first; place >= 0; place = places_[place].next) {
+    for (int rival = places_[place].begin; rival < places_[place].end; ++rival) {
+      const int other = root(places_[rival].set);
+      if (other == b || (passes_name && person_of(other) == person_of(b))) return false;
+    }
+  }
+  return true;
+}
+
+void Clusters::blend_into(int root, const float* mean, const Traits& other) {
+  Traits& own = traits_[root];
+  if (own.faces > 0 && other.is_weak() && !own.is_weak()) return;
+  const bool outranked = own.is_weak() && !other.is_weak();
+  own.faces = (outranked ? 0 : own.faces) + other.faces;
+  const float share = static_cast<float>(other.faces) / static_cast<float>(own.faces);
+  // Rounding must not carry the mean out of the class of its faces.
+  const auto [least, most] = std::minmax(own.quality, other.quality);
+  own.quality = std::clamp((1 - share) * own.quality + share * other.quality, least, most);
+  float* const values = &means_[std::size_t{1} * rows_[root] * dimensions_];
+  for (int d = 0; d < dimensions_; ++d) values[d] = (1 - share) * values[d] + share * mean[d];
+}
+
+void Clusters::append(Chain& chain, const Chain& more) {
+  if (more.length == 0) return;
+  (chain.length == 0 ? chain.first : places_[chain.last].next) = more.first;
+  chain.last = more.last;
+  chain.length += more.length;
+}
+
+}  // namespace mien::search

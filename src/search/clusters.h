@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace mien::search {
+
+/// Sets of faces that can only be joined, and the rules that keep some apart. A set is known by the number of
+/// any set that went into it, but most calls take its root.
+class Clusters {
+ public:
+  /// Below this quality a face is weak: it may join others, but never speaks for a set with a strong face.
+  static constexpr float kStrong = 0.75F;
+
+  /// Of the faces that speak for a set.
+  struct Traits {
+    int faces = 0;
+    float quality = 0;                   ///< Their mean.
+    std::int64_t person = 0;             ///< 0 if it has no name.
+    bool is_clean = false;               ///< Whether it has looked for its like since it last changed.
+    bool is_duplicate_in_photo = false;  ///< Whether its one face has a double in its photo, as in a collage.
+
+    bool is_weak() const { return quality < kStrong; }
+  };
+
+  explicit Clusters(int dimensions, std::size_t expected = 0);
+
+  /// Adds an empty set, and returns its number, counted from 0.
+  int add(std::int64_t person = 0, bool is_clean = false);
+  void add_face(int set, std::span<const float> embedding, float quality);
+  /// No two of these, such as the faces of one photo, are joined or come to have one name.
+  void keep_apart(std::span<const int> sets);
+
+  int count() const { return static_cast<int>(parents_.size()); }
+  int dimensions() const { return dimensions_; }
+  int root(int set);
+  Traits& traits(int root) { return traits_[root]; }
+  const Traits& traits(int root) const { return traits_[root]; }
+  const float* mean(int root) const { return &means_[std::size_t{1} * rows_[root] * dimensions_]; }
+
+  /// Joins two roots, unless a rule forbids it. The lower number is the new root.
+  bool join(int a, int b);
+
+  /// Moves the means of the roots that have faces together, and returns those roots. Row i of `means` is then
+  /// that of the ith.
+  std::vector<int> pack();
+  std::span<const float> means() const { return means_; }
+
+ private:
+  /// One set's place in a call of keep_apart, whose places lie from `begin` up to `end`.
+  struct Place {
+    int set = 0;
+    int begin = 0;
+    int end = 0;
+    int next = -1;  ///< Another place of the same root.
+  };
+  struct Chain {
+    int first = -1;
+    int last = -1;
+    int length = 0;
+  };
+
+  bool may_join(int a, int b);
+  void blend_into(int root, const float* mean, const Traits& other);
+  void append(Chain& chain, const Chain& more);
+
+  int dimensions_;
+  std::vector<int> parents_;
+  std::vector<int> rows_;
+  std::vector<Traits> traits_;
+  std::vector<float> means_;
+  std::vector<Place> places_;
+  std::vector<Chain> chains_;
+};
+
+}  // namespace mien::search

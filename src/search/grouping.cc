@@ -1,0 +1,242 @@
+// Average-link clustering over nearest neighbours.
+//
+// The mean similarity between two sets is the dot product of their means, so a set is one row of a search. In
+// each pass, every set that has changed finds its few nearest, and those links are tried, strongest first.
+// Near copies of a face fill its list at first; once they are one set, the next pass sees past them.
+
+#include "search/grouping.h"
+
+#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "compute/quantized_index.h"
+
+namespace mien::search {
+namespace {
+
+using Traits = Clusters::Traits;
+
+float likeness(const Clusters& clusters, int a, int b, compute::Metric metric) {
+  constexpr int kLanes = 8;
+  const float* left = clusters.mean(a);
+  const float* right = clusters.mean(b);
+  const int dimensions = clusters.dimensions();
+  if (metric != compute::Metric::kDot || dimensions % kLanes != 0)
+    return compute::similarity(metric, left, right, dimensions);
+  std::array<float, kLanes> sums{};
+  for (int d = 0; d < dimensions; d += kLanes) {
+    for (int lane = 0; lane < kLanes; ++lane) sums[lane] += left[d + lane] * right[d + lane];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.F);
+}
+
+/// The similarity that two sets need, among so many. docs/collections.md gives the reasons.
+class LinkThreshold {
+ public:
+  LinkThreshold(const embed::Matching& matching, std::size_t sets)
+      : for_singles_(matching.pair_threshold +
+                     kGrowth * matching.rise *
+                         std::log(static_cast<float>(std::max<std::size_t>(sets, 2)) / 2)),
+        least_(matching.pair_threshold + kFloor * matching.rise),
+        least_for_a_name_(std::min(least_, matching.threshold(sets))),
+        for_kin_(kKin * matching.rise),
+        averages_(matching.metric == compute::Metric::kDot) {}
+
+  /// No two sets need less.
+  float least() const { return least_for_a_name_; }
+
+  float operator()(const Traits& a, const Traits& b) const {
+    constexpr float kOwnSimilarity = 0.64F;  // Between two faces of one person.
+    constexpr int kFacesOfSomeone = 3;
+    const auto [fewer, more] = std::minmax(a.faces, b.faces);
+    const float length = std::sqrt(kOwnSimilarity + (1 - kOwnSimilarity) / static_cast<float>(more));
+    const bool passes_name = a.person != b.person;
+    const float least =
+        (passes_name ? least_for_a_name_ : least_) + for_kin_ * (1 - 1 / static_cast<float>(fewer));
+    // A poor face is let off only against a set that is known to be someone.
+    const int witnesses = a.is_weak() == b.is_weak() ? more : (a.is_weak() ? b : a).faces;
+    const float quality = std::min(embed::pair_quality(a.quality, b.quality),
+                                   witnesses >= kFacesOfSomeone ? 1 : (a.quality + b.quality) / 2);
+    float threshold = std::max(least, for_singles_ * (averages_ ? length : 1)) + embed::margin_for(quality);
+    if (passes_name)
+      threshold = std::max(threshold, least + embed::margin_for((a.person == 0 ? a : b).quality));
+    return std::min(threshold, embed::Matching::kMaxThreshold);
+  }
+
+ private:
+  // In units of Matching::rise.
+  static constexpr float kGrowth = 0.385F;  // For each e times as many sets.
+  static constexpr float kFloor = 1.67F;
+  static constexpr float kKin = 0.75F;
+
+  float for_singles_;
+  float least_;
+  float least_for_a_name_;
+  float for_kin_;
+  bool averages_;
+};
+
+struct Edge {
+  float rank = 0;
+  int a = 0;
+  int b = 0;
+  float similarity = 0;
+
+  bool operator==(const Edge&) const = default;
+  /// Whether it is tried later.
+  bool operator<(const Edge& other) const {
+    return rank != other.rank ? rank < other.rank : std::pair(a, b) > std::pair(other.a, other.b);
+  }
+};
+
+/// Doubles and weak faces wait until the others have formed their sets.
+Edge link_of(const Clusters& clusters, int a, int b, float similarity) {
+  constexpr float kTurn = 2;
+  const auto turn = [&](int set) {
+    return clusters.traits(set).is_weak()               ? 3 * kTurn
+           : clusters.traits(set).is_duplicate_in_photo ? kTurn
+                                                        : 0;
+  };
+  return {similarity - turn(a) - turn(b), std::min(a, b), std::max(a, b), similarity};
+}
+
+/// Adds the links from each unsettled set to its nearest, and settles it.
+void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric metric,
+                const LinkThreshold& threshold, compute::Workspace& workspace, std::vector<Edge>& links) {
+  constexpr std::size_t kQueriesAtOnce = 4096;
+  constexpr std::size_t kQueriesWorthASketch = 16;
+  constexpr std::size_t kFewestNeighbors = 6;
+  constexpr std::size_t kMostNeighbors = 64;
+  std::vector<int> queriers;
+  std::ranges::copy_if(roots, std::back_inserter(queriers),
+                       [&](int root) { return !std::exchange(clusters.traits(root).is_clean, true); });
+  if (queriers.empty()) return;
+
+  compute::Queue& queue = *workspace.queue;
+  const int dimensions = clusters.dimensions();
+  compute::Scratch storage;
+  const compute::Matrix rows = {storage.mirror(queue, std::as_bytes(clusters.means())),
+                                static_cast<int>(roots.size()), dimensions};
+  const bool sketches = metric == compute::Metric::kDot && queriers.size() >= kQueriesWorthASketch;
+  const std::shared_ptr<const compute::QuantizedIndex> quantize = sketches ? queue.quantize(rows) : nullptr;
+  // A set finds itself too. When few ask, each can afford a longer list.
+  const std::size_t k = std::min(
+      1 + std::clamp(roots.size() / queriers.size(), kFewestNeighbors, kMostNeighbors), roots.size());
+
+  std::vector<float> values;
+  for (std::size_t first = 0; first < queriers.size(); first += kQueriesAtOnce) {
+    const std::span share =
+        std::span(queriers).subspan(first, std::min(kQueriesAtOnce, queriers.size() - first));
+    values.clear();
+    for (const int root : share)
+      values.insert(values.end(), clusters.mean(root), clusters.mean(root) + dimensions);
+    const compute::Matrix queries = {workspace.inputs.mirror(queue, std::as_bytes(std::span(values))),
+                                     static_cast<int>(share.size()), dimensions};
+    const std::vector<compute::Neighbor> nearest =
+        quantize ? quantize->search(queue, queries, static_cast<int>(k))
+                 : compute::search(queue, rows, queries, static_cast<int>(k), metric);
+    for (std::size_t i = 0; i < nearest.size(); ++i) {
+      const auto [row, similarity] = nearest[i];
+      if (similarity >= threshold.least() && roots[row] != share[i / k])
+        links.push_back(link_of(clusters, share[i / k], roots[row], similarity));
+    }
+  }
+}
+
+/// Links that wait their turn, in bands of rank. As sets grow, most links come to repeat others or to lie
+/// within one set. A band drops those before it is weighed, which its threads can then do together.
+class LinkQueue {
+ public:
+  bool empty() const { return bands_.empty(); }
+  void add(const Edge& link) { bands_[band_of(link)].push_back(link); }
+  /// Whether a link belongs after the band that was taken last.
+  bool is_later(const Edge& link) const { return band_of(link) < taken_; }
+
+  /// The highest band, between roots, each pair once.
+  std::vector<Edge> take(Clusters& clusters) {
+    auto band = bands_.extract(std::prev(bands_.end()));
+    taken_ = band.key();
+    std::vector<Edge>& links = band.mapped();
+    for (Edge& link : links) {
+      const int a = clusters.root(link.a);
+      const int b = clusters.root(link.b);
+      link = {.a = std::min(a, b), .b = std::max(a, b)};
+    }
+    std::erase_if(links, [](const Edge& link) { return link.a == link.b; });
+    tbb::parallel_sort(links);
+    links.erase(std::unique(links.begin(), links.end()), links.end());
+    return std::move(links);
+  }
+
+ private:
+  static int band_of(const Edge& link) {
+    constexpr float kBandsInAUnit = 256;
+    return static_cast<int>(std::floor(link.rank * kBandsInAUnit));
+  }
+
+  std::map<int, std::vector<Edge>> bands_;
+  int taken_ = 0;
+};
+
+/// Tries the links, and leaves those that a later pass, with fewer sets and so a lower bar, may accept.
+bool follow_links(Clusters& clusters, compute::Metric metric, const LinkThreshold& threshold,
+                  std::vector<Edge>& links) {
+  LinkQueue pending;
+  for (const Edge& link : std::exchange(links, {})) pending.add(link);
+  const auto weigh = [&](int a, int b) { return link_of(clusters, a, b, likeness(clusters, a, b, metric)); };
+  const auto is_due = [&](const Edge& link) {
+    if (link.similarity < threshold(clusters.traits(link.a), clusters.traits(link.b))) {
+      if (link.similarity >= threshold.least()) links.push_back(link);
+      return false;
+    }
+    if (pending.is_later(link)) pending.add(link);
+    return !pending.is_later(link);
+  };
+  bool joined = false;
+  while (!pending.empty()) {
+    std::vector<Edge> band = pending.take(clusters);
+    tbb::parallel_for_each(band, [&](Edge& link) { link = weigh(link.a, link.b); });
+    std::erase_if(band, std::not_fn(is_due));
+    std::sort(band.rbegin(), band.rend());
+    for (const Edge& link : band) {
+      // A join before it in the band may have changed either set.
+      const int a = clusters.root(link.a);
+      const int b = clusters.root(link.b);
+      joined = (a != b && is_due(weigh(a, b)) && clusters.join(a, b)) || joined;
+    }
+  }
+  return joined;
+}
+
+}  // namespace
+
+void share_photo(Clusters& clusters, std::span<const int> sets, const embed::Matching& matching) {
+  const float double_bar = matching.pair_threshold + 3 * matching.rise;
+  clusters.keep_apart(sets);
+  for (const int a : sets) {
+    Traits& traits = clusters.traits(a);
+    if (traits.is_clean || traits.faces != 1) continue;
+    traits.is_duplicate_in_photo = std::ranges::any_of(
+        sets, [&](int b) { return a != b && likeness(clusters, a, b, matching.metric) >= double_bar; });
+  }
+}
+
+void group(Clusters& clusters, const embed::Matching& matching, compute::Workspace& workspace) {
+  std::vector<Edge> links;
+  for (bool joined = true; joined;) {
+    const std::vector<int> roots = clusters.pack();
+    const LinkThreshold threshold(matching, roots.size());
+    find_links(clusters, roots, matching.metric, threshold, workspace, links);
+    joined = follow_links(clusters, matching.metric, threshold, links);
+  }
+}
+
+}  // namespace mien::search

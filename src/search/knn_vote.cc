@@ -1,0 +1,86 @@
+#include "search/knn_vote.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mien::search {
+namespace {
+
+/// A person's claim on a face.
+struct NameCandidate {
+  std::size_t face = 0;
+  int person = 0;  ///< An index into EnrolledFaces::people.
+  float similarity = 0;
+  float votes = 0;
+  float strength = 0;  ///< Its rank among all the claims in a picture.
+};
+
+/// The people among a face's neighbours, nearest first. A vote weighs e times less for each step of
+/// kVoteStep below the nearest, so several good likenesses outvote a slightly better one, but not a far
+/// better one.
+std::vector<NameCandidate> count_votes(std::size_t face, const Neighbors& neighbors,
+                                       const EnrolledFaces& contents) {
+  constexpr float kVoteStep = 0.04F;
+  std::vector<NameCandidate> claims;
+  for (int rank = 0; rank < std::ssize(neighbors); ++rank) {
+    const int person = contents.owners[neighbors[rank].row];
+    const float similarity = std::clamp(neighbors[rank].similarity, -1.F, 1.F);
+    auto claim = std::ranges::find(claims, person, &NameCandidate::person);
+    if (claim == claims.end()) claim = claims.insert(claim, {face, person, similarity});
+    if (rank < kVoters) claim->votes += std::exp((similarity - claims[0].similarity) / kVoteStep);
+  }
+  return claims;
+}
+
+}  // namespace
+
+void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const EnrolledFaces& contents,
+                const embed::Matching& matching, const IdentifyOptions& options) {
+  const auto match_of = [&](const NameCandidate& claim) {
+    const auto& [id, name] = contents.people[claim.person];
+    const auto contact = contents.contacts.find(id);
+    if (contact == contents.contacts.end()) return Match{name, id, claim.similarity};
+    return Match{name, id, claim.similarity, contact->second.uid, contact->second.email};
+  };
+  const auto give_name = [&](const NameCandidate& claim) {
+    faces[claim.face].identity = match_of(claim);
+    faces[claim.face].similarity = claim.similarity;
+  };
+
+  std::vector<NameCandidate> contest;
+  for (std::size_t face = 0; face < faces.size(); ++face) {
+    std::vector<NameCandidate> claims = count_votes(face, neighbors[face], contents);
+    if (claims.empty()) continue;
+    faces[face].similarity = claims[0].similarity;
+    for (int i = 0; i < std::min<int>(options.top, static_cast<int>(claims.size())); ++i) {
+      faces[face].matches.push_back(match_of(claims[i]));
+    }
+    if (options.threshold && *options.threshold <= IdentifyOptions::kNoThreshold) {
+      give_name(claims[0]);
+      continue;
+    }
+    const float threshold =
+        options.threshold.value_or(matching.threshold(contents.owners.size(), faces[face].quality));
+    std::erase_if(
+        claims, [&](const NameCandidate& claim) { return claim.similarity < threshold || claim.votes == 0; });
+    std::ranges::stable_sort(claims, std::greater(), &NameCandidate::votes);
+    // A face's later choices must stay behind its earlier ones when all the picture's claims are ranked.
+    float strength = INFINITY;
+    for (NameCandidate& claim : claims) {
+      claim.strength = strength = std::min(strength, claim.similarity);
+      contest.push_back(claim);
+    }
+  }
+
+  // Two faces in one picture are two people: the strongest claim takes the name, and the other face its next
+  // choice.
+  std::ranges::stable_sort(contest, std::greater(), &NameCandidate::strength);
+  std::vector<int> taken;
+  for (const NameCandidate& claim : contest) {
+    if (faces[claim.face].identity || std::ranges::count(taken, claim.person) > 0) continue;
+    give_name(claim);
+    taken.push_back(claim.person);
+  }
+}
+
+}  // namespace mien::search

@@ -1,0 +1,191 @@
+#include "store/corrections.h"
+
+#include "base/error.h"
+#include "store/enrollment.h"
+#include "store/groups.h"
+#include "store/name_lookup.h"
+#include "store/rows.h"
+#include "store/tombstones.h"
+
+namespace mien::store {
+namespace {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+/// Tags, folders and address books may go on using the name that a person is about to lose.
+void keep_former_name(Database& database, Id person) {
+  database.run("REPLACE INTO former_names SELECT name, id FROM people WHERE id = ?", person);
+}
+
+/// A face that was detached from the person stays out, unless the group has no other.
+void give_group(Database& database, Subject group, Id person) {
+  const std::vector<Id> refusers = database.integers(
+      "SELECT DISTINCT face FROM sightings JOIN refusals USING (face) WHERE sightings.face_group = ? AND "
+      "person = ?",
+      group.group, person);
+  const bool all_refuse =
+      std::ssize(refusers) ==
+      database.integer("SELECT count(*) FROM sightings WHERE face_group = ?", group.group);
+  for (const Id face : refusers) {
+    if (all_refuse) {
+      database.run("DELETE FROM refusals WHERE face = ? AND person = ?", face, person);
+    } else {
+      database.run("UPDATE sightings SET face_group = ? WHERE face = ?",
+                   add_group(database, group.person, false), face);
+    }
+  }
+  database.run("UPDATE face_groups SET person = ? WHERE id = ?", person, group.group);
+  database.run("UPDATE faces SET person = ? WHERE id IN (SELECT face FROM sightings WHERE face_group = ?)",
+               person, group.group);
+  database.run("UPDATE past_faces SET person = ? WHERE face_group = ?", person, group.group);
+  if (group.person != 0) drop_if_unused(database, group.person);
+}
+
+void merge_people(Database& database, Id from, Id into) {
+  if (from == into) return;
+  keep_former_name(database, from);
+  for (const char* sql :
+       {"UPDATE faces SET person = ? WHERE person = ?", "UPDATE face_groups SET person = ? WHERE person = ?",
+        "UPDATE past_faces SET person = ? WHERE person = ?",
+        "UPDATE refusals SET person = ? WHERE person = ?",
+        "UPDATE former_names SET person = ? WHERE person = ?",
+        "UPDATE OR IGNORE contacts SET person = ? WHERE person = ?"}) {
+    database.run(sql, into, from);
+  }
+  database.run("DELETE FROM people WHERE id = ?", from);
+}
+
+Id add_person(Database& database, std::string_view name) {
+  return database.insert("INSERT INTO people (name) VALUES (?)", checked_name(name));
+}
+
+Subject merge_two(Database& database, Subject from, Subject into) {
+  if (from.group == 0) {
+    merge_people(database, from.person, into.person);
+    return into;
+  }
+  if (into.person != 0) give_group(database, from, into.person);
+  if (into.group == 0 || into.group == from.group) return {into.person, from.group};
+  database.run("UPDATE sightings SET pinned = 1 WHERE face_group IN (?, ?)", from.group, into.group);
+  move_group(database, from.group, into.group);
+  return into;
+}
+
+}  // namespace
+
+Subject name_group(Database& database, Subject subject, std::string_view name) {
+  const std::string checked = checked_name(name);
+  const std::vector<Id> namesakes = people_named(database, checked);
+  if (namesakes.empty() && subject.group == 0) return rename_person(database, subject, name);
+  if (namesakes.size() > 1 && std::ranges::count(namesakes, subject.person) == 0)
+    fail("{} people are named {}. Merge the group with one of them, by number.", namesakes.size(), checked);
+  const Id person = namesakes.empty()       ? add_person(database, name)
+                    : namesakes.size() == 1 ? namesakes[0]
+                                            : subject.person;
+  return merge_two(database, subject, {.person = person});
+}
+
+Subject rename_person(Database& database, Subject subject, std::string_view name) {
+  if (subject.person == 0) return merge_two(database, subject, {.person = add_person(database, name)});
+  keep_former_name(database, subject.person);
+  set_name(database, subject.person, checked_name(name));
+  return subject;
+}
+
+Subject merge_subjects(Database& database, std::span<const Subject> subjects) {
+  const auto is_named = [](const Subject& subject) { return subject.person != 0; };
+  const auto last_named = std::find_if(subjects.rbegin(), subjects.rend(), is_named);
+  Subject into = last_named != subjects.rend() ? *last_named : subjects.back();
+  for (Subject from : subjects) {
+    // The merges so far may have changed it.
+    if (from.group != 0) {
+      from.group = latest_group(database, from.group);
+      from.person = database.integer("SELECT person FROM face_groups WHERE id = ?", from.group);
+    }
+    const Subject merged = merge_two(database, from, into);
+    if (into.group != 0) into = merged;
+  }
+  return into;
+}
+
+Id detach_face(Database& database, Id face) {
+  if (database.integer("SELECT 1 FROM faces WHERE id = ?", face) == 0) fail("there is no face {}", face);
+  // The same face in copies of the picture goes with it, also where that was enrolled.
+  const std::vector<Id> copies = database.integers(
+      "WITH own AS (SELECT coalesce(photos.content, sightings.content) AS picture, x, y, faces.width FROM "
+      "sightings "
+      "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?1) "
+      "SELECT ?1 UNION SELECT id FROM faces, own WHERE abs(faces.x - own.x) + abs(faces.y - own.y) < "
+      "own.width / 4 "
+      "AND id IN (SELECT face FROM sightings, own WHERE content = picture "
+      "UNION SELECT face FROM own JOIN photos ON photos.content = picture JOIN sightings ON photo = "
+      "photos.id)",
+      face);
+  const Id group = add_group(database, 0, false);
+  for (const Id copy : copies) {
+    database.run(
+        "INSERT INTO refusals SELECT face, face_group, coalesce(faces.person, face_groups.person) FROM "
+        "sightings "
+        "JOIN faces ON faces.id = face LEFT JOIN face_groups ON face_groups.id = face_group WHERE face = ?",
+        copy);
+    database.run("UPDATE faces SET person = NULL WHERE id = ?", copy);
+    database.run("UPDATE sightings SET face_group = ?, pinned = 1 WHERE face = ?", group, copy);
+  }
+  return group;
+}
+
+std::vector<NamedPerson> other_spellings(Database& database, Id person) {
+  const std::string own = name_of_person(database, person);
+  std::vector<NamedPerson> others;
+  for (const Id other : people_named(database, own, Spellings::kAll)) {
+    if (std::string name = name_of_person(database, other); name != own)
+      others.push_back({other, std::move(name)});
+  }
+  return others;
+}
+
+std::int64_t forget_subject(Database& database, Subject subject) {
+  const Id person = subject.person;
+  const Id group = subject.group;
+  if (group != 0 &&
+      database.integer(
+          "SELECT 1 FROM face_groups JOIN sightings ON face_group = id WHERE person = ? AND id != ?", person,
+          group) != 0) {
+    fail("group {} is only part of person {}. Give that number to forget them whole.", group, person);
+  }
+  if (person != 0) add_name_tombstone(database, name_of_person(database, person));
+  // A name that was a mistake may be someone else's.
+  for (Statement row = database.query("SELECT name FROM former_names WHERE person = ?", person);
+       row.step();) {
+    if (is_tagged_as(database, person, row.text(0))) add_name_tombstone(database, row.text(0));
+  }
+  const std::vector<Id> faces = database.integers(
+      "SELECT id FROM faces WHERE person = ?1 UNION SELECT face FROM sightings "
+      "WHERE face_group IN (SELECT id FROM face_groups WHERE person = ?1 OR id = ?2)",
+      person, group);
+  for (const Id face : faces) {
+    if (Statement row = database.query(
+            "SELECT coalesce(photos.content, sightings.content), x, y, faces.width, faces.height FROM "
+            "sightings "
+            "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?",
+            face);
+        row.step() && !row.is_null(0)) {
+      add_face_tombstone(database, row.text(0), box_at(row, 1));
+    }
+    database.run("DELETE FROM faces WHERE id = ?", face);
+    database.run("DELETE FROM refusals WHERE face = ?", face);
+  }
+  for (Statement row = database.query(
+           "DELETE FROM past_faces WHERE person = ?1 OR face_group IN "
+           "(SELECT id FROM face_groups WHERE person = ?1 OR id = ?2) RETURNING content, x, y, width, height",
+           person, group);
+       row.step();) {
+    add_face_tombstone(database, row.text(0), box_at(row, 1));
+  }
+  database.run("DELETE FROM face_groups WHERE person = ? OR id = ?", person, group);
+  database.run("DELETE FROM people WHERE id = ?", person);
+  return std::ssize(faces);
+}
+
+}  // namespace mien::store

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mien/face.h"
+#include "store/gallery_file.h"
+#include "store/spelling.h"
+
+namespace mien::store {
+
+struct NewFace {
+  std::string name;
+  std::string source;              ///< The picture's path or name, in any encoding.
+  std::string picture_digest;      ///< Identifies the picture's pixels.
+  Face face;                       ///< With its embedding.
+  std::vector<std::uint8_t> crop;  ///< The aligned crop, as a picture file.
+  std::string content;             ///< As a photo's.
+  Contact contact;
+};
+
+struct StoredFace {
+  std::int64_t id = 0;
+  std::int64_t person = 0;
+  std::string name;
+  bool added = false;    ///< False when the picture was there already.
+  bool clashes = false;  ///< Whether it was there as someone else.
+};
+
+/// A gallery's named faces. Every error names the file. One thread at a time.
+class EnrollmentStore {
+ public:
+  using Mode = GalleryFile::Mode;
+
+  /// With kCreate, a missing file is made by the first `add` that stores a face.
+  EnrollmentStore(const std::filesystem::path& path, Mode mode) : file_(path, mode) {}
+
+  /// Empty until the first face is added.
+  std::optional<ModelSignature> signature() { return file_.signature(); }
+
+  /// Adds the faces in one transaction. The first one fixes the recipe; after that another fingerprint
+  /// throws. A picture that is there already is left as it is.
+  std::vector<StoredFace> add(const ModelSignature& signature, std::span<const NewFace> faces);
+
+  /// The same object until this or another connection changes the file.
+  std::shared_ptr<const EnrolledFaces> contents();
+
+  std::vector<std::uint8_t> crop(std::int64_t id);
+
+ private:
+  GalleryFile file_;
+  std::shared_ptr<const EnrolledFaces> contents_ = std::make_shared<EnrolledFaces>();
+  std::optional<std::int64_t> data_version_;  // SQLite's count of others' changes, when `contents_` was read.
+};
+
+std::map<Id, Contact> read_contacts(sqlite::Database& database);
+
+/// `name` without surrounding white space. Throws if it is empty, too long or holds control characters.
+std::string checked_name(std::string_view name);
+
+}  // namespace mien::store

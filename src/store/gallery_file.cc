@@ -1,0 +1,141 @@
+#include "store/gallery_file.h"
+
+#include <system_error>
+
+#include "base/error.h"
+#include "store/format.h"
+
+namespace mien::store {
+namespace {
+
+namespace fs = std::filesystem;
+using sqlite::Database;
+using sqlite::Statement;
+using sqlite::Transaction;
+
+void check_same_embedder(const ModelSignature& stored, const ModelSignature& given) {
+  if (stored.fingerprint == given.fingerprint) return;
+  if (stored.embedder == given.embedder) {
+    fail("the gallery was built with another version of {}. Use that one, or start a new gallery.",
+         stored.embedder);
+  }
+  fail("the gallery was built with {}, not {}. Leave out --embedder, or start a new gallery.",
+       stored.embedder, given.embedder);
+}
+
+}  // namespace
+
+GalleryFile::GalleryFile(const fs::path& path, Mode mode) : name_(path.string()) {
+  if (path.empty()) fail("the gallery's path is empty");
+  with_context(name_, [&] {
+    std::error_code error;
+    path_ = fs::absolute(path, error);
+    if (error) fail("the file cannot be opened ({})", error.message());
+    if (connect()) return;
+    if (mode == Mode::kMustExist) fail("there is no such gallery. `mien enroll` or `mien index` makes one.");
+    if (!fs::is_directory(path_.parent_path(), error))
+      fail("there is no folder {}", path.parent_path().string());
+  });
+  signature();  // Refuses an unusable file now, before any work is spent on it.
+}
+
+GalleryFile GalleryFile::new_connection() const {
+  GalleryFile other;
+  other.name_ = name_;
+  other.path_ = path_;
+  return other;
+}
+
+/// Whether there is a file, which another process may have made since the last call.
+bool GalleryFile::connect() {
+  if (database_) return true;
+  std::error_code error;
+  const fs::file_type type = fs::status(path_, error).type();
+  if (type == fs::file_type::not_found) return false;
+  if (error) fail("the file cannot be opened ({})", error.message());
+  if (type == fs::file_type::directory) fail("this is a folder, not a gallery file");
+  if (type != fs::file_type::regular) fail("this is not an ordinary file");
+  database_ = open_gallery_file(path_);
+  return true;
+}
+
+std::optional<ModelSignature> GalleryFile::signature() {
+  std::optional<ModelSignature> signature;
+  read_as_stored([&](Database& database) { signature = read_signature(database); });
+  return signature;
+}
+
+void GalleryFile::read_as_stored(const Work& work) {
+  with_context(name_, [&] {
+    if (!connect()) return;
+    const Transaction transaction(*database_, Transaction::Kind::kRead);
+    if (has_tables(*database_, path_)) work(*database_);
+  });
+}
+
+void GalleryFile::read(const Work& work) {
+  read_as_stored([&](Database& database) {
+    create_temp_v2_tables(database);
+    work(database);
+  });
+}
+
+void GalleryFile::write(const Work& work) { transact(nullptr, work); }
+
+void GalleryFile::write(const ModelSignature& signature, const Work& work) { transact(&signature, work); }
+
+void GalleryFile::transact(const ModelSignature* signature, const Work& work) {
+  with_context(name_, [&] {
+    if (!database_ && signature != nullptr) create_gallery_file(path_);
+    if (!connect()) fail("the gallery is empty");
+    Transaction transaction(*database_, Transaction::Kind::kWrite);
+    if (!has_tables(*database_, path_)) {
+      if (signature == nullptr) fail("the gallery is empty");
+      create_tables(*database_);
+      write_signature(*database_, *signature);
+    }
+    if (signature != nullptr) check_same_embedder(read_signature(*database_), *signature);
+    upgrade_tables(*database_);
+    work(*database_);
+    transaction.commit();
+  });
+}
+
+void GalleryFile::vacuum_if_requested() {
+  bool asked = false;
+  read_as_stored([&](Database& database) {
+    asked = database.integer("SELECT 1 FROM meta WHERE key = 'unscrubbed'") != 0;
+  });
+  if (!asked) return;
+  with_context(name_, [&] {
+    const Id request = database_->integer("SELECT value FROM meta WHERE key = 'unscrubbed'");
+    database_->run_script("VACUUM");
+    database_->run("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", request);
+  });
+}
+
+void request_vacuum(Database& database) {
+  database.run("INSERT INTO meta VALUES ('unscrubbed', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1");
+}
+
+ModelSignature read_signature(Database& database) {
+  const auto text = [&](std::string_view key, bool required) {
+    Statement row = database.query("SELECT value FROM meta WHERE key = ?", key);
+    if (row.step()) return std::string(row.text(0));
+    if (required) fail("the gallery is damaged (it does not record its {})", key);
+    return std::string();
+  };
+  return {text("detector", true), text("embedder", true), text("fingerprint", true),
+          text("detector_input", false), text("embedder_input", false)};
+}
+
+void write_signature(Database& database, const ModelSignature& signature) {
+  database.run(
+      "REPLACE INTO meta VALUES ('detector', ?), ('embedder', ?), ('fingerprint', ?), "
+      "('detector_input', ?), ('embedder_input', ?)",
+      signature.detector, signature.embedder, signature.fingerprint, signature.detector_input,
+      signature.embedder_input);
+  database.run("DELETE FROM meta WHERE key LIKE '%input' AND value = ''");
+}
+
+}  // namespace mien::store

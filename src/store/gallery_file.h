@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "search/enrolled_faces.h"
+#include "store/sqlite.h"
+
+namespace mien::store {
+
+using search::Contact;
+using search::EnrolledFaces;
+using search::Id;
+using search::NamedPerson;
+
+/// The models that a gallery was built with.
+struct ModelSignature {
+  std::string detector;        ///< A name or an absolute path.
+  std::string embedder;        ///< Likewise.
+  std::string fingerprint;     ///< Of the embedder's weights and preprocessing.
+  std::string detector_input;  ///< As in EngineOptions; empty if none was given.
+  std::string embedder_input;
+};
+
+/// A connection to a gallery, which runs transactions. Every error names the file. One thread at a time.
+class GalleryFile {
+ public:
+  enum class Mode { kMustExist, kCreate };
+  using Work = std::function<void(sqlite::Database&)>;
+
+  /// With kCreate, a missing file is made by the first `write` with a recipe.
+  GalleryFile(const std::filesystem::path& path, Mode mode);
+
+  /// Another connection to the same file. Threads may call this at once.
+  GalleryFile new_connection() const;
+
+  const std::string& name() const { return name_; }
+  const std::filesystem::path& path() const { return path_; }
+  /// Empty until the first `write` with a recipe.
+  std::optional<ModelSignature> signature();
+
+  /// Does nothing while the gallery is empty. An older format has only its own tables.
+  void read_as_stored(const Work& work);
+  /// Likewise, but the tables that an older format lacks are there, and empty.
+  void read(const Work& work);
+
+  /// Upgrades an older format first. Throws if the gallery is empty.
+  void write(const Work& work);
+  /// The first one fixes the recipe; after that another fingerprint throws.
+  void write(const ModelSignature& signature, const Work& work);
+
+  /// If a transaction has called `request_vacuum`, rewrites the file, so that no byte of a deleted row is
+  /// left.
+  void vacuum_if_requested();
+
+ private:
+  GalleryFile() = default;
+
+  bool connect();
+  void transact(const ModelSignature* signature, const Work& work);
+
+  std::string name_;            // The path as it was given, for messages.
+  std::filesystem::path path_;  // Absolute, so that a change of working directory does not move the gallery.
+  std::optional<sqlite::Database> database_;
+};
+
+void request_vacuum(sqlite::Database& database);
+
+ModelSignature read_signature(sqlite::Database& database);
+void write_signature(sqlite::Database& database, const ModelSignature& signature);
+
+}  // namespace mien::store

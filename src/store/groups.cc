@@ -1,0 +1,147 @@
+#include "store/groups.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/geometry.h"
+#include "search/grouping.h"
+#include "store/rows.h"
+
+namespace mien::store {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+namespace {
+
+/// Hands, ears and halves of faces can be sharp and large, and their embeddings all resemble each other.
+/// YuNet gives them up to 0.88, and 99 in 100 clear faces over 0.9. Other detectors' scores have other
+/// scales.
+float trust_in_yunet(float score) { return std::lerp(0.4F, 1.F, ramp(score, 0.82F, 0.92F)); }
+
+}  // namespace
+
+Id add_group(Database& database, Id person, bool is_clean) {
+  // People and groups share one sequence, so that a number is never ambiguous.
+  const Id last = database.integer("SELECT seq FROM sqlite_sequence WHERE name = 'people'");
+  database.run(last == 0 ? "INSERT INTO sqlite_sequence VALUES ('people', ?)"
+                         : "UPDATE sqlite_sequence SET seq = ? WHERE name = 'people'",
+               last + 1);
+  return database.insert("INSERT INTO face_groups (id, person, settled) VALUES (?, nullif(?, 0), ?)",
+                         last + 1, person, Id{is_clean ? 1 : 0});
+}
+
+Id latest_group(Database& database, Id group) {
+  // UNION ends a loop, which only a damaged file can hold.
+  return database.integer(
+      "WITH RECURSIVE line (id) AS (VALUES (?) UNION SELECT successor FROM face_groups JOIN line USING (id)) "
+      "SELECT id FROM line JOIN face_groups USING (id) WHERE successor ISNULL",
+      group);
+}
+
+void move_group(Database& database, Id from, Id into) {
+  database.run("UPDATE sightings SET face_group = ? WHERE face_group = ?", into, from);
+  database.run("UPDATE past_faces SET face_group = ? WHERE face_group = ?", into, from);
+  database.run("UPDATE face_groups SET successor = ?, person = NULL, settled = 1 WHERE id = ?", into, from);
+}
+
+bool needs_grouping(Database& database) {
+  return database.integer("SELECT 1 FROM sightings WHERE face_group ISNULL") != 0 ||
+         database.integer("SELECT 1 FROM face_groups WHERE NOT settled") != 0;
+}
+
+ClusterUpdate::ClusterUpdate(Database& database, const embed::Matching& matching)
+    : clusters_(std::max(read_dimensions(database), 1)) {
+  for (Statement row =
+           database.query("SELECT id, person, settled FROM face_groups WHERE successor ISNULL ORDER BY id");
+       row.step(); ++groups_) {
+    add({.group = row.integer(0), .person = row.integer(1)}, row.integer(2) != 0);
+  }
+  std::vector<std::pair<Id, int>> sets_of_faces;
+  std::vector<std::pair<Id, int>> sets_of_photos;
+  std::vector<float> embedding;
+  const bool by_yunet = read_signature(database).detector == "yunet";
+  Statement row = database.query(
+      "SELECT face, photo, face_group, quality, person, embedding, score FROM sightings JOIN faces ON id = "
+      "face "
+      "ORDER BY face");
+  while (row.step()) {
+    const Id face = row.integer(0);
+    embedding_at(row, 5, face, clusters_.dimensions(), embedding);
+    int set = set_of_group(row.integer(2));
+    if (set < 0) set = add({.face = face, .person = row.integer(4)}, false);
+    ++origins_[set].faces;
+    clusters_.add_face(set, embedding, std::min(row.real(3), by_yunet ? trust_in_yunet(row.real(6)) : 1));
+    sets_of_faces.emplace_back(face, set);
+    if (!row.is_null(1)) sets_of_photos.emplace_back(row.integer(1), set);
+  }
+
+  std::ranges::sort(sets_of_photos);
+  std::vector<int> sets;
+  for (std::size_t i = 0; i < sets_of_photos.size(); ++i) {
+    sets.push_back(sets_of_photos[i].second);
+    if (i + 1 < sets_of_photos.size() && sets_of_photos[i + 1].first == sets_of_photos[i].first) continue;
+    search::share_photo(clusters_, sets, matching);
+    sets.clear();
+  }
+  read_refusals(database, sets_of_faces);
+}
+
+int ClusterUpdate::add(const Origin& origin, bool is_clean) {
+  origins_.push_back(origin);
+  return clusters_.add(origin.person, is_clean);
+}
+
+int ClusterUpdate::set_of_group(Id group) const {
+  const std::span groups = std::span(origins_).first(groups_);
+  const auto found = std::ranges::lower_bound(groups, group, {}, &Origin::group);
+  return found != groups.end() && found->group == group ? static_cast<int>(found - groups.begin()) : -1;
+}
+
+void ClusterUpdate::read_refusals(Database& database, const std::vector<std::pair<Id, int>>& sets_of_faces) {
+  for (Statement row = database.query("SELECT face, face_group, person FROM refusals"); row.step();) {
+    const auto face = std::ranges::lower_bound(sets_of_faces, std::pair(row.integer(0), 0));
+    if (face == sets_of_faces.end() || face->first != row.integer(0)) continue;
+    if (const int left = set_of_group(latest_group(database, row.integer(1))); left >= 0)
+      clusters_.keep_apart(std::array{face->second, left});
+    // A set with no faces stands for the person.
+    if (!row.is_null(2))
+      clusters_.keep_apart(std::array{face->second, add({.person = row.integer(2)}, true)});
+  }
+}
+
+void ClusterUpdate::save(Database& database) {
+  // Of the groups that were joined, a named one keeps its number, or else the largest.
+  const auto rank = [&](int set) { return std::pair(origins_[set].person != 0, origins_[set].faces); };
+  std::vector<int> heirs(origins_.size(), -1);
+  std::vector<int> sizes(origins_.size());
+  std::vector<int> roots;
+  for (int set = 0; set < clusters_.count(); ++set) {
+    const int root = clusters_.root(set);
+    if (root == set && origins_[set].faces > 0) roots.push_back(set);
+    sizes[root] += origins_[set].faces;
+    if (set < groups_ && (heirs[root] < 0 || rank(heirs[root]) < rank(set))) heirs[root] = set;
+  }
+  // New groups are numbered from the largest down.
+  std::ranges::stable_sort(roots, std::greater(), [&](int root) { return sizes[root]; });
+  std::vector<Id> ids(origins_.size());
+  for (const int root : roots) {
+    const Id person = clusters_.traits(root).person;
+    ids[root] = heirs[root] < 0 ? add_group(database, person, true) : origins_[heirs[root]].group;
+    if (heirs[root] >= 0 && origins_[heirs[root]].person != person)
+      database.run("UPDATE face_groups SET person = ? WHERE id = ?", person, ids[root]);
+  }
+  for (int set = 0; set < clusters_.count(); ++set) {
+    const Origin& origin = origins_[set];
+    const Id group = ids[clusters_.root(set)];
+    if (origin.face != 0)
+      database.run("UPDATE sightings SET face_group = ? WHERE face = ?", group, origin.face);
+    if (origin.group != 0 && origin.faces > 0 && origin.group != group)
+      move_group(database, origin.group, group);
+  }
+  database.run("UPDATE face_groups SET settled = 1 WHERE NOT settled");
+}
+
+}  // namespace mien::store

@@ -1,0 +1,51 @@
+#pragma once
+
+// Groups as a gallery stores them.
+
+#include <vector>
+
+#include "embed/matching.h"
+#include "search/clusters.h"
+#include "store/gallery_file.h"
+
+namespace mien::store {
+
+/// Its number is one that no person or group has had.
+Id add_group(sqlite::Database& database, Id person, bool is_clean);
+
+/// The group itself, or the one that it has since joined.
+Id latest_group(sqlite::Database& database, Id group);
+
+void move_group(sqlite::Database& database, Id from, Id into);
+
+/// Whether a face has no group, or a group has yet to look for its like.
+bool needs_grouping(sqlite::Database& database);
+
+/// A gallery's groups and loose faces as clusters, to be grouped and written back.
+class ClusterUpdate {
+ public:
+  ClusterUpdate(sqlite::Database& database, const embed::Matching& matching);
+
+  search::Clusters& clusters() { return clusters_; }
+  /// To a gallery that has not changed since it was read.
+  void save(sqlite::Database& database);
+
+ private:
+  /// What one set stood for at first.
+  struct Origin {
+    Id group = 0;
+    Id face = 0;  ///< If it had no group.
+    Id person = 0;
+    int faces = 0;
+  };
+
+  int add(const Origin& origin, bool is_clean);
+  int set_of_group(Id group) const;
+  void read_refusals(sqlite::Database& database, const std::vector<std::pair<Id, int>>& sets_of_faces);
+
+  search::Clusters clusters_;
+  std::vector<Origin> origins_;
+  int groups_ = 0;  // They are the first sets, in the order of their ids.
+};
+
+}  // namespace mien::store

@@ -1,0 +1,50 @@
+#pragma once
+
+// How a correction reaches the same face in a copy of its photo, or in a file that returns.
+
+#include "mien/face.h"
+#include "store/photos.h"
+
+namespace mien::store {
+
+/// Whether two boxes in the same pixels are one face.
+bool is_same_place(const Box& a, const Box& b);
+
+/// What a user has said of a face, which is still stored or has gone.
+struct Correction {
+  Id face = 0;
+  std::string content;  ///< Of its photo.
+  Box box;
+  Id person = 0;
+  Id group = 0;
+  std::string tag;
+  std::string old_tags;
+};
+
+/// Keeps the corrections of a photo's faces under its content, before they are erased.
+void remember_corrections(sqlite::Database& database, Id photo);
+
+/// Those of other photos with these pixels, and then those of files that had them.
+std::vector<Correction> corrections_for(sqlite::Database& database, const PhotoRecord& photo);
+/// That of one face of a photo with this content, whether or not it is still stored.
+std::optional<Correction> correction_of(sqlite::Database& database, Id face, std::string_view content);
+
+/// Gives a new face of `photo` the correction.
+void inherit(sqlite::Database& database, Id face, const PhotoRecord& photo, const Correction& correction);
+
+/// A face that has a name or a correction.
+struct KnownFace {
+  Id id = 0;
+  std::string content;  ///< Of its photo.
+  Box box;
+  std::vector<float> embedding;  ///< Empty for one that has gone.
+};
+
+std::vector<KnownFace> read_known_faces(sqlite::Database& database, std::string_view path);
+std::vector<KnownFace> read_past_faces(sqlite::Database& database);
+bool is_known(sqlite::Database& database, Id face);
+
+/// The paths of photos that were searched with unusual options, and lack a face that was corrected in them.
+std::vector<std::string> photos_lacking_known_faces(sqlite::Database& database);
+
+}  // namespace mien::store

@@ -1,0 +1,45 @@
+#pragma once
+
+// How the faces of a photo come and go.
+
+#include "embed/matching.h"
+#include "store/inheritance.h"
+
+namespace mien::store {
+
+/// The name that a photo's XMP gives a face.
+struct Tag {
+  std::string name;  ///< Empty for none.
+  bool in_sidecar = false;
+};
+
+/// A face just found in a photo.
+struct DetectedFace {
+  Face face;
+  std::vector<std::uint8_t> crop;
+  std::optional<Tag> tag;                ///< Missing if the XMP is unreadable.
+  std::optional<KnownFace> predecessor;  ///< The same face in a file that has since changed or gone.
+};
+
+/// How an embedding compares with a face's.
+enum class Resemblance {
+  kNone,
+  kAlike,       ///< Enough for a face that is in the same place of a retouched picture.
+  kSamePerson,  ///< Or an identical twin.
+  kSameFace,    ///< As only the same shot is, after cropping, resizing or retouching.
+};
+Resemblance resemblance(const Face& face, std::span<const float> embedding, const embed::Matching& matching);
+
+/// Adds or replaces a photo. A face that is still there keeps its id and corrections, and a new one gets
+/// those of the same face in a copy or a predecessor. In unchanged pixels, a face with a name or a correction
+/// stays even if this search did not find it. Forgotten faces are left out.
+///
+/// `sidecar_is_stale` says that the sidecar was written for the picture that the file held before.
+void store_photo(sqlite::Database& database, const PhotoRecord& photo,
+                 std::span<const DetectedFace> faces_found, const embed::Matching& matching,
+                 bool sidecar_is_stale);
+
+/// Follows the tag, or only notes it if it is from a stale sidecar, so that it never names this face.
+void apply_tag(sqlite::Database& database, Id face, const Tag& tag, bool sidecar_is_stale);
+
+}  // namespace mien::store

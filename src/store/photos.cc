@@ -1,0 +1,107 @@
+#include "store/photos.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "store/inheritance.h"
+
+namespace mien::store {
+namespace {
+
+using sqlite::Database;
+using sqlite::Statement;
+
+constexpr std::string_view kTurned = " turned ";
+
+#define MIEN_PHOTO_COLUMNS \
+  "path, volume, size, modified, sidecar, search, digest, content, glance, width, height, error"
+
+PhotoRecord photo_at(const Statement& row) {
+  const auto text = [&](int column) { return std::string(row.text(column)); };
+  const auto number = [&](int column) { return static_cast<int>(row.integer(column)); };
+  return {text(0),
+          text(1),
+          {row.integer(2), row.integer(3)},
+          SidecarState::parse(text(4)),
+          text(5),
+          text(6),
+          text(7),
+          row.integer(8),
+          number(9),
+          number(10),
+          text(11)};
+}
+
+}  // namespace
+
+SidecarState SidecarState::parse(std::string_view text) {
+  const std::size_t turned = text.find(kTurned);
+  return {std::string(text.substr(0, turned)), turned == std::string_view::npos ? 0 : text.back() - '0'};
+}
+
+std::string SidecarState::text() const {
+  return orientation == 0 ? stamp : fmt::format("{}{}{}", stamp, kTurned, orientation);
+}
+
+bool look_alike(std::int64_t a, std::int64_t b) {
+  constexpr int kBitsOfARetouch = 10;
+  return std::popcount(static_cast<std::uint64_t>(a ^ b)) <= kBitsOfARetouch;
+}
+
+Id photo_id(Database& database, std::string_view path) {
+  return database.integer("SELECT id FROM photos WHERE path = ?", path);
+}
+
+Id write_photo(Database& database, Id id, const PhotoRecord& photo) {
+  const Id added = database.insert(
+      id == 0 ? "INSERT INTO photos (id, " MIEN_PHOTO_COLUMNS
+                ") VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+              : "UPDATE photos SET (" MIEN_PHOTO_COLUMNS
+                ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) WHERE id = ?1",
+      id, photo.path, photo.volume, photo.stamp.size, photo.stamp.modified, photo.sidecar.text(),
+      photo.search, photo.digest, photo.content, photo.dhash, Id{photo.width}, Id{photo.height}, photo.error);
+  return id == 0 ? added : id;
+}
+
+std::vector<PhotoRecord> read_photos(Database& database) {
+  std::vector<PhotoRecord> photos;
+  for (Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos ORDER BY id"); row.step();)
+    photos.push_back(photo_at(row));
+  return photos;
+}
+
+std::optional<PhotoRecord> read_photo(Database& database, std::string_view path) {
+  Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos WHERE path = ?", path);
+  return row.step() ? std::optional(photo_at(row)) : std::nullopt;
+}
+
+#undef MIEN_PHOTO_COLUMNS
+
+void move_photos(Database& database, std::span<const Move> moves) {
+  std::vector<std::pair<Id, const PhotoRecord*>> movers;
+  for (const auto& [from, photo] : moves) {
+    const auto holds_it = [&, &digest = photo.digest](const std::string& path) {
+      return database.integer("SELECT id FROM photos WHERE path = ? AND digest = ?", path, digest);
+    };
+    // Another process may have been quicker.
+    const Id id = holds_it(from);
+    if (id != 0 && (from == photo.path || holds_it(photo.path) == 0)) movers.emplace_back(id, &photo);
+  }
+  // Paths are unique, so each first makes way. No real one is a bare number.
+  for (const auto& [id, photo] : movers) database.run("UPDATE photos SET path = id WHERE id = ?", id);
+  for (const auto& [id, photo] : movers) {
+    remove_photo(database, photo->path);
+    write_photo(database, id, *photo);
+  }
+}
+
+void remove_photo(Database& database, std::string_view path) {
+  const Id id = photo_id(database, path);
+  if (id == 0) return;
+  remember_corrections(database, id);
+  database.run("DELETE FROM faces WHERE id IN (SELECT face FROM sightings WHERE photo = ?)", id);
+  database.run("DELETE FROM photos WHERE id = ?", id);
+}
+
+}  // namespace mien::store

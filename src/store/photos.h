@@ -1,0 +1,73 @@
+#pragma once
+
+// The photos of a gallery.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/gallery_file.h"
+
+namespace mien::store {
+
+/// What tells that a file has changed.
+struct FileStamp {
+  std::int64_t size = 0;
+  std::int64_t modified = 0;  ///< In nanoseconds.
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// A photo's sidecars when they were last read.
+struct SidecarState {
+  std::string stamp;    ///< Their sizes and times; empty if there were none.
+  int orientation = 0;  ///< The EXIF value by which they overruled the photo's own; 0 if they did not.
+
+  static SidecarState parse(std::string_view text);
+  std::string text() const;
+};
+
+/// A row of `photos`; docs/gallery-format.md describes it.
+struct PhotoRecord {
+  std::string path;
+  std::string volume;
+  FileStamp stamp;
+  SidecarState sidecar;
+  std::string search;
+  std::string digest;
+  std::string content;
+  std::int64_t dhash = 0;
+  int width = 0;
+  int height = 0;
+  std::string error;
+};
+
+/// Whether two `dhash` values are of one picture, which may have been resized or retouched.
+bool look_alike(std::int64_t a, std::int64_t b);
+
+/// Whether a box means the same in both. A change of EXIF orientation alone can leave `content` as it was.
+inline bool show_same_pixels(const PhotoRecord& a, const PhotoRecord& b) {
+  return a.content == b.content && look_alike(a.dhash, b.dhash);
+}
+
+std::vector<PhotoRecord> read_photos(sqlite::Database& database);
+std::optional<PhotoRecord> read_photo(sqlite::Database& database, std::string_view path);
+/// 0 if there is none.
+Id photo_id(sqlite::Database& database, std::string_view path);
+
+/// Replaces the row `id`, or adds one if that is 0. Returns its id.
+Id write_photo(sqlite::Database& database, Id id, const PhotoRecord& photo);
+
+struct Move {
+  std::string from;
+  PhotoRecord photo;  ///< Of a file with the same bytes.
+};
+
+/// Makes all the moves at once, so photos may change places. One that is moved over is removed.
+void move_photos(sqlite::Database& database, std::span<const Move> moves);
+
+/// Erases the photo and its faces. What a person has said of them is kept, in case the file returns.
+void remove_photo(sqlite::Database& database, std::string_view path);
+
+}  // namespace mien::store

@@ -1,0 +1,39 @@
+#pragma once
+
+// Faces as rows of a gallery, for the parts that read and write them.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mien/face.h"
+#include "store/gallery_file.h"
+
+namespace mien::store {
+
+/// The number of values in each embedding.
+int read_dimensions(sqlite::Database& database);
+
+/// Throws unless the face can be stored. The first one fixes the number of values in an embedding.
+void check_storable(sqlite::Database& database, const Face& face, std::string_view source);
+
+/// Adds a row to `faces`, `crops` and `faces_found`. `picture` and `source` are for an enrolled face.
+Id insert_face(sqlite::Database& database, const Face& face, std::span<const std::uint8_t> crop,
+               std::string_view picture = {}, std::string_view source = {});
+void update_face(sqlite::Database& database, Id id, const Face& face, std::span<const std::uint8_t> crop);
+
+std::vector<std::uint8_t> read_crop(sqlite::Database& database, Id face);
+
+/// From four columns.
+Box box_at(const sqlite::Statement& row, int column);
+std::vector<Point> landmarks_at(const sqlite::Statement& row, int column);
+/// Throws if it is damaged.
+void embedding_at(const sqlite::Statement& row, int column, Id face, int dimensions,
+                  std::vector<float>& values);
+
+template <typename Element>
+std::span<const std::uint8_t> blob_of(const std::vector<Element>& elements) {
+  return {reinterpret_cast<const std::uint8_t*>(elements.data()), elements.size() * sizeof(Element)};
+}
+
+}  // namespace mien::store

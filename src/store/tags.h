@@ -1,0 +1,31 @@
+#pragma once
+
+// Names that photos and their sidecars give to faces.
+
+#include <string>
+#include <vector>
+
+#include "mien/face.h"
+#include "store/photos.h"
+
+namespace mien::store {
+
+/// Follows a face's tag, which may be empty, unless that is the one last seen: a correction made in the
+/// gallery outranks an older tag. A face that is tagged as a forgotten person is erased.
+void take_tag(sqlite::Database& database, Id face, std::string_view tag);
+
+struct TaggedFace {
+  Id id = 0;
+  Box box;
+  std::string name;  ///< The gallery's; empty for a stranger.
+  bool has_tag = false;
+};
+
+std::vector<TaggedFace> read_tagged_faces(sqlite::Database& database, std::string_view path);
+
+/// Records that the face's tag is now this name.
+void note_tag(sqlite::Database& database, Id face, std::string_view name);
+/// Records the state of a photo's sidecar when its tags were last taken.
+void note_sidecar(sqlite::Database& database, std::string_view path, const SidecarState& sidecar);
+
+}  // namespace mien::store

@@ -1,0 +1,95 @@
+#pragma once
+
+// The tracker: particle filters from frame to frame, corrected by a detector.
+
+#include <functional>
+
+#include "compute/scratch.h"
+#include "embed/embedder.h"
+#include "mien/video.h"
+#include "track/association.h"
+#include "track/shot_boundary.h"
+
+namespace mien::track {
+
+/// The rest of the pipeline, on the follower's device. All but `detect` may be empty. The faces for `embed`
+/// and `classify` are in the picture that `detect` was last given.
+struct Senses {
+  std::function<std::vector<Face>(const compute::DeviceImage&)> detect;
+  std::function<void(std::span<const embed::FaceInPicture>)> embed;
+  std::function<void(std::span<const embed::FaceInPicture>)> classify;
+  /// Sets the identities and matches of faces that are seen together.
+  std::function<void(std::span<Face>)> name;
+  embed::Matching matching;
+};
+
+/// How readily tracks start, and how closely they are watched.
+struct TrackThresholds {
+  float starting_score = 0;    ///< Weaker detections only keep a track going.
+  float sure_score = 0;        ///< A face with less must be found twice.
+  double recheck_seconds = 0;  ///< Between embeddings of a face that is in no doubt.
+  bool skip_refinement =
+      false;  ///< Whether the detector takes second looks only at the faces to be embedded.
+  bool names_each_face = false;  ///< Whether every detection is also named by its own embedding.
+};
+
+/// A track in one frame.
+struct Observation {
+  const Track* track = nullptr;  ///< Until the next step.
+  float score = 0;               ///< The detector's; 0 if it did not find the face in this frame.
+  bool ambiguous = false;        ///< Whether it may be another track's face.
+  const Face* face = nullptr;    ///< The detection, until the next step.
+};
+
+compute::FilterSettings filter_settings(const TrackerOptions& options);
+
+class MultiFaceTracker {
+ public:
+  MultiFaceTracker(const TrackerOptions& options, const TrackThresholds& thresholds, Senses senses,
+                   compute::Workspace& workspace);
+
+  struct Step {
+    bool cut = false;
+    bool detected = false;
+    std::vector<Observation> observations;  ///< By track.
+  };
+  /// Runs the networks once, so that the first frame of a live source does not wait for them.
+  void warm_up(Size frames);
+  /// The frame has 8 bits.
+  Step step(const Frame& frame);
+
+ private:
+  void advance();
+  bool wants_detection() const;
+  void detect();
+  void embed_where_needed(const compute::DeviceImage& picture, std::span<Face> faces) const;
+  void correct(Track& track, const Face& face, bool alike);
+  void miss(Track& track, std::span<const Face> faces) const;
+  void name_the_found();
+  void forget_the_oldest();
+  void queue_job(Track& track, compute::FilterJob job);
+  void run_jobs();
+  bool is_crossing(const Track& track) const;
+  bool is_in_sight(const Track& track) const;
+
+  TrackerOptions options_;
+  TrackThresholds thresholds_;
+  Senses senses_;
+  compute::Workspace& workspace_;
+  compute::FilterSettings settings_ = filter_settings(options_);
+  ShotDetector cuts_;
+  compute::Scratch planes_;
+  compute::DeviceFrame frame_;
+  double time_ = 0;
+  std::uint64_t jobs_done_ = 0;
+  int since_detection_ = 0;
+  int last_id_ = 0;
+  bool names_are_stale_ = false;
+  std::vector<Track> tracks_;
+  std::vector<Face> faces_;         // Of the last detection.
+  std::vector<Observation> found_;  // For each track, from this frame's detection.
+  std::vector<compute::FilterJob> jobs_;
+  std::vector<compute::Buffer> states_;  // All that were made. One that no track shares is free.
+};
+
+}  // namespace mien::track

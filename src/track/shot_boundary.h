@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/frame.h"
+
+namespace mien::track {
+
+/// Finds where one scene gives way to another.
+class ShotDetector {
+ public:
+  /// Of frames of 8 bits, in order. The first is no cut.
+  bool is_cut(const Frame& frame);
+
+ private:
+  Size size_;
+  std::vector<float> last_;  // A thumbnail.
+  float usual_change_ = 0;
+};
+
+}  // namespace mien::track
