@@ -1,6 +1,7 @@
 #include "base/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -56,6 +57,12 @@ void AtomicFile::finish() const {
   };
   writing(path_, [&] {
     check_call(close(dup(file_.number())));  // This reports the errors that a network file system holds back.
+    if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
+      // What replaces a private file is as private.
+      std::error_code ignored;
+      permissions(temporary_, static_cast<fs::perms>(~old.st_mode & (S_IRWXG | S_IRWXO)),
+                  fs::perm_options::remove, ignored);
+    }
     if (temporary_ != hidden_) {
       if (link_as(path_) == 0) return;
       // Only a rename replaces a file in one step.

@@ -36,6 +36,11 @@ std::string hide_password(std::string_view address) {
   if (scheme == std::string_view::npos) return std::string(address);
   const std::size_t user = scheme + 3;
   std::string text = hide_parameters(std::string(address), user);
+  // RTMP has a stream's key at the end of the path.
+  if (text.starts_with("rtmp") &&
+      std::count(text.begin() + static_cast<std::ptrdiff_t>(user), text.end(), '/') > 1 &&
+      text.find('@', text.rfind('/')) == std::string::npos)
+    text.replace(text.rfind('/') + 1, std::string::npos, kHidden);
   // People leave @ and / in passwords unescaped, so everything up to the last @ is hidden.
   const std::size_t at = text.rfind('@');
   if (at == std::string::npos || at < user) return text;

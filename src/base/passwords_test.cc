@@ -13,6 +13,7 @@ TEST(Passwords, AreHiddenWhereverCamerasTakeThem) {
       {"http://door/v.cgi?user=ada&pwd=hunter2&rate=5", "http://door/v.cgi?user=ada&pwd=***&rate=5"},
       {"rtsp://door/user=ada_password=hunter2&channel=1", "rtsp://door/user=ada_password=***&channel=1"},
       {"srt://door:9000?passphrase=hunter2", "srt://door:9000?passphrase=***"},
+      {"rtmp://door/live/hunter2", "rtmp://door/live/***"},
       {"http://door/@ada/live", "http://door/@ada/live"},
       {"ada:me@home/key=1.mp4", "ada:me@home/key=1.mp4"}};
   for (const auto& [address, shown] : cases) EXPECT_EQ(hide_password(address), shown);

@@ -43,6 +43,11 @@ class PhotoUpdate {
         id_(photo_id(database, photo.path)),
         old_faces_(faces_of_photo(database, id_)) {
     if (before_ && !same_pixels_) remember_corrections(database, id_);
+    for (const Face& old : old_faces_) {
+      if (Statement row = database.query("SELECT tag FROM sightings WHERE face = ? AND tag != ''", old.id);
+          !same_pixels_ && row.step())
+        old_tags_.emplace(row.text(0), old.embedding);
+    }
     id_ = write_photo(database, id_, photo);
   }
 
@@ -63,6 +68,14 @@ class PhotoUpdate {
       correction = correction_of(database_, detected.predecessor->id, detected.predecessor->content);
     if (correction) inherit(database_, id, photo_, *correction);
     return id;
+  }
+
+  /// An editor may mirror or crop a photo and leave its regions where they were, over other people.
+  bool was_anothers_tag(std::string_view name, const Face& face) const {
+    const auto [first, end] = old_tags_.equal_range(hash_of_name(name));
+    return first != end && std::all_of(first, end, [&](const auto& old) {
+             return matching_.similarity(face.embedding, old.second) < matching_.pair_threshold;
+           });
   }
 
   /// Usual options never undo a search with others.
@@ -157,6 +170,8 @@ class PhotoUpdate {
   std::vector<Correction> corrections_;  // Read before the photo's own are remembered.
   Id id_;
   std::vector<Face> old_faces_;  // Those that no new face has taken.
+  std::multimap<std::string, std::vector<float>>
+      old_tags_;  // The embedding that each was on, if the pixels have changed.
 };
 
 }  // namespace
@@ -187,13 +202,18 @@ void store_photo(Database& database, const PhotoRecord& photo, std::span<const D
   PhotoUpdate update(database, photo, std::move(before), matching);
   for (const DetectedFace& detected : faces_found) {
     const Id face = update.store(detected);
-    if (face != 0 && detected.tag) apply_tag(database, face, *detected.tag, sidecar_is_stale);
+    if (face == 0 || !detected.tag) continue;
+    const Tag& tag = *detected.tag;
+    const bool is_misplaced =
+        is_stale(tag, photo, sidecar_is_stale) || update.was_anothers_tag(tag.name, detected.face);
+    (is_misplaced ? note_tag : take_tag)(database, face, tag.name);
   }
   update.erase_the_rest();
 }
 
-void apply_tag(Database& database, Id face, const Tag& tag, bool sidecar_is_stale) {
-  tag.in_sidecar&& sidecar_is_stale ? note_tag(database, face, tag.name) : take_tag(database, face, tag.name);
+bool is_stale(const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale) {
+  return (tag.in_sidecar && sidecar_is_stale) ||
+         (tag.written_for != 0 && !look_alike(tag.written_for, photo.dhash));
 }
 
 }  // namespace mien::store

@@ -11,6 +11,8 @@ namespace mien::store {
 struct Tag {
   std::string name;  ///< Empty for none.
   bool in_sidecar = false;
+  std::int64_t written_for =
+      0;  ///< The dHash of the picture for which mien wrote it; 0 if that is not known.
 };
 
 /// A face just found in a photo.
@@ -39,7 +41,7 @@ void store_photo(sqlite::Database& database, const PhotoRecord& photo,
                  std::span<const DetectedFace> faces_found, const embed::Matching& matching,
                  bool sidecar_is_stale);
 
-/// Follows the tag, or only notes it if it is from a stale sidecar, so that it never names this face.
-void apply_tag(sqlite::Database& database, Id face, const Tag& tag, bool sidecar_is_stale);
+/// Whether a tag describes another picture than this one. It is then only noted, and never names the face.
+bool is_stale(const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale);
 
 }  // namespace mien::store

@@ -80,6 +80,9 @@ Command sound_options(const StreamInfo& info, std::span<const SoundHandling> sou
 }  // namespace
 
 bool may_copy(const SoundTrack& track, const std::string& extension) {
+  constexpr std::array kForTransportStreams = {"aac", "aac_latm", "ac3",  "eac3",  "dts",
+                                               "mp2", "mp3",      "opus", "truehd"};
+  if (container_of(extension) == "mpegts") return std::ranges::count(kForTransportStreams, track.codec) > 0;
   return extension != ".mp4" || !track.codec.starts_with("pcm_");
 }
 
@@ -109,11 +112,12 @@ Command encoding_command(const StreamInfo& info, const std::string& extension,
   return command;
 }
 
-Command hold_options(double frames) {
-  // Without B-frames, the last packet is the last frame.
+Command hold_options(double hold) {
+  // Without B-frames, the last packet is the last frame. Seconds will not do, as ffmpeg 5.1 gets TB wrong.
   return {"-bf", "0", "-bsf:v",
-          fmt::format(R"(setts=pts=PTS:dts=DTS:duration=if(eq(NEXT_DTS\,NOPTS)\,{:.6f}*DURATION\,DURATION))",
-                      frames)};
+          fmt::format(
+              R"(setts=pts=PTS:dts=DTS:duration=if(eq(NEXT_DTS\,NOPTS)\,{:.6f}*(DTS-STARTDTS)\,DURATION))",
+              hold)};
 }
 
 }  // namespace mien::video

@@ -17,7 +17,7 @@ enum class SoundHandling {
   kDrop,
 };
 
-/// False where newer versions of ffmpeg would copy sound that few players can play from such a file.
+/// False where ffmpeg would copy sound that few players can play from such a file.
 bool may_copy(const SoundTrack& track, const std::string& extension);
 
 /// ffmpeg's name for the container that has this extension, if it is a common one.
@@ -28,7 +28,7 @@ std::optional<std::string> container_of(const std::string& extension);
 std::vector<std::string> encoding_command(const StreamInfo& info, const std::string& extension,
                                           std::span<const SoundHandling> sound, double start);
 
-/// Further options that make the last frame stay for as long as so many frames.
-std::vector<std::string> hold_options(double frames);
+/// Further options that make the last frame stay, as in Source::last_frame_hold.
+std::vector<std::string> hold_options(double hold);
 
 }  // namespace mien::video

@@ -197,7 +197,7 @@ class FfmpegSource final : public Source {
 
   double last_frame_hold() const override {
     const double rest = probed_.seconds - played_;
-    return probed_.states_length && rest > 1 + 1 / info_.rate.value() ? rest : 0;
+    return probed_.states_length && played_ > 0 && rest > 1 + 1 / info_.rate.value() ? rest / played_ : 0;
   }
 
  private:
@@ -270,7 +270,13 @@ class FfmpegSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_file(const std::string& file) {
-  return std::make_unique<FfmpegSource>(file, file_input(file), probe(file), /*live=*/false);
+  Probe probed = probe(file);
+  // Frames can be fitted only into an even size, so a video that needs that grows by a pixel.
+  if (auto& [width, height] = probed.size; (width % 2 != 0 || height % 2 != 0) && changes_size(file))
+    probed.size = {round_up(width, 2), round_up(height, 2)};
+  std::vector<std::string> input = file_input(file);
+  if (!probed.decoder.empty()) input.insert(input.begin(), {"-c:v", probed.decoder});
+  return std::make_unique<FfmpegSource>(file, input, std::move(probed), /*live=*/false);
 }
 
 std::unique_ptr<Source> open_live(const std::string& name) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -49,7 +50,7 @@ bool has_camera_tags(const json& owner) {
   const json tags = owner.value("tags", json::object());
   for (const auto& tag : tags.items()) {
     if (mentions_any(lower_case(tag.key()),
-                     {"creation", "location", "make", "model", "com.android", "firmware"}))
+                     {"creation", "date", "location", "make", "model", "com.android", "firmware"}))
       return true;
   }
   return false;
@@ -60,6 +61,13 @@ void read_colour(const json& video, Probe& found) {
   found.is_rgb = mentions_any(pixels, {"rgb", "bgr", "gbr", "pal"});
   found.has_alpha =
       mentions_any(pixels, {"rgba", "bgra", "argb", "abgr", "gbrap", "yuva", "ya8", "ya16", "pal8"});
+  // ffmpeg's own decoders ignore the alpha of WebM.
+  const json tags = video.value("tags", json::object());
+  const std::string codec = video.value("codec_name", "");
+  if (tags.value("alpha_mode", tags.value("ALPHA_MODE", "")) == "1" && (codec == "vp8" || codec == "vp9")) {
+    found.has_alpha = true;
+    found.decoder = codec == "vp8" ? "libvpx" : "libvpx-vp9";
+  }
   if (found.is_rgb) return;
   found.matrix = video.value("color_space", "");
   for (const auto& [key, option] : {std::pair{"color_space", "colorspace"},
@@ -138,6 +146,21 @@ Probe probe(const std::string& file) {
   } catch (const json::exception&) {
     fail("ffprobe's report on it cannot be read");
   }
+}
+
+bool changes_size(const std::string& file) {
+  std::set<std::pair<int, int>> sizes;
+  run_ffprobe(
+      file,
+      {"-select_streams", "V:0", "-skip_frame", "nokey", "-show_entries", "frame=width,height", "-of", "csv"},
+      [&](UniqueFd output) {
+        InterruptibleReader lines(std::move(output));
+        std::pair<int, int> size;
+        while (const std::optional<std::string> line = lines.read_line()) {
+          if (std::sscanf(line->c_str(), "frame,%5d,%5d", &size.first, &size.second) == 2) sizes.insert(size);
+        }
+      });
+  return sizes.size() > 1;
 }
 
 bool has_every_packet(const std::string& file, const Probe& probed) {

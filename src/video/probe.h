@@ -15,6 +15,7 @@ struct Probe {
   std::vector<SoundTrack> sound_tracks;
   bool is_rgb = false;
   bool has_alpha = false;
+  std::string decoder;           ///< One that must be used in place of the usual one; may be empty.
   bool has_camera_tags = false;  ///< Whether the file says when, where or with what it was recorded.
   /// False where `seconds` is only the distance between the first and last timestamps, which may jump.
   bool states_length = false;
@@ -27,6 +28,9 @@ Probe probe(const std::string& file);
 
 /// Whether the file's packets go on to the end that its header states. It reads the whole file.
 bool has_every_packet(const std::string& file, const Probe& probed);
+
+/// Whether its frames come in several sizes. It decodes every key frame.
+bool changes_size(const std::string& file);
 
 /// Whether so many seconds are clearly fewer than the `stated` ones.
 inline bool falls_short(double seconds, double stated) { return seconds + 1 < 0.98 * stated; }

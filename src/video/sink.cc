@@ -82,7 +82,7 @@ class FfmpegSink final : public Sink {
     }
   }
 
-  void hold_last_frame(double seconds) override { hold_ = hold_options(seconds * info_.rate.value()); }
+  void hold_last_frame(double hold) override { hold_ = hold_options(hold); }
 
   bool write(const Frame& frame) override {
     if (!ffmpeg_) ffmpeg_.emplace(command(frame.time, hold_), info_, frame.time);

@@ -14,8 +14,8 @@ class Sink {
   /// One that was not finished leaves nothing behind.
   virtual ~Sink() = default;
 
-  /// Before the first write: makes the last frame stay for so many seconds, if the format can.
-  virtual void hold_last_frame(double /*seconds*/) {}
+  /// Before the first write: makes the last frame stay, as in Source::last_frame_hold, if the format can.
+  virtual void hold_last_frame(double /*hold*/) {}
   /// Returns false if a window was closed.
   virtual bool write(const Frame& frame) = 0;
   virtual void finish() = 0;

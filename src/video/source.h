@@ -52,7 +52,8 @@ class Source {
   virtual void interrupt() {}
   /// What was amiss without stopping it, once it is read to the end.
   virtual std::string warning() const { return {}; }
-  /// Once it is read to the end: for how many seconds the last frame stays, if that is long; otherwise 0.
+  /// Once it is read to the end: how long the last frame stays, as a multiple of the time before it.
+  /// 0 unless that is over a second.
   virtual double last_frame_hold() const { return 0; }
 
  protected:

@@ -126,3 +126,19 @@ def test_only_covers_its_person_wherever_plain_blur_does(mien, device, people, t
             assert (
                 transitions.showing(share, only[index]) <= transitions.showing(share, plain[index]) + 0.02
             ), (name, index)
+
+
+def test_only_covers_its_person_at_any_angle(mien, device, people, tmp_path):
+    for name in list(people)[:12]:
+        mien("enroll", tmp_path / "a.db", "--name", name, people[name][0])
+        photo = cv2.imread(str(people[name][1]))
+        turned = [
+            cv2.warpAffine(photo, cv2.getRotationMatrix2D((125, 125), angle, 1), (250, 250))
+            for angle in range(45, 360, 45)
+        ]
+        (tmp_path / name).mkdir()
+        for number, picture in enumerate(turned):
+            cv2.imwrite(str(tmp_path / f"{name}/{number}.png"), picture)
+        options = ["--gallery", tmp_path / "a.db", "--only", name, "--json", "--device", device]
+        lines = mien("blur", tmp_path / name, tmp_path / "out", *options).lines
+        assert not any(is_central(face) for line in lines for face in line["left_clear"]), name

@@ -76,6 +76,35 @@ def test_swapped_and_renumbered_files_keep_their_faces(mien, pair, index, stored
     assert stored() == {"album/b": before["album/b"], "album/c": before["album/a"]}
 
 
+def test_a_sidecar_that_mien_wrote_names_no_later_picture(mien, pair, photos, place, index, names):
+    mien("faces", "a.db", "--write-xmp")
+    pair[0].rename("album/z.jpg")
+    index()
+    place("album/a.jpg", photos["John_Snow"][0])
+    index()
+    assert names() == {"a.jpg": [], "b.jpg": ["Ann"], "z.jpg": ["Roy"]}
+    Path("a.db").unlink()
+    index()
+    assert names() == {"a.jpg": [], "b.jpg": ["Ann"], "z.jpg": []}
+    sidecar = Path("album/a.jpg.xmp")
+    sidecar.write_text(sidecar.read_text().replace("Roy", "John"))  # As another program would correct it.
+    index()
+    assert names()["a.jpg"] == ["John"]
+
+
+def test_a_region_that_an_edit_left_over_someone_else_names_no_one(mien, photos, index):
+    both = Image.new("RGB", (500, 250))
+    for left, person in ((0, "Roy_Moore"), (250, "Ann_Veneman")):
+        both.paste(Image.open(photos[person][0]), (left, 0))
+    region = "-RegionInfo={RegionList=[{Area={X=0.25,Y=0.5,W=0.2,H=0.5},Name=Roy,Type=Face}]}"
+    for image, side in ((both, 0), (ImageOps.mirror(both), 1)):
+        image.save("both.jpg")
+        subprocess.run(["exiftool", "-q", "-overwrite_original", region, "both.jpg"], check=True)
+        index("both.jpg")
+        faces = mien("faces", "a.db", "--json").lines[0]["faces"]
+        assert [face["box"][0] // 250 for face in faces if face["name"]] == [side]
+
+
 def test_names_follow_their_faces_when_only_the_orientation_changes(mien, photos, index):
     def left_to_right():
         faces = mien("faces", "a.db", "--json").lines[0]["faces"]

@@ -25,6 +25,7 @@ def everything():
         (["train", "attribute", "album", "--output", "other.db", "--force"], "gallery"),
         (["faces", "a.db", "--html", "other.db"], "gallery"),
         (["faces", "a.db", "--html", "clip.y4m"], "this is a video"),
+        (["track", "clip.y4m", "--mot", "a.db-journal"], "SQLite"),
         (["track", "clip.y4m", "--mot", "other.db"], "gallery"),
         (["track", "clip.y4m", "--mot", "detector.bin", "--detector", "detector.bin"], "is an input"),
         (["track", "clip.y4m", "--mot", "model.onnx"], "this is a model"),
@@ -85,6 +86,12 @@ def test_so_is_a_camera_s_video(mien, clip, name):
     mien("blur", "a" + name, name, "--force")
     mien("blur", "a" + name, name)
     assert everything() != before
+
+
+def test_what_replaces_a_private_file_is_private(mien, portrait, place):
+    place("out.jpg", portrait).chmod(0o600)
+    mien("blur", portrait, "out.jpg")
+    assert Path("out.jpg").stat().st_mode & 0o777 == 0o600
 
 
 def test_mot_text_can_go_to_a_redirected_standard_output(mien, clip):

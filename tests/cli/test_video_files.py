@@ -37,6 +37,11 @@ def test_sound_that_a_container_cannot_hold_is_converted_or_left_out(
     assert ("sound track" in result.stderr) == bool(notice)
 
 
+def test_pcm_is_not_copied_into_a_transport_stream(mien, cases):
+    assert "encoded anew" in mien("blur", cases / "dual-mono-audio/clip.mov", "out.ts").stderr
+    assert len(sound_of("out.ts")) == 2
+
+
 @pytest.mark.parametrize("name", ["dv-ntsc/clip.avi", "held-last-frame/clip.mp4", "timestamp-jump/clip.ts"])
 def test_whole_files_of_rare_kinds_are_read(mien, cases, name):
     frames = len(times_of(cases / name))
@@ -101,6 +106,31 @@ def test_frames_keep_their_aspect_when_the_shape_changes(mien, cases):
         assert frame[:, :100].max() < 30 < frame[:, 115:205].max()  # Black bars beside the upright picture.
 
 
+def test_so_do_those_of_a_video_of_odd_size(mien, portrait):
+    for name, size in (("a.webm", "641:361"), ("b.webm", "360:640")):
+        ffmpeg(
+            "-loop",
+            1,
+            "-i",
+            portrait,
+            "-frames:v",
+            4,
+            "-vf",
+            f"pad=700:700,format=rgb24,crop={size}:0:0",
+            "-pix_fmt",
+            "yuv420p",
+            "-c:v",
+            "libvpx",
+            name,
+        )
+    Path("list.txt").write_text("file a.webm\nfile b.webm\n")
+    ffmpeg("-f", "concat", "-i", "list.txt", "-c", "copy", "both.webm")
+    *_, width, height = mien("track", "both.webm", "--json", "--detect-interval", 1).lines[-1]["faces"][0][
+        "box"
+    ]
+    assert 0.6 < width / height < 1
+
+
 @pytest.mark.parametrize("output", ["out.mp4", "out.webm"])
 def test_colours_and_their_tags_are_kept(mien, cases, output):
     tags = "stream=pix_fmt,color_space,color_primaries,color_transfer,color_range"
@@ -121,7 +151,10 @@ def test_pictures_keep_their_colours_as_frames(mien, place):
         assert frames_of("out.mp4")[0][48, 64] == pytest.approx([29, 188, 59], abs=3)
 
 
-@pytest.mark.parametrize("codec", [["png"], ["ffv1", "-pix_fmt", "yuva420p"]])
+@pytest.mark.parametrize(
+    "codec",
+    [["png"], ["ffv1", "-pix_fmt", "yuva420p"], ["libvpx-vp9", "-pix_fmt", "yuva420p", "-lossless", 1]],
+)
 def test_what_is_transparent_stays_hidden(mien, codec):
     pixels = np.random.default_rng(0).integers(0, 256, (96, 128, 4), np.uint8)
     pixels[..., 3] = 0

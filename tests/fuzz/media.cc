@@ -22,7 +22,7 @@ constexpr Size kShown = {200, 100};
 
 std::vector<media::Region> regions_of(Bytes picture, const std::string& photo) {
   std::vector<media::Region> regions = media::read_regions(picture, photo, kShown);
-  for (const auto& [name, box, in_sidecar] : regions)
+  for (const auto& [name, box, in_sidecar, dhash] : regions)
     require(!name.empty() && std::isfinite(box.x + box.y + box.width + box.height),
             "a region has a name and a place");
   return regions;

@@ -39,7 +39,8 @@ class Encoder {
 
  private:
   void put(const std::optional<store::Tag>& tag) {
-    (*this)(tag.has_value(), tag ? tag->name : "", tag && tag->in_sidecar);
+    const store::Tag fields = tag.value_or(store::Tag());
+    (*this)(tag.has_value(), fields.name, fields.in_sidecar, fields.written_for);
   }
 
   template <typename T>
@@ -77,7 +78,7 @@ class Decoder {
   void get(std::optional<store::Tag>& tag) {
     bool present = false;
     store::Tag fields;
-    (*this)(present, fields.name, fields.in_sidecar);
+    (*this)(present, fields.name, fields.in_sidecar, fields.written_for);
     if (present) tag = std::move(fields);
   }
 

@@ -45,6 +45,7 @@ std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& s
   SidecarUpdate update = read_update(workshop, path);
   if (!update.photo || update.faces.empty()) return {};
   const Size shown = {update.photo->width, update.photo->height};
+  const std::int64_t dhash = update.photo->dhash;
   const int orientation = update.photo->sidecar.orientation;
   const DiskFile file = stat_photo(path);
   if (!file.error.empty()) return file.error;
@@ -67,7 +68,7 @@ std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& s
   for (const TaggedFace& face : update.faces) regions.push_back({face.name, face.box});
   bool written = false;
   try {
-    written = media::write_regions(path, shown, regions);
+    written = media::write_regions(path, shown, regions, dhash);
   } catch (const Error& error) {
     return error.what();
   }
@@ -91,7 +92,8 @@ std::vector<store::Tag> tags_for(std::span<const media::Region> regions, std::sp
     store::Tag& tag = tags.emplace_back();
     if (region < 0 || is_placeholder(regions[region].name)) continue;
     try {
-      tag = {store::checked_name(regions[region].name), regions[region].in_sidecar};
+      tag = {store::checked_name(regions[region].name), regions[region].in_sidecar,
+             regions[region].written_for.value_or(0)};
     } catch (const Error&) {
       // The face stays untagged.
     }
@@ -109,15 +111,17 @@ store::GalleryFile::Work retag(const DiskFile& file, const store::PhotoRecord& p
   std::vector<media::Region> regions = media::read_regions(picture, file.path, {photo.width, photo.height});
   const store::SidecarState sidecar = {file.sidecar_stamp, sidecar_orientation(picture, file)};
   if (sidecar.orientation != photo.sidecar.orientation) return {};
-  return [path = file.path, sidecar, sidecar_is_stale, regions = std::move(regions)](Database& database) {
-    const std::vector<TaggedFace> faces = store::read_tagged_faces(database, path);
-    std::vector<Box> boxes(faces.size());
-    std::ranges::transform(faces, boxes.begin(), &TaggedFace::box);
-    const std::vector<store::Tag> tags = tags_for(regions, boxes);
-    store::note_sidecar(database, path, sidecar);
-    for (std::size_t i = 0; i < faces.size(); ++i)
-      apply_tag(database, faces[i].id, tags[i], sidecar_is_stale);
-  };
+  return
+      [path = file.path, photo, sidecar, sidecar_is_stale, regions = std::move(regions)](Database& database) {
+        const std::vector<TaggedFace> faces = store::read_tagged_faces(database, path);
+        std::vector<Box> boxes(faces.size());
+        std::ranges::transform(faces, boxes.begin(), &TaggedFace::box);
+        const std::vector<store::Tag> tags = tags_for(regions, boxes);
+        store::note_sidecar(database, path, sidecar);
+        for (std::size_t i = 0; i < faces.size(); ++i)
+          (is_stale(tags[i], photo, sidecar_is_stale) ? store::note_tag : store::take_tag)(
+              database, faces[i].id, tags[i].name);
+      };
 }
 
 XmpSummary write_tags(Workshop& workshop, std::span<const std::string> paths, const Reporting& reporting) {

@@ -137,7 +137,12 @@ class VideoBlur {
     track::TrackBox seen = {track.id, track.estimate.box, observation.score, observation.ambiguous ? 1 : 0};
     if (policy_.covers_track_like(track.nearest)) always_covered_.insert(track.id);
     if (observation.face == nullptr) return seen;
-    seen.judgement = policy_.judge(*observation.face, frame);
+    constexpr float kCloseMatch = 0.5F;
+    const bool is_vouched_for =
+        judged_clear_.contains(track.id) &&
+        track.face_template.similarity(*observation.face, policy_.metric()) >= kCloseMatch;
+    seen.judgement = policy_.judge(*observation.face, frame, is_vouched_for);
+    if (seen.judgement.decision == track::Decision::kClear) judged_clear_.insert(track.id);
     if (const std::optional<Match>& identity = observation.face->identity) {
       seen.person = identity->person;
       seen.similarity = identity->similarity;
@@ -168,6 +173,7 @@ class VideoBlur {
   track::TrackLog log_;
   UniqueFd spool_;
   std::set<int> always_covered_;
+  std::set<int> judged_clear_;            // In any frame so far.
   std::map<std::int64_t, Match> people_;  // Those who were named in any frame.
   MomentList<std::pair<int, std::int64_t>, Appearance> left_clear_;
   std::int64_t frames_ = 0;

@@ -1,6 +1,7 @@
 #include "api/video/redaction_policy.h"
 
 #include "base/error.h"
+#include "engine/runtime/model_files.h"
 
 namespace mien::engine {
 namespace {
@@ -11,14 +12,6 @@ using track::Decision;
 constexpr float kSurelyListed = 0.24F;       // On top of what a name needs, for an exception to stay clear.
 constexpr float kProbablyNotListed = 0.14F;  // Under this, a face may be a look-alike of an exception.
 constexpr float kSurelyNotListed = -0.08F;   // Under this, a face is not the only person to cover.
-
-/// Whether a low similarity means another person. It may also mean a face that is blurred, turned or cut off.
-bool is_seen_well(const Face& face, Size picture) {
-  constexpr float kLeastQuality = 0.75F;
-  constexpr float kLeastInside = 0.9F;
-  const Box whole = {0, 0, static_cast<float>(picture.width), static_cast<float>(picture.height)};
-  return face.quality >= kLeastQuality && overlap_area(face.box, whole) >= kLeastInside * area(face.box);
-}
 
 }  // namespace
 
@@ -41,16 +34,21 @@ RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker)
       owner->second.emplace_back(&contents.embeddings[row * contents.dimensions], contents.dimensions);
   }
   matching_ = onlooker.pipeline().embedder().matching();
+  // YuNet gives 99 in 100 clear faces more than this, and less to one whose landmarks it has turned the wrong
+  // way.
+  constexpr float kSureOfYunet = 0.9F;
+  if (covers_listed_ && onlooker.pipeline().detector() == kDefaultDetector) sure_score_ = kSureOfYunet;
   likely_ = covers_listed_ ? threshold_.value_or(matching_.pair_threshold) : matching_.pair_threshold;
 }
 
-track::Judgement RedactionPolicy::judge(const Face& face, Size picture) const {
+track::Judgement RedactionPolicy::judge(const Face& face, Size picture, bool is_vouched_for) const {
   if (!needs_names()) return {};
   const float similarity = similarity_to_listed(face);
   const bool is_named_otherwise = face.identity && !listed_.contains(face.identity->person);
   const auto is_someone_else = [&](float share) {
     return is_named_otherwise ? similarity < likely_
-                              : similarity < std::lerp(likely_, 1.F, share) && is_seen_well(face, picture);
+                              : similarity < std::lerp(likely_, 1.F, share) &&
+                                    ((is_vouched_for && covers_listed_) || is_seen_well(face, picture));
   };
   if (covers_listed_) {
     if (is_someone_else(threshold_ ? 0 : kSurelyNotListed)) return {Decision::kClear};
@@ -76,6 +74,18 @@ float RedactionPolicy::similarity_to_listed(const Face& face) const {
       best = std::max(best, matching_.similarity(face.embedding, embedding));
   }
   return best;
+}
+
+/// Whether a low similarity means another person. It may also mean a face that is small, blurred, turned,
+/// masked or cut off.
+bool RedactionPolicy::is_seen_well(const Face& face, Size picture) const {
+  constexpr float kLeastQuality = 0.75F;
+  constexpr float kLeastInside = 0.9F;
+  constexpr float kLeastSize = 32;
+  const Box whole = {0, 0, static_cast<float>(picture.width), static_cast<float>(picture.height)};
+  return face.quality >= kLeastQuality && face.score >= sure_score_ &&
+         std::max(face.box.width, face.box.height) >= kLeastSize &&
+         overlap_area(face.box, whole) >= kLeastInside * area(face.box);
 }
 
 bool RedactionPolicy::is_surely_listed(const Face& face) const {

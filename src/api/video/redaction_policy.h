@@ -18,21 +18,25 @@ class RedactionPolicy {
   RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker);
 
   bool needs_names() const { return !listed_.empty(); }
+  compute::Metric metric() const { return matching_.metric; }
   /// How faces must be named before they are judged.
   IdentifyOptions naming() const { return {covers_listed_ ? std::nullopt : threshold_}; }
 
-  track::Judgement judge(const Face& face, Size picture) const;
+  /// `is_vouched_for` says that the face closely matches a better one of its track, which was judged clear.
+  track::Judgement judge(const Face& face, Size picture, bool is_vouched_for = false) const;
   /// Whether all of a track must be covered, by the people nearest to the mean of its best faces.
   bool covers_track_like(std::span<const Match> nearest) const;
 
  private:
   float similarity_to_listed(const Face& face) const;
+  bool is_seen_well(const Face& face, Size picture) const;
   bool is_surely_listed(const Face& face) const;
 
   bool covers_listed_;
   std::optional<float> threshold_;
   std::map<std::int64_t, std::vector<std::span<const float>>> listed_;  // Each person's embeddings.
   embed::Matching matching_;
+  float sure_score_ = 0;
   float likely_ = 1;  // The similarity from which a face may be a listed person's.
 };
 

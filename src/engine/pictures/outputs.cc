@@ -87,6 +87,7 @@ void check_replaceable(const Output& output, bool force) {
   if (output.kind != Output::Kind::kMedia && media::has_video_extension(path)) other_kind = "video";
   if (output.kind != Output::Kind::kMedia && is_picture(path)) other_kind = "picture";
   if (output.kind != Output::Kind::kModel && is_model(path)) other_kind = "model";
+  if (lower_case(path.extension()) == ".xmp") other_kind = "sidecar";
   if (other_kind != nullptr)
     fail("{}: this is a {}, which is never overwritten by another kind of file", path.string(), other_kind);
   if (!force && has_camera_metadata(path)) {
@@ -104,6 +105,12 @@ void check_outputs(std::span<const Output> outputs, std::span<const fs::path> in
   check_distinct(outputs);
   std::set<std::optional<FileIdentity>> originals;  // Looked at only if an output exists.
   for (const Output& output : outputs) {
+    for (const std::string_view ending : {"-journal", "-wal", "-shm"}) {
+      const std::string& name = output.path.native();
+      const fs::path owner = name.substr(0, name.size() - ending.size());
+      if (name.ends_with(ending) && identity_of(owner) && is_database(owner))
+        fail("{}: SQLite needs this name for {}", name, owner.string());
+    }
     const std::optional<FileIdentity> existing = identity_of(output.path);
     if (!existing) continue;
     if (originals.empty()) originals = identities_of(inputs, options);

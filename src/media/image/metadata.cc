@@ -152,6 +152,11 @@ bool Metadata::has_camera_tags() const {
   constexpr std::array kMakeModelAndGps = {0x010F, 0x0110, 0x8825};
   constexpr int kExifDirectory = 0x8769;
   constexpr int kTimeTaken = 0x9003;
+  for (const std::string& packet : xmp_) {
+    for (const char* name : {"tiff:Make", "tiff:Model", "exif:GPS", "exif:DateTimeOriginal"}) {
+      if (packet.find(name) != std::string::npos) return true;
+    }
+  }
   return from_exif([&](const TiffDirectory& tags) {
     if (std::ranges::any_of(kMakeModelAndGps, [&](int tag) { return !tags.bytes(tag).empty(); })) return true;
     const std::optional<std::uint64_t> more = tags.number(kExifDirectory);

@@ -26,7 +26,7 @@ class Metadata {
   /// The packets of XMP. A JPEG's extended packet follows its main one.
   const std::vector<std::string>& xmp() const { return xmp_; }
   ColourSpace colour_space() const;
-  /// Whether its EXIF says when, where or with what it was taken.
+  /// Whether its EXIF or XMP says when, where or with what it was taken.
   bool has_camera_tags() const;
 
   /// The caption, keywords and rating that EXIF and a JPEG's IPTC record hold. Text is UTF-8.

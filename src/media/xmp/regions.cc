@@ -4,11 +4,14 @@
 #include <cmath>
 #include <memory>
 #include <set>
+#include <sstream>
 #include <tuple>
 
 #include "base/byte_reader.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/sha256.h"
+#include "base/text.h"
 #include "media/image/decode.h"
 #include "media/image/metadata.h"
 #include "media/xmp/region_list.h"
@@ -184,6 +187,23 @@ bool edit_regions(Xmp& xmp, const Xmp* current, Size stored, std::span<const Reg
   return true;
 }
 
+constexpr XmpName kWrittenFor = {"urn:mien:xmp:1", "mien", "WrittenFor"};
+
+/// It tells whether another program has changed the names or places since mien wrote them.
+std::string checksum_of(Xmp& xmp) {
+  std::string text;
+  for (const Region& region : MarkedFaces(list_in(xmp), true).regions)
+    text += fmt::format("{} {:.4f} {:.4f}\n", region.name, region.box.x, region.box.y);
+  return sha256(bytes_of(text)).substr(0, 16);
+}
+
+std::optional<std::int64_t> dhash_written_in(Xmp& xmp) {
+  std::istringstream words(xmp.text(kWrittenFor).value_or(""));
+  std::int64_t dhash = 0;
+  std::string checksum;
+  return words >> dhash >> checksum && checksum == checksum_of(xmp) ? std::optional(dhash) : std::nullopt;
+}
+
 /// The photo's first sidecar and its path; or else a new one, without regions, and no path.
 std::pair<std::unique_ptr<Xmp>, std::filesystem::path> sidecar_to_edit(const Metadata& metadata,
                                                                        const std::filesystem::path& photo) {
@@ -215,7 +235,8 @@ std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const st
   if (!xmp) return {};
   std::vector<Region> regions = MarkedFaces(list_in(*xmp), true).regions;
   const RegionFrame frame(shown, overruling_orientation(picture, photo).value_or(metadata.orientation()));
-  for (Region& region : regions) region = {region.name, frame.to_shown(region.box), in_sidecar};
+  const std::optional<std::int64_t> dhash = dhash_written_in(*xmp);
+  for (Region& region : regions) region = {region.name, frame.to_shown(region.box), in_sidecar, dhash};
   return regions;
 }
 
@@ -238,7 +259,8 @@ std::vector<int> pair_regions(std::span<const Region> regions, std::span<const B
   return paired;
 }
 
-bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces) {
+bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces,
+                   std::optional<std::int64_t> dhash) {
   const std::vector<std::uint8_t> picture = with_context(photo.native(), [&] {
     std::vector<std::uint8_t> bytes = read_file(photo, kMaxPictureBytes);
     format_of(bytes);
@@ -258,8 +280,11 @@ bool write_regions(const std::filesystem::path& photo, Size shown, std::span<con
   const bool changed = with_context(sidecar.second.empty() ? photo.native() : sidecar.second.native(), [&] {
     return edit_regions(*sidecar.first, current.get(), shown_size(shown, orientation), stored_faces);
   });
-  if (changed) write_sidecar(photo, sidecar.second, *sidecar.first);
-  return changed;
+  if (!changed) return false;
+  sidecar.first->remove(kWrittenFor);
+  if (dhash) sidecar.first->add_text(kWrittenFor, fmt::format("{} {}", *dhash, checksum_of(*sidecar.first)));
+  write_sidecar(photo, sidecar.second, *sidecar.first);
+  return true;
 }
 
 }  // namespace mien::media

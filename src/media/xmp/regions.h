@@ -18,6 +18,8 @@ struct Region {
   std::string name;
   Box box;  ///< In pixels of the picture as displayed.
   bool in_sidecar = false;
+  std::optional<std::int64_t>
+      written_for;  ///< The dHash that `write_regions` was given, unless the list has changed since.
 };
 
 /// The named faces of a picture, from its file's content and the sidecars of `photo`. The first list of
@@ -36,6 +38,7 @@ std::vector<int> pair_regions(std::span<const Region> regions, std::span<const B
 /// Gives each of these faces its name in the photo's sidecar, which is made if need be; an empty name removes
 /// the face's region. All else that the sidecar says is kept, and so are the picture's own regions. Returns
 /// false, having written nothing, if `read_regions` gives these names already. An error names the file.
-bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces);
+bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces,
+                   std::optional<std::int64_t> dhash = {});
 
 }  // namespace mien::media

@@ -135,7 +135,7 @@ std::vector<std::string> files_with(const std::string& xmp) {
 
 std::vector<std::string> described(std::span<const Region> regions) {
   std::vector<std::string> lines;
-  for (const auto& [name, at, in_sidecar] : regions)
+  for (const auto& [name, at, in_sidecar, dhash] : regions)
     lines.push_back(fmt::format("{} {:.0f} {:.0f} {:.0f} {:.0f}", name, at.x, at.y, at.width, at.height));
   return lines;
 }
