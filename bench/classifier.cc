@@ -28,7 +28,7 @@ constexpr int kLabels = 4;
 constexpr int kSets = 3;
 constexpr int kEpochs = 100;
 
-/// The best of some runs.
+/// The shortest time of `runs` runs.
 double seconds_for(int runs, const std::function<void()>& work) {
   double best = INFINITY;
   for (int run = 0; run < runs; ++run) {
@@ -72,7 +72,8 @@ float update_and_sum(float* __restrict weights, float* __restrict velocities, co
   return std::accumulate(sums, sums + kLanes, 0.F);
 }
 
-/// The usual tuned form, which memory bounds. Only the first layer's training is counted, from a few steps.
+/// A conventional tuned implementation, which is memory-bound. Only the first layer's training is timed, on a
+/// few steps.
 double time_step_by_step(std::span<const Example> examples, int originals) {
   constexpr int kSteps = 20;
   const int units = AttributeSettings().hidden[0];

@@ -4,7 +4,7 @@
 
 namespace mien::bench {
 
-/// The clock of Python's time.monotonic, by which energy.py finds a loop among its samples.
+/// The same clock as Python's time.monotonic, so that energy.py can match a loop to its power samples.
 inline double monotonic_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -10,7 +10,7 @@ namespace mien::bench {
 inline constexpr Size kFace = {92, 112};
 inline constexpr int kPixels = kFace.width * kFace.height;
 
-/// What recognition starts from, on the host.
+/// The inputs of recognition, on the host.
 struct GaborInputs {
   static constexpr int kOutputs = 64;
   static constexpr int kDimensions = kOutputs * compute::gabor::kPatches;

@@ -27,7 +27,7 @@ search::Clusters read_faces(const std::filesystem::path& path) {
   return clusters;
 }
 
-/// getrusage would count the memory of the program that started this one.
+/// Avoids getrusage, which would include the memory of the parent process.
 std::int64_t peak_mebibytes() {
   std::ifstream status("/proc/self/status");
   std::string word;

@@ -1,4 +1,5 @@
-// Times one job from the opening of its device, and then in a sustained loop. Prints a Loop of sustained.py.
+// Times one job twice: from opening its device, and then in a sustained loop. Prints sustained.py's Loop
+// record.
 //
 //   mien_bench_mobile DEVICE THREADS SECONDS features|recognition FACES
 //   mien_bench_mobile DEVICE THREADS SECONDS fourier SIDE PAIRS INPUT OUTPUT
@@ -26,7 +27,7 @@ struct Settings {
   double seconds = 0;
 };
 
-/// A device, and the clock that started with it.
+/// A device, and a timer that started when it was opened.
 class Trial {
  public:
   explicit Trial(const Settings& settings)
@@ -36,7 +37,8 @@ class Trial {
 
   compute::Queue& queue() { return *queue_; }
 
-  /// The first round ends the start-up. The rest come `rounds` at a time, after an untimed `between`.
+  /// Start-up time includes the first round. Later rounds run `rounds` at a time, each group after an untimed
+  /// call to `between`.
   void report(const std::function<void()>& round, int rounds, const std::function<void()>& between) {
     round();
     queue_->finish();

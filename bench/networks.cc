@@ -54,7 +54,7 @@ graph::Program lower(const Case& job) {
   return lower_for_tensor(model, {1, job.channels, job.height, job.width}).program;
 }
 
-/// Values from 0 to 1, or bytes that stand for them.
+/// Floats from 0 to 1, or the equivalent bytes.
 std::vector<float> random_input(std::size_t bytes) {
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run should see the same input
   std::vector<float> values(divide_up(bytes, sizeof(float)));
@@ -62,7 +62,7 @@ std::vector<float> random_input(std::size_t bytes) {
   return values;
 }
 
-/// A case made ready once, for all of its repetitions.
+/// A case that is prepared once and reused by all its repetitions.
 class Prepared {
  public:
   explicit Prepared(const Case& job)

@@ -1,4 +1,4 @@
-// Times each step of eigenfaces and of Gabor + PCA-LDA, by the wall clock, up to the device's finishing it.
+// Times each step of eigenfaces and of Gabor + PCA-LDA by the wall clock, until the device has finished it.
 //
 //   mien_bench_subspace [Google Benchmark's flags] DEVICE THREADS PRECISION FACES COUNT...
 //
@@ -26,7 +26,7 @@ struct Step {
   std::function<void()> work;
 };
 
-/// The steps of one method on so many faces, with every step's input in place.
+/// The steps of one method for a given number of faces, with every step's input ready.
 class Method {
  public:
   explicit Method(compute::Queue& queue) : queue_(queue), operations_(queue.subspace()) {}
@@ -63,7 +63,7 @@ class Eigenfaces final : public Method {
       operations_.correlate(stretched_, stretched_, covariance_.values);
       operations_.decompose(covariance_, k, values_.values, vectors_.values);
     };
-    // Stretching the same rows again would change the spectrum, which the solver's time depends on.
+    // Normalising the same rows again would change the spectrum, and the solver's time depends on that.
     const auto train = [&](int components) {
       operations_.stretch(faces_);
       find_axes(queue_, embed::find_components(queue_, stretched_, components), stretched_);

@@ -13,7 +13,7 @@ namespace mien {
 MIEN_API std::string version();
 
 struct DeviceInfo {
-  std::string name;  ///< What `DeviceOptions::device` takes.
+  std::string name;  ///< The value for `DeviceOptions::device`.
   bool available = false;
   std::string description;  ///< The hardware, or the reason why it cannot be used.
 };
@@ -22,7 +22,7 @@ struct DeviceInfo {
 MIEN_API std::vector<DeviceInfo> list_devices();
 
 struct ModelInfo {
-  std::string name;  ///< What `EngineOptions::detector` or `embedder` takes.
+  std::string name;  ///< The value for `EngineOptions::detector` or `embedder`.
   std::string role;  ///< detector or embedder.
   std::string licence;
   std::string url;
@@ -31,7 +31,7 @@ struct ModelInfo {
   std::string status;          ///< ready, missing, or damaged (the checksum differs).
 };
 
-/// The default models and their state in `folder`, which is read like `EngineOptions::models`.
+/// The default models and their state in `folder`, which has the same meaning as `EngineOptions::models`.
 MIEN_API std::vector<ModelInfo> list_models(const std::filesystem::path& folder = {});
 
 /// Downloads the default models that `folder` lacks.

@@ -23,20 +23,20 @@ struct TrainingOptions {
   int components = 200;
   Distance distance = Distance::kL1;  ///< For eigenfaces: how faces are matched.
   /// For eigenfaces: where to draw the mean face and the first eigenfaces, as PNG if it ends in .png and as
-  /// JPEG otherwise. Empty: nowhere.
+  /// JPEG otherwise. An empty path skips this.
   std::filesystem::path picture;
 };
 
 struct TrainingSummary {
   int people = 0;
-  int faces = 0;        ///< Those learnt from, without repeats.
+  int faces = 0;        ///< The faces trained on, not counting duplicates.
   int dimensions = 0;   ///< Values in an embedding.
-  float threshold = 0;  ///< The default for comparing two faces. A gallery's rises from it.
+  float threshold = 0;  ///< The default for comparing two faces. A gallery's threshold rises with its size.
 };
 
-/// Learns an embedder from the portraits' dominant faces, and writes a file that `EngineOptions::embedder`
-/// takes. `sink` hears of each portrait; one with an error is left out. Throws if fewer than two people
-/// remain.
+/// Trains an embedder on the portraits' dominant faces, and writes a model file for
+/// `EngineOptions::embedder`. `sink` is called for each portrait; one with an error is skipped. Throws if
+/// fewer than two people remain.
 MIEN_API TrainingSummary train_embedder(std::span<const Portrait> portraits,
                                         const std::filesystem::path& model,
                                         const TrainingOptions& training = {},

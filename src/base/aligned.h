@@ -8,14 +8,14 @@
 
 namespace mien {
 
-/// Filling a large block then takes far fewer page faults, if the system obliges.
+/// Asks for transparent huge pages. If they are granted, filling a large block takes far fewer page faults.
 inline void prefer_huge_pages(void* block, std::size_t bytes) {
   constexpr std::size_t kHugePage = std::size_t{2} << 20U;
   if (bytes >= 4 * kHugePage && std::align(kHugePage, kHugePage, block, bytes) != nullptr)
     madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
-/// Host memory on a cache-line boundary that only ever grows. Growing discards the content.
+/// A host buffer that is aligned to a cache line, and only ever grows. Growing discards the content.
 class AlignedFloats {
  public:
   static constexpr std::align_val_t kAlignment{64};

@@ -32,7 +32,7 @@ class ByteReader {
 
   ByteReader part(std::uint64_t count) { return {take(count), format_, order_}; }
 
-  /// A cursor that stands `offset` bytes further on.
+  /// A reader that starts `offset` bytes further on.
   ByteReader at(std::uint64_t offset) const {
     ByteReader later = *this;
     later.take(offset);
@@ -49,14 +49,14 @@ class ByteReader {
 
   std::string_view text(std::uint64_t count) { return as_text(take(count)); }
 
-  /// Up to a zero byte, which is passed, or to the end.
+  /// Reads up to a zero byte, which is consumed, or to the end.
   std::string_view terminated_text() {
     const std::string_view found = as_text(rest_).substr(0, as_text(rest_).find('\0'));
     take(found.size() + (found.size() < rest_.size() ? 1 : 0));
     return found;
   }
 
-  /// Passes `signature` if it comes next.
+  /// Consumes `signature` if it comes next.
   bool skip(std::string_view signature) {
     if (!as_text(rest_).starts_with(signature)) return false;
     take(signature.size());

@@ -8,19 +8,20 @@
 
 namespace mien {
 
-/// The whole file; pipes work too. An error gives the cause alone, and the caller adds the name.
+/// The whole file; pipes work too. Errors omit the file's name; the caller adds it.
 std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-/// Writes beside `path` and renames, so that the file is either whole or as it was. An error names it.
+/// Writes a temporary file beside `path` and renames it, so the file is either complete or unchanged. Errors
+/// name the file.
 void write_file(const std::filesystem::path& path, std::span<const std::uint8_t> bytes);
 
-/// Absolute, with links resolved as far as it exists, and no slash at its end.
+/// The absolute path, with links resolved in the part that exists, and no trailing slash.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
 /// The folder for mien in the user's cache. Empty if the environment names none.
 std::filesystem::path cache_folder();
 
-/// Whether `path` is `folder` or lies below it, by their words alone.
+/// Whether `path` is `folder` or lies below it, by comparing the strings only.
 bool is_within(std::string_view path, std::string_view folder);
 
 }  // namespace mien

@@ -1,6 +1,6 @@
 #pragma once
 
-// A frame of video as it is coded: a plane of brightness, and two of colour that may be smaller.
+// A video frame in planar YUV: one luma plane, and two chroma planes that may be subsampled.
 
 #include <cstdint>
 #include <vector>
@@ -14,18 +14,18 @@ struct FrameFormat {
   static constexpr int kPlanes = 3;
 
   Size size;
-  int shift_x = 1;  ///< The colour planes are 2 to this power times narrower.
+  int shift_x = 1;  ///< The chroma planes' width is divided by 2 to this power.
   int shift_y = 1;
   int depth = 8;  ///< Bits. More than 8 take two bytes.
   bool full_range = false;
-  float red_share = 0.299F;  ///< Of brightness. These are BT.601's.
+  float red_share = 0.299F;  ///< The weights in luma. These are BT.601's.
   float blue_share = 0.114F;
 
   MIEN_PORTABLE Size plane_size(int plane) const {
     return plane == 0 ? size
                       : Size{divide_up(size.width, 1 << shift_x), divide_up(size.height, 1 << shift_y)};
   }
-  /// In samples. Plane kPlanes starts at the end.
+  /// In samples. plane_start(kPlanes) is the total size.
   MIEN_PORTABLE std::size_t plane_start(int plane) const {
     const Size colour = plane_size(1);
     return plane == 0 ? 0
@@ -34,7 +34,7 @@ struct FrameFormat {
   }
   std::size_t bytes() const { return plane_start(kPlanes) * (depth > 8 ? 2 : 1); }
 
-  /// In 8 bits.
+  /// The 8-bit YUV samples of a colour.
   Colour samples_of(const Colour& rgb) const;
 
   bool operator==(const FrameFormat&) const = default;
@@ -74,10 +74,10 @@ struct Frame {
   }
 };
 
-/// Of full range, with all its colour.
+/// Converts to a full-range frame, without chroma subsampling.
 void make_frame(const Image& image, Frame& frame);
 
-/// `frame` itself if it has 8 bits, and otherwise a copy in `spare` that has.
+/// `frame` itself if it has 8 bits, and otherwise an 8-bit copy in `spare`.
 const Frame& to_8bit(const Frame& frame, Frame& spare);
 
 }  // namespace mien

@@ -15,7 +15,7 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// x' = xx * x + xy * y + x0, and likewise for y. Pixel centres have whole coordinates.
+/// x' = xx * x + xy * y + x0, and y' = yx * x + yy * y + y0. Pixel centres have whole coordinates.
 struct Transform {
   float xx = 1;
   float xy = 0;
@@ -28,24 +28,24 @@ struct Transform {
     return {xx * p.x + xy * p.y + x0, yx * p.x + yy * p.y + y0};
   }
   Transform inverse() const;
-  /// `first`, and then this.
+  /// The transform that applies `first`, and then this one.
   Transform after(const Transform& first) const;
 };
 
 /// The rotation, scaling and shift that best map `source` onto `target`, by least squares.
 Transform fit_similarity(std::span<const Point> source, std::span<const Point> target);
 
-/// Its box and landmarks, by a transform that keeps boxes upright.
+/// Transforms a face's box and landmarks. The transform must keep boxes axis-aligned.
 void move_face(Face& face, const Transform& transform);
 
 inline float area(const Box& box) { return box.width * box.height; }
 MIEN_PORTABLE Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
-/// `share` of the way from one box to another.
+/// Interpolates linearly: `share` of the way from one box to another.
 Box blend(const Box& from, const Box& to, float share);
 float overlap_area(const Box& a, const Box& b);
 float intersection_over_union(const Box& a, const Box& b);
 
-/// 0 at `none` and beyond, rising to 1 at `full` and beyond.
+/// A linear ramp from 0 at `none` to 1 at `full`, clamped outside that range.
 inline float ramp(float value, float none, float full) {
   return std::clamp((value - none) / (full - none), 0.F, 1.F);
 }

@@ -15,7 +15,7 @@ using Colour = std::array<std::uint8_t, kRgb>;
 inline constexpr std::int64_t kMaxPixels = 268'435'456;
 inline constexpr std::int64_t kMaxSide = 65'535;
 
-/// 8-bit RGB pixels, [height][width][3], without gaps between rows.
+/// 8-bit RGB pixels, [height][width][3], without row padding.
 class Image {
  public:
   Image() = default;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What all trained models' files share: safetensors with a format's name, its version and checksums.
+// The file format of all trained models: safetensors with a format name, a version and checksums.
 
 #include <algorithm>
 #include <charconv>
@@ -13,14 +13,14 @@ namespace mien {
 struct ModelFormat {
   const char* name;
   int version;
-  const char* description;  ///< Completes "this is not".
+  const char* description;  ///< Follows "this is not" in an error message.
 };
 
 /// Metadata may hold any bytes: '%' is written as %25, and so is each byte above 127 of text that is not
 /// UTF-8.
 std::vector<std::uint8_t> encode_model_file(const ModelFormat& format, Safetensors content);
 
-/// Takes checked values out of a file. An error gives the cause alone, and the caller adds the name.
+/// Reads and validates the values in a model file. Errors omit the file's name; the caller adds it.
 class ModelFile {
  public:
   ModelFile(const ModelFormat& format, std::span<const std::uint8_t> bytes);
@@ -44,11 +44,11 @@ class ModelFile {
     return static_cast<Enum>(found - names.begin());
   }
 
-  /// Whether the file has the tensor, or at least should have.
+  /// Whether the file has the tensor, or has a checksum for it.
   bool has(const std::string& name) const;
-  /// Of one axis of a tensor: from 1 to `most`.
+  /// The length of one axis of a tensor, which must be from 1 to `most`.
   int length(const std::string& name, std::size_t axis, int most) const;
-  /// Each can be taken once.
+  /// Moves a tensor out, so each can be read only once.
   std::vector<float> tensor(const std::string& name, const std::vector<int>& shape);
 
   [[noreturn]] static void refuse(const std::string& key);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Forms of UTF-8 text for comparing it. Text that is not UTF-8 stays as it is.
+// Unicode normalisation, for comparing text. Text that is not UTF-8 is returned unchanged.
 
 #include <string>
 #include <string_view>
@@ -9,7 +9,7 @@ namespace mien {
 
 std::string composed(std::string_view text);     ///< NFC.
 std::string decomposed(std::string_view text);   ///< NFD, as macOS writes file names.
-std::string case_folded(std::string_view text);  ///< In NFC too.
+std::string case_folded(std::string_view text);  ///< Case-folded, in NFC.
 /// Case-folded, and without accents.
 std::string unaccented(std::string_view text);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Marks the arithmetic of one element, which host code and CUDA kernels share.
+/// Marks a function that both host code and CUDA kernels call.
 #ifdef __CUDACC__
 #define MIEN_PORTABLE __host__ __device__ inline
 #else

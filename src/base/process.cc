@@ -59,7 +59,7 @@ bool UniqueFd::write_all(std::span<const std::uint8_t> bytes) const {
 Pipe Pipe::for_reading() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with(errno);
-  fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);  // Frames then pass in fewer turns, if the system allows it.
+  fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);  // A larger pipe, if allowed, passes frames in fewer reads.
   return {UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
@@ -74,7 +74,8 @@ Process::Process(const std::vector<std::string>& command, std::string_view packa
   std::vector<char*> arguments;
   for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
-  // Copies above the numbers that they will get cannot be overwritten on the way.
+  // Duplicates the descriptors above their target numbers, so that one dup2 cannot overwrite the source of
+  // another.
   const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
   std::vector<UniqueFd> copies;
   for (const UniqueFd* stream : {streams.input, streams.output, &std::as_const(messages_), streams.third})

@@ -1,6 +1,6 @@
 #pragma once
 
-// Other programs, and the pipes to them.
+// Child processes, and the pipes to them.
 
 #include <sys/types.h>
 
@@ -12,11 +12,11 @@
 
 namespace mien {
 
-/// Owns an open file, or nothing.
+/// Owns a file descriptor, or nothing.
 class UniqueFd {
  public:
   UniqueFd() = default;
-  /// Throws errno's cause if the number is negative.
+  /// Throws errno's message if the number is negative.
   explicit UniqueFd(int number);
   UniqueFd(UniqueFd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   UniqueFd& operator=(UniqueFd other) noexcept {
@@ -27,11 +27,11 @@ class UniqueFd {
 
   int number() const { return number_; }
 
-  /// As much as there is, and at least a byte; 0 at the end. Throws the cause of a failure.
+  /// Reads what is available, waiting for at least one byte. Returns 0 at the end, and throws on failure.
   std::size_t read_some(std::span<std::uint8_t> target) const;
-  /// To the end, or until there is more than `max_bytes`.
+  /// Reads to the end, or until it has more than `max_bytes`.
   std::vector<std::uint8_t> drain(std::size_t max_bytes) const;
-  /// Returns false if the other end of a `Pipe::for_writing` has gone. Throws the cause of any other failure.
+  /// Returns false if the other end of a `Pipe::for_writing` is closed. Throws on any other failure.
   bool write_all(std::span<const std::uint8_t> bytes) const;
 
  private:
@@ -47,8 +47,8 @@ struct Pipe {
   static Pipe for_writing();
 };
 
-/// A running program, which does not outlive this object. It has a process group of its own, so that it is
-/// ours to stop.
+/// A child process, which does not outlive this object. It has its own process group, so that only we signal
+/// it.
 class Process {
  public:
   /// Null stands for /dev/null.
@@ -64,7 +64,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// Waits for its end. Returns why it failed, or nothing.
+  /// Waits for it to exit. Returns why it failed, or an empty string.
   std::string wait();
   /// The start and the end of its standard error.
   std::string messages() const;

@@ -18,12 +18,12 @@ MIEN_PORTABLE std::uint64_t random_bits(std::uint64_t seed, std::uint64_t counte
   return mix(mix(seed) + (counter + 1) * 0x9E3779B97F4A7C15U);
 }
 
-/// From 0 up to 1.
+/// Uniform in [0, 1).
 MIEN_PORTABLE float random_unit(std::uint64_t seed, std::uint64_t counter) {
   return static_cast<float>(random_bits(seed, counter) >> 40U) * 0x1p-24F;
 }
 
-/// From -1 up to 1.
+/// Uniform in [-1, 1).
 MIEN_PORTABLE float random_signed(std::uint64_t seed, std::uint64_t counter) {
   return 2 * random_unit(seed, counter) - 1;
 }

@@ -26,7 +26,7 @@ std::uint64_t header_length(std::span<const std::uint8_t> bytes) {
   return length;
 }
 
-/// A header has three levels. Each one costs the parser memory, so they are counted first.
+/// A valid header nests three levels deep. Each level costs the parser memory, so the depth is checked first.
 void check_nesting(std::span<const std::uint8_t> text) {
   constexpr int kMaxDepth = 8;
   int depth = 0;
@@ -41,7 +41,8 @@ void check_nesting(std::span<const std::uint8_t> text) {
   }
 }
 
-/// The library would cast any other number, which is undefined when that is out of range.
+/// Accepts only unsigned integers. The JSON library would cast any other number, which is undefined if it is
+/// out of range.
 std::vector<std::uint64_t> whole_numbers(const json& list) {
   if (!list.is_array() ||
       !std::all_of(list.begin(), list.end(), [](const json& each) { return each.is_number_unsigned(); }))

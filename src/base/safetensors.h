@@ -19,10 +19,10 @@ struct Safetensors {
   std::map<std::string, Tensor> tensors;
 };
 
-/// Whether the bytes begin as such a file does.
+/// Whether the bytes begin like a safetensors file.
 bool is_safetensors(std::span<const std::uint8_t> bytes);
 
-/// An error gives the cause alone, and the caller adds the name.
+/// Errors omit the file's name; the caller adds it.
 Safetensors decode_safetensors(std::span<const std::uint8_t> bytes);
 std::vector<std::uint8_t> encode_safetensors(const Safetensors& content);
 

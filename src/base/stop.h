@@ -12,7 +12,7 @@ inline std::stop_token& thread_stop_token() {
   return token;
 }
 
-/// For loops whose length grows with a picture's size.
+/// Call this in loops whose length grows with a picture's size.
 inline void throw_if_stopped() {
   if (thread_stop_token().stop_requested()) fail("the work was stopped");
 }

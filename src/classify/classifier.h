@@ -14,7 +14,8 @@ class Classifier {
   void classify(compute::Workspace& workspace, std::span<const embed::FaceInPicture> faces) const;
 
  private:
-  /// From the first layer's sums. The rest of a network is too small to be worth a device.
+  /// Computes the result from the first layer's sums, on the host. The later layers are too small to be worth
+  /// running on a device.
   Attribute decide(std::span<const float> sums) const;
 
   std::string name_;

@@ -24,9 +24,9 @@ Dataset::Dataset(compute::Queue& queue, const Plan& plan, std::span<const Exampl
   queue.upload(std::as_bytes(std::span(labels_)), labels_on_device());
 
   if (plan.view.plain) return;
-  // What all pictures share moves every unit at every step, and saturates them if the pictures are bright.
-  // With none of it the network fits its lessons too closely. So it is replaced by an even grey of a known
-  // length.
+  // The component that all pictures share moves every unit at every step, and saturates the units if the
+  // pictures are bright. But without any such component the network overfits. So it is replaced by a uniform
+  // grey with a fixed norm.
   constexpr float kSharedLength = 8;
   queue.subspace().average(rows_of(rows(), 0, originals_), mean_.values);
   std::vector<float> mean = embed::download(queue, mean_);

@@ -8,7 +8,7 @@ namespace mien::classify {
 struct Example {
   std::vector<float> inputs;
   int label = 0;
-  int set = 0;  ///< 0 to train on, and from 1 to test.
+  int set = 0;  ///< 0 for the training set; test sets are numbered from 1.
 };
 
 /// Examples on a device, with room for a network's starting weights.
@@ -26,18 +26,19 @@ class Dataset {
 
   const Plan& plan() const { return plan_; }
   int originals() const { return originals_; }
-  /// The rows to learn from: the originals, and then each shift of them all. The test rows follow.
+  /// The number of training rows: the originals, and then each shifted copy of them all. The test rows
+  /// follow.
   int loader(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
 
   /// The starting weights, and then the rows.
   const compute::Matrix& all() const { return all_; }
   compute::Matrix starting_weights() const { return rows_of(all_, 0, plan_.widest); }
   compute::Matrix rows() const { return rows_of(all_, plan_.widest, all_.count); }
-  /// What was taken off every row.
+  /// The vector that was subtracted from every row.
   const compute::Matrix& mean() const { return mean_; }
 
-  std::span<const int> labels() const { return labels_; }  ///< Of each row.
-  std::span<const int> sets() const { return sets_; }      ///< Likewise.
+  std::span<const int> labels() const { return labels_; }  ///< The label of each row.
+  std::span<const int> sets() const { return sets_; }      ///< The set of each row.
   compute::Address labels_on_device() const { return {labels_on_device_.get()}; }
 
  private:

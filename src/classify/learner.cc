@@ -11,7 +11,7 @@ using compute::Address;
 using compute::Pass;
 using embed::DeviceMatrix;
 
-// The starting weights' limits. Between two hidden layers, small ones would pass next to no error back.
+// The ranges of the initial weights. Between two hidden layers, small weights would make the gradient vanish.
 constexpr float kUsualLimit = 0.05F;
 constexpr float kMiddleLimit = 0.3F;
 
@@ -115,7 +115,7 @@ void MlpBatch::assign(std::span<const std::vector<int>> orders, std::span<const 
 
 void MlpBatch::learn(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
   assign(orders, order_of);
-  std::vector<Pass> longest_first = passes_;  // So that the last to finish are short.
+  std::vector<Pass> longest_first = passes_;  // The short jobs then finish last.
   std::ranges::stable_sort(longest_first, std::greater(),
                            [](const Pass& pass) { return pass.steps * pass.first_floats(); });
   queue_.perceptron().run(longest_first, compute::Activity::kLearn);
@@ -157,7 +157,7 @@ Weights MlpBatch::weights(std::size_t network) const {
     return weights;
   }
   for (std::size_t unit = 0; unit < units; ++unit)
-    by_unit[unit * columns + unit] = 1;  // Of its starting weights.
+    by_unit[unit * columns + unit] = 1;  // The coefficient of the unit's initial weights.
   const DeviceMatrix shares(queue_, by_unit, columns);
   const DeviceMatrix first(queue_, shares.count, dataset_.all().dimensions);
   queue_.subspace().combine(shares, rows_of(dataset_.all(), 0, columns), first.values);

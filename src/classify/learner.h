@@ -1,6 +1,6 @@
 #pragma once
 
-// Networks in training.
+// Trains multilayer perceptrons.
 
 #include <optional>
 
@@ -27,9 +27,9 @@ class MlpBatch {
   MlpBatch(compute::Queue& queue, const Dataset& dataset, std::span<const AttributeSettings> settings,
            std::uint64_t seed, Form form);
 
-  /// Each network learns the rows of one of `orders`, which `order_of` gives the index of.
+  /// Trains network i on the rows that `orders[order_of[i]]` lists, in that order.
   void learn(std::span<const std::vector<int>> orders, std::span<const int> order_of);
-  /// Each network's outputs for such rows: [rows][labels].
+  /// Each network's outputs, [rows][labels], for the rows that `orders[order_of[i]]` lists.
   std::vector<std::vector<float>> respond(std::span<const std::vector<int>> orders,
                                           std::span<const int> order_of);
 
@@ -41,7 +41,7 @@ class MlpBatch {
 
   compute::Queue& queue_;
   const Dataset& dataset_;
-  embed::DeviceMatrix products_;  // In the spanned form.
+  embed::DeviceMatrix products_;  // The Gram matrix, in the dual form.
   compute::Buffer states_;
   std::vector<compute::Pass> passes_;
   compute::Scratch orders_;
@@ -57,7 +57,7 @@ struct Metrics {
   int right = 0;
   double squares = 0;
 
-  /// Returns the label that the outputs give.
+  /// Returns the predicted label.
   int add(std::span<const float> outputs, int label);
   float accuracy() const { return rows > 0 ? static_cast<float>(right) / static_cast<float>(rows) : 0; }
   float error() const { return rows > 0 ? static_cast<float>(squares / rows) : 0; }

@@ -1,6 +1,6 @@
 // The eyes and the corners of the mouth lie nearly in one plane, and the tip of the nose stands out of it.
-// Seen from afar, the plane gives the face's size and roll, and the nose's offset gives where the plane's
-// normal points .
+// Under weak perspective, the plane gives the face's size and roll, and the nose's offset gives where the
+// plane's normal points.
 
 #include "classify/pose.h"
 
@@ -12,9 +12,9 @@
 namespace mien::classify {
 namespace {
 
-/// How far the nose stands out, in distances between the eyes.
+/// How far the nose stands out, as a fraction of the distance between the eyes.
 constexpr float kNoseDepth = 0.5F;
-/// How far down it lies from the eyes to the mouth: YuNet's median for faces that look straight ahead.
+/// The nose's position as a fraction of the way from the eyes to the mouth: YuNet's median for frontal faces.
 constexpr float kNoseShare = 0.555F;
 
 constexpr float kSidewaysYaw = 20;
@@ -24,7 +24,7 @@ Point difference(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
 Point middle(Point a, Point b) { return {(a.x + b.x) / 2, (a.y + b.y) / 2}; }
 float degrees(float radians) { return radians * 180 / std::numbers::pi_v<float>; }
 
-/// The landmarks as steps from the middle of the eyes.
+/// The landmarks as vectors from the midpoint of the eyes.
 struct Steps {
   Point across;  ///< From the left eye and corner to the right ones, on average.
   Point down;    ///< To the middle of the mouth.
@@ -43,13 +43,13 @@ std::optional<Pose> estimate_pose(std::span<const Point> landmarks) {
   const Steps frontal(kCropLandmarks);
   const Steps seen(landmarks);
   const float depth = kNoseDepth * (kCropLandmarks[1].x - kCropLandmarks[0].x);
-  // How the head's three axes look in the picture: to its left, downward and forward.
+  // The head's three axes, projected into the picture: to its left, downward and forward.
   const Point side = {seen.across.x / frontal.across.x, seen.across.y / frontal.across.x};
   const Point down = {seen.down.x / frontal.down.y, seen.down.y / frontal.down.y};
   const Point forward = {(seen.nose.x - kNoseShare * seen.down.x) / depth,
                          (seen.nose.y - kNoseShare * seen.down.y) / depth};
 
-  // They are two rows of a rotation, times the size. Turning about the head's own axis leaves `down` alone.
+  // They form two rows of a rotation matrix, times the face's size. Yaw does not change `down`.
   const float roll = std::atan2(-down.x, down.y);
   const auto upright = [&](Point p) {
     return Point{p.x * std::cos(roll) + p.y * std::sin(roll), p.y * std::cos(roll) - p.x * std::sin(roll)};

@@ -9,7 +9,8 @@ namespace mien::classify {
 double cost_of(Form form, const Dataset::Plan& plan, double loader, double rows, int epochs) {
   const double inputs = plan.view.inputs();
   const double units = plan.widest;
-  // A block's share of the velocities adds half again to a product, and the direct form has two and its dots.
+  // Updating a block's velocities makes a product cost 1.5 times as much. The direct form has two products,
+  // plus its dot products.
   if (form == Form::kDirect) return epochs * inputs * (loader * (3 * units + 48) + rows * units);
   return rows * (units + loader) * inputs + epochs * loader * units * (1.5 * loader + rows);
 }
@@ -54,7 +55,7 @@ std::vector<Evaluation> train(MlpBatch& learners, const Dataset& dataset, int se
 }
 
 bool check_outcome(const Evaluation& training, const Weights& weights) {
-  // The best that can be done without looking: each output at its mean target.
+  // The baseline error, when the input is ignored and each output is its mean target.
   double blind_error = 0;
   double commonest = 0;
   for (const std::vector<int>& row : training.confusion) {

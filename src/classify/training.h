@@ -14,10 +14,10 @@ struct Schedule {
 double cost_of(Form form, const Dataset::Plan& plan, double loader, double rows, int epochs);
 Form cheaper_form(const Dataset& dataset, int epochs);
 
-/// Trains the one network of `learners`, and evaluates each of `sets` sets after every epoch.
+/// Trains the single network in `batch`, and evaluates each of the `sets` sets after every epoch.
 std::vector<Evaluation> train(MlpBatch& learners, const Dataset& dataset, int sets, const Schedule& course);
 
-/// Throws if training went astray. Returns whether the network beats always giving the commonest label.
+/// Throws if training diverged. Returns whether the network beats always predicting the most common label.
 bool check_outcome(const Evaluation& training, const Weights& weights);
 
 }  // namespace mien::classify

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kFolds = 4;
 
-/// Deals each label's pictures to the folds in turn, in a random order.
+/// Stratified folds: assigns each label's pictures to the folds round-robin, in a random order.
 std::vector<int> folds_of(const Dataset& dataset, std::uint64_t seed) {
   std::vector<int> rows(dataset.originals());
   std::iota(rows.begin(), rows.end(), 0);

@@ -19,7 +19,7 @@ Transform picture_from_view(const View& view, const embed::FaceInPicture& item) 
 
 float View::gain() const {
   constexpr float kPapersInputs = 32 * 30;
-  constexpr float kEmbeddingGain = 6;  // About the distance of such a picture from the mean.
+  constexpr float kEmbeddingGain = 6;  // About a 32x30 picture's distance from the mean.
   if (!has_pixels()) return plain ? 1 : kEmbeddingGain;
   return plain ? 1.F / 255 : std::sqrt(kPapersInputs / static_cast<float>(inputs()));
 }

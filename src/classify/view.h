@@ -1,6 +1,6 @@
 #pragma once
 
-// What a classifier sees of a face.
+// The input of a classifier, and its preprocessing.
 
 #include <string>
 
@@ -14,24 +14,24 @@ struct View {
   static constexpr int kMaxInputs = 1 << 20;
 
   AttributeInput input = AttributeInput::kFace;
-  Size size;  ///< An embedding is one row.
-  bool plain =
-      false;  ///< Grey levels stay as they are, from 0 to 255. Otherwise they are min-max normalised.
+  Size size;           ///< An embedding is one row.
+  bool plain = false;  ///< Keeps grey levels from 0 to 255. Otherwise they are min-max normalised.
 
   int inputs() const { return size.width * size.height; }
   bool has_pixels() const { return input != AttributeInput::kEmbedding; }
 
-  /// What the first layer's starting weights are multiplied by, and its rate by the square. It makes any
-  /// input weigh as much as a picture of 32x30 with values from 0 to 1, for which the paper's rates are
-  /// right.
+  /// The factor for the first layer's initial weights; its learning rate is multiplied by the square. It
+  /// makes any input act like a 32x30 picture with values from 0 to 1, which the paper's learning rates were
+  /// chosen for.
   float gain() const;
 };
 
-/// The inputs for some faces, in the workspace's inputs.
+/// Preprocesses faces into network inputs, in `workspace.inputs`.
 compute::Matrix look_at(compute::Workspace& workspace, const View& view,
                         std::span<const embed::FaceInPicture> faces);
 
-/// Copies of a picture that are shifted by a 32nd of its width, each way. Its edge repeats.
+/// Data augmentation: copies of a picture shifted by 1/32 of its width in each direction, with the edge
+/// repeated.
 inline constexpr int kShifts = 4;
 std::vector<float> shifted(std::span<const float> picture, Size size, int which);
 

@@ -13,14 +13,15 @@ namespace mien::compute {
 
 inline constexpr int kLandmarks = 5;
 
-/// One stride's outputs. Each is [samples][anchors][values], and starts this many floats into the network's.
+/// The outputs for one stride. Each is [samples][anchors][values], and is given as an offset in floats into
+/// the network's outputs.
 struct AnchorGrid {
   int stride = 0;
   int columns = 0;
-  int anchors = 0;  ///< In all: a row of cells after another, `per_cell` to a cell.
+  int anchors = 0;  ///< The total. Cells are in row-major order, with `per_cell` anchors each.
   int per_cell = 1;
   std::int64_t scores = 0;
-  std::int64_t objectness = -1;  ///< Present in YuNet, which codes boxes as centre and log size.
+  std::int64_t objectness = -1;  ///< Present in YuNet, which encodes boxes as centre and log size.
   std::int64_t boxes = 0;        ///< Without objectness, as in SCRFD: four distances from the cell.
   std::int64_t landmarks = 0;
 };

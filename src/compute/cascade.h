@@ -1,7 +1,7 @@
 #pragma once
 
-// Scanning pictures with a boosted cascade (Viola and Jones), by the rules of OpenCV 4, for whose files the
-// thresholds were trained.
+// Scanning pictures with a boosted cascade (Viola and Jones), exactly as OpenCV 4 does, since the thresholds
+// in its files were trained that way.
 
 #include <cmath>
 #include <cstdint>
@@ -16,9 +16,8 @@ struct Cascade {
   static constexpr int kMaxWindow = 128;
   static constexpr int kMaxTreeNodes = 32;
 
-  /// A Haar feature's part, or the top left cell of a local binary pattern's nine.
-  /// A tilted one hangs from its top corner: the width runs down to the right, and the height down to the
-  /// left.
+  /// One rectangle of a Haar feature, or the top left of a local binary pattern's nine cells. A tilted
+  /// rectangle starts at its top corner: the width runs down to the right, and the height down to the left.
   struct Rectangle {
     int x = 0;
     int y = 0;
@@ -27,7 +26,7 @@ struct Cascade {
     float weight = 0;
   };
 
-  /// One way out of a node: a later node of its tree, or else (`node` is 0) a vote.
+  /// One branch of a node: a later node of its tree, or a leaf's vote if `node` is 0.
   struct Branch {
     int node = 0;
     int vote = 0;
@@ -42,8 +41,8 @@ struct Cascade {
     Branch right;
   };
 
-  /// A window passes when its trees' votes add up to the threshold. Votes are in fixed point, so that
-  /// their sum is the same in any order, on any device.
+  /// A window passes when its trees' votes add up to at least the threshold. Votes are in fixed point, so
+  /// that their sum is the same in any order, on any device.
   struct Stage {
     int first_tree = 0;
     int end_tree = 0;
@@ -90,7 +89,7 @@ class CascadeScanner {
                                        std::span<const CascadeLevel> levels) const = 0;
 };
 
-/// Out of 2^15.
+/// A channel's weight in grey, out of 2^15.
 MIEN_PORTABLE constexpr int grey_weight(int channel) {
   return channel == 0 ? 9798 : channel == 1 ? 19235 : 3735;
 }
@@ -132,8 +131,8 @@ MIEN_PORTABLE std::uint32_t resized_grey(const std::uint8_t* grey, int width, Re
          16;
 }
 
-/// What a Haar feature is multiplied by, from the sums over the window inset by a pixel.
-/// 0 for a window too flat to be tried: one whose standard deviation is 10 or less.
+/// The variance normalisation factor of a Haar feature, from the sums over the window inset by a pixel. 0 for
+/// a window too flat to be tried: one whose standard deviation is 10 or less.
 MIEN_PORTABLE float contrast_factor(std::uint32_t sum, std::uint32_t squares, int area) {
   const std::int64_t spread = std::int64_t{area} * squares - std::int64_t{sum} * sum;
   if (spread <= std::int64_t{100} * area * area) return 0;
@@ -159,8 +158,8 @@ struct IntegralLayout {
   }
 };
 
-/// A Haar node with its corners as distances from a window's first word.
-/// Each rectangle's sum is corner 0 - corner 1 - corner 2 + corner 3.
+/// A Haar node with its corners as offsets from a window's first word. Each rectangle's sum is corner 0 -
+/// corner 1 - corner 2 + corner 3.
 struct alignas(16) PlacedHaar {
   int corners[3][4];
   float weights[3];
@@ -169,7 +168,7 @@ struct alignas(16) PlacedHaar {
   Cascade::Branch right;
 };
 
-/// An LBP node likewise, with the corners of its cells row by row.
+/// An LBP node with the corners of its cells, row by row, as offsets from a window's first word.
 struct alignas(16) PlacedLbp {
   int corners[16];
   std::uint32_t patterns[8];

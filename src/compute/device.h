@@ -27,8 +27,8 @@ class Executable : public std::enable_shared_from_this<Executable> {
   /// A back end may have dropped the weights once it packed them.
   const graph::Program& program() const { return program_; }
 
-  /// A run's outputs follow each other, each as [samples][elements]. This is where one starts, in floats;
-  /// the index after the last gives the size of them all.
+  /// A run's outputs are consecutive, each [samples][elements]. Returns the offset of one, in floats. The
+  /// index after the last output gives their total size.
   std::size_t output_offset(std::size_t output, int samples) const {
     return output_offsets_[output] * samples;
   }
@@ -74,9 +74,9 @@ class QuantizedIndex;
 class SubspaceOperations;
 class VideoOperations;
 
-/// One caller's ordered stream of work on a device, with its scratch memory. Calls that hand results to the
-/// host wait for the device, and the others may not. Host memory given to a call is free again when it
-/// returns.
+/// One caller's ordered stream of work on a device, with its scratch memory. Calls that return results to the
+/// host wait for the device; other calls may be asynchronous. Host memory that is passed to a call may be
+/// reused as soon as it returns.
 class Queue {
  public:
   virtual ~Queue() = default;
@@ -84,7 +84,7 @@ class Queue {
   /// How many CPU threads of the caller's arena one operation may use.
   void set_threads(int threads) { threads_ = threads; }
   int threads() const { return threads_; }
-  /// What the products of training may use. A network's precision is fixed when it is compiled.
+  /// The precision of matrix products in training. A network's precision is fixed when it is compiled.
   void set_precision(Precision precision) { precision_ = precision; }
   Precision precision() const { return precision_; }
 
@@ -98,11 +98,11 @@ class Queue {
   /// Runs the whole batch. `input` is [samples][input bytes].
   virtual void run(const Executable& executable, int samples, Address input, Address outputs) = 0;
 
-  /// For devices whose appetite has it. Pixels may differ from the host's by rounding. False if any job
-  /// failed.
+  /// Call only if BatchLimits::decodes_jpegs is true. Pixels may differ from the host decoder's by rounding.
+  /// Returns false if any job failed.
   virtual bool decode(std::span<const JpegJob> /*jobs*/) { return false; }
-  /// For a caller's pixels on Device::cuda_index, with their row stride given: where they lie as a
-  /// DeviceImage's. That is where they are, if they are packed, and otherwise at `room`.
+  /// Returns a caller's pixels in DeviceImage's layout: their own address if they are packed, and otherwise a
+  /// copy at `room`. They must be on GPU Device::cuda_index, and their row stride must be set.
   virtual Address borrow(const Pixels& /*pixels*/, Address room) { return room; }
   virtual void shrink(std::span<const ShrinkJob> jobs) = 0;
   /// These two write [jobs][height][width][3] bytes.
@@ -117,7 +117,8 @@ class Queue {
 
   /// For each query, the `k` rows with the largest dot product: [queries][k], nearest first. k <= rows.count.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k) = 0;
-  /// Prepares `rows` for many searches, which they must outlive unchanged. Null if that would gain nothing.
+  /// Builds an index for many searches of `rows`, which must outlive it and not change. Null if an index
+  /// would be no faster.
   virtual std::shared_ptr<const QuantizedIndex> quantize(const Matrix& /*rows*/) { return nullptr; }
 
   virtual SubspaceOperations& subspace() = 0;
@@ -129,16 +130,16 @@ class Queue {
   Precision precision_ = Precision::kFloat32;
 };
 
-/// How work is best cut up for a device.
+/// The batch sizes that suit a device.
 struct BatchLimits {
-  int tile_step =
-      32;  ///< Tile sides are rounded up to this, so that pictures of similar sizes share a batch.
+  /// Tile sides are rounded up to this, so that pictures of similar sizes share a batch.
+  int tile_step = 32;
   int batch_pictures = 1;         ///< The most pictures in a batch.
-  std::int64_t batch_pixels = 0;  ///< A batch of pictures or tiles closes once it has this many.
+  std::int64_t batch_pixels = 0;  ///< A batch of pictures or tiles is full once it has this many pixels.
   int batch_faces = 1;            ///< The most faces to embed in one run.
   int queues = 0;                 ///< The most batches in flight; 0 for no limit.
-  bool decodes_jpegs = false;     ///< Unless Device::why_no_jpegs names a cause.
-  int sizes_kept = 48;            ///< For how many input sizes a network stays prepared.
+  bool decodes_jpegs = false;     ///< Provided that Device::why_no_jpegs is empty.
+  int sizes_kept = 48;            ///< The most input sizes for which a network stays compiled.
 };
 
 /// A back end on one processor. Any number of threads may share it.
@@ -151,13 +152,14 @@ class Device {
   virtual std::optional<int> cuda_index() const { return std::nullopt; }
   /// Whether Precision::kAuto computes with fewer bits than float32.
   virtual bool has_reduced_precision() const { return false; }
-  /// What a detector runs in. Where two anchors of a face all but tie, rounding picks whose landmarks count.
+  /// The precision for detectors. When two anchors of a face nearly tie, rounding decides whose landmarks are
+  /// used.
   virtual Precision detector_precision(Precision wanted) const { return wanted; }
-  /// Why it lacks the operations that only training uses; empty if it has them.
+  /// Why the operations that only training uses are unavailable; empty if they are available.
   virtual std::string why_no_training() const { return {}; }
-  /// Likewise for Queue::video.
+  /// Why Queue::video is unavailable; empty if it is available.
   virtual std::string why_no_particles() const { return {}; }
-  /// Likewise for Queue::decode, which this gets ready.
+  /// Why Queue::decode is unavailable; empty if it is available. Also initialises the decoder.
   virtual std::string why_no_jpegs() const { return {}; }
 
   virtual std::shared_ptr<const Executable> compile(graph::Program program, Precision precision) const = 0;
@@ -167,11 +169,13 @@ class Device {
 
 /// What a loadable back end exports, as `extern "C" const Module* mien_module_v1()`.
 struct Module {
-  const char* version;  ///< Of the library that it was built with, which must be the one that loads it.
+  /// The library version that it was built with. The loading library must have the same.
+  const char* version;
   /// Both throw the reason when the back end cannot be used.
   int (*count_devices)();
   std::shared_ptr<Device> (*open)(int index);
-  /// Copies a caller's memory from a device to the host. Null if callers can have none there.
+  /// Copies a caller's memory from a device to the host. Null if the back end takes no device memory from
+  /// callers.
   void (*fetch)(int index, const void* source, std::span<std::byte> target);
 };
 

@@ -13,11 +13,11 @@ struct NetworkSource {
   std::string name;    ///< For messages.
   std::string digest;  ///< The SHA-256 of its file.
   std::shared_ptr<const graph::Model> model;
-  bool vetted =
-      false;  ///< Whether the tests hold it to the promise of Precision::kAuto, which spares a probe.
+  /// True if the tests check its accuracy at Precision::kAuto, so that no probe is needed.
+  bool vetted = false;
 };
 
-/// Prepares a network for each picture size as it comes, and keeps the latest. Threads may share it.
+/// Compiles a network for each picture size on first use, and keeps the most recent. Threads may share it.
 class ExecutableCache {
  public:
   ExecutableCache(NetworkSource source, const graph::PixelFormat& format, const Device& device,

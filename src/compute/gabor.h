@@ -28,16 +28,18 @@ inline constexpr int kPatches = kPatchesAcross * (kCells.height / kPatch.height)
 inline constexpr int kPatchFeatures = kPatch.width * kPatch.height * kFilters;
 inline constexpr int kFeatures = kPatches * kPatchFeatures;
 
-/// For FFTs the face lies on this much zero, so that what wraps round is over four deviations from any cell.
+/// For FFTs the face is padded with zeros to this size, so that wrap-around is over four standard deviations
+/// from any cell.
 inline constexpr Size kGrid = {128, 256};
-/// A filter's transform is a Gaussian about its frequency. Beyond so many deviations its gain is under 1e-5.
+/// A filter's transform is a Gaussian centred on its frequency. Beyond this many standard deviations its gain
+/// is under 1e-5.
 inline constexpr double kBandDeviations = 4.8;
 
 /// A plane wave under a round Gaussian whose integral is 1.
 struct Filter {
-  double across = 0;     ///< The wave's frequency, in radians a pixel.
-  double down = 0;       ///< Likewise.
-  double deviation = 0;  ///< The Gaussian's, in pixels: one wavelength.
+  double across = 0;     ///< The wave's horizontal frequency, in radians per pixel.
+  double down = 0;       ///< Its vertical frequency.
+  double deviation = 0;  ///< The Gaussian's standard deviation, in pixels: one wavelength.
 };
 
 MIEN_PORTABLE Filter filter_at(int scale, int orientation) {
@@ -46,7 +48,7 @@ MIEN_PORTABLE Filter filter_at(int scale, int orientation) {
   return {frequency * std::cos(angle), frequency * std::sin(angle), 2 * std::numbers::pi / frequency};
 }
 
-/// A filter on the grid's frequencies, which are in cycles a grid.
+/// A filter's pass band, in cycles per grid.
 struct Band {
   struct alignas(8) Bins {
     int x = 0;

@@ -14,7 +14,7 @@ class OutOfMemory : public Error {
   using Error::Error;
 };
 
-/// A place in a device's memory. Only its back end may look behind it.
+/// An address in a device's memory. Only its back end may dereference it.
 struct Address {
   void* block = nullptr;
   std::size_t offset = 0;  ///< In bytes.

@@ -28,18 +28,18 @@ struct FilterSettings {
 
   int particles = 0;
   bool plain = false;     ///< One histogram of 16 greys for the whole box.
-  float inertia = 0;      ///< The share of a particle's last move in its next.
-  float wander = 0;       ///< The deviation of the noise on a move, as a share of the box.
-  float growth = 0;       ///< Likewise, on the size.
-  float selectivity = 0;  ///< A particle's weight is e to the power of this times its similarity.
-  float edge_share = 0;   ///< Of the similarity. Grey and colour have half the rest each.
+  float inertia = 0;      ///< The fraction of a particle's velocity that it keeps in the next frame.
+  float wander = 0;       ///< The standard deviation of the position noise, as a fraction of the box.
+  float growth = 0;       ///< The standard deviation of the size noise, as a fraction of the size.
+  float selectivity = 0;  ///< A particle's weight is exp(selectivity * similarity).
+  float edge_share = 0;   ///< The edges' weight in the similarity. Grey and colour each have half the rest.
 
   MIEN_PORTABLE int cells_across() const { return plain ? 1 : 4; }
 };
 
 struct Particle {
   Point centre;
-  Point move;  ///< Since the last frame.
+  Point move;  ///< The displacement since the last frame.
   float width = 0;
 };
 
@@ -55,13 +55,13 @@ MIEN_PORTABLE float share_of(int kind, const FilterSettings& settings) {
 
 /// One face's filter, on the device.
 struct FilterState {
-  float roots[kCells][kBins];  ///< Of the reference histograms.
+  float roots[kCells][kBins];  ///< The square roots of the target histograms.
   Particle particles[FilterSettings::kMaxParticles];
 };
 
 struct FilterJob {
   enum class Kind {
-    kStart,    ///< Puts new particles at the box, and takes the reference there.
+    kStart,    ///< Puts new particles at the box, and takes the target histograms there.
     kCorrect,  ///< Moves the particles to the box.
     kAdvance,  ///< Moves, weighs and resamples them. The box is where the face is expected.
   };
@@ -69,22 +69,22 @@ struct FilterJob {
   Kind kind = Kind::kStart;
   Address state;
   Box box;
-  std::uint64_t stream = 0;    ///< Of random numbers.
-  float adaptation = 0;        ///< How far the reference moves toward what the result's box holds,
-  float least_similarity = 0;  ///< if it is at least this similar already.
+  std::uint64_t stream = 0;    ///< The seed of its random numbers.
+  float adaptation = 0;        ///< How far the target histograms move toward those of the resulting box.
+  float least_similarity = 0;  ///< The target adapts only if the similarity is at least this.
 };
 
 struct Estimate {
   Box box;
   Point move;
-  float similarity = 0;  ///< The Bhattacharyya coefficient of the box and the reference, before adapting.
+  float similarity = 0;  ///< The Bhattacharyya coefficient of the box and the target, before adapting.
 };
 
 namespace patch {
 
 inline constexpr int kSide = 64;
 inline constexpr int kFaceSide = 32;
-inline constexpr int kGreySide = kSide + 2;  ///< With a border, for the edges.
+inline constexpr int kGreySide = kSide + 2;  ///< With a border, for computing gradients.
 
 // NOLINTNEXTLINE(bugprone-incorrect-roundings): what is negative is clamped to 0
 MIEN_PORTABLE int nearest(float value) { return static_cast<int>(value + 0.5F); }
@@ -100,7 +100,7 @@ struct Axis {
         step(nearest(256 * length / kFaceSide)),
         last(256 * (frame_length - 1)) {}
 
-  /// The frame's edge repeats.
+  /// Positions are clamped to the frame.
   MIEN_PORTABLE int at(int pixel, int quarters = 0) const {
     return std::clamp(first + pixel * step + quarters * step / 4, 0, int{last});
   }
@@ -108,7 +108,7 @@ struct Axis {
 
 /// A box of whole pixels of the patch.
 struct Window {
-  int edges[2][5];  ///< Of its cells: across, and down.
+  int edges[2][5];  ///< The boundaries of its cells: in x, and in y.
 };
 
 struct View {
@@ -119,7 +119,7 @@ struct View {
   MIEN_PORTABLE View(const Box& expected, Size frame)
       : box(expected), across(box.x, box.width, frame.width), down(box.y, box.height, frame.height) {}
 
-  /// Two points each way are blended. They are neighbours, or half a step apart if that is further.
+  /// Blends two samples on each axis. They are adjacent pixels, or half a step apart if that is further.
   MIEN_PORTABLE int grey(const DeviceFrame& frame, int x, int y) const {
     const auto taps = [](const Axis& axis, int pixel, int(&places)[2]) {
       const bool wide = axis.step > 512;
@@ -139,7 +139,7 @@ struct View {
     return (along(rows[0]) * (256 - lower) + along(rows[1]) * lower + 32768) >> 16;
   }
 
-  /// Red less blue, which sets skin apart.
+  /// Cr minus Cb, which distinguishes skin.
   MIEN_PORTABLE int hue(const DeviceFrame& frame, int x, int y) const {
     const FrameFormat& format = frame.format;
     const std::size_t place =
@@ -179,8 +179,8 @@ struct View {
   }
 };
 
-/// Calls `add(bin, votes)` for a pixel's few bins. `grey` points at it, in rows of kGreySide. The votes are
-/// whole numbers under 256, so that their sums are exact in any order.
+/// Calls `add(bin, votes)` for a pixel's few bins. `grey` points at the pixel, in rows of kGreySide. The
+/// votes are whole numbers under 256, so that their sums are exact in any order.
 template <typename Add>
 MIEN_PORTABLE void vote(const std::uint8_t* grey, int hue, bool plain, const Add& add) {
   if (plain) return add(*grey / kBins, 1);
@@ -188,7 +188,7 @@ MIEN_PORTABLE void vote(const std::uint8_t* grey, int hue, bool plain, const Add
   const int down = grey[kGreySide] - grey[-kGreySide];
   const int flat = std::abs(right);
   const int steep = std::abs(down);
-  // An edge is the sum of one along an axis and one along a diagonal.
+  // A gradient is split into a component along an axis and one along a diagonal.
   add(flat > steep ? (right > 0 ? 0 : 1) : (down > 0 ? 2 : 3), std::abs(flat - steep));
   add(4 + (right < 0 ? 1 : 0) + (down < 0 ? 2 : 0), std::min(std::min(flat, steep) * 181 / 128, 255));
   const auto split = [&](int first_bin, int level) {
@@ -200,12 +200,12 @@ MIEN_PORTABLE void vote(const std::uint8_t* grey, int hue, bool plain, const Add
   split(12, 3 * hue + 64);
 }
 
-/// Added to each bin of a cell, so that a flat area has even edges and no kind is empty.
+/// Added to each bin of a cell, so that a flat area has a uniform edge histogram and no histogram is empty.
 MIEN_PORTABLE float floor_of(int bin, bool plain) { return !plain && bin < 8 ? 16.F : 0.F; }
 
 }  // namespace patch
 
-/// Close to a normal distribution, as the sum of four even ones; and the same bits on every device.
+/// Approximately normal, as the sum of four uniform numbers. It gives the same bits on every device.
 MIEN_PORTABLE float random_normal(std::uint64_t stream, std::uint64_t counter) {
   const std::uint64_t bits = random_bits(stream, counter);
   const auto sum =
@@ -213,7 +213,7 @@ MIEN_PORTABLE float random_normal(std::uint64_t stream, std::uint64_t counter) {
   return static_cast<float>(sum - 2 * 0xFFFF) * (1.7320508F / 0x10000);
 }
 
-/// Autoregressive motion with Gaussian noise. Every fourth particle goes further, to catch a jolt.
+/// Autoregressive motion with Gaussian noise. Every fourth particle gets more noise, to follow sudden moves.
 MIEN_PORTABLE Particle moved(Particle particle, int index, const FilterJob& job,
                              const FilterSettings& settings) {
   const float wander = settings.wander * (index % 4 == 0 ? 3.F : 1.F);
@@ -230,7 +230,8 @@ MIEN_PORTABLE int weight_of(float similarity, float best, const FilterSettings& 
   return static_cast<int>(std::exp(settings.selectivity * (similarity - best)) * (1 << 18));
 }
 
-/// Systematic resampling: which old particle new one `index` copies. `sums` are the weights' running sums.
+/// Systematic resampling: the old particle that new particle `index` copies. `sums` are the weights' prefix
+/// sums.
 MIEN_PORTABLE int parent_of(int index, const int* sums, int count, const FilterJob& job) {
   const std::int64_t total = sums[count - 1];
   const std::int64_t mark =
@@ -251,14 +252,15 @@ MIEN_PORTABLE float adapted_root(float root, float share, float adaptation) {
   return std::sqrt((1 - adaptation) * root * root + adaptation * share);
 }
 
-/// Operations in the order of their queue.
+/// These run in order with their queue's other work.
 class VideoOperations {
  public:
   virtual ~VideoOperations() = default;
 
   virtual void to_rgb(const DeviceFrame& frame, Address picture) = 0;
 
-  /// Does all the jobs at once. Each must have a state of its own, and a box of at least a pixel.
+  /// Runs one filter step for all the jobs at once. Each must have its own state, and a box of at least a
+  /// pixel.
   virtual std::vector<Estimate> filter(const DeviceFrame& frame, std::span<const FilterJob> jobs,
                                        const FilterSettings& settings) = 0;
 };

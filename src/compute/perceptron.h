@@ -1,7 +1,6 @@
 #pragma once
 
-// Online backpropagation with momentum : the contract, and the arithmetic
-// of one unit.
+// Online backpropagation with momentum: the contract, and the arithmetic of one unit.
 
 #include <cmath>
 
@@ -16,11 +15,11 @@ struct Layers {
   int count = 0;
   int units[kMost] = {};
 
-  /// Without a variable index, a GPU keeps `units` in registers.
+  /// Avoids a variable index, so that a GPU can keep `units` in registers.
   MIEN_PORTABLE int outputs() const { return count == 2 ? units[1] : units[2]; }
   /// A layer's values are padded to this many. The padding has no effect.
   MIEN_PORTABLE int pitch(int layer) const { return divide_up(units[layer], 16) * 16; }
-  /// Where a layer starts when all their values follow each other. The biases lie so.
+  /// A layer's offset when all layers' values are concatenated, as the biases are.
   MIEN_PORTABLE int start(int layer) const {
     return (layer > 0 ? pitch(0) : 0) + (layer > 1 ? pitch(1) : 0) + (layer > 2 ? pitch(2) : 0);
   }
@@ -36,26 +35,26 @@ struct LearningRule {
   float rate = 0;        ///< For all other weights, and the biases.
   float momentum = 0;    ///< Under 1.
 
-  /// What a velocity of 1 will add to its weight in all later steps together.
+  /// The total that a velocity of 1 adds to its weight over all later steps.
   MIEN_PORTABLE float coasting() const { return momentum / (1 - momentum); }
-  /// The steps after which what is left of that is below rounding.
+  /// The number of steps after which a velocity has decayed below rounding error.
   MIEN_PORTABLE int memory() const {
     return momentum > 0 ? static_cast<int>(std::ceil(std::log(1e-7F) / std::log(momentum))) : 0;
   }
 };
 
-/// One network's way through some examples.
+/// One network's pass over some examples, for training or inference.
 ///
-/// In the direct form an example is its inputs. In the spanned form, the first layer's weights are their
-/// starting values plus a weighted sum of the training pictures, and `first` holds those coefficients. An
-/// example is then its dot products: with the starting weights from column 0, and with the pictures from
-/// `first_column`. Only rows under `width` can be learnt, and row i must be picture i.
+/// In the direct (primal) form, an example is a row of inputs. In the dual form, the first layer's weights
+/// are their initial values plus a weighted sum of the training pictures, and `first` holds those
+/// coefficients. An example is then a row of dot products: with the initial weights from column 0, and with
+/// the pictures from `first_column`. Only rows under `width` can be trained on, and row i must be picture i.
 struct Pass {
   Layers layers;
   LearningRule rule;
   Matrix examples;
   int first_column = 0;  ///< 0 in the direct form.
-  int width = 0;         ///< The inputs, or the pictures.
+  int width = 0;         ///< The number of inputs, or in the dual form, of pictures.
   Address labels;        ///< An int for each example.
 
   Address first;  ///< [width][pitch(0)] weights, and then as many velocities.
@@ -63,7 +62,7 @@ struct Pass {
 
   Address order;  ///< The example of each step, as ints.
   int steps = 0;
-  Address outputs;  ///< Receives [steps][outputs], from before each step's learning. May be null.
+  Address outputs;  ///< Receives [steps][outputs], computed before each step's update. May be null.
 
   MIEN_PORTABLE bool is_spanned() const { return first_column > 0; }
   MIEN_PORTABLE std::size_t first_floats() const { return static_cast<std::size_t>(width) * layers.pitch(0); }
@@ -75,10 +74,11 @@ struct Pass {
 
 MIEN_PORTABLE float sigmoid(float sum) { return 1 / (1 + std::exp(-sum)); }
 
-/// A sigmoid never reaches 0 or 1, so those would drive the weights without bound.
+/// Targets are 0.9 and 0.1. A sigmoid never reaches 0 or 1, so those would make the weights grow without
+/// bound.
 MIEN_PORTABLE float target_of(int unit, int label) { return unit == label ? 0.9F : 0.1F; }
 
-/// A unit's error term, from how much higher its value should be.
+/// A unit's error term (delta). `shortfall` is how much higher its value should be.
 MIEN_PORTABLE float error_term(float value, float shortfall) { return value * (1 - value) * shortfall; }
 
 MIEN_PORTABLE void adjust(float& weight, float& velocity, float push, float momentum) {
@@ -88,7 +88,7 @@ MIEN_PORTABLE void adjust(float& weight, float& velocity, float push, float mome
 
 enum class Activity { kLearn, kRespond };
 
-/// Operations in the order of their queue.
+/// These run in order with their queue's other work.
 class PerceptronOperations {
  public:
   virtual ~PerceptronOperations() = default;
@@ -96,7 +96,7 @@ class PerceptronOperations {
   /// Element i becomes limit * random_signed(seed, i).
   virtual void randomise(const Matrix& matrix, std::uint64_t seed, float limit) = 0;
 
-  /// Runs all the passes at once. Those that learn must be of different networks.
+  /// Runs all the jobs at once. In training, each must be for a different network.
   virtual void run(std::span<const Pass> passes, Activity activity) = 0;
 };
 

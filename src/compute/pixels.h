@@ -20,13 +20,13 @@ struct DeviceImage {
 
 MIEN_PORTABLE std::size_t bytes_of(Size size) { return std::size_t{kRgb} * size.width * size.height; }
 
-/// Whether a caller's pixels lie as a DeviceImage's do.
+/// Whether a caller's pixels have DeviceImage's layout.
 inline bool is_packed(const Pixels& pixels) {
   return pixels.channel_stride == 1 && pixels.pixel_stride == kRgb &&
          pixels.row_stride == std::ptrdiff_t{kRgb} * pixels.width;
 }
 
-/// A media::PlainJpeg in the host's memory, and the place for its pixels as they are stored.
+/// A media::PlainJpeg in host memory, and the target for its pixels. The EXIF orientation is not applied.
 struct JpegJob {
   std::span<const std::uint8_t> file;
   DeviceImage target;
@@ -70,7 +70,7 @@ struct WarpJob {
   DeviceImage source;
   Transform source_from_target;
 
-  /// Along each side of a target pixel.
+  /// The number of samples along each side of a target pixel.
   MIEN_PORTABLE int samples() const {
     const float squared =
         source_from_target.xx * source_from_target.xx + source_from_target.yx * source_from_target.yx;

@@ -32,7 +32,7 @@ std::vector<float> run_from_host(Queue& queue, const Executable& executable, int
 
 Precision validate_precision(const Device& device, Queue& queue, const graph::Program& program,
                              Precision wanted, std::span<const std::byte> probe) {
-  // The promise is 1e-2; the rest is room for inputs that round less kindly than the probe.
+  // The documented limit is 1e-2. The margin is for inputs with larger rounding errors than the probe's.
   constexpr double kProbeTolerance = 7e-3;
   if (wanted != Precision::kAuto || !device.has_reduced_precision()) return wanted;
   const auto exact = device.compile(program, Precision::kFloat32);

@@ -13,8 +13,8 @@ double relative_error(std::span<const float> values, std::span<const float> trut
 std::vector<float> run_from_host(Queue& queue, const Executable& executable, int samples,
                                  std::span<const std::byte> input);
 
-/// Settles what `wanted` means for one network: kAuto stays only if every output of the sample `probe` comes
-/// out well within its promise on this device. Networks whose values overflow half precision get float32.
+/// The precision to use for one network. kAuto is kept only if, on this device, every output for the sample
+/// `probe` is well within its error limit. Networks whose values overflow half precision get float32.
 Precision validate_precision(const Device& device, Queue& queue, const graph::Program& program,
                              Precision wanted, std::span<const std::byte> probe);
 

@@ -4,14 +4,14 @@
 
 namespace mien::compute {
 
-/// A matrix with a copy of its rows in fewer bits. A search scans the copy, rules out each row that its
-/// rounding error cannot lift into the result, and scores the few others in float32. Immutable, and shared by
-/// all the queues of its device.
+/// A matrix with an int8 copy of its rows. A search scans the copy, discards each row that cannot reach the
+/// top k even with its largest rounding error, and reranks the few others in float32. Immutable, and shared
+/// by all the queues of its device.
 class QuantizedIndex {
  public:
   virtual ~QuantizedIndex() = default;
 
-  /// What Queue::search gives for the same rows, bit for bit.
+  /// The same result as Queue::search on the same rows, bit for bit.
   virtual std::vector<Neighbor> search(Queue& queue, const Matrix& queries, int k) const = 0;
 };
 

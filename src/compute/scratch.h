@@ -31,7 +31,7 @@ struct Workspace {
   Scratch outputs;
 };
 
-/// Host data as the address that a queue which reads host memory takes. Nothing may be written to it.
+/// Wraps a host pointer as an Address, for a queue that reads host memory. It must not be written to.
 inline Address host_address(const void* data) { return {const_cast<void*>(data)}; }
 
 }  // namespace mien::compute

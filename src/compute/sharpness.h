@@ -1,9 +1,9 @@
 #pragma once
 
-// How much fine detail an aligned crop has for its contrast: the root of the mean squared Laplacian over the
-// variance. It looks at the green of the inner face at half resolution, which keeps most sensor noise out.
-// That ratio is also high for mere rounding noise, and for one edge on a smooth ground, so a crop with detail
-// in few of its cells counts as not sharp.
+// Sharpness is an aligned crop's fine detail relative to its contrast: sqrt(mean squared Laplacian /
+// variance). It uses the green channel of the inner face at half resolution, which keeps most sensor noise
+// out. That ratio is also high for rounding noise, and for one edge on a smooth background, so a crop with
+// detail in few of its cells counts as not sharp.
 
 #include <cmath>
 #include <cstdint>
@@ -14,16 +14,16 @@
 namespace mien::compute {
 
 struct SharpnessSums {
-  static constexpr int kNoise = 12;  ///< In a cell's Laplacian: three grey levels.
+  static constexpr int kNoise = 12;  ///< The noise level of a cell's Laplacian: three grey levels.
 
   std::int64_t values = 0;
   std::int64_t squares = 0;
   std::int64_t detail = 0;
   int busy_cells = 0;
 
-  /// The cells of 2x2 pixels that are looked at.
+  /// The number of 2x2-pixel cells that are measured.
   MIEN_PORTABLE static Size cells_of(Size crop) { return {crop.width * 17 / 56, crop.height * 21 / 56}; }
-  /// The pixels to their left, and above them.
+  /// The margins to the left of the cells and above them, in pixels.
   MIEN_PORTABLE static Size margins_of(Size crop) { return {crop.width * 11 / 56, crop.height * 9 / 56}; }
 
   MIEN_PORTABLE void add_cell(const std::uint8_t* crop, Size size, int index) {

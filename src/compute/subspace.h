@@ -8,10 +8,10 @@
 
 namespace mien::compute {
 
-/// How two embeddings compare: by their dot product, or by 1 less their distance.
+/// How two embeddings compare: by their dot product, or by 1 minus their distance.
 enum class Metric { kDot, kL1, kL2 };
 
-/// One dimension's share of a similarity.
+/// One dimension's term in a similarity.
 template <typename Real>
 MIEN_PORTABLE Real term_of(Metric metric, Real a, Real b) {
   return metric == Metric::kDot ? a * b : metric == Metric::kL1 ? std::fabs(a - b) : (a - b) * (a - b);
@@ -53,7 +53,7 @@ MIEN_PORTABLE float grey_at(const DeviceImage& picture, Point at) {
          1000;
 }
 
-/// How many points each way a sampled pixel averages: about one for each source pixel that it covers.
+/// The number of samples that a pixel averages on each axis: about one for each source pixel that it covers.
 MIEN_PORTABLE int taps_of(const Transform& source_from_target) {
   constexpr float kMaxTaps = 16;
   const Transform& t = source_from_target;
@@ -73,10 +73,10 @@ MIEN_PORTABLE float sampled_grey(const WarpJob& job, int taps, int x, int y) {
   return sum / static_cast<float>(taps * taps);
 }
 
-/// Of a Fourier transform, whose exponent is -i forward and +i inverse.
+/// The direction of a Fourier transform. The exponent is -i forward and +i inverse.
 enum class Direction { kForward, kInverse };
 
-/// Operations in the order of their queue. No matrix may be empty, and every result is of floats.
+/// These run in order with their queue's other work. No matrix may be empty, and all results are floats.
 class SubspaceOperations {
  public:
   virtual ~SubspaceOperations() = default;
@@ -87,23 +87,24 @@ class SubspaceOperations {
   virtual void stretch(const Matrix& rows) = 0;
   /// Scales each row to unit length, in place. Zeros stay.
   virtual void normalise(const Matrix& rows) = 0;
-  /// From faces of gabor::kFace to [faces][gabor::kFeatures]: the root of each response's magnitude at each
-  /// cell's centre. The face's mean is taken off first, and it is zero beyond its edge.
+  /// From faces of gabor::kFace to [faces][gabor::kFeatures]: the square root of each response's magnitude at
+  /// each cell's centre. The face's mean is subtracted first, and the face is padded with zeros.
   virtual void filter(const Matrix& faces, Address features) = 0;
   /// The 2D Fourier transform, in place, of [count][height][width] complex values, each a real and an
   /// imaginary float. Each side is a power of two from 64 to 2048. Neither direction is scaled.
   virtual void transform(Address values, int count, Size size, Direction direction) = 0;
 
-  /// Takes one vector off every row, in place.
+  /// Subtracts one vector from every row, in place.
   virtual void subtract(const Matrix& rows, Address mean) = 0;
-  /// Each row is cut into parts as long as the basis's vectors, and the basis into as many equal groups.
-  /// Writes [rows][basis]: each vector's dot product with its group's part, times `gain`.
+  /// A block-diagonal projection. Each row is split into parts as long as a basis vector, and the basis into
+  /// the same number of equal groups. Writes [rows][basis]: each vector's dot product with its group's part,
+  /// times `gain`.
   virtual void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) = 0;
 
   /// As Queue::search, by Metric::kL1 or kL2.
   virtual std::vector<Neighbor> search(const Matrix& rows, const Matrix& queries, int k, Metric metric) = 0;
 
-  // Only training uses the rest. With the queue at Precision::kAuto, the operands of its two products may be
+  // Only training uses the rest. With the queue at Precision::kAuto, the operands of gemm and gemm_nt may be
   // rounded to half precision, and must lie within its range.
 
   /// Writes the mean of the rows.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kGrids = compute::AnchorHead::kGrids;
 constexpr int kFinestStride = 8;
-// Both list their outputs a kind at a time, finest stride first: scores, (objectness,) boxes, landmarks.
+// Both families group their outputs by kind, finest stride first: scores, (objectness,) boxes, landmarks.
 constexpr std::size_t kYunetOutputs = 12;
 constexpr std::size_t kScrfdOutputs = 9;
 

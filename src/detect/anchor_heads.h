@@ -7,7 +7,7 @@
 
 namespace mien::detect {
 
-/// The pictures that the model's family expects. Throws if it is of no known family.
+/// The pixel format that the model's family expects. Throws if it is of no known family.
 graph::PixelFormat pixel_format_of(const graph::Model& model);
 
 /// Where the scores, boxes and landmarks of `samples` tiles lie in the network's outputs.

@@ -6,7 +6,7 @@
 namespace mien::detect {
 namespace {
 
-/// Shows a picture turned by one, two or three quarters, pixel for pixel.
+/// The pixel-exact transform for a picture rotated by one, two or three quarter turns.
 Transform picture_from_turned(Size picture, int quarters) {
   const auto right = static_cast<float>(picture.width - 1);
   const auto bottom = static_cast<float>(picture.height - 1);
@@ -15,8 +15,9 @@ Transform picture_from_turned(Size picture, int quarters) {
   return turns[quarters - 1];
 }
 
-/// A detector often takes an upside-down face for an upright one, but is less sure of it than of the real
-/// thing. Three more views also make three more chances of a false face, so a new face must be a sure one.
+/// A detector often takes an upside-down face for an upright one, but scores it lower than the same face the
+/// right way up. Three more views also give three more chances of a false positive, so a new face needs a
+/// high score.
 void merge_face(std::vector<Face>& faces, Face face) {
   constexpr float kSureScore = 0.8F;
   const auto overlaps = [&](const Face& other) {

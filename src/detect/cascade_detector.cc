@@ -6,8 +6,8 @@
 namespace mien::detect {
 namespace {
 
-/// A cascade only says yes or no, so confidence is the number of windows that agree. One window scores the
-/// default minimum, which leaves it to `min_neighbors` to decide.
+/// A cascade gives no score, so confidence comes from the number of windows that agree. One window gets the
+/// default minimum score, so that only `min_neighbors` filters faces.
 float score_of(int members) {
   constexpr float kLeast = DetectorOptions().min_score;
   constexpr float kMembersToBeSure = 12;

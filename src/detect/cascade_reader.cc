@@ -53,7 +53,7 @@ double number_in(pugi::xml_node parent, const char* name) {
   return numbers[0];
 }
 
-/// Held to a range in which sums cannot overflow, and which every valid value is well within.
+/// Clamps to a range in which sums cannot overflow. Every valid value is well within it.
 int small_integer(double number) { return static_cast<int>(std::clamp(number, -1e7, 1e7)); }
 
 Cascade::Rectangle read_rectangle(pugi::xml_node element, const Cascade& cascade, bool tilted) {
@@ -93,8 +93,8 @@ std::vector<Cascade::Node> read_features(pugi::xml_node list, const Cascade& cas
   return features;
 }
 
-/// Each node is its left and right branch, its feature, and its threshold or patterns.
-/// A branch above zero is a node, and any other the negated index of a leaf.
+/// Each node lists its left and right branch, its feature, and its threshold or patterns. A branch above zero
+/// is a node, and any other the negated index of a leaf.
 void add_tree(pugi::xml_node element, const std::vector<Cascade::Node>& features, double vote_scale,
               Cascade& cascade) {
   const std::vector<double> numbers = numbers_in(element.child("internalNodes"));
@@ -135,7 +135,7 @@ void add_stage(pugi::xml_node element, const std::vector<Cascade::Node>& feature
   constexpr float kThresholdSlack = 1e-5F;
   const float threshold = static_cast<float>(number_in(element, "stageThreshold")) - kThresholdSlack;
   const auto trees = element.child("weakClassifiers").children("_");
-  // The finest fixed point in which no sum of votes overflows.
+  // Picks the most precise fixed-point scale at which no sum of votes overflows.
   double largest_sum = std::abs(threshold);
   for (const pugi::xml_node tree : trees) {
     double largest = 0;

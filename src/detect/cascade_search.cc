@@ -32,8 +32,8 @@ void add_levels(int index, Size picture, Size window, const SearchRange& range, 
     const Size positions = {size.width + 1 - window.width, size.height + 1 - window.height};
     if (side < range.smallest || positions.width <= 0 || positions.height <= 0) continue;
 
-    // OpenCV deals rows to stripes, one for every 32 columns of its first level, and can leave the last row
-    // out.
+    // OpenCV splits the rows into stripes, one for every 32 columns of its first level, and may skip the last
+    // row.
     const int step = scale >= 2 ? 1 : 2;
     if (stripes == 0) stripes = divide_up(positions.width, 32);
     const int rows = std::min(divide_up(positions.height, step),
@@ -52,7 +52,7 @@ bool are_alike(const Cluster& a, const Cluster& b) {
   return largest_gap <= tolerance(std::min(a.width, b.width), std::min(a.height, b.height));
 }
 
-/// For each window, the index of one window of its group. They must be in order of x.
+/// For each window, the index of its group's representative. The windows must be sorted by x.
 std::vector<std::size_t> find_groups(const std::vector<Cluster>& windows) {
   std::vector<std::size_t> parents(windows.size());
   std::iota(parents.begin(), parents.end(), 0);

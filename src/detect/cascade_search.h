@@ -33,7 +33,7 @@ class CascadeSearch {
   CascadeSearch(const compute::Cascade& cascade, const compute::Device& device)
       : window_(cascade.window), scanner_(device.prepare_cascade(cascade)) {}
 
-  /// For each picture.
+  /// The accepted windows of each picture.
   std::vector<std::vector<Cluster>> find_windows(compute::Workspace& workspace,
                                                  std::span<const compute::DeviceImage> pictures,
                                                  const SearchRange& range) const;
@@ -43,8 +43,9 @@ class CascadeSearch {
   std::unique_ptr<compute::CascadeScanner> scanner_;
 };
 
-/// Joins windows that are alike, and keeps the means of the groups with more than `min_neighbors` members,
-/// except for weak ones inside strong ones. With 0, the windows stay as they are.
+/// Like OpenCV's groupRectangles. Groups similar windows, and keeps the mean of each group with more than
+/// `min_neighbors` members, except for weak groups inside strong ones. With 0, the windows are returned
+/// unchanged.
 std::vector<Cluster> group_windows(std::vector<Cluster> windows, int min_neighbors);
 
 }  // namespace mien::detect

@@ -16,8 +16,8 @@ struct DetectorOptions {
   int min_face = 0;                          ///< In pixels, on the longer side of the box.
   double scale_step = 1.1;                   ///< For a cascade: the ratio of one window size to the last.
   int min_neighbors = 3;                     ///< For a cascade: a face needs more windows than this.
-  bool skip_refinement = false;              ///< Takes no second looks, unless `refine` asks for them.
-  std::optional<graph::PixelFormat> format;  ///< For a network, in place of its family's.
+  bool skip_refinement = false;              ///< Refines landmarks only when `refine` is called.
+  std::optional<graph::PixelFormat> format;  ///< For a network: overrides its family's pixel format.
 };
 
 struct FoundFace {
@@ -33,18 +33,18 @@ class Detector {
   /// The faces of each picture, highest score first. They do not depend on the other pictures.
   virtual std::vector<std::vector<Face>> detect(compute::Workspace& workspace,
                                                 std::span<const compute::DeviceImage> pictures) const = 0;
-  /// Improves the landmarks that a hasty detector gave.
+  /// Refines the landmarks of faces that were detected with `skip_refinement`.
   virtual void refine(compute::Workspace& /*workspace*/, std::span<const FoundFace> /*faces*/) const {}
 };
 
-/// The picture is the face.
+/// Treats the whole picture as one face.
 std::unique_ptr<Detector> make_whole_picture_detector();
 
 /// Also finds faces that lie on their side or upside down, in four times the time.
 std::unique_ptr<Detector> with_any_rotation(std::unique_ptr<Detector> upright);
 
-/// Looks again at a thumbnail with only small faces or none, enlarged. A network then finds more of them, and
-/// places their landmarks better.
+/// Detects again on an enlarged copy of a thumbnail that has only small faces or none. A network then finds
+/// more of them, and places their landmarks better.
 std::unique_ptr<Detector> with_upscale_retry(std::unique_ptr<Detector> inner);
 
 /// Viola-Jones, with the two eyes as landmarks.

@@ -7,8 +7,8 @@
 namespace mien::detect {
 namespace {
 
-// Eyes are looked for in a view of the box's upper two thirds, in which they are about as large as the
-// window.
+// Eyes are searched for in the box's upper two thirds, resized so that an eye is about as large as the
+// cascade's window.
 constexpr Size kView = {96, 64};
 constexpr SearchRange kEyeSizes = {.largest = 32};
 constexpr std::array<Point, 2> kUsualEyes = {
@@ -25,8 +25,7 @@ float median_of(std::vector<float> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-/// The median of the windows near where the eye should be. Brows and nostrils draw windows too, but farther
-/// off.
+/// The median of the windows near the eye's usual position. Brows and nostrils also match, but farther away.
 std::optional<Point> find_eye(std::span<const Cluster> windows, Point usual) {
   constexpr float kReach = 14;
   constexpr float kPupil =
@@ -50,8 +49,8 @@ std::array<Point, 2> eyes_in_view(std::span<const Cluster> windows) {
     if (found[side]) {
       eyes[side] = *found[side];
     } else if (found[1 - side]) {
-      eyes[side].y =
-          (eyes[side].y + found[1 - side]->y) / 2;  // Half of the other's shift is the box's, half is tilt.
+      // Half of the other eye's offset is from the box, half from tilt.
+      eyes[side].y = (eyes[side].y + found[1 - side]->y) / 2;
     }
   }
   // A face cascade finds no face that is tilted by 30 degrees, nor one with its eyes this close.

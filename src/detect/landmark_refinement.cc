@@ -11,14 +11,14 @@ namespace {
 
 constexpr float kViewMiddle = kViewSize.width / 2.F;
 
-/// Degrees by which `landmarks` are turned from upright, either way.
+/// The absolute roll angle of `landmarks`, in degrees.
 float tilt_of(std::span<const Point> landmarks) {
   const Transform fit = fit_similarity(landmarks, kCropLandmarks);
   return std::abs(std::atan2(fit.yx, fit.xx)) * 180 / std::numbers::pi_v<float>;
 }
 
-/// How far to heed a second look at the face, from 0 to 1. Such weights fade in, where a threshold would let
-/// a trace of noise move the landmarks by pixels.
+/// The weight of a second detection of the face, from 0 to 1. The weights ramp smoothly, since with a
+/// threshold slight noise could move the landmarks by pixels.
 float need_of_a_look(const Face& face) {
   constexpr float kTooSmallToName = 24;
   constexpr float kLikelyAFace = 0.5F;
@@ -33,7 +33,7 @@ struct TiltedFace {
   float weight = 0;
 };
 
-/// Shows the face upright, as far as its landmarks know, in the middle of a view and with room around it.
+/// A view in which the face is centred, has a margin, and is upright according to its current landmarks.
 Transform picture_from_view(const Face& face) {
   constexpr float kZoom = 0.8F;
   constexpr float kShift = kViewMiddle - kZoom * kCropSize.width / 2;
@@ -79,7 +79,8 @@ void refine_landmarks(std::span<const FoundFace> faces, const ScanViews& scan) {
         Point& landmark = face.landmarks[k];
         landmark = {std::lerp(landmark.x, seen.x, share), std::lerp(landmark.y, seen.y, share)};
       }
-      doubtful[i].weight = share * ramp(correction, 6, 10);  // After a large one, the face is still tilted.
+      // After a large correction, the face is still tilted.
+      doubtful[i].weight = share * ramp(correction, 6, 10);
     }
   }
 }

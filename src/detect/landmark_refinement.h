@@ -1,8 +1,8 @@
 #pragma once
 
 // A detector finds a tilted face, but places its landmarks too upright: at 30 degrees it reports about 20,
-// and about 5 for a small face, which ruins the embedding. So it gets a second look at such faces, turned
-// upright.
+// and about 5 for a small face, which ruins the embedding. So the detector runs again on each such face,
+// rotated upright.
 
 #include <functional>
 #include <span>

@@ -124,8 +124,8 @@ class NetworkDetector final : public Detector {
     return proposals;
   }
 
-  /// Runs the network, in batches, on the inputs that `fill` makes of `jobs`. A candidate's sample is its
-  /// job.
+  /// Runs the network, in batches, on the inputs that `fill` makes of `jobs`. A candidate's `sample` is the
+  /// index of its job.
   template <typename Job>
   std::vector<compute::Candidate> scan(Workspace& workspace, std::span<const Job> jobs, Size size,
                                        void (compute::Queue::*fill)(std::span<const Job>, Size,

@@ -11,9 +11,9 @@ constexpr float kLarge = 256;  // Pixels; a network places a larger face poorly.
 
 constexpr float kSureScore = 0.8F;
 
-/// A shrunk level speaks for the faces that the level before it could have missed or cut. On smaller ones it
-/// is a second opinion, which is wrong more often than right unless it is sure. So is any level on a face too
-/// large for it.
+/// A downsampled level is responsible for the faces that the previous level could have missed or cut off. On
+/// smaller faces it is wrong more often than right, unless its score is high. The same holds for any level on
+/// a face that is too large for it.
 bool is_out_of_turn(const Proposal& proposal) {
   constexpr float kOwnSize = 36;
   const bool is_own = (proposal.level == 0 || proposal.seen_size >= kOwnSize) &&
@@ -21,8 +21,8 @@ bool is_out_of_turn(const Proposal& proposal) {
   return !is_own && proposal.face.score < kSureScore;
 }
 
-/// The score, less a handicap for a face seen too small or too large to be placed well.
-/// Of two levels that find one face, the one that saw it at a comfortable size wins.
+/// The score, minus a penalty for a face that was too small or too large at its level to be located well.
+/// When two levels find one face, the one where its size suits the network wins.
 float merit(const Proposal& proposal) {
   constexpr float kSmall = 64;
 
@@ -82,8 +82,8 @@ std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
 }
 
 Dominance find_dominant(std::span<const Face> faces, Size picture) {
-  constexpr float kFalloff =
-      0.3F;  // At this share of the picture from its centre, a face counts 1/e of its size.
+  // At this fraction of the picture from its centre, a face's size is weighted by 1/e.
+  constexpr float kFalloff = 0.3F;
   constexpr float kTie = 0.92F;
   const auto claim = [&](const Face& face) {
     const float dx = centre(face.box).x / static_cast<float>(picture.width) - 0.5F;

@@ -16,15 +16,15 @@ struct Proposal {
   bool on_last_level = false;
 };
 
-/// One face for each cluster of proposals, highest score first.
+/// Non-maximum suppression: one face for each cluster of proposals, highest score first.
 std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals);
 
 struct Dominance {
   std::size_t index = 0;
-  bool tied = false;  ///< Another face has as good a claim.
+  bool tied = false;  ///< Another face is about as dominant.
 };
 
-/// The face that a portrait is of, by size and nearness to the centre. `faces` must not be empty.
+/// The subject of a portrait, by size and nearness to the centre. `faces` must not be empty.
 Dominance find_dominant(std::span<const Face> faces, Size picture);
 
 }  // namespace mien::detect

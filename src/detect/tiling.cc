@@ -11,7 +11,7 @@ constexpr int kFactor = compute::ShrinkJob::kFactor;
 constexpr int kLargestSureFace = 256;
 constexpr int kSmallestSureFace = 16;
 constexpr int kMaxTileSide = 1536;
-/// Faces up to nearly this size lie whole in some tile. Larger ones are well within the next level's reach.
+/// Faces up to nearly this size fit entirely in some tile. The next level easily finds larger ones.
 constexpr int kOverlap = 192;
 
 struct Cuts {
@@ -30,8 +30,8 @@ Cuts cut_axis(int length, int longest, int step) {
 
 bool owns_span(float start, float length, int tile_start, int tile_length, int total) {
   constexpr float kEdge = 4;
-  constexpr float kCore =
-      kOverlap / 2.F - 16;  // Neighbours share some ground, as their boxes differ a little.
+  // Adjacent tiles' areas overlap, since their boxes for one face differ a little.
+  constexpr float kCore = kOverlap / 2.F - 16;
   const auto is_clear = [&](float gap) { return gap >= kEdge && gap + length / 2 >= kCore; };
   return (tile_start == 0 || is_clear(start)) &&
          (tile_start + tile_length >= total || is_clear(static_cast<float>(tile_length) - start - length));
@@ -48,7 +48,7 @@ std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
   std::vector<Tile> tiles;
   Size size = picture;
   for (int level = 0;; ++level, min_face /= kFactor) {
-    // A video frame or a modest photo stays whole, though one of its sides is longer than a tile's.
+    // A video frame or a small photo stays in one tile, even if one of its sides is longer than a tile's.
     const bool is_modest = 1LL * size.width * size.height <= 1LL * kMaxTileSide * kMaxTileSide;
     const int longest = is_modest ? 2 * kMaxTileSide : kMaxTileSide;
     const Cuts columns = cut_axis(size.width, longest, step);

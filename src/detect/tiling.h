@@ -1,7 +1,8 @@
 #pragma once
 
-// A network sees faces of about 10 to 300 pixels, and takes memory in step with its input. So a picture is
-// scanned at every fourth scale until no face can be too large, and a large scale is scanned in tiles.
+// A network finds faces of about 10 to 300 pixels, and its memory grows with its input. So a picture is
+// scanned as a pyramid, each level a quarter as wide as the last, until no face can be too large. A large
+// level is scanned in tiles.
 
 #include <vector>
 
@@ -17,8 +18,8 @@ struct Tile {
   Size size;             ///< It may reach past the picture's right and bottom edges.
   bool is_last = false;  ///< No smaller level follows.
 
-  /// Whether this tile answers for a face at `box`, given in the tile's own pixels. A face near an edge that
-  /// cuts the picture is left to the neighbouring tile, or to the next level.
+  /// Whether this tile is responsible for a face at `box`, in the tile's own pixels. A face near an edge
+  /// between tiles is left to the neighbouring tile, or to the next level.
   bool owns(const Box& box) const;
 };
 

@@ -4,8 +4,8 @@
 
 namespace mien::embed {
 
-/// Where each pixel of a face's crop comes from: its five landmarks, or its two eyes, are brought onto the
-/// crop's template by least squares. A face without landmarks has its box stretched over the crop.
+/// Maps a face's crop to its picture. The five landmarks, or the two eyes, are fitted to the crop's template
+/// by least squares. A face without landmarks has its box stretched over the crop.
 Transform picture_from_crop(const Face& face);
 
 }  // namespace mien::embed

@@ -11,7 +11,8 @@ namespace {
 constexpr int kFolds = 5;
 constexpr int kLeastFoldFaces = 4;
 
-/// Enough examples to judge by, of as many people as may be. The people are numbered from 0.
+/// A sample that is large enough to calibrate on, with as many people as possible. The people are numbered
+/// from 0.
 TrainingSet sample_of(const TrainingSet& examples) {
   constexpr int kMostFaces = 600;
   constexpr int kLeastEach = 5;
@@ -30,8 +31,8 @@ TrainingSet sample_of(const TrainingSet& examples) {
   return sample;
 }
 
-/// The same examples in the coordinates of all their principal components: every distance among them is as
-/// it was, and the folds have far fewer values to work on.
+/// The same examples in the coordinates of all their principal components: every distance among them is
+/// preserved, and the folds have far fewer dimensions.
 TrainingSet condensed(compute::Queue& queue, const TrainingSet& examples) {
   const std::size_t n = examples.count();
   TrainingSet result = {{examples.layout.parts, examples.count()}, {}, examples.people};
@@ -69,7 +70,8 @@ float upper_quantile(std::vector<float>& values, double share) {
   return *place;
 }
 
-/// With too few examples to leave any out: halfway from the two most alike people to a perfect match.
+/// For too few examples to hold any out: halfway between the similarity of the two closest people and a
+/// perfect match.
 float guess_threshold(compute::Queue& queue, const TrainingSet& examples, const Fit& fit,
                       compute::Metric metric) {
   const Projection projection = fit(examples);

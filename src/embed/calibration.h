@@ -9,8 +9,9 @@ namespace mien::embed {
 
 using Fit = std::function<Projection(const TrainingSet&)>;
 
-/// Thresholds that let about `stranger_rate` of strangers through. A projection flatters the people whom it
-/// was fitted to, so each fifth of them in turn plays the strangers to a projection fitted to the rest.
+/// Thresholds that accept about `stranger_rate` of strangers. A projection does better on the people that it
+/// was fitted to, so this uses five-fold cross-validation: each fifth of the people in turn are the strangers
+/// for a projection fitted to the rest.
 Matching calibrate(compute::Queue& queue, const TrainingSet& examples, const Fit& fit, compute::Metric metric,
                    double stranger_rate);
 

@@ -10,7 +10,7 @@
 namespace mien::embed {
 namespace {
 
-/// The scatter of the weights about their own person's mean: [components][components].
+/// The within-class scatter: that of the weights about their own person's mean. [components][components]
 std::vector<float> scatter_within(compute::Queue& queue, const Components& found,
                                   std::span<const int> people) {
   const std::size_t faces = people.size();
@@ -34,9 +34,9 @@ std::vector<float> scatter_within(compute::Queue& queue, const Components& found
   return download(queue, scatter);
 }
 
-/// The `outputs` directions with the most total scatter for their scatter within people, each scaled so that
-/// the latter is 1: [outputs][components]. The total scatter is diagonal here, so dividing by its root leaves
-/// an ordinary eigenproblem.
+/// The `outputs` directions with the highest ratio of total to within-class scatter, each scaled to a
+/// within-class scatter of 1: [outputs][components]. The total scatter is diagonal here, so dividing by its
+/// square root leaves an ordinary eigenproblem.
 std::vector<float> find_discriminants(compute::Queue& queue, const Components& found,
                                       std::span<const int> people, int outputs) {
   // A few pictures understate how a person varies, so every direction gets this share of the mean scatter.
@@ -46,7 +46,7 @@ std::vector<float> find_discriminants(compute::Queue& queue, const Components& f
   const auto floor =
       static_cast<float>(kRegularisation * std::accumulate(total.begin(), total.end(), 0.) / found.count);
 
-  std::vector<float> negated = scatter_within(queue, found, people);  // The least eigenvalues are wanted.
+  std::vector<float> negated = scatter_within(queue, found, people);  // The smallest eigenvalues are wanted.
   for (std::size_t i = 0; i < count; ++i) {
     negated[i * count + i] += floor;
     for (std::size_t j = 0; j < count; ++j) negated[i * count + j] /= -std::sqrt(total[i] * total[j]);
@@ -68,7 +68,7 @@ std::vector<float> find_discriminants(compute::Queue& queue, const Components& f
 }  // namespace
 
 Projection fit_discriminants(compute::Queue& queue, const TrainingSet& examples, int components) {
-  // N people differ in only N - 1 directions. Further ones are what sets strangers apart from them.
+  // N people differ in only N - 1 directions. The extra directions help to tell strangers from them.
   constexpr int kLeastOutputs = 64;
   const auto [parts, inputs] = examples.layout;
   Projection projection = {.layout = examples.layout,

@@ -11,7 +11,7 @@ Projection fit_eigenfaces(compute::Queue& queue, const TrainingSet& examples, in
   const Components found = find_components(queue, faces, components);
   if (found.count == 0) return {};
 
-  // Two independent faces lie about root 2 times as far from each other as from the mean face.
+  // Two independent faces lie about sqrt(2) times as far from each other as from the mean face.
   const std::vector<float> origin(found.count);
   double distances = 0;
   for (std::size_t first = 0; first < found.weights.size(); first += found.count)

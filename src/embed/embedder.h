@@ -23,7 +23,7 @@ class Embedder {
   virtual void embed(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const = 0;
 };
 
-/// An embedder as read from its file, before it meets a device.
+/// An embedder as read from its file, not yet prepared for a device.
 class EmbedderModel {
  public:
   virtual ~EmbedderModel() = default;
@@ -38,7 +38,8 @@ class EmbedderModel {
   virtual std::unique_ptr<Embedder> prepare(const compute::Device& device, Precision precision) const = 0;
 };
 
-/// A network with one output, which is scaled to unit length. Without `format`, it gets its family's.
+/// A network with one output, which is scaled to unit length. `format` defaults to that of the network's
+/// family.
 std::unique_ptr<EmbedderModel> make_network_embedder(compute::NetworkSource source,
                                                      const std::optional<graph::PixelFormat>& format = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a face in a picture to the numbers that a trained model projects.
+// Extracts the features that a trained model projects, from a face in a picture.
 
 #include <array>
 #include <optional>
@@ -10,20 +10,20 @@
 
 namespace mien::embed {
 
-/// The grey picture that a face is brought into.
+/// The geometry of the grey crop that a face is aligned to.
 struct Frame {
   static constexpr int kMaxPixels = 128 * 128;
 
   Size size;
-  /// Where the eyes go. Without these, or for a face without eyes, the face's box is stretched over the
-  /// frame.
+  /// The eyes' positions in the crop. Without these, or for a face without eyes, the face's box is stretched
+  /// over the crop.
   std::optional<std::array<Point, 2>> eyes;
 };
 
 /// Brow to chin and cheek to cheek, in the size that the Gabor filters take.
 Frame eye_frame();
 
-/// `size`, shrunk in proportion if it has more pixels than that.
+/// `size`, shrunk in proportion if it has more than `most_pixels`.
 Size shrunk_to(Size size, int most_pixels);
 
 Transform picture_from_frame(const Face& face, const Frame& frame);
@@ -38,8 +38,7 @@ struct Layout {
 
 Layout layout_of(TrainingMethod method, const Frame& frame);
 
-/// For eigenfaces, the min-max normalised faces, in their own place. For Gabor, patches of unit length, in
-/// `room`.
+/// For eigenfaces, min-max normalises `faces` in place. For Gabor, writes patches of unit length to `room`.
 compute::Matrix extract_features(compute::Queue& queue, TrainingMethod method, const compute::Matrix& faces,
                                  compute::Address room);
 

@@ -14,7 +14,7 @@ namespace {
 
 using graph::PixelFormat;
 
-/// How an embedding network wants its crops, and how its results compare.
+/// The pixel format that an embedding network expects, and its threshold.
 struct Convention {
   PixelFormat format;
   float pair_threshold = 0;

@@ -5,7 +5,7 @@
 namespace mien::embed {
 
 Components find_components(compute::Queue& queue, const compute::Matrix& rows, int most) {
-  constexpr float kLeastShare = 1e-5F;  // Of the largest eigenvalue.
+  constexpr float kLeastShare = 1e-5F;  // As a fraction of the largest eigenvalue.
   constexpr float kLeastValue = 1e-6F;  // Rows hold values of about 1 at most.
   compute::SubspaceOperations& operations = queue.subspace();
   const int n = rows.count;
@@ -25,14 +25,14 @@ Components find_components(compute::Queue& queue, const compute::Matrix& rows, i
   found.count = static_cast<int>(found.eigenvalues.size());
   found.eigenvectors = download(queue, rows_of(vectors, 0, found.count));
 
-  // With L = A'A and u = Av / |Av|, the weights A'u are just v times the root of its eigenvalue.
+  // With L = A'A and u = Av / |Av|, the weights A'u are just v times the square root of its eigenvalue.
   found.weights.resize(found.eigenvectors.size());
   for (std::size_t c = 0; c < found.eigenvalues.size(); ++c) {
     const std::span vector = std::span(found.eigenvectors).subspan(c * n, n);
     const float sign = std::copysign(1.F, std::ranges::max(vector, {}, [](float v) { return std::abs(v); }));
     const float length = std::sqrt(found.eigenvalues[c]);
     for (std::size_t row = 0; row < vector.size(); ++row) {
-      vector[row] *= sign;  // Solvers differ in it.
+      vector[row] *= sign;  // Solvers differ in an eigenvector's sign.
       found.weights[row * found.count + c] = vector[row] * length;
     }
   }

@@ -14,11 +14,11 @@ struct Components {
   std::vector<float> weights;       ///< W: [rows][count]
 };
 
-/// At most `most` components, and none that is mere rounding. Leaves in `rows` their differences from the
-/// mean.
+/// At most `most` components, leaving out those that are only rounding noise. Subtracts the mean from `rows`,
+/// in place.
 Components find_components(compute::Queue& queue, const compute::Matrix& rows, int most);
 
-/// U, the eigenfaces: [count][dimensions], of unit length. There must be some.
+/// U, the eigenfaces: [count][dimensions], of unit length. `components.count` must be positive.
 DeviceMatrix find_axes(compute::Queue& queue, const Components& components,
                        const compute::Matrix& differences);
 

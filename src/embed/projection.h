@@ -21,10 +21,10 @@ struct Projection {
 /// A projection on one device. Threads may share it.
 class Projector {
  public:
-  /// If it `normalises`, every part of a result gets the same length, and the whole a length of 1.
+  /// With `normalises`, a result has unit length, and all its parts have equal lengths.
   Projector(compute::Queue& queue, const Projection& projection, bool normalises);
 
-  /// Writes [faces][dimensions], and spoils `features`.
+  /// Writes [faces][dimensions], and overwrites `features`.
   void apply(compute::Queue& queue, const compute::Matrix& features, compute::Address embeddings) const;
 
  private:

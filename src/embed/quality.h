@@ -9,8 +9,8 @@ namespace mien::embed {
 /// Face::quality, from a face's size, score and landmarks and its crop's sharpness.
 float face_quality(const Face& face, float sharpness);
 
-/// What counts when two faces are compared: the better one, since a good face resembles no poor one. But a
-/// picture without features resembles any face that is hard to see.
+/// The quality of a pair of faces. It is that of the better face, since a good face resembles no poor one,
+/// unless the other is nearly featureless: such a picture resembles any face that is hard to see.
 inline float pair_quality(float a, float b) {
   constexpr float kFeatureless = 0.25F;
   return std::min(std::max(a, b), std::min(a, b) / kFeatureless);

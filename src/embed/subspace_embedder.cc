@@ -50,7 +50,8 @@ class SubspaceEmbedder final : public Embedder {
     inspect_crops(workspace, faces);
   }
 
-  /// Whole pictures keep a quality of 1: the threshold was calibrated on their like, as they come.
+  /// Whole pictures keep a quality of 1, since the threshold was calibrated on such pictures, whatever their
+  /// quality.
   void inspect_crops(compute::Workspace& workspace, std::span<const FaceInPicture> faces) const {
     const bool rated = model_.frame.eyes.has_value();
     if (!rated && std::ranges::none_of(faces, [](const FaceInPicture& item) { return item.crop != nullptr; }))

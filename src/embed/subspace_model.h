@@ -9,7 +9,7 @@ namespace mien::embed {
 /// A trained embedder. docs/training.md describes its file.
 struct SubspaceModel {
   TrainingMethod method = TrainingMethod::kEigenfaces;
-  std::string detector;  ///< The name of the one that it was trained with; empty if that was a file.
+  std::string detector;  ///< The detector used in training; empty if that was a file.
   Frame frame;
   Projection projection;
   Matching matching;
@@ -17,7 +17,7 @@ struct SubspaceModel {
 
 std::vector<std::uint8_t> encode_model(const SubspaceModel& model);
 
-/// An error gives the cause alone, and the caller adds the name.
+/// Errors omit the file's name; the caller adds it.
 SubspaceModel decode_model(std::span<const std::uint8_t> bytes);
 
 }  // namespace mien::embed

@@ -10,7 +10,7 @@ SubspaceModel train(compute::Queue& queue, const TrainingSet& examples, const Tr
   using compute::Metric;
   const bool gabor = options.method == TrainingMethod::kGabor;
   const Metric metric = gabor ? Metric::kDot : options.distance == Distance::kL1 ? Metric::kL1 : Metric::kL2;
-  // Eigenfaces tell people apart less well, and at Gabor's rate would turn away too many who are known.
+  // Eigenfaces tell people apart less well, and at Gabor's rate would reject too many known people.
   const double stranger_rate = gabor ? 0.05 : 0.085;
   const Fit fit = [&](const TrainingSet& some) {
     return gabor ? fit_discriminants(queue, some, options.components)

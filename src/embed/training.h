@@ -5,7 +5,8 @@
 
 namespace mien::embed {
 
-/// The projection and its matching; the caller knows the rest. Throws if the examples are all the same.
+/// Fills in `projection` and `matching`; the caller sets the other fields. Throws if the examples are all the
+/// same.
 SubspaceModel train(compute::Queue& queue, const TrainingSet& examples, const TrainingOptions& options);
 
 }  // namespace mien::embed

@@ -7,7 +7,7 @@
 namespace mien::graph {
 namespace {
 
-/// Writes op(a, b) into the part of `result` that `out` sees.
+/// Writes op(a, b) into the part of `result` that the view `out` covers.
 void evaluate(Op op, const Value& a, const Value& b, Bounds bounds, Array& result, const View& out) {
   const Walk walk = make_walk(out, a.view.broadcast(out.shape), b.view.broadcast(out.shape));
   for (int index = 0; index < walk.count; ++index) {
@@ -207,7 +207,7 @@ Value Builder::reshape(const Value& value, const Shape& shape) {
 }
 
 Value Builder::assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps) {
-  constexpr std::int64_t kCostOfAPart = 128;  // In elements that take as long.
+  constexpr std::int64_t kCostOfAPart = 128;  // The overhead of a part, in elements.
   spend(kCostOfAPart * std::ssize(parts));
   const auto variable = std::ranges::find_if(parts, [](const Part& part) { return !part.value.constant; });
   if (variable == parts.end()) {

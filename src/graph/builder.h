@@ -19,10 +19,10 @@ struct Affine {
 struct Value {
   View view;
   std::shared_ptr<const Array> constant;
-  /// Arithmetic on the network's input that is put off, in the hope that the first convolution absorbs it.
+  /// Deferred arithmetic on the network's input, which the first convolution may absorb.
   std::optional<Affine> pending;
-  /// The step whose whole result this is, as long as nothing else reads that: a following layer may fuse into
-  /// it.
+  /// The step that produces this whole value, if nothing else reads its result, or -1. A following layer may
+  /// fuse into that step.
   int open_step = -1;
 
   static Value of(std::shared_ptr<const Array> array);
@@ -35,7 +35,7 @@ struct Value {
   /// The same data through another view.
   Value with(View other) const { return {std::move(other), constant}; }
 
-  /// Repeated to fill `shape`, by NumPy's rules.
+  /// Broadcast to `shape`, by NumPy's rules.
   Value expanded(const Shape& shape) const;
 
   /// A constant's numbers in row-major order. These throw for anything else.
@@ -43,10 +43,10 @@ struct Value {
   Shape integers() const;
 };
 
-/// Throws if a constant that grows out of smaller ones would be unreasonably large.
+/// Throws if constant folding would make an unreasonably large constant.
 void check_folded_size(const Shape& shape);
 
-/// Collects a program's tensors and steps. Operations on constants are done at once, and leave no step.
+/// Collects a program's tensors and steps. Operations on constants are folded immediately, and add no step.
 class Builder {
  public:
   static constexpr std::size_t kMaxSteps = 20'000;
@@ -54,10 +54,11 @@ class Builder {
   explicit Builder(const Model& model);
 
   Program program;
-  /// Whether some operator treats the first axis as more than a list of independent samples.
+  /// Whether some operator mixes values along the first (batch) axis.
   bool mixes_samples = false;
 
-  /// Notes work on so many elements of constants, before it is done. Throws past the model's allowance.
+  /// Charges `elements` of constant folding to the model's allowance, before the work is done. Throws if the
+  /// allowance is exceeded.
   void spend(std::int64_t elements);
 
   int add_tensor(Role role, std::int64_t elements);
@@ -65,13 +66,13 @@ class Builder {
   /// Adds a step, and returns its result as seen through `result`.
   Value add_step(Step step, const View& result);
 
-  /// `value` with any pending arithmetic done.
+  /// `value` with any pending arithmetic applied.
   Value settled(const Value& value);
   /// `value` as something that a step can read.
   View readable(const Value& value);
-  /// A value of four axes as feature maps, copied only if it lies otherwise in memory.
+  /// A value of four axes as feature maps. It is copied only if it has another layout.
   Map as_map(const Value& value);
-  /// The same, or nothing if that would need a copy.
+  /// Like as_map, but empty if a copy would be needed.
   std::optional<Map> map_in_place(const Value& value) const;
 
   Value elementwise(Op op, const Value& a, const Value& b, Bounds bounds = {});
@@ -85,7 +86,7 @@ class Builder {
   struct Part {
     Value value;
     Shape start;
-    Shape steps;  ///< From one of its elements to the next; empty for 1.
+    Shape steps;  ///< The stride along each axis; empty for 1.
   };
   /// A result put together from parts, which must not overlap; with `gaps`, zero fills the rest.
   Value assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps);
@@ -97,7 +98,7 @@ class Builder {
   }
 
  private:
-  /// Room for a result: as feature maps if `like` has its channels innermost, or else row-major.
+  /// Allocates a result: as feature maps if `like` has its channels innermost, or else row-major.
   View add_result(const Shape& shape, const Value& like);
   bool has_spare_elements(const View& view) const;
 

@@ -10,7 +10,7 @@
 namespace mien::graph {
 
 enum class Op : std::uint8_t {
-  // Of one operand.
+  // Unary.
   kCopy,
   kAbs,
   kCeil,
@@ -22,7 +22,7 @@ enum class Op : std::uint8_t {
   kSoftplus,
   kSqrt,
   kTanh,
-  // Of two.
+  // Binary.
   kAdd,
   kSub,
   kMul,
@@ -61,7 +61,7 @@ MIEN_PORTABLE T apply(Op op, T a, T b) {
   return a;
 }
 
-/// The range that a result is held to; this is how Relu and Clip run.
+/// The range that a result is clamped to. Relu and Clip are implemented this way.
 struct Bounds {
   float low = -INFINITY;
   float high = INFINITY;
@@ -79,14 +79,14 @@ MIEN_PORTABLE T clamp(T value, Bounds bounds) {
 struct Walk {
   static constexpr int kMaxAxes = 8;
 
-  int count = 1;  ///< Elements in all.
+  int count = 1;  ///< The total number of elements.
   int axes = 1;
   int lengths[kMaxAxes] = {1};  ///< Innermost first.
   int strides[kMaxAxes][3] = {};
   int offsets[3] = {};
 };
 
-/// Where the `index`th element of a walk is, in each of its three tensors.
+/// The offsets of the `index`th element of a loop nest, in each of its three tensors.
 struct Places {
   int out;
   int a;
@@ -106,7 +106,7 @@ MIEN_PORTABLE Places places_at(const Walk& walk, int index) {
 }
 
 /// Feature maps keep their channels in whole groups of this many, which suits vector units and tensor cores.
-/// The spare channels hold finite values without meaning.
+/// The padding channels hold arbitrary finite values.
 inline constexpr int kChannelGroup = 16;
 
 /// A whole tensor seen as feature maps: [count][height][width][pitch].
@@ -150,7 +150,8 @@ struct Slide {
   bool operator==(const Slide&) const = default;
 };
 
-/// The network's input read in place by its first convolution: each value times `scale`, plus `bias`.
+/// How the first convolution reads the network's input in place: its strides, and for each channel, value *
+/// scale + bias.
 struct Source {
   static constexpr int kMaxChannels = 4;
 
@@ -166,7 +167,7 @@ struct Source {
   }
 };
 
-/// One output position of a resize: `first` moved toward `second` by `weight`.
+/// One output position of a resize: interpolates from input `first` to input `second` by `weight`.
 struct Blend {
   int first = 0;
   int second = 0;

@@ -22,7 +22,7 @@ std::optional<std::vector<float>> per_channel(Builder& builder, const Value& val
   return numbers;
 }
 
-/// Makes `scaled * x + bias` include `op` with one operand for each channel; `scaled` has channels innermost.
+/// Folds `op`, with one operand for each channel, into `scaled * x + bias`. `scaled` has channels innermost.
 bool fold(Op op, const std::vector<float>& operands, std::vector<float>& scaled, std::vector<float>& bias) {
   const bool scales = op == Op::kMul || (op == Op::kDiv && std::ranges::count(operands, 0.F) == 0);
   if (!scales && op != Op::kAdd && op != Op::kSub) return false;
@@ -43,8 +43,8 @@ bool fold_into(Builder& builder, Conv& conv, Op op, const std::vector<float>& op
   return true;
 }
 
-/// A convolution of its own for arithmetic on `map`. Back ends run that faster than an elementwise step, and
-/// more can fuse into it.
+/// Adds a 1x1 depthwise convolution that does the arithmetic on `map`. Back ends run that faster than an
+/// elementwise step, and more can fuse into it.
 std::optional<Value> add_channelwise(Builder& builder, const Map& map, Op op,
                                      const std::vector<float>& operands) {
   Conv conv{.input = map,
@@ -77,7 +77,8 @@ std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, 
   return map ? add_channelwise(builder, *map, op, *operands) : std::nullopt;
 }
 
-/// Adds `other` in the step that makes `value`. If `other` is made later, so is a copy of that step.
+/// Fuses the addition of `other` into the step that produces `value`. If `other` is produced after that step,
+/// a copy of the step is appended.
 template <typename Kind>
 std::optional<Value> add_residual(Builder& builder, Kind& step, const Value& value, const Value& other) {
   if (step.residual >= 0) return std::nullopt;
@@ -110,11 +111,11 @@ bool is_affine(const Conv& conv) {
          !has_activation(conv);
 }
 
-/// Makes `conv`, which reads the result of `affine`, read its input instead.
+/// Folds `affine` into `conv`, which reads its result. `conv` then reads the input of `affine`.
 void absorb(Conv& conv, const Conv& affine) {
   const auto is_padded = [](const Slide& slide) { return slide.pad_before + slide.pad_after > 0; };
   const bool shifts = std::ranges::any_of(affine.bias, [](float bias) { return bias != 0; });
-  const int pitch = affine.output.pitch();  // A flattened map has many pixels' channels in one.
+  const int pitch = affine.output.pitch();  // A flattened map has many pixels' channels in one pixel.
   if (shifts && (is_padded(conv.rows) || is_padded(conv.columns))) return;
   if (conv.input.pitch() % pitch != 0) return;
 

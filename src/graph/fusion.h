@@ -1,6 +1,7 @@
 #pragma once
 
-// Layer fusion. Most of it happens as a layer is added: it joins the step that made its input.
+// Layer fusion. Most of it happens when a layer is added: the layer is fused into the step that produced its
+// input.
 
 #include "graph/builder.h"
 
@@ -10,7 +11,7 @@ namespace mien::graph {
 /// convolution. A sum becomes a residual.
 Value combine(Builder& builder, Op op, const Value& a, const Value& b);
 
-/// `value` held to `bounds`.
+/// `value` clamped to `bounds`.
 Value bound(Builder& builder, const Value& value, Bounds bounds);
 
 /// Joins narrow convolutions that read the same map, such as a detector's heads, and any depthwise
@@ -18,7 +19,7 @@ Value bound(Builder& builder, const Value& value, Bounds bounds);
 void merge_narrow_siblings(Program& program);
 
 /// Folds each step that only scales and shifts channels into the convolutions that read it. Padding is added
-/// after the shift, so a padded one can take only a scale.
+/// after the shift, so a padded convolution can absorb only a scale.
 void fold_affine_steps(Program& program);
 
 /// Drops the steps that no output depends on.

@@ -1,4 +1,4 @@
-// The values that programs compute are held to ONNX Runtime in tests/accuracy. These test their form.
+// These test the structure of programs. tests/accuracy checks their values against ONNX Runtime.
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ std::ptrdiff_t count_steps(const Program& program) {
                                [](const Step& step) { return std::holds_alternative<Kind>(step); });
 }
 
-/// The places of a view's elements, in row-major order.
+/// The offsets of a view's elements, in row-major order.
 std::vector<int> places_of(const View& view) {
   const Walk walk = make_walk(View::row_major(0, view.shape), view, view);
   std::vector<int> places(walk.count);

@@ -1,4 +1,4 @@
-// Small files that ask for too much.
+// Small files that would take too much time or memory.
 
 #include <protozero/pbf_writer.hpp>
 
@@ -13,7 +13,7 @@ namespace {
 
 using test::FailsWith;
 
-/// A protobuf field, so many times.
+/// A protobuf field, repeated `times` times.
 std::string field(int number, const std::string& content, std::size_t times = 1) {
   std::string one;
   protozero::pbf_writer(one).add_bytes(number, content);

@@ -13,7 +13,8 @@
 namespace mien::graph {
 namespace {
 
-/// Each tensor may be within its limit, and all of them together far beyond any machine.
+/// Limits the total memory. Each tensor may be within its own limit while their sum is far beyond any
+/// machine.
 void check_memory(const Program& program) {
   constexpr std::int64_t kMaxAtOnce = 4 * kMaxElements;
   std::int64_t in_all = 0;
@@ -64,8 +65,8 @@ class Lowering {
     values_[name] = std::move(value);
   }
 
-  /// A shape holds the length of the batch. As a new shape it does no harm, but in arithmetic it ties samples
-  /// together.
+  /// A shape includes the batch size. That is harmless in a reshape, but in arithmetic it makes the samples
+  /// depend on each other.
   void note_use_of_shapes(const Node& node, const Call& call) {
     const auto is_from_shape = [&](const std::string& name) { return from_shapes_.contains(name); };
     if (node.op != "Shape" && std::ranges::none_of(node.inputs, is_from_shape)) return;
@@ -82,7 +83,8 @@ class Lowering {
     for (const std::string& name : node.inputs) {
       call.inputs.push_back(name.empty() ? std::nullopt : std::optional(value_of(name)));
     }
-    // Later inputs are weights and parameters, which are read whole. The first may only get another view.
+    // Later inputs are weights and parameters, which are read whole. The first input may need only a new
+    // view.
     for (std::size_t i = 1; i < call.inputs.size(); ++i) {
       if (call.has(i) && call.inputs[i]->constant) builder_.spend(element_count(call.inputs[i]->shape()));
     }
@@ -125,8 +127,8 @@ std::string declared_text(const Shape& shape) {
   return text;
 }
 
-/// Whether the outputs for two samples are those for one, stacked. Outputs that are one long row instead come
-/// from a batch of 1 that the export left in a Reshape, and are meant to be stacked too.
+/// Whether the outputs for two samples have the shape of those for one, stacked. Outputs that are one long
+/// row also count: they come from a batch size of 1 that the exporter left in a Reshape.
 bool stacks_samples(const Program& one, const Program& two) {
   return std::ranges::equal(one.outputs, two.outputs, [](const Output& single, const Output& pair) {
     Shape stacked = single.shape;
@@ -155,8 +157,8 @@ Batch split_and_lower(const Model& model, const Shape& shape) {
     if (!single.mixes_samples()) one = single.take_program();
     if (one && !stacks_samples(*one, lower(2).take_program())) one.reset();
   } catch (const Error&) {
-    // A network that works only for one sample is split, and one that fails for one may still take the input
-    // whole.
+    // A network that works only for one sample is run on each separately. One that fails for a single sample
+    // may still accept the whole input.
   }
   if (one) return {std::move(*one), static_cast<int>(shape[0])};
   return {lower(shape[0]).take_program(), 1};
@@ -168,7 +170,7 @@ PixelFormat PixelFormat::standardised(std::array<float, 3> mean, std::array<floa
   PixelFormat format{bgr};
   for (std::size_t c = 0; c < mean.size(); ++c) {
     format.scale[c] = 1 / deviation[c];
-    format.bias[c] = (0 - mean[c]) / deviation[c];  // Never -0, which a fingerprint would show.
+    format.bias[c] = (0 - mean[c]) / deviation[c];  // Never -0, which would change a fingerprint.
   }
   return format;
 }

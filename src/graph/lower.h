@@ -7,7 +7,7 @@
 
 namespace mien::graph {
 
-/// How a network wants its pictures. Its channel c is `byte * scale[c] + bias[c]`.
+/// The pixel format that a network expects. Its channel c is `byte * scale[c] + bias[c]`.
 struct PixelFormat {
   bool bgr = false;
   std::array<float, 3> scale = {1, 1, 1};

@@ -64,7 +64,8 @@ MemoryPlan plan_memory(const Program& program, std::span<const Chain> chains) {
   std::vector<Lifetime> lives = find_lifetimes(program, chains);
   std::ranges::stable_sort(lives, std::greater(), &Lifetime::size);
 
-  // The largest first, each in the lowest gap among those that are alive at the same time.
+  // Greedy by size: the largest tensor first, each in the lowest gap among the tensors that are live at the
+  // same time.
   MemoryPlan plan{std::vector<std::int64_t>(program.tensors.size(), -1)};
   std::vector<Lifetime> placed;  // By offset.
   for (const Lifetime& life : lives) {

@@ -21,8 +21,7 @@ struct Chain {
 /// when that step works on feature maps and is the sole reader of the chain's result.
 std::vector<Chain> find_chains(const Program& program, const std::function<bool(Chain)>& extends);
 
-/// Where activations lie in one arena, reusing the room of those no longer needed. In elements, for one
-/// sample.
+/// The offsets of activations in one arena, reusing the space of dead ones. In elements, for one sample.
 struct MemoryPlan {
   static constexpr std::int64_t kAlignment = 64;
 

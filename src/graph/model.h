@@ -24,7 +24,7 @@ struct Array {
   double get(std::int64_t index) const {
     return is_integer ? static_cast<double>(integers[index]) : reals[index];
   }
-  /// An integer array rounds toward zero, and holds huge values to what a double keeps exactly.
+  /// An integer array rounds toward zero, and clamps huge values to the range that a double holds exactly.
   void set(std::int64_t index, double value);
 };
 
@@ -58,7 +58,7 @@ struct Model {
   std::vector<std::string> outputs;
   std::vector<Node> nodes;
   std::map<std::string, std::shared_ptr<const Array>> weights;
-  /// How many elements of constants its preparation may go through, beyond a multiple of the file's own.
+  /// How many elements constant folding may process, on top of a multiple of the file's own constants.
   std::int64_t allowance = 1 << 26;
 };
 

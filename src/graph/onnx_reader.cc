@@ -24,7 +24,7 @@ constexpr std::uint32_t number(int field) { return protozero::tag_and_type(field
 constexpr std::uint32_t real(int field) { return protozero::tag_and_type(field, Wire::fixed32); }
 constexpr std::uint32_t block(int field) { return protozero::tag_and_type(field, Wire::length_delimited); }
 
-/// Integers past what a double keeps exactly only ever mean "to the end".
+/// Clamps to the range that a double holds exactly. Larger integers only ever mean "to the end".
 std::int64_t tamed(std::int64_t value) {
   constexpr std::int64_t kExact = std::int64_t{1} << 53;
   return std::clamp(value, -kExact, kExact);

@@ -7,25 +7,26 @@
 
 namespace mien::graph {
 
-/// One ONNX node on its way into a program.
+/// One ONNX node that is being lowered.
 struct Call {
   Builder& builder;
   const Node& node;
   std::int64_t opset;
   std::vector<std::optional<Value>> inputs;
-  std::vector<Value> later_outputs;  ///< Those after the first, which the operator returns.
+  std::vector<Value> later_outputs;  ///< The outputs after the first. The operator returns the first.
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
-  /// Throws if the input is omitted.
+  /// The input with its pending arithmetic not yet applied. Throws if the input is omitted.
   const Value& unsettled(std::size_t index) const;
   Value input(std::size_t index) { return builder.settled(unsettled(index)); }
-  /// For operators that read an input twice, so that nothing may change the step behind it.
+  /// For operators that read an input twice: nothing may be fused into the step that produced it.
   Value closed_input(std::size_t index);
 
   /// A list that older opsets give as an attribute and newer ones as an input.
   Shape list(std::string_view attribute, std::size_t index, const Shape& fallback = {}) const;
 
-  /// Counts a negative `axis` from the end of `rank`, and notes work across samples on `value`.
+  /// Resolves a negative `axis` against `rank`, and records whether the operator mixes the samples of
+  /// `value`.
   int axis_of(const Value& value, std::int64_t axis, int rank = -1);
 };
 
@@ -45,7 +46,7 @@ Operator find_operator(std::string_view name);
 /// The window of a convolution or pooling along `axis` (0: rows, 1: columns), as its node lists it.
 Slide read_window(const Node& node, int axis, std::int64_t kernel);
 
-/// The same with automatic padding worked out for an input of `length`, and the output's length.
+/// The window with automatic padding resolved for an input of `length`, and the output's length.
 std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length);
 
 /// Back ends index a map together with its padding, so that too must be within a tensor's limit.

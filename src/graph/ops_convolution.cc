@@ -9,7 +9,7 @@
 namespace mien::graph {
 namespace {
 
-/// The first convolution reads a picture where it lies, and so spares it a padded copy.
+/// The first convolution reads the picture in place, which avoids a padded copy.
 bool reads_in_place(const Value& input, const Conv& conv) {
   constexpr int kMaxKernel = 11;
   constexpr int kMaxStride = 3;
@@ -136,7 +136,7 @@ Value transposed_weights(Builder& builder, const Value& weights, std::int64_t gr
   return builder.reshape(grouped.with(flipped), {groups * shape[1], shape[0] / groups, shape[2], shape[3]});
 }
 
-/// How much of a transposed convolution's `full` result is dropped before and after, on one axis.
+/// How much of a transposed convolution's `full` result is cropped at the start and at the end, on one axis.
 std::pair<std::int64_t, std::int64_t> trims_of(const Node& node, int axis, const Slide& slide,
                                                std::int64_t length, std::int64_t full) {
   const auto entry = [&](std::string_view name, std::int64_t fallback) {
@@ -196,7 +196,7 @@ Value transposed_convolution(Call& call) {
   return result;
 }
 
-/// The map that `row` is a flattened copy of, if it is one and few of its channels are spare.
+/// The map that `row` is a flattened copy of, if it is one and few of its channels are padding.
 std::optional<Map> map_behind(const Builder& builder, const Value& row) {
   const std::vector<Step>& steps = builder.program.steps;
   const auto writes_row = [&](const Step& step) { return output_of(step) == row.view.tensor; };

@@ -64,7 +64,7 @@ struct Sampling {
   std::vector<Blend> blends(int inputs, int outputs, double scale) const {
     std::vector<Blend> result(outputs);
     for (int position = 0; position < outputs; ++position) {
-      // Rounding to float keeps a position that is whole in theory from falling just short.
+      // Rounding to float keeps a position that should be an integer from falling just below it.
       double source = static_cast<float>(source_of(position, inputs, outputs, scale));
       if (mode == "nearest") source = nearest_to(source);
       source = std::clamp(source, 0., inputs - 1.);

@@ -71,7 +71,7 @@ Value softmax(Call& call) {
   return builder.elementwise(Op::kSub, shifted, builder.elementwise(Op::kLog, total));
 }
 
-/// The call's input `index`, which must have a number for each channel of its first.
+/// The call's input `index`, which must have a number for each channel of the first input.
 std::vector<float> channel_parameter(Call& call, std::size_t index) {
   const Shape& shape = call.unsettled(0).shape();
   if (shape.size() < 2) fail("the input has no channels");
@@ -102,7 +102,7 @@ Value batch_normalization(Call& call) {
   return scaled_and_shifted(call.builder, call.unsettled(0), affine);
 }
 
-/// With a mean of 0 and a variance of 1 over the axes from `first` on.
+/// Standardises to a mean of 0 and a variance of 1, over the axes from `first` on.
 Value standard_scores(Call& call, const Value& input, int first) {
   Builder& builder = call.builder;
   const std::vector<int> axes = axes_from(first, input.rank());
@@ -147,7 +147,7 @@ Value local_response_normalization(Call& call) {
   Builder::Part squares = {builder.elementwise(Op::kMul, input), Shape(shape.size())};
   squares.start[1] = (size - 1) / 2;
   Value windows = builder.assemble(shape, {squares}, true);
-  windows.view.shape = input.shape();  // A further axis walks over each channel's neighbours.
+  windows.view.shape = input.shape();  // An extra axis runs over each channel's neighbours.
   windows.view.shape.push_back(size);
   windows.view.strides.push_back(windows.view.strides[1]);
   const Value sums = builder.reshape(builder.reduce(Op::kAdd, windows, {input.rank()}), input.shape());

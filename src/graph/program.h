@@ -12,10 +12,10 @@
 namespace mien::graph {
 
 enum class Role : std::uint8_t {
-  kInput,       ///< The caller's: float, or bytes for pixels.
-  kOutput,      ///< The caller's: float.
+  kInput,       ///< Owned by the caller: float, or bytes for pixels.
+  kOutput,      ///< Owned by the caller: float.
   kConstant,    ///< Float, and the same for every sample.
-  kActivation,  ///< The back end's, in the type that it chooses.
+  kActivation,  ///< Owned by the back end, in the type that it chooses.
 };
 
 struct TensorInfo {
@@ -72,7 +72,8 @@ struct Elementwise {
   bool clears_tensor = false;  ///< Zeroes all of `out`'s tensor first.
 };
 
-/// Combines, for each element of `first`, those that `along` reaches from it.
+/// A reduction. `first` gives the first input element of each output, and `along` the offsets of the elements
+/// that are reduced with it.
 struct Reduce {
   Op op = Op::kAdd;
   View out;
@@ -117,7 +118,7 @@ std::int64_t multiply_adds(const Program& program);
 /// The fewest loops that visit `out` in memory order.
 Walk make_walk(const View& out, const View& a, const View& b);
 
-/// Sees `map` with the axes of ONNX: count, channels, height, width.
+/// A view of `map` with ONNX's axes: count, channels, height, width.
 View view_of(const Map& map);
 
 }  // namespace mien::graph

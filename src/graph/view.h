@@ -10,7 +10,7 @@ namespace mien::graph {
 using Shape = std::vector<std::int64_t>;
 
 inline constexpr int kMaxRank = 8;
-/// For one tensor of one sample; it keeps every index within 32 bits.
+/// The limit for one tensor of one sample. It keeps every index within 32 bits.
 inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 30;
 
 /// Throws on a negative length, or past the limits above.
@@ -32,7 +32,7 @@ struct View {
   static View row_major(int tensor, const Shape& shape);
 
   int rank() const { return static_cast<int>(shape.size()); }
-  /// Whether both visit the same places in the same order.
+  /// Whether both visit the same elements in the same order.
   bool same_layout(const View& other) const;
 
   View permuted(const Shape& axes) const;

@@ -72,7 +72,7 @@ std::string url_of(const Entry& entry) {
   return fmt::format("{}{}{}", mirror, mirror.ends_with('/') ? "" : "/", entry.file);
 }
 
-/// What a place holds.
+/// The content of a model's file.
 struct Copy {
   std::vector<std::uint8_t> bytes;
   std::string fault;  ///< Empty when `bytes` is the model.

@@ -7,7 +7,7 @@
 
 namespace mien::models {
 
-/// The content at an http, https or file URL, through the `curl` program. An error gives the cause alone.
+/// The content at an http, https or file URL, through the `curl` program. Errors omit the URL.
 std::vector<std::uint8_t> fetch(const std::string& url, std::size_t max_bytes);
 
 }  // namespace mien::models

@@ -10,7 +10,7 @@ namespace {
 
 using compute::Cascade;
 
-/// Two halves of a box against each other, sometimes with a third part, so that either way is about as
+/// Compares two halves of a box, sometimes with a third rectangle, so that both branches are about equally
 /// likely.
 void randomise_haar(Cascade::Node& node, Size window, Random& random) {
   const int room = std::min(window.width, window.height) / (node.tilted ? 2 : 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-// One suite holds every operation of every back end and instruction set to the reference.
+// One suite tests every operation of every back end and instruction set against the reference.
 
 #include <gtest/gtest.h>
 

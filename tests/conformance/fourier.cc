@@ -12,7 +12,7 @@ namespace {
 
 using compute::Direction;
 
-/// The largest error over the truth's root mean square; not a number if a value is not.
+/// The largest error divided by the truth's root mean square. NaN if any value is NaN.
 double spectral_error(const std::vector<float>& values, const std::vector<float>& truth, double gain = 1) {
   double worst = 0;
   double power = 0;
@@ -50,7 +50,7 @@ TEST_P(Conformance, FourierTransformAndBack) {
   constexpr double kTolerance = 1e-5;
   queue_->set_threads(3);
   queue_->set_precision(precision_);
-  // Every length is here, and fewer and more grids than threads.
+  // Covers every length, and both fewer and more grids than threads.
   for (const auto& [size, count] :
        {std::pair{Size{64, 64}, 4}, {{128, 512}, 2}, {{256, 64}, 1}, {{2048, 64}, 1}, {{64, 1024}, 1}}) {
     SCOPED_TRACE(testing::Message() << count << " of " << size.width << "x" << size.height);

@@ -1,5 +1,5 @@
-// Work that is larger than OpenGL ES can bind at once. The block is held to 1 MiB, so that it need not be
-// large.
+// Work that is larger than OpenGL ES can bind at once. Buffers are limited to 1 MiB, so the tests can stay
+// small.
 
 #include <gmock/gmock.h>
 
@@ -16,7 +16,7 @@ namespace {
 
 class GlesLimits : public Conformance {
  protected:
-  /// `work` fills so many floats on a queue.
+  /// `work` writes `floats` floats on a queue.
   template <typename Work>
   double error_of(std::size_t floats, const Work& work) {
     const auto result_on = [&](compute::Queue& queue) {

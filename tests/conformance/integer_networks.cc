@@ -91,7 +91,7 @@ TEST_P(IntegerConformance, OnlyChannelsThatPassNothingOnAreDropped) {
     if (auto* conv = std::get_if<graph::Conv>(&step)) convs.push_back(conv);
   }
   ASSERT_EQ(convs.size(), 3);
-  // Of every three channels, the first is a constant. The second is one too, but the padding shows in it.
+  // Of every three channels, the first is a constant. The second is too, except where the padding affects it.
   for (int c = 0; c < kHidden; ++c) {
     if (c % 3 == 2) continue;
     for (std::size_t i = c; i < convs[0]->weights.size(); i += kHidden) convs[0]->weights[i] *= 1e-9F;

@@ -1,4 +1,4 @@
-// A GPU cuts a batch that fills it differently from the few samples of the other tests.
+// A batch that fills a GPU is tiled differently from the few samples of the other tests.
 
 #include "backends/reference/reference.h"
 #include "compute/precision.h"
@@ -13,7 +13,7 @@ bool is_software(const compute::Device& device) {
   return device.description().find("software renderer") != std::string::npos;
 }
 
-/// Repeats three samples. Each must come out as it does alone, and near the reference.
+/// Repeats three samples. Each must give the same result as it does alone, and be close to the reference.
 void expect_steady(const Target& target, Random& random, const graph::Model& model, Size size) {
   constexpr int kKinds = 3;
   const int samples = (is_software(target.device) ? 2 : 100) * kKinds;

@@ -14,8 +14,8 @@ namespace {
 
 using Name = ModelBuilder::Name;
 
-/// Runs a program on a target and on the reference. A repeated run must give the same bits: on CUDA that is
-/// the graph replay, and on the CPU it is cut among another number of threads.
+/// Runs a program on a target and on the reference. A repeated run must give the same bits: on CUDA it
+/// replays a graph, and on the CPU it uses a different number of threads.
 void expect_conforming(const Target& target, const graph::Program& program, int samples,
                        std::span<const std::byte> input) {
   const auto& [device, queue, precision] = target;

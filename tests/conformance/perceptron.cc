@@ -81,7 +81,8 @@ class PerceptronConformance : public Conformance {
           passes.push_back(make_pass(*queue_, seed, layers, spanned, momentum));
           truths.push_back(make_pass(*reference_, seed, layers, spanned, momentum));
           if (layers.units[0] > 200)
-            passes.back().rule.rate = truths.back().rule.rate = 0.01F;  // Or it is chaotic.
+            // A higher rate makes training chaotic.
+            passes.back().rule.rate = truths.back().rule.rate = 0.01F;
         }
       }
     }

@@ -17,7 +17,8 @@ std::vector<std::pair<int, float>> pairs_of(const std::vector<compute::Neighbor>
 
 enum class Spread { kEven, kOnePerson, kCopies, kUnevenLengths, kAscending };
 
-/// Rows that are hard on a scan in few bits: alike beyond its precision, equal, or ever nearer to a query.
+/// Rows that are hard for a quantized scan: closer together than its precision, equal, or each nearer to a
+/// query than the last.
 std::vector<float> rows_spread(Spread spread, Random& random, int count, std::size_t dimensions) {
   std::vector<float> rows = random.floats(count * dimensions);
   const std::vector<float> centre = random.floats(dimensions);
@@ -47,7 +48,7 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
     if (!quantize && seed == 0) GTEST_SKIP() << "this device makes no sketches";
     if (!quantize) continue;
     for (const int wanted : {1, random.between(2, 20), is_cpu ? 37 : 300}) {
-      // The first query is a row, and the last has no direction.
+      // The first query equals a row, and the last is zero.
       std::vector<float> asked = random.floats(static_cast<std::size_t>(wanted) * dimensions);
       std::fill(asked.end() - dimensions, asked.end(), 0.F);
       std::copy_n(&values[dimensions], dimensions, asked.begin());

@@ -15,7 +15,7 @@ using compute::Matrix;
 using compute::Queue;
 using Floats = std::vector<float>;
 
-/// The norm of the error over the norm of the truth; not a number if a value is not.
+/// The norm of the error divided by the norm of the truth. NaN if any value is NaN.
 double relative_error(const Floats& values, const Floats& truth) {
   double error = 0;
   double norm = 1e-30;

@@ -44,7 +44,8 @@ void shrink_rows(const Kernels& kernels, const compute::ShrinkJob& job, int begi
   }
 }
 
-/// Memory, tile cutting and anchor decoding are the reference's: they take a thousandth of a photo's time.
+/// Inherits memory management, tile cropping and anchor decoding from the reference, since they take a
+/// thousandth of a photo's time.
 class Queue final : public reference::Queue {
  public:
   explicit Queue(const Kernels& kernels) : kernels_(kernels) {}

@@ -19,7 +19,7 @@ namespace mien::cpu::HWY_NAMESPACE {
 
 // These have no include guards, and are read once for each instruction set.
 #include "backends/cpu/kernels_common-inl.h"
-// The rest build on it.
+// The other kernel files depend on this one.
 #include "backends/cpu/image/kernels_bytes-inl.h"
 #include "backends/cpu/image/kernels_warp-inl.h"
 #include "backends/cpu/network/kernels_depthwise-inl.h"

@@ -12,15 +12,16 @@
 
 namespace mien::cpu {
 
-/// What happens to a sum on its way out. Each pointer starts at the first channel of the call.
+/// The bias and activation that are applied to a sum before it is stored. Each pointer starts at the first
+/// channel of the call.
 struct Epilogue {
   const float* bias = nullptr;
   const float* slopes = nullptr;  ///< May be null.
   graph::Bounds bounds;
 };
 
-/// The unrolled windows of a run of pixels. Pixel p's is the `depth` floats at `segments[s] + p * step`, for
-/// each s in turn.
+/// The input windows of a run of pixels, as an implicit im2col matrix. Pixel p's window is the `depth` floats
+/// at `segments[s] + p * step`, for each s in turn.
 struct Windows {
   const float* const* segments = nullptr;
   int segment_count = 1;
@@ -44,15 +45,16 @@ struct Multiply {
   Panel panel;
 };
 
-/// Two 16-bit integers, which one instruction multiplies by two others and adds up.
+/// Two 16-bit integers. One instruction multiplies them by two others, and adds the products.
 struct alignas(4) CodePair {
   std::int16_t codes[2];
 };
 
-/// Vectors rounded to integers: each is near its codes times its unit.
+/// Vectors quantized to integer codes. Each vector is approximately its codes times its scale.
 struct Coded {
-  /// The length of a window's codes before rounding. Weights may have twice that, so by the Cauchy-Schwarz
-  /// inequality no sum of products leaves 32 bits, since rounding adds at most sqrt(kMaxDepth) / 2 to either.
+  /// The Euclidean norm of a window's codes before rounding. The weights' norm may be twice that. Rounding
+  /// adds at most sqrt(kMaxDepth) / 2 to either, so by the Cauchy-Schwarz inequality no sum of products
+  /// overflows 32 bits.
   static constexpr float kLength = 32'000;
   static constexpr std::size_t kMaxDepth = 1 << 16;
 
@@ -69,17 +71,17 @@ struct IntegerMultiply {
   Panel panel;
 };
 
-/// How a vector was rounded to bytes. The squares are in units.
+/// How a vector was quantized to bytes. The sums of squares are taken before multiplying by the scale.
 struct Rounding {
-  float unit = 0;           ///< What a code of 1 stands for.
-  float code_squares = 0;   ///< Of the codes.
-  float error_squares = 0;  ///< Of what they miss.
+  float unit = 0;           ///< The value of a code of 1.
+  float code_squares = 0;   ///< The codes' sum of squares.
+  float error_squares = 0;  ///< The rounding errors' sum of squares.
 };
 
-/// Queries against one panel of rows, all in bytes. Row r is a hit for query q if
-/// (starts[q] + the sum of their products) * units[r] >= limits[q].
+/// Queries against one panel of rows, all in bytes. Row r is a hit for query q if (starts[q] + the sum of
+/// their products) * scales[r] >= limits[q].
 struct ScanBytes {
-  static constexpr int kQuad = 4;  ///< One instruction multiplies so many bytes by others, and adds them up.
+  static constexpr int kQuad = 4;  ///< The bytes in one dot-product instruction's lane.
 
   const std::uint8_t* rows = nullptr;  ///< [quads][Kernels::panel_width][kQuad]
   const float* units = nullptr;
@@ -92,31 +94,31 @@ struct ScanBytes {
 
 struct Hits {
   int query = 0;
-  std::uint64_t rows = 0;  ///< A bit for each.
+  std::uint64_t rows = 0;  ///< A bit for each row of the panel.
 };
 
-/// The kernels of Precision::kAuto, and of sketches.
+/// The kernels of Precision::kAuto, and of the quantized index.
 struct IntegerKernels {
   static constexpr int kCodedAtOnce = 8;
 
-  /// A segment's values are coded in blocks of twice this many, value i paired with value i + lanes.
-  /// Those after the last whole block are paired with their neighbours, or with zero.
+  /// A segment's values are encoded in blocks of twice this many, value i paired with value i + lanes. Values
+  /// after the last whole block are paired with their neighbours, or with zero.
   int lanes;
-  /// Reads and writes whole vectors, for kCodedAtOnce pixels at a time, so `to` needs room for a vector more
-  /// in each window, for that many more windows, and for a vector more of units. A window that is not finite
-  /// gets a unit that is not a number.
+  /// Quantizes windows. It reads and writes whole vectors, kEncodedAtOnce pixels at a time, so `to` needs
+  /// padding: one vector in each window, kEncodedAtOnce windows, and one vector of scales. A window that is
+  /// not finite gets a scale of NaN.
   void (*encode)(const Windows& from, int pixels, const Coded& to);
   void (*multiply)(const IntegerMultiply&);
 
-  int largest_query_code;  ///< More could saturate a pair of products.
-  /// Rounds whole groups of channels to codes of up to `largest`. The unit is at least `least_unit`.
+  int largest_query_code;  ///< A larger code could saturate a pair of products.
+  /// Quantizes whole groups of channels to codes of up to `largest`. The scale is at least `min_scale`.
   Rounding (*round_to_bytes)(const float* values, int count, int largest, float least_unit,
                              std::int8_t* codes);
   /// Lists the queries that have hits, and returns the end of the list.
   Hits* (*scan_bytes)(const ScanBytes&, Hits* out);
 };
 
-/// A window sliding along one output row, over each channel alone.
+/// A window that slides along one output row, and treats each channel separately.
 struct WindowRow {
   const float* const* inputs = nullptr;  ///< One row for each row of the kernel; null in the padding.
   int kernel_rows = 0;
@@ -132,7 +134,7 @@ struct Depthwise3x3 {
   static constexpr int kMaxRows = 2;
   static constexpr int kPixels = 7;  ///< Fewer columns than this are slow.
 
-  const float* inputs[2 * kMaxRows + 1] = {};  ///< The rows that they need; zeros stand for padding.
+  const float* inputs[2 * kMaxRows + 1] = {};  ///< The input rows. Padding is a row of zeros.
   float* outputs[kMaxRows] = {};               ///< Where column `begin` of each row goes.
   int rows = 0;
   int stride = 1;

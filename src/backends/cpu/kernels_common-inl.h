@@ -24,7 +24,8 @@ HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, Floats(), to)
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector zero() { return hn::Zero(Floats()); }
 
-// These let NaN through. On x86 the order of the operands sees to that; elsewhere Highway's would drop it.
+// These propagate NaN. On x86 the order of the operands ensures that; elsewhere Highway's versions would drop
+// it.
 #if HWY_TARGET == HWY_NEON
 HWY_INLINE Vector at_least(Vector value, Vector low) { return Vector(vmaxq_f32(low.raw, value.raw)); }
 HWY_INLINE Vector at_most(Vector value, Vector high) { return Vector(vminq_f32(high.raw, value.raw)); }
@@ -46,8 +47,8 @@ HWY_INLINE Vector prelu(Vector value, Vector slope) {
 
 HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) { return at_most(at_least(value, low), high); }
 
-/// Hides how a pointer or an offset came about. The compiler then steps it along, instead of keeping each of
-/// its values in a register of its own, of which there are too few.
+/// Hides from the optimiser how a pointer or an offset was computed. The compiler then increments one
+/// register, instead of keeping each of its values in a separate register and running out of them.
 template <typename T>
 HWY_INLINE T opaque(T value) {
   asm volatile("" : "+r"(value));

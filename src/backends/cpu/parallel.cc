@@ -49,8 +49,8 @@ class FlushDenormals {
   unsigned saved_ = float_mode();
 };
 
-/// The threads of one for_each_phase. None ever waits for a part that nobody has begun, so it does not matter
-/// how many of them the arena lends, or when.
+/// The threads of one for_each_phase. A thread never waits for a part that has not been started, so it does
+/// not matter how many threads the arena provides, or when.
 class SpinTeam {
  public:
   SpinTeam(int phases, int threads, const std::function<void(int, int, int)>& work)

@@ -10,9 +10,8 @@ namespace mien::cpu {
 void for_each_part(int parts, const std::function<void(int)>& work);
 
 /// Runs `work(phase, part, thread)` for `threads` parts of each phase, and starts a phase only when the one
-/// before is done. The threads stay together and spin between phases, which costs far less than gathering
-/// them again. Each does its own part, and those of threads that are busy elsewhere. `thread` is below
-/// `threads`.
+/// before is done. The threads spin between phases, which costs far less than scheduling them again. Each
+/// does its own part, and steals those of threads that are busy elsewhere. `thread` is below `threads`.
 void for_each_phase(int phases, int threads, const std::function<void(int, int, int)>& work);
 
 /// Where part `part` of `parts` starts, among `total` items.

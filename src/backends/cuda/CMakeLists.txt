@@ -8,7 +8,7 @@ target_compile_definitions(mien_cuda PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 target_compile_options(mien_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-prec-div=false;-Xfatbin=-compress-all>")
 target_link_options(mien_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--no-undefined)
 
-# Warpgroup products exist on Hopper alone.
+# Warpgroup matrix instructions (wgmma) exist only on Hopper.
 add_library(mien_hopper OBJECT network/hopper/convolution.cu)
 set_target_properties(mien_hopper PROPERTIES CUDA_ARCHITECTURES OFF UNITY_BUILD OFF)
 target_link_libraries(mien_hopper PRIVATE mien_compute)

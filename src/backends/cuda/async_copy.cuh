@@ -1,6 +1,7 @@
 #pragma once
 
-// Work that overlaps: copies into shared memory, and the start of a kernel with the end of the one before.
+// Asynchronous copies into shared memory (cp.async), and programmatic dependent launch, which overlaps the
+// start of a kernel with the end of the one before.
 
 #include <cuda_runtime.h>
 
@@ -20,8 +21,8 @@ __device__ inline void start_copy(void* to, const void* from, bool present = tru
 #endif
 }
 
-/// Likewise from `halves` + `place`, or nothing if `place` is negative. Worked out in here, the address takes
-/// no registers between calls.
+/// Starts to copy 16 bytes from `halves` + `place`, or does nothing if `place` is negative. The address is
+/// computed inside the assembly, so it takes no registers between calls.
 __device__ inline void start_copy_from(void* to, const void* halves, int place) {
 #if __CUDA_ARCH__ >= 800
   asm volatile(
@@ -33,7 +34,7 @@ __device__ inline void start_copy_from(void* to, const void* halves, int place) 
 #endif
 }
 
-/// Makes a group of this thread's copies since the last group.
+/// Commits this thread's copies since the last call as one group.
 __device__ inline void group_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");

@@ -7,7 +7,7 @@
 
 namespace mien::cuda {
 
-/// Divides numbers below 2^31 with one product, where a GPU's division takes twenty instructions.
+/// Divides numbers below 2^31 with one multiplication, whereas a GPU's division takes twenty instructions.
 class Divisor {
  public:
   Divisor() = default;

@@ -37,7 +37,7 @@ class Device final : public compute::Device {
     cudaFuncAttributes compiled{};
     check(cudaFuncGetAttributes(&compiled, clear_kernel().address()));
     gpu_.overlaps_kernels = compiled.ptxVersion >= 90;
-    // A build for an older architecture alone keeps to its kernels, which lets Hopper test them.
+    // A build for older architectures only uses their kernels even on Hopper, so they can be tested there.
     gpu_.is_hopper = gpu_.overlaps_kernels && properties.major == 9 && properties.minor == 0;
     engines_ = make_jpeg_engines(gpu_);
   }

@@ -28,7 +28,7 @@ class Queue final : public compute::Queue {
   }
   ~Queue() override {
     if (getpid() != gpu_.process) {
-      std::ignore = subspace_.release();  // Its libraries' handles belong to the parent.
+      std::ignore = subspace_.release();  // Its libraries' handles belong to the parent process.
       return;
     }
     subspace_.reset();

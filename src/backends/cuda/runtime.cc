@@ -8,7 +8,7 @@ namespace mien::cuda {
 
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Clears it, if it can be cleared.
+  cudaGetLastError();  // Clears the error, unless it is sticky.
   if (status == cudaErrorMemoryAllocation) throw compute::OutOfMemory("the GPU is out of memory");
   if (status == cudaErrorInsufficientDriver) {
     int version = 0;

@@ -12,7 +12,7 @@
 
 namespace mien::cuda {
 
-/// Throws the cause; compute::OutOfMemory if that is it.
+/// Throws if `status` is an error: compute::OutOfMemory if memory ran out.
 void check(cudaError_t status);
 
 /// One GPU.
@@ -21,20 +21,21 @@ struct Gpu {
   int multiprocessors = 0;
   int block_shared_bytes = 0;  ///< The most that one block can be given.
   int multiprocessor_shared_bytes = 0;
-  int process = 0;  ///< That opened it.
+  int process = 0;  ///< The id of the process that opened it.
   bool is_hopper = false;
   bool overlaps_kernels = false;  ///< Whether await_previous_kernel works on it.
 
   /// Makes it the calling thread's GPU. Throws in a forked child, where CUDA cannot work.
   void activate() const;
-  /// Lets a kernel ask for all the shared memory that its own variables leave, and returns how much that is.
+  /// Lets a kernel use all the shared memory that its static variables leave free, and returns how much that
+  /// is.
   int allow_shared_memory(const void* kernel) const;
   compute::Buffer allocate(std::size_t bytes) const;
   /// A copy that every stream can read once this returns.
   compute::Buffer upload(std::span<const std::byte> bytes) const;
 };
 
-/// A launch of a kernel that takes one structure, to be made at once or put into a graph.
+/// A launch of a kernel that takes one structure, to be run directly or added to a graph.
 struct KernelCall {
   const void* kernel = nullptr;
   dim3 grid;
@@ -45,7 +46,7 @@ struct KernelCall {
   void launch(cudaStream_t stream) const;
 };
 
-/// The threads of a block, unless a kernel names another number.
+/// Threads in a block, unless a kernel specifies otherwise.
 inline constexpr int kThreads = 256;
 
 /// A kernel as host code sees it, typed by its argument.
@@ -64,7 +65,7 @@ struct Kernel {
   }
 };
 
-/// The blocks that give each of `items` a thread.
+/// The number of blocks needed for one thread per item.
 inline unsigned blocks_for(std::int64_t items) {
   return static_cast<unsigned>(divide_up<std::int64_t>(items, kThreads));
 }

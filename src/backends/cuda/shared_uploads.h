@@ -6,8 +6,8 @@
 
 namespace mien::cuda {
 
-/// Uploads equal bytes once for as long as they are in use, so that a detector's weights serve all its input
-/// sizes. Threads may share it.
+/// Deduplicates uploads: equal bytes share one buffer for as long as it is in use. So a detector's weights
+/// serve all its input sizes. Threads may share it.
 class SharedUploads {
  public:
   compute::Buffer upload(const Gpu& gpu, std::span<const std::byte> bytes);

@@ -17,7 +17,7 @@ class Staging {
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
-  /// `source` is free again when it returns.
+  /// `source` may be reused as soon as this returns.
   void upload(std::span<const std::byte> source, std::byte* target, cudaStream_t stream);
 
  private:
@@ -25,7 +25,7 @@ class Staging {
 
   int process_;
   void* ring_ = nullptr;
-  std::array<cudaEvent_t, 2> arrivals_{};  // Of each piece's last content.
+  std::array<cudaEvent_t, 2> arrivals_{};  // Signalled when each piece's last copy has arrived.
   std::size_t next_ = 0;
 };
 

@@ -10,10 +10,10 @@ namespace {
 using compute::CascadeHit;
 using compute::CascadeLevel;
 
-constexpr Size kTile = {128, 64};  // The pixels at which a tile's windows start.
+constexpr Size kTile = {128, 64};  // The area in which a tile's windows start.
 constexpr int kVerdictsInAWord = 16;
 
-/// As cascade_tiles.glsl has it.
+/// Must match cascade_tiles.glsl.
 struct Tile {
   BoundPicture picture;
   int stride = 0;
@@ -25,14 +25,14 @@ struct Tile {
   int verdict_pitch = 0;
 };
 
-/// Each row ends with a verdict for no window, so that a run of rejections never reaches the next.
+/// Each row ends with a dummy verdict, so that a run of rejects never continues into the next row.
 int verdict_pitch(const CascadeLevel& level) { return level.columns + 1; }
 
 /// Some levels cut into tiles.
 struct Tiling {
   std::vector<Tile> tiles;
   std::vector<Rows> rows;                 // For each tile.
-  std::vector<std::array<int, 2>> taps;   // They need doubles, which GLSL ES lacks.
+  std::vector<std::array<int, 2>> taps;   // Computed on the host, since GLSL ES has no doubles.
   std::vector<int> first_verdicts = {0};  // For each level, and then the end.
 
   int add_taps(int inputs, int outputs) {

@@ -12,7 +12,7 @@
 namespace mien::gles {
 namespace {
 
-constexpr GLenum kContextLost = 0x0507;  // The headers have it from OpenGL ES 3.2.
+constexpr GLenum kContextLost = 0x0507;  // The headers define it only from OpenGL ES 3.2.
 
 bool lists(const char* words, std::string_view word) {
   return words != nullptr && fmt::format(" {} ", words).find(fmt::format(" {} ", word)) != std::string::npos;
@@ -35,7 +35,7 @@ Context::Context() : egl_("libEGL.so.1", "Install it and a driver: apt-get insta
     for (int index = 0; index < count; ++index) add(EGL_PLATFORM_DEVICE_EXT, devices[index]);
   }
   if (lists(platforms, "EGL_MESA_platform_surfaceless")) add(EGL_PLATFORM_SURFACELESS_MESA, nullptr);
-  // This may be a window system's, so it is only for drivers that offer nothing else.
+  // The default display may belong to a window system, so it is used only if the driver offers no other.
   if (displays.empty()) displays.emplace_back([&] { return MIEN_EGL(eglGetDisplay)(EGL_DEFAULT_DISPLAY); });
 
   EGLDisplay software = EGL_NO_DISPLAY;

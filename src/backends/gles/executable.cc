@@ -18,7 +18,8 @@ Executable::Executable(graph::Program program, Precision precision, Gpu& gpu)
     layer.launch.buffers.back() = keep(std::exchange(layer.table, {}));
     if (auto* conv = std::get_if<graph::Conv>(&step)) conv->weights = std::vector<float>();
   }
-  // The arena is not bound whole, but a block's size is a fair guide to the memory that a device can spare.
+  // The arena is not bound whole, but the largest binding's size is a fair estimate of the memory that a
+  // device can spare.
   most_samples_ =
       static_cast<int>(gpu.range_bytes() / std::max<std::size_t>(arena_bytes(memory_.size, 1), 1));
   for (int tensor = 0; tensor < std::ssize(program_.tensors); ++tensor) {

@@ -20,7 +20,7 @@ std::vector<Complex> make_twiddles() {
   return twiddles;
 }
 
-/// As gabor_response.comp has it.
+/// Must match gabor_response.comp.
 struct Bank {
   std::array<gabor::Band, gabor::kFilters> bands;
   std::array<int, std::size_t{gabor::kCells.width} * gabor::kCells.height> cell_offsets;

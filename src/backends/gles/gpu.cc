@@ -20,7 +20,7 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 struct Block {
   GLuint name = 0;
   std::size_t bytes = 0;
-  std::uint64_t last_launch = 0;  // The number of the latest that binds it.
+  std::uint64_t last_launch = 0;  // The number of the latest launch that binds it.
 };
 
 Block& block_of(compute::Address address) { return *static_cast<Block*>(address.block); }
@@ -73,7 +73,7 @@ Gpu::Gpu() {
 
 Gpu::~Gpu() {
   if (is_forked()) {
-    std::ignore = state_.release();  // Its thread is the parent's.
+    std::ignore = state_.release();  // Its thread belongs to the parent process.
     return;
   }
   state_->worker.run([&] { state_->gl.reset(); });
@@ -156,7 +156,7 @@ void Gpu::upload(std::span<const std::byte> source, compute::Address target) {
   });
 }
 
-/// Through a buffer of its own, since a driver may move one that is mapped into the host's memory for good.
+/// Reads through a staging buffer, since a driver may permanently move a mapped buffer into host memory.
 void Gpu::download(compute::Address source, std::span<std::byte> target) {
   if (target.empty()) return finish();
   on_context([&] {
@@ -188,7 +188,7 @@ void Gpu::launch(std::span<const Launch> launches) {
 }
 
 void Gpu::start(const Launch& launch) {
-  // Mesa's ends a thread's loops, without a word, after 65,535 iterations in all.
+  // Mesa's software renderer silently ends a thread's loops after 65,535 iterations in total.
   constexpr std::int64_t kSoftwareLoops = 60'000;
   if (launch.items == 0) return;
   if (is_software_ && launch.loops > kSoftwareLoops)

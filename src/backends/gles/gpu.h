@@ -20,7 +20,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
 
   /// The most that a Range may hold, wherever it starts.
   std::size_t range_bytes() const { return block_bytes_ - 2 * kAlignment; }
-  /// How many things of this size fit in a Range, up to `most`. Throws if not even one does.
+  /// How many items of this size fit in a Range, up to `most`. Throws if not even one does.
   int fitting(std::size_t bytes, int most) const;
 
   compute::Buffer allocate(std::size_t bytes);

@@ -10,7 +10,7 @@
 
 namespace mien::gles {
 
-/// What every device of OpenGL ES 3.1 allows, and so all that the shaders use.
+/// The limits that every OpenGL ES 3.1 device guarantees. The shaders use no more.
 inline constexpr int kGroup = 128;
 inline constexpr int kSharedBytes = 16'384;
 inline constexpr int kMaxBuffers = 4;
@@ -50,11 +50,11 @@ struct Uniform {
 /// One run of a shader, which sees all that earlier ones wrote.
 struct Launch {
   Shader shader;
-  std::int64_t items = 0;  ///< Threads. They start in whole groups.
+  std::int64_t items = 0;  ///< Threads, which are launched in whole groups.
   std::array<Range, kMaxBuffers> buffers;
   std::vector<Uniform> uniforms;
-  std::int64_t loops =
-      0;  ///< The most iterations that a thread makes in all, if the data can make them many.
+  /// The most loop iterations of one thread, if the data can make that number large.
+  std::int64_t loops = 0;
 };
 
 }  // namespace mien::gles

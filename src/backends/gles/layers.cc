@@ -13,9 +13,9 @@ constexpr int kQuad = 4;
 constexpr int kPanel = 8;  // Neighbouring threads of dense.comp whose weights are interleaved.
 constexpr int kDensePixels = 4;
 constexpr int kDepthwisePixels = 4;
-constexpr int kTermsForAThread = 2 * kGroup;  // A whole group shares more than these.
+constexpr int kTermsForAThread = 2 * kGroup;  // With more terms than this, a whole group shares a result.
 
-/// In elements.glsl, of `a` and `b`.
+/// The GLSL expression of `a` and `b`, for elements.glsl.
 std::string_view expression_of(Op op) {
   switch (op) {
     case Op::kCopy: return "a";
@@ -61,7 +61,7 @@ std::vector<float> table_head(const graph::Conv& conv) {
   return table;
 }
 
-/// The weights follow as [taps][pitch].
+/// The table's head, and then the weights as [taps][pitch].
 std::vector<float> depthwise_table(const graph::Conv& conv) {
   std::vector<float> table = table_head(conv);
   const std::size_t channels = conv.output.channels;
@@ -72,7 +72,7 @@ std::vector<float> depthwise_table(const graph::Conv& conv) {
   return table;
 }
 
-/// The weights follow as [panels][taps][inputs, in whole quads][2][kPanel][4 outputs].
+/// The table's head, and then the weights as [panels][taps][inputs, in whole quads][2][kPanel][4 outputs].
 std::vector<float> dense_table(const graph::Conv& conv) {
   constexpr int kOctet = 2 * kQuad;
   constexpr int kWidth = kPanel * kOctet;
@@ -208,7 +208,7 @@ class LayerMaker {
     if (conv.pointwise()) dense.define("POINTWISE");
     if (!conv.source) return;
     const graph::Source& source = *conv.source;
-    std::array<int, kQuad> places{};  // Spare channels repeat the last, and have no weight.
+    std::array<int, kQuad> places{};  // Padding channels repeat the last, and have no weight.
     for (int c = 0; c < kQuad; ++c) places[c] = source.place(0, 0, std::min(c, conv.input.channels - 1));
     dense.define("SOURCE", element_bytes(program_, conv.input.tensor, half_));
     set("channel_places", places);

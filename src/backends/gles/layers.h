@@ -5,9 +5,9 @@
 
 namespace mien::gles {
 
-/// A step of a network as a shader, with all that does not depend on the batch.
+/// One step of a network as a shader, with everything that does not depend on the batch.
 struct Layer {
-  Launch launch;  ///< Its items are for each run of `pixels_together` pixels, or for each sample.
+  Launch launch;  ///< Its `items` are per run of `pixels_together` pixels, or per sample.
   std::array<int, 3> tensors = {-1, -1, -1};  ///< For the first three buffers. The fourth has the table.
   std::vector<float> table;
   int pixels = 1;  ///< In a sample.

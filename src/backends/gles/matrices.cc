@@ -32,7 +32,7 @@ struct Columns {
   }
 };
 
-/// Writes [lefts][rights]. It takes as many of the left columns as a right row has.
+/// Writes [lefts][rights]. It uses as many columns of `lefts` as `rights` has.
 void compare_rows(Gpu& gpu, Metric metric, const Columns& lefts, const Matrix& rights, float gain,
                   const Columns& results) {
   Shader shader = {"products.comp"};
@@ -55,8 +55,8 @@ void compare_rows(Gpu& gpu, Metric metric, const Columns& lefts, const Matrix& r
   });
 }
 
-/// Adds to each query's list the nearest `k` of each segment of `rows`, which start at `first_row` of them
-/// all.
+/// Adds the nearest `k` of each segment of `rows` to each query's list. `first_row` is the index of the first
+/// of `rows` in the whole matrix.
 void search_segments(QueueContext& station, Metric metric, const Matrix& rows, int first_row,
                      const Matrix& queries, int k, std::span<std::vector<Neighbor>> lists) {
   const int segments = divide_up(rows.count, kSegment);

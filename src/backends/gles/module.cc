@@ -11,7 +11,7 @@ class Device final : public compute::Device {
  public:
   std::string description() const override { return gpu_->description(); }
   compute::BatchLimits batch_limits() const override {
-    // Twice the least block that OpenGL ES allows sets a large GPU apart.
+    // A GPU counts as large if it can bind twice the minimum that OpenGL ES requires.
     if (gpu_->is_software() || gpu_->range_bytes() < (std::size_t{256} << 20U))
       return {
           .batch_pictures = 8, .batch_pixels = 1'000'000, .batch_faces = 32, .queues = 2, .sizes_kept = 32};

@@ -9,7 +9,7 @@ namespace {
 using compute::Address;
 using compute::bytes_of;
 
-/// As resample.comp has it.
+/// Must match resample.comp.
 struct alignas(16) ResampleJob {
   BoundPicture picture;
   int taps = 1;

@@ -11,13 +11,13 @@ struct Rows {
   int end = 0;
 };
 
-/// As picture.glsl has it.
+/// Must match picture.glsl.
 struct BoundPicture {
   int start = 0;
   Size size;
 };
 
-/// The first of `jobs`, at most `most`, whose rows lie in one Range.
+/// The leading `jobs` whose rows fit in one Range, up to `most` of them.
 struct BoundPictures {
   BoundPictures(const Gpu& gpu, std::span<const Rows> jobs, int most);
 

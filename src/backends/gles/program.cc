@@ -45,7 +45,7 @@ void Program::compile(const std::string& file, const std::string& source) const 
   gl_.glShaderSource(shader, 1, &text, nullptr);
   gl_.glCompileShader(shader);
   gl_.glAttachShader(name_, shader);
-  gl_.glDeleteShader(shader);  // It goes with the program.
+  gl_.glDeleteShader(shader);  // It is freed along with the program.
   gl_.glProgramParameteri(name_, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
   gl_.glLinkProgram(name_);
   gl_.check();

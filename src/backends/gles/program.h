@@ -7,13 +7,13 @@
 
 namespace mien::gles {
 
-/// A compiled shader, for its context's thread alone. The context frees it.
+/// A compiled shader. Only its context's thread may use it, and the context frees it.
 class Program {
  public:
   Program(Context& gl, const Shader& shader);
 
   void use() const { gl_.glUseProgram(name_); }
-  /// It must be in use. A variable that the compiler dropped is passed over.
+  /// The program must be in use. A variable that the compiler dropped is ignored.
   void set(const Uniform& uniform) const;
 
  private:

@@ -8,7 +8,7 @@
 
 namespace mien::gles {
 
-/// What a queue's operations work with. Each may overwrite all the scratch.
+/// The GPU, queue and scratch that a queue's operations share. Any operation may overwrite all the scratch.
 struct QueueContext {
   Gpu& gpu;
   compute::Queue& queue;
@@ -32,8 +32,8 @@ struct QueueContext {
     return values;
   }
 
-  /// `fill(list, capacity)` launches shaders that append to a list which follows its count. It is called
-  /// again if the list was too short.
+  /// `fill(list, capacity)` launches shaders that append to a list, which is a count followed by the items.
+  /// It is called again if the capacity was too small.
   template <typename T, typename Fill>
   std::vector<T> gather(int capacity, const Fill& fill) {
     while (true) {
@@ -51,7 +51,7 @@ inline Range range_of(const compute::Matrix& matrix) {
   return {matrix.values, floats_of(matrix) * sizeof(float)};
 }
 
-/// Calls `work(first, count)` for runs of at most `most` of so many things.
+/// Splits `count` items into runs of at most `most`, and calls `work(first, count)` for each.
 template <typename Work>
 void in_runs(int count, int most, const Work& work) {
   for (int first = 0; first < count; first += most) work(first, std::min(most, count - first));

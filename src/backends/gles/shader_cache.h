@@ -8,15 +8,15 @@
 
 namespace mien::gles {
 
-/// What a driver made of a shader.
+/// A shader as the driver compiled it.
 struct Binary {
   std::uint32_t format = 0;
   std::vector<std::uint8_t> bytes;
 };
 
-/// A compiled shader's file in the user's cache, named by the digest of its driver and source. It holds the
-/// digest of the rest, the format and the bytes. A cache that is missing, damaged or read-only costs only
-/// time.
+/// A compiled shader's file in the user's cache, named by the digest of its driver and source. It holds a
+/// checksum of the rest of the file, the binary's format and its bytes. A cache that is missing, damaged or
+/// read-only costs only time.
 class CachedShader {
  public:
   CachedShader(const std::string& driver, const std::string& source);

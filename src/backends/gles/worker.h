@@ -8,8 +8,8 @@
 
 namespace mien::gles {
 
-/// A thread that does its callers' work, one at a time. With a context on it, a program's own threads keep
-/// whatever contexts they have.
+/// A thread that runs its callers' work, one job at a time. The OpenGL ES context lives on it, so the
+/// program's own threads keep their own contexts.
 class Worker {
  public:
   Worker();
@@ -17,7 +17,7 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// Waits for it, and throws what it throws.
+  /// Waits for `work` to finish, and rethrows its exception.
   void run(const std::function<void()>& work);
 
  private:

@@ -43,7 +43,7 @@ class Integrals {
   }
 
   /// tilted(x, y) is the sum over the triangle that widens upward from pixel (x - 1, y - 1): what lies left
-  /// of its right edge, less what lies left of its left edge.
+  /// of its right edge, minus what lies left of its left edge.
   void add_tilted(int height) {
     std::vector<std::uint32_t> right(sums_.size());
     std::vector<std::uint32_t> left(sums_.size());

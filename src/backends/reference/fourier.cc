@@ -8,7 +8,7 @@
 namespace mien::reference {
 namespace {
 
-/// Cooley and Tukey's, of out.size() values that lie `stride` apart. `roots` is one turn in equal steps.
+/// A Cooley-Tukey FFT of out.size() values that are `stride` apart. `roots` are the roots of unity.
 void transform_line(const std::complex<float>* in, std::size_t stride,
                     std::span<const std::complex<double>> roots, std::span<std::complex<double>> out) {
   if (out.size() == 1) {

@@ -1,4 +1,4 @@
-// Gabor responses by direct convolution. A filter is the product of a wave across and a wave down.
+// Gabor responses by direct convolution. A filter is the product of a horizontal and a vertical wave.
 
 #include "compute/gabor.h"
 

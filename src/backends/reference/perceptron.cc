@@ -54,7 +54,7 @@ class Network {
         float* own_bias = bias(layer, unit);
         compute::adjust(*own_bias, own_bias[layers_.upper_floats()], rule.rate * error, rule.momentum);
         for (int input = 0; input < inputs_of(layer); ++input) {
-          // In terms of the pictures, an example is one of itself and none of the others.
+          // In the dual form, an example's input is a one-hot vector over the training pictures.
           const float value = layer > 0            ? values_[layer - 1][input]
                               : pass_.is_spanned() ? static_cast<float>(input == row)
                                                    : example[input];

@@ -27,8 +27,7 @@ void for_each_pixel(const Map& map, const Tensors& tensors, const Compute& compu
   }
 }
 
-/// One row of the unrolled input matrix: the window under an output pixel, [taps][channels], zero in the
-/// padding.
+/// One row of the im2col matrix: the window under an output pixel, [taps][channels], zero in the padding.
 void unroll_window(const graph::Conv& conv, const Tensors& tensors, int image, int y, int x, float* window) {
   for (int tap = 0; tap < conv.taps(); ++tap) {
     const int from_y = conv.rows.source(y, tap / conv.columns.kernel);

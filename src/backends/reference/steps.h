@@ -1,6 +1,6 @@
 #pragma once
 
-// Each kind of step, in the plainest code. Every fast back end is held to these.
+// Each kind of step, in the plainest code. Every fast back end is tested against these.
 
 #include <cstdint>
 #include <vector>

@@ -12,7 +12,7 @@ using compute::FilterState;
 using compute::kBins;
 using compute::Particle;
 
-/// Returns their weighted mean.
+/// Moves, weighs and resamples the particles. Returns their weighted mean.
 Particle advance(FilterState& state, const FilterJob& job, const FilterSettings& settings,
                  const patch::View& view, const Histograms& histograms) {
   const int count = settings.particles;
@@ -44,7 +44,8 @@ Particle advance(FilterState& state, const FilterJob& job, const FilterSettings&
 }  // namespace
 
 void Histograms::sample_grey(const compute::DeviceFrame& frame, const patch::View& view) {
-  const compute::DeviceFrame own_frame = frame;  // Copies, which the compiler knows that no store can change.
+  // Local copies, so the compiler knows that no store aliases them.
+  const compute::DeviceFrame own_frame = frame;
   const patch::View own_view = view;
   for (int y = 0; y < patch::kGreySide; ++y) {
     for (int x = 0; x < patch::kGreySide; ++x)

@@ -11,9 +11,9 @@ class Histograms {
 
   virtual ~Histograms() = default;
 
-  /// Samples the patch, which all later calls are about.
+  /// Samples the patch that later calls use.
   virtual void look(const compute::DeviceFrame& frame, const compute::patch::View& view, bool plain);
-  /// Each kind sums to 1.
+  /// The normalised histograms of a window. The bins of each kind sum to 1.
   Cells shares_in(const compute::patch::Window& window, const compute::FilterSettings& settings) const;
   virtual float similarity(const compute::patch::Window& window, const compute::FilterState& state,
                            const compute::FilterSettings& settings) const;

@@ -22,7 +22,7 @@ struct Span {
     return static_cast<int>(std::fmin(std::fmax(place, 0.F), static_cast<float>(side)));
   }
   int cell_of(int pixel) const { return (pixel - begin) * cells / (end - begin); }
-  /// In cells from the first one's middle.
+  /// In cells, from the centre of the first cell.
   float place_of(int pixel) const {
     const float place = (static_cast<float>(pixel - begin) + 0.5F) * static_cast<float>(cells) /
                         static_cast<float>(end - begin);
@@ -33,7 +33,7 @@ struct Span {
 template <typename Sample>
 void cover_plane(Sample* samples, Size size, std::ptrdiff_t step, const Box& box, CoverStyle style,
                  int black) {
-  constexpr int kCells = 4;  // Over face and margin.
+  constexpr int kCells = 4;  // Across the face and its margin.
   const Span across(box.x, box.width, size.width, kCells);
   const Span down(box.y, box.height, size.height, kCells);
   const auto for_each_sample = [&](const auto& use) {

@@ -32,7 +32,7 @@ struct Mark {
   std::span<const Point> landmarks;
   Colour colour{};
   std::string name;    ///< Shortened if need be.
-  std::string figure;  ///< Follows it.
+  std::string figure;  ///< The number that follows the name.
 };
 
 // All light enough for black text.
@@ -144,7 +144,8 @@ struct Label {
   Rectangle place;
 };
 
-/// Above or below the box, moved into the picture: wherever it hides least of the face and of other labels.
+/// Above or below the box, moved into the picture: wherever it covers the least of the face and of other
+/// labels.
 Rectangle place_label(const Surface& image, const TextBitmap& text, const Style& style,
                       std::span<const Label> others) {
   const Rectangle outer = style.box.grown(style.stroke);
@@ -188,7 +189,7 @@ Mark mark_of(const Box& box, const std::optional<Match>& identity, const std::st
 }
 
 void draw_marks(const Surface& image, std::vector<Mark> marks, TextRenderer& typesetter) {
-  // Names get the first choice of place, and end up on top where labels must overlap.
+  // Labels with names are placed first, and drawn on top where labels must overlap.
   std::stable_partition(marks.begin(), marks.end(), [](const Mark& mark) { return !mark.name.empty(); });
   std::vector<Label> labels;
   for (const Mark& mark : marks) {

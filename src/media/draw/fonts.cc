@@ -41,7 +41,7 @@ bool Font::has(char32_t character) const {
 
 std::vector<Font> find_system_fonts() {
   const Library fontconfig("libfontconfig.so.1", kFontAdvice);
-  // A configuration of our own leaves the default one to the program that we are part of.
+  // Uses a private Fontconfig configuration, so that the host program's default one is untouched.
   const auto config =
       own(MIEN_FUNCTION(fontconfig, FcInitLoadConfigAndFonts)(), MIEN_FUNCTION(fontconfig, FcConfigDestroy));
   const auto wanted =

@@ -16,8 +16,8 @@ struct Font {
   static constexpr char32_t kPage = 256;
 
   std::string file;
-  int index = 0;                                    ///< Of the typeface within the file.
-  std::map<char32_t, std::bitset<kPage>> coverage;  ///< By the first character of each page.
+  int index = 0;                                    ///< The typeface's index within the file.
+  std::map<char32_t, std::bitset<kPage>> coverage;  ///< Keyed by the first character of each page.
 
   bool has(char32_t character) const;
 };

@@ -17,18 +17,18 @@ struct TextBitmap {
   std::vector<std::uint8_t> ink;  ///< [height][width]: how much of each pixel is covered, out of 255.
 };
 
-/// Sets text from left to right, taking each character from the first font that has it.
-/// One thread at a time.
+/// Renders text from left to right, taking each character from the first font that has it. One thread at a
+/// time.
 class TextRenderer {
  public:
-  /// `fonts` is not empty, and outlives the typesetter.
+  /// `fonts` is not empty, and outlives the renderer.
   explicit TextRenderer(std::span<const Font> fonts);
   ~TextRenderer();
 
-  /// The room that a character takes in a line. `size` is the font's em, in pixels.
+  /// A character's advance width. `size` is the font's em, in pixels.
   int advance(char32_t character, int size);
 
-  // A line's measures, with its margins.
+  // The size of a line, including its margins.
   static int height(int size);
   int width(std::u32string_view text, int size);
 

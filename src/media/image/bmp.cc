@@ -25,7 +25,7 @@ class BmpDecoder {
   /// Returns where the pixels begin.
   ByteReader read_header() {
     constexpr std::uint64_t kFileHeader = 14;
-    constexpr std::uint64_t kCoreHeader = 12;  // Of OS/2 1.x, with narrower fields.
+    constexpr std::uint64_t kCoreHeader = 12;  // OS/2 1.x's header, with narrower fields.
     constexpr std::uint64_t kInfoHeader = 40;
     const std::uint64_t pixels_offset = file_.at(10).number(4);
     ByteReader header = file_.at(kFileHeader);
@@ -105,7 +105,7 @@ class BmpDecoder {
     return image;
   }
 
-  /// Pixels that the runs pass over have the first colour.
+  /// Decodes RLE. Pixels that the runs skip get the palette's first colour.
   Image read_runs(ByteReader codes) const {
     enum Escape { kEndOfRow, kEndOfPicture, kJump };
     Image image(width_, height_);

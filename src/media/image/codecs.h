@@ -9,7 +9,7 @@
 
 namespace mien::media {
 
-/// A picture as its file stores it, before any turning.
+/// A picture as its file stores it, before its orientation is applied.
 struct StoredPicture {
   Image image;
   Orientation orientation = Orientation::kUpright;

@@ -19,7 +19,7 @@ constexpr int kBt2020Primaries = 9;
 constexpr int kDisplayP3Primaries = 12;
 constexpr int kPqTransfer = 16;
 constexpr int kHlgTransfer = 18;
-constexpr float kWhiteNits = 203;  // Of paper or a white shirt in HDR, by ITU-R BT.2408.
+constexpr float kWhiteNits = 203;  // HDR reference white, by ITU-R BT.2408.
 
 void apply_icc_profile(Image& image, const std::string& profile) {
   static const Library lcms("liblcms2.so.2", "For colour profiles, run: apt-get install liblcms2-2");
@@ -47,7 +47,8 @@ void apply_icc_profile(Image& image, const std::string& profile) {
   (transform.get(), image.row(0), image.row(0), image.bytes().size() / kRgb);
 }
 
-/// Light from a signal of 0 to 1, where 1 is white. For HLG it is the scene's light, where 1 is the peak.
+/// Linear light for a signal from 0 to 1. A result of 1 is white, except for HLG, where the result is scene
+/// light and 1 is its peak.
 float light_of(float signal, int transfer) {
   if (transfer == kPqTransfer) {
     const float root = std::pow(signal, 1 / 78.84375F);
@@ -80,7 +81,7 @@ float hlg_gain(const Rgb& scene) {
   return 1'000 / kWhiteNits * std::pow(dot({0.2627F, 0.678F, 0.0593F}, scene), 0.2F);
 }
 
-/// Leaves light below a knee as it is, and bends all that is brighter to stay under white.
+/// Tone mapping: leaves light below a knee unchanged, and compresses brighter light to stay below white.
 float highlight_gain(float brightest) {
   constexpr float kKnee = 0.75F;
   const float excess = brightest - kKnee;

@@ -8,7 +8,7 @@
 
 namespace mien::media {
 
-/// What a file says of its colours. If it says nothing, they are sRGB.
+/// A file's colour metadata. Without any, its colours are sRGB.
 struct ColourSpace {
   std::string icc_profile;
   // The code points of ITU-T H.273, as in HEIC, AVIF and PNG's cICP; 0 if there are none.
@@ -16,7 +16,7 @@ struct ColourSpace {
   int transfer = 0;
 };
 
-/// HDR (PQ or HLG) is tone-mapped. A profile that is damaged, or is for inks, is not applied.
+/// HDR (PQ or HLG) is tone-mapped. A profile that is damaged, or is for CMYK, is not applied.
 void convert_to_srgb(Image& image, const ColourSpace& space);
 
 }  // namespace mien::media

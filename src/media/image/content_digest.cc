@@ -7,7 +7,7 @@
 namespace mien::media {
 namespace {
 
-/// From the first scan on, or from the first segment that is out of order.
+/// The file from its first scan on, or from the first segment that is out of order.
 std::span<const std::uint8_t> jpeg_scans(std::span<const std::uint8_t> file) {
   constexpr std::uint8_t kStartOfScan = 0xDA;
   std::span rest = file.subspan(2);

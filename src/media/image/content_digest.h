@@ -7,8 +7,8 @@
 
 namespace mien::media {
 
-/// A SHA-256 that stays the same when only a picture's metadata is edited. Galleries store it. `image` is not
-/// needed for a JPEG, whose scans stand for it, nor `file` for any other.
+/// A SHA-256 that stays the same when only a picture's metadata is edited. Galleries store it. A JPEG is
+/// hashed by its scans, and needs no `image`. Other formats need no `file`.
 std::string content_digest(std::span<const std::uint8_t> file, const Image& image, Size shown);
 
 }  // namespace mien::media

@@ -37,7 +37,7 @@ bool begins_like_tiff(std::span<const std::uint8_t> bytes) {
   return holds(bytes, 0, {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv});
 }
 
-/// The name of a format that people may take for a supported one, or nothing.
+/// The name of an unsupported format that users may expect to work, or an empty string.
 std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
   if (is_raw_file(bytes)) return "camera raw";
   if (holds(bytes, 4, {"ftyp"})) return "MP4 or QuickTime video";

@@ -27,16 +27,16 @@ struct DecodeOptions {
   /// becomes white. Otherwise the stored colours are kept, so that a picture has the same faces with and
   /// without its mask or its colour profile.
   bool for_display = false;
-  /// Takes the place of the EXIF orientation. HEIC and AVIF go by their container all the same.
+  /// Overrides the EXIF orientation. HEIC and AVIF still use their container's.
   std::optional<Orientation> orientation;
-  std::string* warning = nullptr;  ///< Receives what is amiss in a picture that can be read.
+  std::string* warning = nullptr;  ///< Receives a warning if the picture is readable but flawed.
 };
 
-/// The upright picture. An error gives the cause alone, and is a MissingLibrary if the format's decoder is
-/// not installed.
+/// The upright picture. Errors omit the file's name. Throws MissingLibrary if the format's decoder is not
+/// installed.
 Image decode(std::span<const std::uint8_t> bytes, const DecodeOptions& options = {});
 
-/// Whether nothing but the file itself says how it is turned.
+/// Whether the orientation comes only from the container, and cannot be overridden.
 inline bool is_turned_by_container(Format format) {
   return format == Format::kHeic || format == Format::kAvif;
 }

@@ -80,7 +80,7 @@ std::string big_endian(std::size_t value, int bytes) {
   return {text.rbegin(), text.rend()};
 }
 
-/// The gradient, with `adjust` applied to libjpeg's default settings. As inks, it has no black.
+/// The gradient, with `adjust` applied to libjpeg's default settings. As CMYK, its black channel is empty.
 std::string jpeg_file(const std::function<void(jpeg_compress_struct&)>& adjust, bool inks = false) {
   const Image image = gradient();
   jpeg_error_mgr errors{};

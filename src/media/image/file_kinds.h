@@ -14,7 +14,7 @@ bool is_clutter(std::string_view name);
 bool has_picture_extension(const std::filesystem::path& path);
 bool has_video_extension(const std::filesystem::path& path);
 
-/// By the extension, or by a regular file's first bytes when that says nothing.
+/// Decides by the extension, or if that is inconclusive, by a regular file's first bytes.
 bool is_meant_as_picture(const std::filesystem::path& path);
 
 }  // namespace mien::media

@@ -34,16 +34,16 @@ void check_item_size(const HeifItems::Item& item, const char* format) {
   if (item.width > 0) check_image_size(item.width, item.height);
   const bool grid = item.type == "grid";
   if ((!grid && item.type != "iovl") || item.extents.empty()) return;
-  // These state the size of their canvas once more, and libheif allocates by that.
+  // These items repeat the size of their canvas, and libheif allocates by that value.
   const ByteReader layout(item.extents[0], format);
   const std::size_t bytes = (layout.at(1).number(1) & 1) != 0 ? 4 : 2;
   const ByteReader size = layout.at(grid ? 4 : 10);
   check_image_size(size.at(0).number(bytes), size.at(bytes).number(bytes));
 }
 
-/// A copy in which libheif sees no alpha, depth, gain map or metadata attached to any picture, and
-/// takes alpha for a picture of its own. Old versions fail on alpha that is cropped or turned, and on a part
-/// that serves two pictures, as in the photos of iOS 18.
+/// A copy in which libheif sees no alpha, depth, gain map or metadata attached to any picture, and treats
+/// alpha as a separate picture. Old versions fail on alpha that is cropped or rotated, and on an item that
+/// two pictures share, as in the photos of iOS 18.
 std::vector<std::uint8_t> without_attachments(std::span<const std::uint8_t> bytes, const HeifItems& file) {
   std::vector<std::uint8_t> copy(bytes.begin(), bytes.end());
   for (const std::string_view type : file.side_references)
@@ -54,7 +54,7 @@ std::vector<std::uint8_t> without_attachments(std::span<const std::uint8_t> byte
   return copy;
 }
 
-/// The first pixel of a side that is kept, and the one after the last.
+/// The half-open range of pixels that the crop keeps along one side.
 std::pair<int, int> cropped_range(double whole, double length, double shift) {
   const double first = std::floor((whole - length) / 2 + shift);
   return {static_cast<int>(std::clamp(first, 0., whole)),
@@ -79,7 +79,8 @@ class HeifDecoder {
 
     const auto options = owned(MIEN_FUNCTION(heif_, heif_decoding_options_alloc)(),
                                MIEN_FUNCTION(heif_, heif_decoding_options_free));
-    // libheif shifts the colours when it turns an odd size, and old versions cannot mirror 10 bits.
+    // libheif shifts the colours when it rotates a picture of odd size, and old versions cannot mirror 10
+    // bits.
     options->ignore_transformations = 1;
     options->convert_hdr_to_8bit = 1;
     heif_image* decoded = nullptr;
@@ -154,7 +155,7 @@ StoredPicture decode_heif(std::span<const std::uint8_t> bytes, const char* forma
       break;
     }
     return {std::move(image), primary.orientation};
-  } catch (const std::logic_error& error) {  // libheif lets those of its containers through.
+  } catch (const std::logic_error& error) {  // libheif lets standard containers' exceptions escape.
     fail("the {} data is damaged ({})", format, error.what());
   }
 }

@@ -30,7 +30,7 @@ std::optional<ByteReader> find_box(ByteReader boxes, std::string_view type) {
   return std::nullopt;
 }
 
-/// Passes the version and flags with which most boxes begin.
+/// Consumes the version and flags with which most boxes begin.
 std::uint64_t take_version(ByteReader& box) { return box.number(4) >> 24; }
 
 Orientation after_property(Orientation before, IsoBox property) {
@@ -47,7 +47,7 @@ Orientation after_property(Orientation before, IsoBox property) {
   return static_cast<Orientation>(value);
 }
 
-/// The box speaks of the picture as it is `turned` by the properties before it.
+/// The box refers to the picture after the properties before it have `turned` it.
 HeifItems::Crop read_crop(ByteReader box, Orientation turned) {
   std::array<double, 4> values{};
   for (double& value : values) {

@@ -18,27 +18,29 @@ struct HeifItems {
   struct Crop {
     double width = 0;
     double height = 0;
-    double right = 0;  ///< From the picture's centre to the part's.
+    double right = 0;  ///< The crop centre's offset from the picture's centre.
     double down = 0;
   };
 
   struct Item {
     std::string_view type;                ///< Such as "hvc1", "av01", "grid" or "mime".
-    const std::uint8_t* flags = nullptr;  ///< In place in the file. The lowest bit hides the item.
+    const std::uint8_t* flags = nullptr;  ///< Points into the file. The lowest bit hides the item.
     bool is_alpha = false;
     bool is_xmp = false;
     bool is_deflated = false;
     std::vector<std::uint64_t> subjects;  ///< The items that this one describes, or is the alpha of.
     std::vector<std::span<const std::uint8_t>> extents;
-    std::uint64_t width = 0;  ///< As coded, before any cropping or turning.
+    std::uint64_t width = 0;  ///< As coded, before any cropping or rotation.
     std::uint64_t height = 0;
     std::optional<Crop> crop;
-    std::vector<ByteReader> colour_boxes;             ///< The bodies of its `colr` properties.
-    Orientation orientation = Orientation::kUpright;  ///< By the container. The one in EXIF only repeats it.
+    std::vector<ByteReader> colour_boxes;  ///< The bodies of its `colr` properties.
+    /// From the container. The EXIF orientation only repeats it.
+    Orientation orientation = Orientation::kUpright;
   };
 
   std::map<std::uint64_t, Item> items;  ///< Empty in a file that holds only a sequence.
-  /// The types, in place in the file, of all references but those from a picture to its tiles or layers.
+  /// The types of all references, except those from a picture to its tiles or layers. They point into the
+  /// file.
   std::vector<std::string_view> side_references;
   std::uint64_t primary = 0;
 };

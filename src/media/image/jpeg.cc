@@ -34,10 +34,10 @@ bool ends_in_last_rows(const jpeg_decompress_struct& info) {
          8 * (info.total_iMCU_rows - info.input_iMCU_row) <= info.total_iMCU_rows;
 }
 
-/// Turns libjpeg's errors, and those of its warnings that mean lost pixels, into a jump. Prints nothing.
+/// Turns libjpeg's errors, and those of its warnings that mean lost pixels, into a longjmp. Prints nothing.
 struct Trap : jpeg_error_mgr {
   std::jmp_buf target{};
-  bool input_ended = false;  ///< The library asked for more than there is, and made up an end marker.
+  bool input_ended = false;  ///< libjpeg read past the end, and inserted an end marker.
   bool lacks_last_rows = false;
   bool too_many_scans = false;
 
@@ -184,7 +184,7 @@ class JpegDecoder {
     }
   }
 
-  /// Inks are taken as inverted (255 is no ink), which is how Adobe writes them and everyone reads them.
+  /// CMYK is read as inverted (255 is no ink), which is how Adobe writes them and everyone reads them.
   void read_cmyk(Image& image) {
     const std::size_t width = image.width();
     std::vector<std::uint8_t> inks(width * kCmyk);
@@ -199,7 +199,7 @@ class JpegDecoder {
     }
   }
 
-  /// Tells a file that lacks only its end marker from one that stops between two scans.
+  /// Distinguishes a file that lacks only its end marker from one that stops between two scans.
   bool has_every_scan() const {
     // An arithmetic decoder takes any end of its data as the intended one.
     if (info_.arith_code != FALSE) return false;

@@ -22,7 +22,7 @@ JpegCodes::Step step_of(int length, int symbol, bool is_ac) {
           static_cast<std::uint8_t>(ends ? JpegCodes::kEndOfBlock : symbol / 16 + 1)};
 }
 
-/// Moves what comes before the next marker to `plain`, without its stuffing. Returns the marker, or -1.
+/// Moves the bytes before the next marker to `plain`, without byte stuffing. Returns the marker, or -1.
 int take_segment(std::string_view& rest, std::vector<char>& plain) {
   plain.clear();
   for (;;) {
@@ -35,7 +35,7 @@ int take_segment(std::string_view& rest, std::vector<char>& plain) {
   }
 }
 
-/// Whether the units end in the last of `size` bytes, after which there is slack.
+/// Whether `units` minimum coded units end in the last of `size` bytes. Padding must follow those bytes.
 bool fills(const JpegScan& scan, std::int64_t units, const char* bytes, std::ptrdiff_t size) {
   const char* next = bytes;
   std::uint64_t window = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Checks a baseline JPEG's scan by following its codes, without working out any value. libjpeg takes nearly
-// twice as long for that, which would hold back a GPU's decoder.
+// Checks a baseline JPEG's scan by walking its Huffman codes, without decoding any value. libjpeg takes
+// nearly twice as long for that, which would hold back a GPU's decoder.
 
 #include <array>
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace mien::media {
 class JpegCodes {
  public:
   struct Step {
-    std::uint8_t bits = 0;  ///< Of the code and its value; 0 if there is no such code.
+    std::uint8_t bits = 0;  ///< The length of the code and its value; 0 if there is no such code.
     std::uint8_t coefficients = 0;
   };
   static constexpr std::uint8_t kEndOfBlock = 128;
@@ -23,13 +23,13 @@ class JpegCodes {
   /// `counts` has the number of codes of each length from 1, and `symbols` at least their sum.
   JpegCodes(std::span<const std::uint8_t, 16> counts, std::span<const std::uint8_t> symbols, bool is_ac);
 
-  /// For the code in the highest bits.
+  /// The step over the code in the highest bits of `window`.
   Step step(std::uint64_t window) const {
     const Step quick = short_[window >> (64 - kShortBits)];
     return quick.bits != 0 ? quick : long_step(window);
   }
 
-  /// For as many codes as a glance shows, but for none that may belong to the next block.
+  /// The step over as many codes as one table lookup covers, excluding any that may belong to the next block.
   Step stride(std::uint64_t window, int coefficients_left) const {
     const Step several = joined_[window >> (64 - kShortBits)];
     return several.coefficients % kEndOfBlock < coefficients_left ? several : step(window);
@@ -39,7 +39,7 @@ class JpegCodes {
   static constexpr int kShortBits = 11;
 
   struct LongCode {
-    std::uint32_t end = 0;  ///< The first 16 bits that come after it.
+    std::uint32_t end = 0;  ///< The first 16-bit prefix after this code.
     Step step;
   };
   /// `lengths` are those of the codes in `short_`.

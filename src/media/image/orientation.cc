@@ -22,11 +22,11 @@ std::uint32_t integer_value(const ExifEntry* entry, ExifByteOrder order) {
   return 0;
 }
 
-/// Where the displayed pixels lie among the stored bytes.
+/// The byte offsets of the displayed pixels in the stored picture.
 struct Walk {
-  std::ptrdiff_t origin = 0;  ///< The top left one.
-  std::ptrdiff_t right = 0;   ///< From any to its neighbour on the right.
-  std::ptrdiff_t down = 0;    ///< From any to its neighbour below.
+  std::ptrdiff_t origin = 0;  ///< The top left pixel.
+  std::ptrdiff_t right = 0;   ///< The step to the pixel on the right.
+  std::ptrdiff_t down = 0;    ///< The step to the pixel below.
 };
 
 Walk walk_for(const Image& stored, Orientation orientation) {

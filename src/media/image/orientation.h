@@ -20,7 +20,7 @@ enum class Orientation {
   kTurnAnticlockwise,
 };
 
-/// A value that the tag cannot have means upright.
+/// An invalid value means upright.
 Orientation orientation_of_tag(std::uint64_t value);
 
 /// Reads an EXIF block, with or without JPEG's "Exif" prefix. A missing or damaged tag means upright.
@@ -33,7 +33,7 @@ inline Size shown_size(Size stored, Orientation orientation) {
   return orientation >= Orientation::kTranspose ? Size{stored.height, stored.width} : stored;
 }
 
-/// Which stored pixel each displayed one is.
+/// Maps displayed pixels to stored ones.
 Transform stored_from_shown(Size stored, Orientation orientation);
 
 Image upright(Image stored, Orientation orientation);

@@ -7,8 +7,8 @@
 
 namespace mien::media {
 
-/// A JPEG of the kind that decoders in hardware take: baseline, grey or YCbCr, in one scan that runs up to
-/// its end marker. They report no damage, so it must also be sound.
+/// A JPEG of the kind that hardware decoders accept: baseline, grey or YCbCr, in one scan that runs up to its
+/// end marker. Those decoders do not report damage, so it must also be intact.
 struct PlainJpeg {
   Size stored;
   Orientation orientation = Orientation::kUpright;

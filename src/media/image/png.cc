@@ -64,7 +64,8 @@ class PngDecoder {
     info_ = png_create_info_struct(png_);
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, this, on_read);
-    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Image has tighter ones, and names them.
+    // Image has tighter limits, with clearer errors.
+    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     // Text and colour profiles are skipped without being inflated.
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_AS_DEFAULT, reinterpret_cast<png_const_bytep>("eXIf"),
@@ -128,7 +129,7 @@ struct Encoder {
     png_set_write_fn(png, this, on_write, [](png_structp) {});
     png_set_IHDR(png, info, image.width(), image.height(), 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    // Photos gain from prediction, and next to nothing from a long search for repeats.
+    // Photos gain from the prediction filter, but almost nothing from a higher compression level.
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_PAETH);
     png_set_compression_level(png, 1);
     png_write_info(png, info);

@@ -76,7 +76,7 @@ struct Header {
 
   bool wide() const { return maxval > 255; }
 
-  /// Exact for binary files, and the least possible for text.
+  /// Exact for binary files, and a lower bound for text.
   std::int64_t row_bytes() const {
     if (text) return width * channels;
     return bitmap ? (width + 7) / 8 : width * channels * (wide() ? 2 : 1);

@@ -18,7 +18,7 @@
 namespace mien::media {
 namespace {
 
-/// A strip or tile, decompressed. This holds the largest picture in one strip, as 16-bit RGBA.
+/// The limit for a decompressed strip or tile. It holds the largest picture in one strip, as 16-bit RGBA.
 constexpr tmsize_t kMaxTiffBlockBytes = 8 * kMaxPixels;
 
 const Library& libtiff() {
@@ -26,7 +26,7 @@ const Library& libtiff() {
   return library;
 }
 
-/// The file as libtiff reads it, and its first complaint. Nothing is printed.
+/// The file as libtiff reads it, and its first error. Nothing is printed.
 struct TiffInput {
   std::span<const std::uint8_t> bytes;
   std::uint64_t position = 0;
@@ -87,7 +87,7 @@ class TiffDecoder {
     std::optional<TiffSamples> samples = plain_samples();
     if (samples && alpha == Alpha::kOverWhite) samples->extra = extra_sample(*samples);
     measure_blocks(image);
-    input_.complaint[0] = 0;  // Those about tags that libtiff could do without.
+    input_.complaint[0] = 0;  // Discards errors about tags that libtiff did not need.
     samples ? read_blocks(*samples, image) : read_converted(image);
     return image;
   }
@@ -123,7 +123,7 @@ class TiffDecoder {
 
   bool is_planar() const { return field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE; }
 
-  /// Missing for the rarer colour models, which libtiff converts.
+  /// Empty for the rarer colour models, which libtiff converts.
   std::optional<TiffSamples> plain_samples() const {
     using Model = TiffSamples::Model;
     const int count = field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
@@ -180,7 +180,7 @@ class TiffDecoder {
     return colours;
   }
 
-  /// A strip is taken as a tile of the picture's width.
+  /// A strip is treated as a tile of the picture's width.
   void measure_blocks(const Image& image) {
     tiled_ = MIEN_FUNCTION(tiff_, TIFFIsTiled)(file_.get()) != 0;
     const std::int64_t width = tiled_ ? field<std::uint32_t>(TIFFTAG_TILEWIDTH) : image.width();
@@ -204,7 +204,7 @@ class TiffDecoder {
     const auto stride = static_cast<tmsize_t>((block_.width * samples.step * samples.bits + 7) / 8);
     check(stride * block_.height <= block_bytes_);
     std::vector<const std::uint8_t*> rows(is_planar() ? samples.channels() : 1);
-    // Pages that are never written cost nothing, so a false header is found out cheaply.
+    // Memory pages that are never written cost nothing, so a header with false sizes is rejected cheaply.
     const std::unique_ptr<void, decltype(&std::free)> buffer(std::calloc(rows.size(), block_bytes_),
                                                              std::free);
     if (!buffer) throw std::bad_alloc();
@@ -237,7 +237,7 @@ class TiffDecoder {
       fail("this kind of TIFF is not supported ({})", cause.data());
     const std::unique_ptr<TIFFRGBAImage, decltype(&TIFFRGBAImageEnd)> owner(
         &reader, MIEN_FUNCTION(tiff_, TIFFRGBAImageEnd));
-    reader.req_orientation = reader.orientation;  // It can flip, but not turn.
+    reader.req_orientation = reader.orientation;  // libtiff can flip, but not rotate.
     std::vector<std::uint32_t> band;
     for (; reader.row_offset < image.height(); reader.row_offset += block_.height) {
       const int height = std::min(block_.height, image.height() - reader.row_offset);

@@ -19,12 +19,12 @@ class TiffDirectory {
   TiffDirectory at(std::uint64_t offset) const;
   std::optional<TiffDirectory> next() const;
 
-  /// A tag's whole number of this index.
+  /// A tag's integer value at `index`.
   std::optional<std::uint64_t> number(int tag, std::uint64_t index = 0) const;
-  /// A tag's bytes, which are none if it is missing.
+  /// A tag's bytes; empty if the tag is missing.
   std::span<const std::uint8_t> bytes(int tag) const;
   Orientation orientation() const;
-  /// Whether it says that it is a smaller copy of another picture.
+  /// Whether the page is marked as a reduced-resolution copy of another picture.
   bool is_preview() const;
 
  private:
@@ -36,11 +36,11 @@ class TiffDirectory {
   std::optional<Values> find(int tag) const;
 
   ByteReader file_;
-  std::size_t word_;  ///< The bytes of an offset.
+  std::size_t word_;  ///< The size of an offset, in bytes.
   std::uint64_t offset_;
 };
 
-/// Whether a file that begins like TIFF holds a camera's sensor data. Its first page is then mostly a
+/// Whether a file that begins like TIFF holds a camera's sensor data. Its first page is then usually a
 /// thumbnail.
 bool is_camera_raw(std::span<const std::uint8_t> tiff);
 

@@ -12,7 +12,7 @@ namespace mien::media {
 struct TiffSamples {
   enum class Model { kGrey, kInvertedGrey, kPalette, kRgb, kCmyk };
 
-  /// What the sample after the colour's means. It is kIgnored also if there is none.
+  /// The meaning of the sample after the colour samples; kIgnored if there is none.
   enum class Extra { kIgnored, kAlpha, kPremultipliedAlpha };
 
   Model model = Model::kGrey;
@@ -23,11 +23,11 @@ struct TiffSamples {
   std::vector<Colour> palette;
 
   int colour_channels() const { return model == Model::kCmyk ? 4 : model == Model::kRgb ? 3 : 1; }
-  /// Those that are read. Any further ones are dropped.
+  /// The channels that are read. Any further ones are dropped.
   int channels() const { return colour_channels() + (extra == Extra::kIgnored ? 0 : 1); }
 
-  /// Fills `rgb` from one row, which is either in one plane or in one for each channel. Alpha lets
-  /// white show through.
+  /// Fills `rgb` from one row, which is either in one plane or in one for each channel. Alpha is composited
+  /// over white.
   void convert(std::span<const std::uint8_t* const> planes, std::span<std::uint8_t> rgb) const;
 };
 

@@ -39,7 +39,7 @@ constexpr SchemaNames names_in(RegionSchema schema) {
           mp_reg("PersonDisplayName")};
 }
 
-/// Removes a number from the start of a list of them. It is NaN if there is none.
+/// Consumes the first number of a list. Returns NaN if there is none.
 float take_decimal(std::string_view& text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\n,+"), text.size()));
   float value = NAN;
@@ -57,7 +57,7 @@ std::string keyword_field(const Xmp& xmp, Xmp::Node owner, const XmpName& name) 
   return lower_case(region_name(xmp.text(owner, name).value_or("")));
 }
 
-/// A face at the edge may reach past it. The comparisons also refuse NaN.
+/// A face at the picture's edge may extend past it. The comparisons also reject NaN.
 std::optional<Box> if_sensible(const Box& box) {
   const auto fits = [](float start, float length) {
     return length > 0 && length <= 2 && start < 1 && start + length > 0;

@@ -15,7 +15,7 @@ enum class RegionSchema { kWorkingGroup, kMicrosoft };
 /// Whether a packet may have a list of regions. It is much faster than parsing.
 bool mentions_regions(std::string_view packet);
 
-/// One packet's regions in one schema. Boxes are shares of the stored picture's width and height.
+/// One packet's regions in one schema. Boxes are fractions of the stored picture's width and height.
 class RegionList {
  public:
   static constexpr std::size_t kMaxRegions = 2'000;
@@ -23,7 +23,7 @@ class RegionList {
   struct Entry {
     Xmp::Node node;
     std::string name;         ///< Printable and trimmed; empty for an unnamed region.
-    std::optional<Box> face;  ///< Missing for other kinds of region, and where the area makes no sense.
+    std::optional<Box> face;  ///< Empty for other kinds of region, and for an invalid area.
   };
 
   RegionList(Xmp& xmp, RegionSchema schema) : xmp_(xmp), schema_(schema) {}
@@ -38,8 +38,8 @@ class RegionList {
   void add(const std::string& name, const Box& box);
   void rename(const Entry& entry, const std::string& name);
   void remove(const Entry& entry) { xmp_.remove_item(entry.node); }
-  /// Makes the list if need be, as every program can read it: with the picture's size, and unnamed regions
-  /// last.
+  /// Creates the list if needed, and puts it in the form that every program reads: with the picture's size,
+  /// and unnamed regions last.
   void tidy(Size stored);
 
  private:

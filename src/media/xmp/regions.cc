@@ -20,7 +20,7 @@
 namespace mien::media {
 namespace {
 
-/// Between pixels as displayed and shares of the stored picture, in which XMP has its boxes.
+/// Converts between displayed pixels and XMP's coordinates, which are fractions of the stored picture.
 class RegionFrame {
  public:
   RegionFrame(Size shown, Orientation orientation)
@@ -29,7 +29,7 @@ class RegionFrame {
         // The centres of the corner pixels of 2x2 are the corners of the unit square.
         stored_from_shown_(stored_from_shown({2, 2}, orientation)) {}
 
-  /// Clipped to the picture, and missing if none of it is left.
+  /// Clipped to the picture, and empty if none of it is left.
   std::optional<Box> to_stored(const Box& box) const {
     const auto share = [](float value, float whole) { return std::clamp(value / whole, 0.F, 1.F); };
     const Point from = {share(box.x, width_), share(box.y, height_)};
@@ -57,7 +57,7 @@ class RegionFrame {
   Transform stored_from_shown_;
 };
 
-/// The list that counts.
+/// The list that takes precedence.
 RegionList list_in(Xmp& xmp) {
   const RegionList preferred(xmp, RegionSchema::kWorkingGroup);
   return preferred.exists() ? preferred : RegionList(xmp, RegionSchema::kMicrosoft);
@@ -69,7 +69,8 @@ std::unique_ptr<Xmp> sidecar_regions(const std::filesystem::path& photo) {
     std::unique_ptr<Xmp> xmp = read_sidecar(path, photo);
     if (!xmp || !list_in(*xmp).exists()) continue;
     with_context(path.native(),
-                 [&] { std::ignore = list_in(*xmp).entries(); });  // Too many are refused by name.
+                 // Checked here, so that the error for too many names the sidecar.
+                 [&] { std::ignore = list_in(*xmp).entries(); });
     return xmp;
   }
   return nullptr;
@@ -86,7 +87,7 @@ std::unique_ptr<Xmp> embedded_regions(const Metadata& metadata) {
       if (RegionList(*xmp, RegionSchema::kWorkingGroup).exists()) return xmp;
       if (list_in(*xmp).exists()) best = std::move(xmp);
     } catch (const Error&) {
-      // It is passed over.
+      // Damaged XMP in the picture is ignored.
     }
   }
   return best;
@@ -122,7 +123,7 @@ struct MarkedFaces {
   }
 };
 
-/// Returns whether anything changed. A region that marks the face already keeps its area.
+/// Returns whether anything changed. A region that already marks the face keeps its area.
 bool give_names(RegionList& list, std::span<const Region> faces) {
   const MarkedFaces named(list, true);
   const std::vector<int> paired = named.pair_with(faces);
@@ -159,7 +160,7 @@ std::set<std::string> names_of(const RegionList& list) {
   return names;
 }
 
-/// `current` is the packet whose regions count now, if there is one. They are edited in `xmp`.
+/// Edits the regions in `xmp`. `current` is the packet whose regions are now in effect, if there is one.
 bool edit_regions(Xmp& xmp, const Xmp* current, Size stored, std::span<const Region> faces) {
   RegionList list(xmp, RegionSchema::kWorkingGroup);
   RegionList microsoft(xmp, RegionSchema::kMicrosoft);
@@ -175,7 +176,7 @@ bool edit_regions(Xmp& xmp, const Xmp* current, Size stored, std::span<const Reg
   if (!give_names(list, faces)) return false;
   list.tidy(stored);
   if (microsoft.exists()) {
-    // Its boxes may be missing, or turned another way, so the names that have gone are also sought by name.
+    // Its boxes may be missing or oriented differently, so removed names are also looked up by name.
     const std::set<std::string> after = names_of(list);
     give_names(microsoft, faces);
     for (const RegionList::Entry& entry : microsoft.entries()) {
@@ -204,7 +205,7 @@ std::optional<std::int64_t> dhash_written_in(Xmp& xmp) {
   return words >> dhash >> checksum && checksum == checksum_of(xmp) ? std::optional(dhash) : std::nullopt;
 }
 
-/// The photo's first sidecar and its path; or else a new one, without regions, and no path.
+/// The photo's first sidecar and its path. If it has none: a new sidecar without regions, and an empty path.
 std::pair<std::unique_ptr<Xmp>, std::filesystem::path> sidecar_to_edit(const Metadata& metadata,
                                                                        const std::filesystem::path& photo) {
   for (const std::filesystem::path& path : find_sidecars(photo)) {

@@ -22,21 +22,21 @@ struct Region {
       written_for;  ///< The dHash that `write_regions` was given, unless the list has changed since.
 };
 
-/// The named faces of a picture, from its file's content and the sidecars of `photo`. The first list of
-/// regions counts, in a.jpg.xmp, a.xmp or the picture. Damaged XMP in the picture is passed over. Throws,
-/// naming the sidecar, if one cannot be read.
+/// The named faces of a picture, from its file's content and the sidecars of `photo`. It uses the first list
+/// of regions found in a.jpg.xmp, a.xmp or the picture. Damaged XMP in the picture is ignored. Throws, naming
+/// the sidecar, if one cannot be read.
 std::vector<Region> read_regions(std::span<const std::uint8_t> picture, const std::filesystem::path& photo,
                                  Size shown);
 
-/// The orientation by which a sidecar overrules the picture's own, if one does.
+/// The orientation in a sidecar, if it overrides the picture's own.
 std::optional<Orientation> overruling_orientation(std::span<const std::uint8_t> picture,
                                                   const std::filesystem::path& photo);
 
 /// For each box, the index of the region that marks the same face, or -1. No region is given twice.
 std::vector<int> pair_regions(std::span<const Region> regions, std::span<const Box> boxes);
 
-/// Gives each of these faces its name in the photo's sidecar, which is made if need be; an empty name removes
-/// the face's region. All else that the sidecar says is kept, and so are the picture's own regions. Returns
+/// Gives each of these faces its name in the photo's sidecar, which is created if needed; an empty name
+/// removes the face's region. The rest of the sidecar is kept, and so are the picture's own regions. Returns
 /// false, having written nothing, if `read_regions` gives these names already. An error names the file.
 bool write_regions(const std::filesystem::path& photo, Size shown, std::span<const Region> faces,
                    std::optional<std::int64_t> dhash = {});

@@ -105,7 +105,7 @@ void Xmp::note_prefixes(Node element, int depth) {
   constexpr int kMaxAttributes = 10'000;  // Removing one takes a pass over the others.
   if (std::distance(element.attributes_begin(), element.attributes_end()) > kMaxAttributes)
     fail("an element of the XMP has more than the limit of {} attributes", kMaxAttributes);
-  spaces_.erase(element);  // It may have the address of one that was removed.
+  spaces_.erase(element);  // It may reuse the address of a removed element.
   for (const pugi::xml_attribute each : element.attributes()) {
     const std::string_view name = each.name();
     if (name == "xmlns") spaces_[element][""] = each.value();
@@ -197,7 +197,7 @@ std::optional<std::string> Xmp::text(const XmpName& name) const {
   return std::nullopt;
 }
 
-/// The name as it is written within `element`, on which its namespace is declared if need be.
+/// The prefixed name to use within `element`. Declares the namespace on it if needed.
 std::string Xmp::qualify(Node element, const XmpName& name) {
   for (Node above = element; above; above = above.parent()) {
     if (!spaces_.contains(above)) continue;
@@ -238,7 +238,7 @@ Xmp::Node Xmp::make_structure(Node element) {
 }
 
 Xmp::Node Xmp::add_description() {
-  // All of a packet's descriptions must be about the same thing.
+  // All of a packet's descriptions must have the same rdf:about.
   const char* subject = attribute(child(rdf_, rdf("Description")), rdf("about")).value();
   Node description = append(rdf_, rdf("Description"));
   description.append_attribute(qualify(description, rdf("about")).c_str()) = subject;

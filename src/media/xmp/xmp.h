@@ -21,31 +21,31 @@ struct XmpName {
 
 /// A packet of XMP, edited in place so that all else in it is kept.
 ///
-/// RDF has several spellings for the same thing. Here a structure is the element that bears its fields, as
-/// attributes or as children, and names go by their namespace, not by their prefix.
+/// RDF has several spellings for the same thing. Here a structure is the element that holds its fields, as
+/// attributes or as children, and names are matched by their namespace, not by their prefix.
 class Xmp {
  public:
   using Node = pugi::xml_node;
 
-  /// A packet that says nothing.
+  /// An empty packet.
   Xmp();
-  /// Throws the cause if it is damaged or past a limit.
+  /// Throws if the packet is damaged or exceeds a limit.
   explicit Xmp(std::string_view packet);
 
   /// As UTF-8.
   std::string serialise() const;
 
-  /// The packet's own structure of this name, or a null node. A null node has no fields and no items.
+  /// The packet's top-level structure of this name, or a null node. A null node has no fields and no items.
   Node structure(const XmpName& name) const;
   Node structure(Node owner, const XmpName& name) const;
   Node array(Node owner, const XmpName& name) const;
   /// The structures in an array.
   std::vector<Node> items(Node array) const;
   std::optional<std::string> text(Node owner, const XmpName& name) const;
-  /// Of the packet's own property; of an array's first item.
+  /// The text of a top-level property. For an array, that of its first item.
   std::optional<std::string> text(const XmpName& name) const;
 
-  // These make what is missing.
+  // These create whatever is missing.
   Node need_structure(const XmpName& name);
   Node need_structure(Node owner, const XmpName& name);
   Node need_array(Node owner, const XmpName& name);
@@ -63,7 +63,7 @@ class Xmp {
   void remove(Node owner, const XmpName& name);
   void remove_item(Node item);
   void move_item_to_end(Node item);
-  /// Puts a structure of another packet in place of this one's.
+  /// Replaces this packet's structure of this name with that of `other`.
   void copy_structure(const Xmp& other, const XmpName& name);
 
  private:

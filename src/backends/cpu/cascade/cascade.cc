@@ -1,6 +1,6 @@
 // Threads take bands of a level's rows. A band is resized, integrated and scanned a tile at a time, left to
-// right, so that the integral images stay in cache and have one fixed stride, for which the corners are
-// placed once.
+// right, so that the integral images stay in cache and have one fixed stride. The features' corner offsets
+// are then computed only once.
 
 #include "backends/cpu/cascade/cascade.h"
 
@@ -21,7 +21,7 @@ using compute::CascadeHit;
 using compute::CascadeLevel;
 using compute::IntegralLayout;
 
-constexpr int kTileWidth = 256;  // In pixels of a level, before the last window's width.
+constexpr int kTileWidth = 256;  // In pixels of a level, not counting the last window's width.
 constexpr int kBandHeight = 128;
 
 struct Band {
@@ -83,7 +83,8 @@ class Tile {
     }
   }
 
-  /// As in the reference. The running sums along both diagonals stay in place, and the rows slide over them.
+  /// As in the reference. The running sums along both diagonals stay in place, and each row is added at a
+  /// shifted position.
   void add_tilted(const IntegralLayout& layout, Size size) {
     rising_.assign(size.width + size.height + 1, 0);
     falling_ = rising_;

@@ -1,7 +1,7 @@
-// The cascade on a vector of neighbouring windows at once. Their corners are neighbouring words, so each is
-// one plain load, where a gather would cost as much as scalar code. A vector goes on until its last window is
-// rejected, and loads that straddle cache lines bound it. Lanes do the reference's arithmetic, and every node
-// of a tree is evaluated so that no lane branches.
+// Evaluates the cascade on a vector of adjacent windows at once. Their corners are adjacent words, so each
+// corner is one plain load; a gather would be as slow as scalar code. A vector continues until all its
+// windows are rejected. Speed is limited by loads that straddle cache lines. Each lane does the reference's
+// arithmetic, and every node of a tree is evaluated so that no lane branches.
 
 #include "backends/cpu/cascade/cascade_kernels.h"
 
@@ -113,8 +113,9 @@ HWY_INLINE std::uint32_t rejected_by(const Cascade::Stage& stage, const int* roo
   return bits_of(hn::Lt(votes, all(stage.threshold)));
 }
 
-/// The windows left out: of a run that the first stage rejects, every second one, and so perhaps the one
-/// after it. Adding a run's first bit carries through the run and into the bit that follows.
+/// A mask of the skipped windows. In a run of first-stage rejects every second window is skipped, which may
+/// include the window after the run. Adding a run's first bit carries through the run and into the bit that
+/// follows.
 HWY_INLINE std::uint32_t skipped_after(std::uint32_t rejected) {
   constexpr std::uint32_t kEven = 0x55555555;
   const std::uint32_t starts = rejected & ~(rejected << 1);

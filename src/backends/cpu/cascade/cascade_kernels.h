@@ -14,9 +14,10 @@ struct WindowScan {
   const compute::PlacedLbp* lbp = nullptr;
   const std::int32_t* sums = nullptr;  ///< At the first window.
   const std::int32_t* squares = nullptr;
-  int inset_corners[4] = {};  ///< Of the window inset by a pixel.
+  int inset_corners[4] = {};  ///< The corners of the window, inset by a pixel.
   int count = 0;
-  bool skips_first = false;  ///< Set again for the window after the last, if `count` is whole vectors.
+  /// In and out: if `count` is whole vectors, it is updated for the window after the last.
+  bool skips_first = false;
 };
 
 struct CascadeKernels {

@@ -1,4 +1,4 @@
-// Kernels on the pixels of pictures, bound by memory. Part of kernels.cc.
+// Memory-bound kernels on the pixels of pictures. Part of kernels.cc.
 
 inline void widen(const std::uint8_t* bytes, const float* scale, const float* bias, std::size_t count,
                   float* out) {

@@ -1,10 +1,11 @@
 // Bilinear resampling of a picture. Part of kernels.cc.
 //
-// Each lane takes one pixel of a row through compute::warp_pixel, and gathers the three bytes of each corner
-// as one word. A corner outside the picture reads the nearest pixel, with no weight. The gathers bound it.
-// Fused multiply-adds round differently from the reference, which moves a rare byte by one.
+// Each lane computes compute::warp_pixel for one pixel of a row, and gathers the three bytes of each corner
+// as one word. A corner outside the picture reads the nearest pixel, with no weight. Speed is limited by the
+// gathers. Fused multiply-adds round differently from the reference, which occasionally changes a byte by
+// one.
 
-/// Two neighbouring places along one axis of a picture, and their shares of a sample between them.
+/// Two adjacent pixel positions along one axis, and their weights for a sample between them.
 struct Neighbours {
   hn::Vec<Words> places[2];
   Vector shares[2];

@@ -1,10 +1,11 @@
 // Online backpropagation, a block of steps at a time. Part of perceptron.cc.
 //
-// One matrix product gives the first layer's sums for a whole block, as of its start. Each step then corrects
-// the later ones by its error terms times the two examples' dot product, and the weights are updated once, at
-// the block's end. For that they are held at where they would coast to, so that a step moves them only once;
-// the part of that way still to go is taken off the sums while it is above rounding. This is the reference's
-// arithmetic in another order, and the multiply-add units bound it, where step by step the caches would.
+// One matrix product gives the first layer's sums for a whole block, from the weights at the block's start.
+// Each step then corrects the later steps' sums by its error terms times the two examples' dot product, and
+// the weights are updated once, at the block's end. To allow that, the stored weights already include all the
+// future effect of momentum, so a step changes them only once. The part of that effect which has not happened
+// yet is subtracted from the sums, until it is below rounding error. This is the reference's arithmetic in
+// another order. It is compute-bound, whereas step-by-step training is cache-bound.
 
 constexpr int kBlock = 48;
 
@@ -57,7 +58,7 @@ HWY_NOINLINE void add_tiles(const Product& job, int row) {
 }
 
 inline void add_product(Product job) {
-  constexpr int kStretch = 512;  // Of the depth, so that its right rows stay in the second-level cache.
+  constexpr int kStretch = 512;  // Of the depth at a time, so that the right-hand rows stay in the L2 cache.
   int left = job.depth;
   do {
     job.depth = std::min(left, kStretch);
@@ -109,7 +110,7 @@ class Descent {
   }
 
  private:
-  /// A step's sums, and once it is done, its push on the first layer's velocities.
+  /// A step's sums. Once the step is done, they hold its gradient step for the first layer's velocities.
   float* sums_of(std::ptrdiff_t t) const { return sums_ + t * pitch_; }
 
   void start_block(int first, int count) {
@@ -180,7 +181,7 @@ class Descent {
       adjust(upper_ + i, hn::Mul(load(errors_ + i), splat(pass_.rule.rate)));
   }
 
-  /// Gives the later steps of the block what step `t` will have done to their sums.
+  /// Corrects the sums of the block's later steps for the weight update of step `t`.
   void pass_on(int first, int t, int count) {
     mix(sums_of(t), 0, errors_, pass_.rule.first_rate, pitch_);
     const float* products = inputs_ + std::ptrdiff_t{t} * pass_.width;
@@ -193,7 +194,7 @@ class Descent {
   }
 
   void end_block(int first, int count) {
-    const int early = std::max(count - memory_, 0);  // These steps' velocities have died away.
+    const int early = std::max(count - memory_, 0);  // These steps' velocities have decayed to zero.
     const float whole = 1 / (1 - momentum_);
     if (pass_.is_spanned()) {
       mix(velocities_, powers_[count], velocities_, 0, pass_.first_floats());
@@ -236,12 +237,12 @@ class Descent {
   float* const velocities_ = weights_ + pass_.first_floats();
   float* const upper_ = pass_.upper.as<float>();
   float* sums_;    // [kBlock][pitch]
-  float* spare_;   // Likewise.
-  float* values_;  // Of all the layers.
-  float* errors_;  // Likewise.
+  float* spare_;   // [kBlock][pitch]
+  float* values_;  // The activations of all layers.
+  float* errors_;  // The error terms of all layers.
   float* inputs_;  // [kBlock][width]
   float dots_[kBlock * kBlock] = {};
-  float powers_[kBlock + 1] = {};  // Of the momentum.
+  float powers_[kBlock + 1] = {};  // Powers of the momentum.
 };
 
 inline void run_pass(const compute::Pass& pass, compute::Activity activity, int begin, int end,

@@ -1,4 +1,4 @@
-// Compiles the training kernel once for each instruction set, and deals networks to threads.
+// Compiles the training kernel once for each instruction set, and distributes networks among threads.
 
 #include "backends/cpu/mlp/perceptron.h"
 
@@ -50,7 +50,8 @@ class Perceptron final : public compute::PerceptronOperations {
     });
   }
 
-  /// A network learns on one thread, since each step needs the last. Responses are shared out.
+  /// A network trains on one thread, since each step depends on the previous one. Inference is split among
+  /// threads.
   void run(std::span<const compute::Pass> passes, compute::Activity activity) override {
     const int shares = activity == compute::Activity::kLearn ? 1 : queue_.threads();
     const int tasks = static_cast<int>(passes.size()) * shares;

@@ -47,8 +47,9 @@ std::span<const float> weights_reading(const Conv& reader, std::size_t channel) 
   return std::span(reader.weights).subspan(channel * reader.output.channels, reader.output.channels);
 }
 
-/// How far each channel can move the reader's output, as a share of how far all can. A channel moves with the
-/// writer's input, and where the depthwise window meets the padding. Empty if a weight is not finite.
+/// Each channel's largest effect on the reader's output, as a fraction of the total for all channels. A
+/// channel varies with the writer's input, and where the depthwise window overlaps the padding. Empty if a
+/// weight is not finite.
 std::vector<double> shares_of(const HiddenChannels& hidden) {
   std::vector<double> by_input = sum_by_output(hidden.writer, [](double weight) { return weight * weight; });
   std::vector<double> by_padding(hidden.count());

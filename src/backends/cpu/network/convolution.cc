@@ -5,8 +5,8 @@
 namespace mien::cpu {
 namespace {
 
-/// Copies columns [first, first + width) of a matrix, with zeros for those past its last, and returns the
-/// end.
+/// Copies columns [first, first + width) of a matrix, padded with zeros past its last column. Returns the end
+/// of the output.
 float* pack_columns(const std::vector<float>& matrix, int columns, int first, int width, float* out) {
   const int present = std::clamp(columns - first, 0, width);
   for (std::size_t row = 0; row < matrix.size(); row += columns, out += width) {

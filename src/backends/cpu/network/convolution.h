@@ -6,7 +6,7 @@
 
 namespace mien::cpu {
 
-/// What every convolution has besides its weights.
+/// The base class of the convolution layers.
 class ConvolutionLayer : public Layer {
  protected:
   ConvolutionLayer(const graph::Conv& conv, const Kernels& kernels);
@@ -31,7 +31,7 @@ class ConvolutionLayer : public Layer {
 
  private:
   AlignedFloats weights_;
-  AlignedFloats channel_values_;  // Those of `finish_`.
+  AlignedFloats channel_values_;  // The arrays that `epilogue_` points to.
 };
 
 std::unique_ptr<Layer> make_dense(const graph::Conv& conv, const Kernels& kernels, Precision precision);

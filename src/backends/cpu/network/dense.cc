@@ -9,7 +9,7 @@
 namespace mien::cpu {
 namespace {
 
-/// Where the windows lie, and where their products go.
+/// Addresses the input windows and the outputs, for the float and integer layers.
 class DenseLayer : public ConvolutionLayer {
  protected:
   DenseLayer(const graph::Conv& conv, const Kernels& kernels)
@@ -25,7 +25,7 @@ class DenseLayer : public ConvolutionLayer {
 
   int segment_depth() const { return input.channels * (joins_taps_ ? columns_.kernel : 1); }
 
-  /// The windows of output row `y`, from column `x` on. They last until the next call.
+  /// The windows of output row `y`, from column `x` on. They are valid until the next call.
   Windows windows_at(const RowTask& task, int y, int x) const {
     std::vector<const float*>& segments = task.scratch->pointers;
     segments.clear();
@@ -41,7 +41,8 @@ class DenseLayer : public ConvolutionLayer {
   /// The windows of a pointwise convolution over packed pixels.
   Windows windows_of(const float* const& pixels) const { return {&pixels, 1, input.channels, input_pitch_}; }
 
-  /// How many rows from `y` on are one run of windows: without margins, those of a pointwise convolution are.
+  /// How many rows from `y` on form one contiguous run of windows. A pointwise convolution's rows do, if they
+  /// have no margins.
   int rows_in_run(const RowTask& task, int y) const {
     if (!reads_tiles || task.input.stride != input.row_size() || task.output.stride != output.row_size())
       return 1;
@@ -54,7 +55,7 @@ class DenseLayer : public ConvolutionLayer {
             pixels};
   }
 
-  /// Adds to the scratch's runs the one after the last, in reading order.
+  /// Appends `run` to the scratch's list. It must follow the previous run in row-major order.
   void add_run(const RowTask& task, const PixelRun& run) const {
     std::vector<PixelRun>& runs = task.scratch->runs;
     if (!runs.empty() && runs.back().out + std::ptrdiff_t{runs.back().pixels} * output_pitch == run.out) {
@@ -83,7 +84,7 @@ class DenseLayer : public ConvolutionLayer {
 
  private:
   int input_pitch_;
-  bool joins_taps_;  // Whether the taps of one kernel row touch each other in memory.
+  bool joins_taps_;  // Whether the taps of one kernel row are contiguous in memory.
 };
 
 class FloatDenseLayer final : public DenseLayer {
@@ -121,14 +122,14 @@ class FloatDenseLayer final : public DenseLayer {
   std::ptrdiff_t depth_;
 };
 
-/// Codes as many windows as repay a pass over the weights, multiplies them, and goes on to the next.
+/// Quantizes and multiplies windows in groups that are large enough to amortise a pass over the weights.
 class IntegerDenseLayer final : public DenseLayer {
  public:
   IntegerDenseLayer(const graph::Conv& conv, const Kernels& kernels)
       : DenseLayer(conv, kernels),
         integers_(*kernels.integers()),
         coded_(conv.weights, output.channels, segment_depth(), kernels.panel_width, integers_.lanes) {
-    constexpr int kWholeTiles = 48;  // Pixels, for coding and for multiplying.
+    constexpr int kWholeTiles = 48;  // Pixels: a multiple of both kernels' tiles.
     constexpr std::size_t kMostBytes = 256 << 10;
     const std::size_t window_bytes = coded_.pairs() * sizeof(CodePair);
     weight_bytes = window_bytes * output_pitch;
@@ -139,9 +140,9 @@ class IntegerDenseLayer final : public DenseLayer {
     window_pitch_ = (divide_up(coded_.pairs() + integers_.lanes / 2, kPairsInLine) | 1) * kPairsInLine;
   }
 
-  /// Coding a window costs about as much as a few outputs do, so small products stay in floats.
+  /// Quantizing a window costs about as much as computing a few outputs, so small products stay in floats.
   static bool suits(const graph::Conv& conv) {
-    constexpr float kLargestWeight = 1e30F;  // Its sums of codes, in its unit, are still finite.
+    constexpr float kLargestWeight = 1e30F;  // Integer sums times the scale stay finite.
     const std::size_t depth = conv.weights.size() / conv.output.channels;
     const std::size_t least_depth = conv.output.pitch() > graph::kChannelGroup ? 32 : 128;
     return !conv.source && conv.input.channels >= graph::kChannelGroup && depth >= least_depth &&
@@ -190,7 +191,7 @@ class IntegerDenseLayer final : public DenseLayer {
     return {reinterpret_cast<CodePair*>(floats), window_pitch_, floats + pixels * window_pitch_};
   }
 
-  /// Uses up the scratch's runs, whose windows follow each other in `room`.
+  /// Multiplies and clears the scratch's runs, whose quantized windows are consecutive in `room`.
   void multiply_runs(const RowTask& task, const Coded& room) const {
     for (int first = 0; first < output_pitch; first += kernels_.panel_width) {
       Coded windows = room;

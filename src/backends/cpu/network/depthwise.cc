@@ -44,7 +44,7 @@ class Depthwise3x3Layer final : public ConvolutionLayer {
   }
 
  private:
-  /// Computes the outputs in `area`, each of its rows to where `start_of` says.
+  /// Computes the outputs in `area`. `start_of` gives the destination of each row.
   template <typename StartOf>
   void fill(const RowTask& task, const MapTile& area, const StartOf& start_of) const {
     Depthwise3x3 job{.stride = rows.stride,

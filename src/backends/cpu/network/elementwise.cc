@@ -1,5 +1,5 @@
-// Elementwise steps that no convolution absorbed. They are bound by memory, so it is enough to choose the
-// operation once, and to find places once for each sheet of the two innermost axes.
+// Elementwise steps that were not fused into a convolution. They are memory-bound, so it is enough to
+// dispatch on the operation once, and to compute offsets once for each plane of the two innermost axes.
 
 #include "backends/cpu/network/elementwise.h"
 
@@ -52,7 +52,7 @@ void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
   }
   float* out = tensors[step.out.tensor];
   if (step.clears_tensor) {
-    // No other part could start before it is cleared.
+    // Part 0 does all the work, since the others would have to wait for the tensor to be cleared.
     if (part > 0) return;
     parts = 1;
     std::fill_n(out, tensors.elements(step.out.tensor), 0.F);

@@ -4,7 +4,7 @@
 
 namespace mien::cpu {
 
-/// Runs one of `parts` shares of a step along its `walk`.
+/// Splits the loop nest of a step into `parts`, and runs one of them.
 void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
                      const reference::Tensors& tensors, int part, int parts);
 

@@ -10,7 +10,8 @@
 namespace mien::cpu {
 namespace {
 
-/// Puts a reversed channel order, as in BGR, into the weights, so that pixels can be widened as they lie.
+/// Folds a reversed channel order, as in BGR, into the weights, so that pixels can be converted to floats in
+/// their stored order.
 void straighten_channels(graph::Conv& conv) {
   if (!conv.source || conv.source->channel_stride != -1) return;
   graph::Source& source = *conv.source;
@@ -48,11 +49,11 @@ std::vector<const Layer*> Executable::layers_of(graph::Chain chain) const {
   return layers;
 }
 
-/// A longer chain widens the overlap of its bands. A new one sends a map through memory, and makes all
-/// threads wait.
+/// Weighs two costs. A longer chain widens the overlap between its bands. Starting a new chain writes a
+/// feature map to memory, and makes all threads wait at a barrier.
 bool Executable::should_extend(graph::Chain chain, int bands) const {
   constexpr int kMaxChain = 32;
-  // Estimates, in the multiply-adds that a thread could do meanwhile.
+  // Estimated costs, in multiply-adds.
   constexpr std::int64_t kCostOfAValue = 12;
   constexpr std::int64_t kCostOfAWait = 150'000;
   if (chain.count >= kMaxChain) return false;

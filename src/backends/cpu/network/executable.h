@@ -20,7 +20,7 @@ struct Worker {
 /// A program with its weights packed for one instruction set.
 ///
 /// A batch is spread over the threads a sample at a time, which keeps each sample's maps in one core's cache.
-/// Samples too few for that are each cut into bands of rows.
+/// If there are too few samples for that, each is cut into bands of rows.
 class Executable final : public compute::Executable {
  public:
   Executable(graph::Program program, const Kernels& kernels, Precision precision);

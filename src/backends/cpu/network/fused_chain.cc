@@ -5,8 +5,9 @@
 namespace mien::cpu {
 namespace {
 
-/// As many rows as keep a layer's input and output in the second-level cache beside its neighbours',
-/// or more if that is what repays reading its weights. An even count suits the depthwise kernel.
+/// How many rows a layer computes at once: as many as keep its input and output in the L2 cache along with
+/// its neighbours', or more if needed to amortise reading its weights. An even count suits the depthwise
+/// kernel.
 int choose_step(const Layer& layer) {
   constexpr std::size_t kStepBytes = 64 << 10;
   const std::size_t row_floats =
@@ -46,7 +47,7 @@ Stream::Stream(const std::vector<const Layer*>& layers) {
 std::int64_t Stream::overlap_cost(const std::vector<const Layer*>& layers, int bands) {
   const int cuts = std::min(bands, layers.back()->output.height) - 1;
   std::int64_t extra = 0;
-  int overlap = 0;  // Rows of a layer's output that both sides of a cut compute.
+  int overlap = 0;  // Rows of a layer's output that two adjacent bands both compute.
   for (std::size_t index = layers.size(); index-- > 0;) {
     const Layer* layer = layers[index];
     extra += layer->cost_of_row * overlap * cuts;
@@ -56,7 +57,7 @@ std::int64_t Stream::overlap_cost(const std::vector<const Layer*>& layers, int b
   return extra;
 }
 
-/// One run of a stream over a band.
+/// One run of the chain over a band of rows.
 struct Stream::Pass {
   const std::vector<Stage>& stages;
   const reference::Tensors& tensors;

@@ -7,7 +7,7 @@
 
 namespace mien::cpu {
 
-/// One thread's scratch for streams.
+/// One thread's scratch for fused chains.
 struct StreamScratch {
   AlignedFloats rings;
   LayerScratch layer;
@@ -15,8 +15,8 @@ struct StreamScratch {
 };
 
 /// A chain of layers that runs a few rows at a time. Each layer pulls the rows that it needs from the one
-/// before, through a ring small enough to stay in cache, so only the chain's input and output touch main
-/// memory.
+/// before, through a ring buffer small enough to stay in cache, so only the chain's input and output touch
+/// main memory.
 class Stream {
  public:
   explicit Stream(const std::vector<const Layer*>& layers);
@@ -33,7 +33,7 @@ class Stream {
   struct Stage {
     const Layer* layer = nullptr;
     int step = 1;  ///< Output rows computed at once.
-    // The ring that takes its output; the last stage has none.
+    // The ring buffer for its output. The last stage has none.
     std::size_t ring_offset = 0;
     int slots = 0;
     int margin_before = 0;  ///< In floats.

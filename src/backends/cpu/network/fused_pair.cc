@@ -22,7 +22,7 @@ class FusedPair final : public Layer {
         writer_(writer),
         reader_(reader) {
     constexpr int kTileFloats = 3584;
-    constexpr int kFewestPixels = 56;  // Enough to repay a pass over the reader's weights.
+    constexpr int kFewestPixels = 56;  // Enough to amortise a pass over the reader's weights.
     residual = reader.residual;
     weight_bytes = writer.weight_bytes + reader.weight_bytes;
     const int pixels = std::max(kFewestPixels, kTileFloats / writer.output_pitch);

@@ -1,10 +1,10 @@
 // The 3x3 depthwise convolution. Part of kernels.cc.
 //
-// A few neighbouring pixels go through all their channels, which reads whole cache lines in order. Each input
+// A tile of a few adjacent pixels loops over all channels, which reads whole cache lines in order. Each input
 // is loaded once for all the outputs of the tile that it touches. With 32 registers a tile has two rows and
-// keeps all nine weights; with 16 it has one, and keeps a row of them. The multiply-add units bound it, and
-// on wide maps the second-level cache. An output adds its terms in the same order in every tile, so the last
-// tile of a row may overlap the one before.
+// keeps all nine weights; with 16 it has one, and keeps a row of them. It is compute-bound, or on wide maps
+// limited by the L2 cache. An output adds its terms in the same order in every tile, so the last tile of a
+// row may overlap the one before.
 
 constexpr int kDepthwiseRows = kHas32Registers ? Depthwise3x3::kMaxRows : 1;
 

@@ -1,15 +1,15 @@
 // Matrix products in 16-bit integers. Part of kernels.cc, for AVX2 and AVX-512.
 //
-// Each pixel's window is scaled to one Euclidean length and rounded, as each output's weights were. No value
-// can then saturate and no sum overflow, whatever the input, and a product is off by about
-// sqrt(depth) / 100,000 of the two lengths multiplied. The sums are exact and a window's scale is its own, so
-// the result does not depend on how pixels are cut into tiles. The tiles are those of the float product, and
-// the multipliers bound them: VNNI does twice the products of float32 in a cycle, AVX2 one and a half times.
+// Each pixel's window is scaled to a fixed Euclidean norm and rounded, as are each output's weights. No value
+// can then saturate and no sum overflow, whatever the input, and a product is off by about sqrt(depth) /
+// 100,000 times the product of the two norms. The sums are exact and each window has its own scale, so the
+// result does not depend on how pixels are cut into tiles. The tiles are those of the float product, and they
+// are compute-bound: VNNI does twice the products of float32 in a cycle, AVX2 one and a half times.
 
 using Codes = hn::Repartition<std::int16_t, Floats>;
 
-/// Sums of 32 bits. Highway lacks their instructions, and around the intrinsics GCC copies every sum to
-/// another register and back, so these are assembly, on one type of register from start to end.
+/// 32-bit accumulators. Highway lacks their instructions, and with intrinsics GCC copies every sum to another
+/// register and back. So they use inline assembly, with one register type throughout.
 struct IntegerSums {
   decltype(Vector::raw) raw;
 
@@ -115,7 +115,7 @@ HWY_INLINE Vector sum_each(const Vector* vectors) {
   }
 }
 
-/// The first `count` values, or all of a vector, and zeros.
+/// Loads the first `count` values, at most a whole vector, and fills the other lanes with zeros.
 HWY_INLINE Vector load_up_to(std::ptrdiff_t count, const float* values) {
   return hn::IfThenElseZero(hn::FirstN(Floats(), std::min<std::ptrdiff_t>(count, kLanes)), load(values));
 }
@@ -144,7 +144,7 @@ HWY_INLINE Vector square_windows(const Windows& from, const std::ptrdiff_t* offs
 
 /// For the rare window whose squares leave the range of float32.
 inline HWY_NOINLINE void scale_slowly(const Windows& from, std::ptrdiff_t pixel, float& gain, float& unit) {
-  constexpr double kShortest = 1e-33;  // Keeps the gain finite and the unit normal.
+  constexpr double kShortest = 1e-33;  // Keeps the gain finite and the scale normal.
   double squares = 0;
   for (int segment = 0; segment < from.segment_count; ++segment) {
     const float* values = from.segments[segment] + pixel * from.step;

@@ -1,10 +1,9 @@
 // Matrix products. Part of kernels.cc.
 //
-// A convolution is the product of its unrolled windows and its weights, with the unrolling left implicit: the
-// windows are read where they lie. A tile of pixels by output channels stays in registers for the whole
-// depth, taking one broadcast for each pixel and one load for each vector of weights, so the multiply-add
-// units bound it. Every output adds its terms in the order of the reference, however the pixels are cut into
-// tiles.
+// A convolution is an implicit GEMM: the product of its input windows (im2col) and its weights, with the
+// windows read in place. A tile of pixels by output channels stays in registers for the whole depth, taking
+// one broadcast for each pixel and one load for each vector of weights, so it is compute-bound. Every output
+// adds its terms in the order of the reference, however the pixels are cut into tiles.
 
 constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
 
@@ -62,7 +61,8 @@ HWY_INLINE void multiply_tile(const IntegerMultiply& job, std::ptrdiff_t first);
 /// Covers the pixels from `first` on with tiles of kPixels, and hands the rest to smaller tiles.
 template <int kPixels, int kVectors, typename Job>
 HWY_NOINLINE void multiply_from(const Job& job, int first) {
-  // A tile of a few pixels waits on its own sums, so the last two tiles share their pixels more evenly.
+  // A tile of few pixels stalls on the latency of its own sums, so the last two tiles split their pixels more
+  // evenly.
   const auto fits_well = [](int spare, int least) { return spare == 0 || spare >= least; };
   while (fits_well(job.panel.pixels - first - kPixels, kPixels / 2)) {
     multiply_tile<kPixels, kVectors>(job, first);
@@ -83,8 +83,8 @@ HWY_INLINE void multiply_panel(const Job& job, int first = 0) {
   multiply_from<kVectors == 1 ? 8 : 6, kVectors>(job, first);
 }
 
-/// A panel of one vector needs a load for each product, and many pixels to hide their latency. With a
-/// constant step, their addresses cost nothing. Returns how many pixels it did.
+/// For a panel that is one vector wide. It needs a load for each product, and many pixels to hide the
+/// latency. A constant step makes their addresses free. Returns the number of pixels computed.
 template <int kStep>
 HWY_NOINLINE int multiply_narrow(const Multiply& job) {
   constexpr int kPixels = 14;

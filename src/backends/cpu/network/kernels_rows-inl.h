@@ -55,10 +55,10 @@ void compare_rows(const float* rows, int count, std::size_t dimensions, const fl
   }
 }
 
-// Dot products. Both operands are read where they lie, along their rows, so nothing is packed or transposed.
-// A tile of sums stays in registers for a stretch of the depth, short enough that the left rows stay in the
-// first-level cache and the right rows in the second; the multiply-add units bound it. A sum's terms are
-// added in the same order in every tile, so a row's result does not depend on its batch.
+// Dot products. Both operands are read in place, along their rows, so nothing is packed or transposed. A tile
+// of sums stays in registers for a block of the depth, short enough that the left rows stay in the
+// first-level cache and the right rows in the second. It is compute-bound. A sum's terms are added in the
+// same order in every tile, so a row's result does not depend on its batch.
 
 template <int kLeft, int kRight>
 HWY_INLINE void add_dot_tile(const Dots& job, std::ptrdiff_t left, std::ptrdiff_t right, int begin, int end) {

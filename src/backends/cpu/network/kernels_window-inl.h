@@ -1,5 +1,5 @@
-// Kernels that treat each channel alone, with a window of any shape: depthwise convolution, pooling,
-// resizing. Part of kernels.cc. They go through a row in order, and the caches bound them.
+// Kernels that treat each channel separately, with a window of any shape: depthwise convolution, pooling,
+// resizing. Part of kernels.cc. They go through a row in order, and are cache-bound.
 
 inline void depthwise(const WindowRow& row, const float* weights, const Epilogue& finish,
                       const float* residual) {

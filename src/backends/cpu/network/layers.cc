@@ -75,7 +75,7 @@ class CopyLoader final : public Layer {
   }
 };
 
-/// Brings the network's input into rows of tightly packed, normalised pixels.
+/// Converts the network's input to rows of tightly packed, normalised pixels.
 class SourceLoader final : public Layer {
  public:
   SourceLoader(const graph::Map& map, const graph::Source& source, const Kernels& kernels)

@@ -11,7 +11,7 @@
 
 namespace mien::cpu {
 
-/// The rows of one image of a map: all of them, or a ring that holds the latest few.
+/// The rows of one image of a feature map: all of them, or a ring buffer of the latest few.
 struct Rows {
   float* first = nullptr;  ///< The first pixel of the first slot, after any margin.
   int slots = 1;
@@ -46,7 +46,7 @@ struct MapTile {
   int width = 0;
 };
 
-/// What a layer works with, besides its own weights.
+/// The input, output and scratch of one call to a layer.
 struct RowTask {
   Rows input;
   Rows output;
@@ -92,11 +92,11 @@ class Layer {
 /// The layer for a step, or null if the step does not work on maps.
 std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernels, Precision precision);
 
-/// The layer that brings a convolution's input into a ring, where it can have margins and be made of floats.
-/// Null if the step can read its input where it is.
+/// A layer that copies a convolution's input into a ring buffer, as floats and with margins. Null if the step
+/// can read its input in place.
 std::unique_ptr<Layer> make_loader(const graph::Step& step, const Layer& layer, const Kernels& kernels);
 
-/// Runs a layer that writes tiles and one that reads them as one. It refers to both.
+/// Fuses a layer that writes tiles with one that reads them. Both must outlive the result.
 std::unique_ptr<Layer> make_tiled_pair(const Layer& writer, const Layer& reader);
 
 /// One row of a window that slides over `layer`'s input.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kOutputsAtOnce = graph::kChannelGroup;  // A constant count lets the compiler use vectors.
 
-/// The largest factor for each output that keeps its weights in 16 bits, and their length within the limit.
+/// The largest factor for each output that keeps its weights in 16 bits, and their norm within the limit.
 std::vector<float> weight_gains(const std::vector<float>& matrix, int pitch) {
   constexpr double kLargestCode = 32'000;
   constexpr double kLargestGain = 1e37;

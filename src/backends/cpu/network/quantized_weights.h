@@ -7,8 +7,8 @@
 
 namespace mien::cpu {
 
-/// A matrix of weights rounded to 16 bits, with a unit for each output, and paired as IntegerKernels::encode
-/// pairs the values of a window.
+/// A matrix of weights quantized to 16 bits, with a scale for each output, and paired as
+/// IntegerKernels::encode pairs the values of a window.
 class CodedWeights {
  public:
   /// `matrix` is [segments * depth][outputs], and finite.

@@ -1,8 +1,9 @@
-// The scan of a sketch. Part of kernels.cc, for AVX2 and AVX-512.
+// The scan of a quantized index. Part of kernels.cc, for AVX2 and AVX-512.
 //
-// A panel of rows lies across the lanes, and stays in the first-level cache while tiles of queries pass. The
-// sums never leave the registers: only the rare rows that reach a query's limit are reported. Memory bounds
-// the scan of a few queries, and the multipliers that of many. sketch.cc says why no row is missed.
+// A panel of rows has a row in each lane, and stays in the first-level cache while tiles of queries are
+// compared with it. The sums never leave the registers: only the rare rows that reach a query's limit are
+// reported. The scan is memory-bound for a few queries, and compute-bound for many. quantized_index.cc
+// explains why no row is missed.
 
 constexpr int kLargestQueryCode = HWY_TARGET == HWY_AVX3 ? 127 : 64;
 

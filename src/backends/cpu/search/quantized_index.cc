@@ -1,9 +1,11 @@
-// An exact search through rows rounded to bytes. Each thread scans a share of the rows for all the queries.
+// Exact search by an int8 scan and a float32 rerank. Each thread scans a share of the rows for all the
+// queries.
 //
-// In their own units, a row is its codes r plus an error e, and a query is its codes q plus an error f. Their
-// product then differs from q.r by at most |q + f| |e| + |f| |r|. With the largest |e| and |r| of any row,
-// that slack is one integer for each query, and the sums start from it. A row is passed over only if it still
-// falls short of the farthest neighbour so far. The others are scored by the kernel of the plain search.
+// Divided by their scales, a row is its codes r plus an error e, and a query is its codes q plus an error f.
+// Their product then differs from q.r by at most |q + f| |e| + |f| |r|. With the largest |e| and |r| of any
+// row, that error bound is one integer for each query, and the sums are initialised to it. A row is skipped
+// only if, even with the bound added, it scores below the k-th nearest neighbour so far. The other rows are
+// rescored by the float32 search's kernel.
 
 #include "backends/cpu/search/quantized_index.h"
 
@@ -23,7 +25,7 @@ namespace {
 constexpr int kQuad = ScanBytes::kQuad;
 constexpr int kRowCodeOffset = 128;  // Rows are stored unsigned.
 
-/// Rounds vectors of one length, one after another.
+/// Quantizes vectors that all have the same dimensions.
 class ByteRounder {
  public:
   ByteRounder(const IntegerKernels& kernels, int dimensions, int largest_code)
@@ -33,7 +35,8 @@ class ByteRounder {
         values_(round_up(dimensions, graph::kChannelGroup)),
         codes_(values_.size()) {}
 
-  /// Nothing if the bounds would not hold. Between these units, no product leaves the range of float32.
+  /// Empty if the error bounds would not hold. Within this range of scales, no product leaves the range of
+  /// float32.
   std::optional<Rounding> round(const compute::Matrix& matrix, std::size_t index) {
     constexpr float kLeastUnit = 1e-14F;
     constexpr float kLargestUnit = 1e14F;
@@ -112,8 +115,8 @@ class ByteSketch final : public compute::QuantizedIndex {
     return static_cast<std::uint8_t*>(codes_.get()) + panel * panel_bytes();
   }
 
-  /// Fills some panels, and returns the largest squares of their rows. The last row repeats to fill its
-  /// panel.
+  /// Quantizes a range of panels, and returns the largest sums of squares among their rows. The last row is
+  /// repeated to fill its panel.
   Rounding round_rows(int begin, int end) {
     constexpr std::uint32_t kFourOffsets = kRowCodeOffset * 0x01010101U;
     const std::size_t width = kernels_.panel_width;
@@ -139,7 +142,7 @@ class ByteSketch final : public compute::QuantizedIndex {
   }
 
   std::optional<Queries> round_queries(const compute::Matrix& queries) const {
-    // The rounding of float32: in the plain search's sums, in the units, and in the lengths above.
+    // Allows for float32 rounding in the plain search's sums, in the scales, and in the norms above.
     const double float_error = 2 * (queries.dimensions + 16.0) * FLT_EPSILON;
     ByteRounder rounder(integers_, queries.dimensions, integers_.largest_query_code);
     Queries rounded{queries};
@@ -160,7 +163,7 @@ class ByteSketch final : public compute::QuantizedIndex {
     return rounded;
   }
 
-  /// Offers the rows of some panels to `heaps`, which is [queries][k].
+  /// Scans a range of panels, and updates `heaps`, which is [queries][k].
   void scan(const Queries& queries, int begin, int end, int k, std::span<compute::Neighbor> heaps) const {
     const std::size_t dimensions = rows_.dimensions;
     std::vector<float> limits(queries.exact.count, -INFINITY);
@@ -192,7 +195,7 @@ class ByteSketch final : public compute::QuantizedIndex {
   int panels_;
   compute::Buffer codes_;
   std::vector<float> units_;
-  double longest_row_ = 0;  // Of the codes of any row, and of what they miss.
+  double longest_row_ = 0;  // The largest norm of any row's codes, and below, of any row's rounding error.
   double longest_error_ = 0;
 };
 
@@ -201,14 +204,14 @@ class ByteSketch final : public compute::QuantizedIndex {
 std::shared_ptr<const compute::QuantizedIndex> make_quantized_index(const Kernels& kernels,
                                                                     compute::Queue& queue,
                                                                     const compute::Matrix& rows) {
-  constexpr int kMostDimensions = 1 << 14;  // No sum can leave 32 bits.
+  constexpr int kMostDimensions = 1 << 14;  // No sum can overflow 32 bits.
   if (kernels.integers() == nullptr || floats_of(rows) == 0 || rows.dimensions > kMostDimensions)
     return nullptr;
   try {
     auto quantize = std::make_shared<ByteSketch>(kernels, queue, rows);
     return quantize->is_bounded() ? quantize : nullptr;
   } catch (const std::bad_alloc&) {
-    return nullptr;  // The search is only slower.
+    return nullptr;  // The plain search still works, only more slowly.
   }
 }
 

@@ -16,7 +16,7 @@ void offer(std::span<Neighbor> heap, const Neighbor& neighbor) {
   std::ranges::push_heap(heap, compute::is_nearer);
 }
 
-/// Each thread takes some queries through the rows, a block at a time that stays in its first-level cache.
+/// Each thread compares some of the queries with all the rows, in blocks of rows that fit its L1 cache.
 std::vector<Neighbor> search_by(decltype(Kernels::dot_rows) compare, const compute::Matrix& rows,
                                 const compute::Matrix& queries, int k, int threads) {
   constexpr int kBlock = 32;

@@ -5,7 +5,7 @@
 
 namespace mien::cpu {
 
-/// Keeps the nearest of the neighbours offered so far, with the farthest of them in front.
+/// Updates a top-k heap, which keeps the nearest neighbours so far with the farthest of them first.
 void offer(std::span<compute::Neighbor> heap, const compute::Neighbor& neighbor);
 
 /// Queue::search, with the similarities that `compare` gives.

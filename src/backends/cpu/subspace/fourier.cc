@@ -17,7 +17,7 @@ const FourierPlan& Fourier::plan_for(int length, compute::Direction direction) {
 }
 
 void Fourier::transform(float* values, int count, Size size, compute::Direction direction, int threads) {
-  constexpr int kLeastShare = 128 * 128;  // Fewer values do not repay moving them to another core.
+  constexpr int kLeastShare = 128 * 128;  // Fewer values are not worth moving to another core.
   const FourierPlan& across = plan_for(size.width, direction);
   const FourierPlan& down = plan_for(size.height, direction);
   const std::ptrdiff_t line_floats = std::ptrdiff_t{2} * kernels_.lanes * std::max(size.width, size.height);
@@ -37,7 +37,8 @@ void Fourier::transform(float* values, int count, Size size, compute::Direction 
     }
   };
 
-  // Threads take whole grids, which then stay in one core's cache, unless more of them can share each one.
+  // Each thread takes whole grids, which then stay in its core's cache, unless splitting each grid would use
+  // more threads.
   const int sharers = std::min(threads, size.width * size.height / kLeastShare);
   if (count < sharers) {
     const auto work = [&](int phase, int part, int thread) {

@@ -17,7 +17,7 @@ struct FourierPlan {
   /// Where each input goes: its index with the bits reversed. The inverse is the forward transform of a
   /// mirrored line, so it differs only in these.
   std::vector<int> places;
-  std::vector<std::complex<float>> roots;  ///< One turn, clockwise.
+  std::vector<std::complex<float>> roots;  ///< The roots of unity, clockwise.
 };
 
 /// Each call transforms `lanes` neighbouring lines of a grid that is `width` complex values wide. `scratch`
@@ -33,7 +33,7 @@ class Fourier {
  public:
   explicit Fourier(const FourierKernels& kernels) : kernels_(kernels) {}
 
-  /// As SubspaceOperations::transform.
+  /// See SubspaceOperations::fft2.
   void transform(float* values, int count, Size size, compute::Direction direction, int threads);
 
  private:

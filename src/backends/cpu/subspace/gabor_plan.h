@@ -11,11 +11,11 @@ namespace mien::cpu {
 /// The tables of the Gabor kernel.
 struct GaborPlan {
   static constexpr Size kGrid = compute::gabor::kGrid;
-  /// The frequencies down that some filter passes: a multiple of 8 of them.
+  /// The vertical frequencies that any filter passes. Their count is a multiple of 8.
   static constexpr int kFirstRow = -52;
   static constexpr int kRows = 168;
 
-  /// What the filters of one scale pass along one axis. Frequencies are in cycles a grid.
+  /// The pass band of one scale's filters along one axis. Frequencies are in cycles per grid.
   struct Band {
     int first = 0;
     int last = 0;
@@ -30,7 +30,7 @@ struct GaborPlan {
   std::array<int, kGrid.height> reversed{};                    ///< Each index with its bits reversed.
 };
 
-/// One thread's room for a face's transform. Both are [real, imaginary][column][row].
+/// One thread's scratch for a face's transform. Both are [real, imaginary][column][row].
 struct GaborScratch {
   alignas(64) float columns[2][compute::gabor::kFace.width][GaborPlan::kRows];
   alignas(64) float spectrum[2][GaborPlan::kGrid.width][GaborPlan::kRows];

@@ -2,8 +2,8 @@
 //
 // Each lane of a vector holds a line of its own, so the butterflies shuffle nothing. Lines are copied into
 // scratch in bit-reversed order, which for rows takes a transposition, and transformed there by radix 4,
-// depth first, so that most passes stay in the first-level cache. Arithmetic bounds a small grid, and the
-// columns' strided copies a large one. It differs from the reference by rounding.
+// depth first, so that most passes stay in the first-level cache. A small grid is compute-bound, and a large
+// one is limited by the columns' strided copies. It differs from the reference by rounding.
 
 /// One value of each line.
 struct Phasors {
@@ -45,7 +45,8 @@ HWY_INLINE void butterfly(Phasors& a, Phasors& b, Phasors& c, Phasors& d) {
   d = {hn::Sub(even.real, odd.imaginary), hn::Add(even.imaginary, odd.real)};
 }
 
-/// Joins each four transforms of length `quarter` into one. By the bit reversal, the middle two are swapped.
+/// A radix-4 pass: combines each four transforms of length `quarter` into one. Bit reversal swaps the middle
+/// two.
 template <bool kTwiddles>
 HWY_INLINE void join_quarters(const FourierPlan& plan, float* line, int length, int quarter) {
   const std::complex<float>* roots = plan.roots.data();

@@ -1,11 +1,11 @@
 // One face's Gabor features by FFT. Part of subspace_kernels.cc.
 //
-// Each lane of a vector holds a transform of its own, so nothing is shuffled: neighbouring columns or rows on
-// the way in, and a scale's orientations on the way back. Every fourth value of a response is the inverse
-// transform of its spectrum folded to a quarter of the size each way. So the product with a filter is taken
-// only within its band, folded as it is made, and no full-size response exists. Loads and stores in the
-// first-level cache bound it. It differs from direct convolution by rounding, and by the tails that
-// GaborPlan leaves out.
+// Each lane of a vector holds a transform of its own, so nothing is shuffled: neighbouring columns or rows in
+// the forward transform, and a scale's orientations in the inverse. Every fourth value of a response is the
+// inverse transform of its spectrum folded (aliased) to a quarter of the size on each axis. So the product
+// with a filter is taken only within its band and folded as it is computed, and no full-size response exists.
+// Speed is limited by loads and stores in the L1 cache. It differs from direct convolution by rounding, and
+// by the tails that GaborPlan leaves out.
 
 namespace gabor = compute::gabor;
 
@@ -18,7 +18,7 @@ struct Complexes {
   Part imaginary;
 };
 
-/// The values of kTransforms transforms. They go in by `input`, and come out in order.
+/// The values of kTransforms transforms. Write them through `input`; the results are in natural order.
 template <int kSize>
 struct Line {
   Complexes values[kSize];
@@ -27,12 +27,12 @@ struct Line {
     for (Complexes& value : values) value = {hn::Zero(Octet()), hn::Zero(Octet())};
   }
 
-  /// Any index, which wraps round.
+  /// The index wraps around.
   HWY_INLINE Complexes& input(const GaborPlan& plan, int index) {
     return values[plan.reversed[(index & (kSize - 1))] / (GaborPlan::kGrid.height / kSize)];
   }
 
-  /// Cooley and Tukey's, in place. kSign is that of the exponent.
+  /// A Cooley-Tukey FFT, in place. kSign is the sign of the exponent.
   template <int kSign>
   HWY_INLINE void transform(const GaborPlan& plan) {
     for (int half = 1; half < kSize; half *= 2) {
@@ -57,7 +57,7 @@ struct Line {
 /// The face is shifted so that the first cell's centre is the grid's origin.
 inline void transform_face(const GaborPlan& plan, const float* face, GaborScratch& scratch) {
   constexpr Size kGrid = GaborPlan::kGrid;
-  // Summing from the first pixel makes a flat face exactly zero.
+  // Summing differences from the first pixel makes a flat face exactly zero.
   Vector sum = zero();
   for (int i = 0; i < gabor::kPixels; i += kLanes)
     sum = hn::Add(sum, hn::Sub(load(face + i), splat(face[0])));

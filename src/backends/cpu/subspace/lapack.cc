@@ -21,7 +21,7 @@ using SomeVectors = void(const char* job, const char* range, const char* triangl
                          const int* work_size, int* indexes, const int* indexes_size, int* status,
                          std::size_t, std::size_t, std::size_t);
 
-/// OpenBLAS has one thread count for the whole process, so calls take turns, and each puts it back.
+/// OpenBLAS has one thread count for the whole process, so calls are serialised, and each restores it.
 class ThreadCount {
  public:
   ThreadCount(const Library& library, int threads)
@@ -47,7 +47,7 @@ void decompose_symmetric(float* matrix, int n, int k, int threads, float* values
   const Library library("libopenblas.so.0", "For training, run: apt-get install libopenblas0-pthread");
   const ThreadCount count(library, std::clamp(n / kRowsForAThread, 1, threads));
 
-  const bool few = k * 8 <= n;  // Finding some vectors alone is then the faster way.
+  const bool few = k * 8 <= n;  // Computing only the wanted vectors is then faster.
   std::vector<float> ascending(n);
   std::vector<float> some(few ? static_cast<std::size_t>(k) * n : 0);
   std::vector<int> support(2 * static_cast<std::size_t>(n));
@@ -68,7 +68,7 @@ void decompose_symmetric(float* matrix, int n, int k, int threads, float* values
                                                     &work_size, indexes.data(), &indexes_size, &status, 1, 1);
     }
   };
-  solve(-1, -1);  // Asks for the sizes. One comes as a float, which may have been rounded down.
+  solve(-1, -1);  // Workspace query. One size comes as a float, which may have been rounded down.
   work.resize(static_cast<std::size_t>(work[0] * 1.001) + 1);
   indexes.resize(indexes[0]);
   solve(static_cast<int>(work.size()), static_cast<int>(indexes.size()));

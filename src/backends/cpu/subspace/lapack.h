@@ -2,7 +2,7 @@
 
 namespace mien::cpu {
 
-/// SubspaceOperations::decompose by OpenBLAS, which is loaded on first use. `matrix` is [n][n].
+/// SubspaceOperations::eigh by OpenBLAS, which is loaded on first use. `matrix` is [n][n].
 void decompose_symmetric(float* matrix, int n, int k, int threads, float* values, float* vectors);
 
 }  // namespace mien::cpu

@@ -17,10 +17,11 @@ namespace {
 
 using reference::row_of;
 
-/// So many right rows of a Dots stay in the second-level cache.
+/// This many right-hand rows of a Dots fit in the L2 cache.
 constexpr int kDotBlock = 48;
 
-/// Bilinear sampling without a turn: each row of the picture is sampled across once, and then blended down.
+/// Bilinear sampling without rotation: each row of the picture is resampled horizontally once, and then rows
+/// are blended vertically.
 void sample_upright(const compute::WarpJob& job, Size size, float* out) {
   const auto last = static_cast<float>(job.source.size.height - 1);
   std::vector<float> upper(size.width);
@@ -124,7 +125,7 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  /// Of a matrix with itself, only the blocks on and below the diagonal are computed.
+  /// For a matrix times its own transpose, only the blocks on and below the diagonal are computed.
   void correlate(const Matrix& rows, const Matrix& others, Address products) override {
     if (rows != others) return project(rows, others, 1, products);
     const std::ptrdiff_t n = rows.count;
@@ -147,8 +148,8 @@ class Subspace final : public reference::Subspace {
                         values.as<float>(), vectors.as<float>());
   }
 
-  /// A 1x1 convolution, in which `weights` are the pixels and panels of the columns of `rows` the kernel. A
-  /// group of panels stays in the second-level cache while the weights pass, a few rows at a time.
+  /// Runs as a 1x1 convolution: `weights` are the pixels, and panels of the columns of `rows` are the kernel.
+  /// A group of panels stays in the L2 cache while the weights are read, a few rows at a time.
   void combine(const Matrix& weights, const Matrix& rows, Address sums) override {
     constexpr int kGroupFloats = 64 * 1024;
     constexpr int kPixels = 6;
@@ -191,7 +192,7 @@ class Subspace final : public reference::Subspace {
   }
 
  private:
-  /// Deals the tasks to the threads in turn, which evens out tasks that shrink.
+  /// Assigns tasks to threads round-robin, which balances tasks of decreasing size.
   template <typename Work>
   void for_each(int tasks, const Work& work) const {
     const int parts = std::clamp(tasks, 1, queue_.threads());

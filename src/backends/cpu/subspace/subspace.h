@@ -5,7 +5,7 @@
 
 namespace mien::cpu {
 
-/// They use as many threads as `queue` may, and must not outlive it.
+/// The result uses the threads of `queue`, and must not outlive it.
 std::unique_ptr<compute::SubspaceOperations> make_subspace(const Kernels& kernels,
                                                            const compute::Queue& queue);
 

@@ -23,7 +23,7 @@ struct SubspaceKernels {
   void (*scale_row)(float* row, int count, float gain);
   /// sums[i] += row[i] * weight
   void (*add_row)(const float* row, int count, float weight, float* sums);
-  /// As Kernels::dot_rows, with 1 less the distance.
+  /// Like Kernels::dot_rows, but gives 1 minus the distance.
   decltype(Kernels::dot_rows) l1_rows;
   decltype(Kernels::dot_rows) l2_rows;
   void (*dots)(const Dots&);
@@ -31,7 +31,7 @@ struct SubspaceKernels {
   FourierKernels fourier;
 };
 
-/// Those for the same instruction set.
+/// The subspace kernels for the same instruction set as `kernels`.
 const SubspaceKernels& subspace_kernels(const Kernels& kernels);
 
 }  // namespace mien::cpu

@@ -1,6 +1,6 @@
-// The particle filter, a face for each thread. The patch's votes are summed into an integral histogram whose
-// bins are the lanes of a vector, so a particle takes 25 corners and 16 roots of vectors, and the roots bound
-// it. Votes are whole numbers, so the cells equal the reference's.
+// The particle filter, with one face for each thread. The patch's votes are summed into an integral histogram
+// whose bins are the lanes of a vector. A particle then takes 25 corner loads and 16 vector square roots, and
+// the square roots limit the speed. Votes are integers, so the cells equal the reference back end's.
 
 #include "backends/cpu/tracking/particle_filter.h"
 
@@ -25,7 +25,7 @@ using compute::kBins;
 
 constexpr std::ptrdiff_t kRowFloats = std::ptrdiff_t{patch::kSide + 1} * kBins;
 
-/// From a row of votes, [kSide][kBins], which it clears.
+/// Computes a row of the integral histogram from `votes`, which is [kSide][kBins], and clears `votes`.
 inline void integrate_row(float* votes, float* row) {
   for (int bin = 0; bin < kBins; bin += kLanes) {
     Vector sum = zero();
@@ -37,7 +37,8 @@ inline void integrate_row(float* votes, float* row) {
   }
 }
 
-/// For each bin: its votes in the window, and the sum over the cells of their root times the reference's.
+/// For each bin: its votes in the window, and the sum over the cells of the votes' square root times that of
+/// the target histogram.
 template <int kAcross>
 HWY_INLINE void compare(const float* table, const patch::Window& window, const compute::FilterState& state,
                         const float* floors, float* totals, float* overlaps) {
@@ -120,7 +121,8 @@ class IntegralHistograms final : public reference::Histograms {
   AlignedFloats table_;  // [kSide + 1][kSide + 1][kBins]
 };
 
-/// The reference's, compiled for this instruction set on runs that the compiler can vectorise.
+/// The reference back end's conversion, compiled for this instruction set, on runs that the compiler can
+/// vectorise.
 __attribute__((flatten)) inline void convert_rows(const compute::DeviceFrame& frame, int begin, int end,
                                                   std::uint8_t* picture) {
   constexpr int kRun = 32;

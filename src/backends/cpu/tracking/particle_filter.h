@@ -5,7 +5,7 @@
 
 namespace mien::cpu {
 
-/// They use the threads of `queue`, which they must not outlive.
+/// The result uses the threads of `queue`, and must not outlive it.
 std::unique_ptr<compute::VideoOperations> make_video(const Kernels& kernels, const compute::Queue& queue);
 
 }  // namespace mien::cpu

@@ -82,7 +82,7 @@ class Scanner final : public compute::CascadeScanner {
   }
 
  private:
-  /// Shares out the scratch memory, and uploads the lists.
+  /// Partitions the scratch memory, and uploads the lists.
   static void bind(CascadeScan& scan, compute::Queue& queue, compute::Scratch& scratch,
                    std::span<const compute::DeviceImage> pictures, std::span<const ScannedLevel> levels,
                    int blocks) {
@@ -114,7 +114,7 @@ class Scanner final : public compute::CascadeScanner {
     scan.hits = (room + hits).as<CascadeHit>();
   }
 
-  CascadeScan fixed_;  // All that does not depend on the pictures.
+  CascadeScan fixed_;  // The fields that do not depend on the pictures.
   int shared_bytes_ = 0;
   compute::Buffer tables_;
 };

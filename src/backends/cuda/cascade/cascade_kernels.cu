@@ -1,8 +1,8 @@
 // The cascade, a tile of windows for each block. A block resizes and integrates its own patch in shared
-// memory, so no level ever reaches device memory. After each stage the surviving windows are packed into a
+// memory, so no level ever reaches device memory. After each stage the surviving windows are compacted into a
 // list; as it shrinks, more and more lanes share a window and split its trees, which keeps the warps full to
-// the last stage. Shared-memory loads bound it. Votes are integers, so their order does not matter and the
-// hits equal the reference's.
+// the last stage. Speed is limited by shared-memory loads. Votes are integers, so their order does not matter
+// and the hits equal the reference's.
 
 #include "backends/cuda/cascade/cascade_kernels.h"
 #include "backends/cuda/network/operand.cuh"
@@ -59,7 +59,7 @@ struct Tile {
     return layout.place(0, window / kCascadeColumns * level.step) + window % kCascadeColumns;
   }
 
-  /// Leaves each pixel at the place of the sum that ends with it, behind a row and a column of zeros.
+  /// Writes each pixel where its integral-image entry will be, after a row and a column of zeros.
   __device__ void resize(const GreyPicture& picture) const {
     __shared__ compute::ResizeTap columns[2 * kCascadeColumns + Cascade::kMaxWindow];
     __shared__ compute::ResizeTap rows[2 * kCascadeRows + Cascade::kMaxWindow];
@@ -194,10 +194,10 @@ __device__ int votes_of(const CascadeScan& scan, const Node* nodes, const Cascad
 template <typename Node>
 __device__ void run_stages(const CascadeScan& scan, const Tile& tile, const float* contrasts) {
   __shared__ std::uint16_t lists[2][kWindows];
-  __shared__ int counts[3];  // Taken in turn: one is read, the next filled, and the third cleared.
+  __shared__ int counts[3];  // Used in rotation: one is read, the next filled, and the third cleared.
   const Node* nodes = static_cast<const Node*>(scan.nodes[tile.level.step - 1]);
   const int lane = threadIdx.x % kWarpSize;
-  // The whole warp calls this. It keeps the windows in order, which spares bank conflicts.
+  // The whole warp calls this. It keeps the windows in order, which avoids bank conflicts.
   const auto keep = [&](int stage, int window, bool passes) {
     const unsigned passing = __ballot_sync(kWholeWarp, passes);
     int start = 0;
@@ -272,7 +272,8 @@ __global__ void __launch_bounds__(kThreads) scan_tiles(const __grid_constant__ C
   }
 }
 
-/// A scan from the left skips every second window of a run of rejects, so it misses a hit after an odd run.
+/// A sequential left-to-right scan skips every second window of a run of rejects, so it misses a hit that
+/// follows a run of odd length. This marks those hits.
 __global__ void mark_skipped(const __grid_constant__ CascadeScan scan) {
   if (thread_index() >= min(*scan.hit_count, scan.capacity)) return;
   compute::CascadeHit& hit = scan.hits[thread_index()];

@@ -29,7 +29,7 @@ struct CascadeScan {
   int stage_count = 0;
   const compute::Cascade::Stage* stages = nullptr;
   const int* roots = nullptr;
-  const void* nodes[2] = {};  ///< For each step, placed for its layout.
+  const void* nodes[2] = {};  ///< For each step, with the corner offsets of its layout.
   compute::IntegralLayout layouts[2];
 
   const GreyPicture* pictures = nullptr;
@@ -37,7 +37,7 @@ struct CascadeScan {
   const ScannedLevel* levels = nullptr;
   int level_count = 0;
   std::uint32_t* first_rejects = nullptr;  ///< [blocks][kCascadeRows]: a bit for each window.
-  int* hit_count = nullptr;                ///< It may pass `capacity`.
+  int* hit_count = nullptr;                ///< It may exceed `capacity`.
   compute::CascadeHit* hits = nullptr;
   int capacity = 0;
 };
@@ -47,7 +47,7 @@ Kernel<CascadeScan> grey_kernel();
 /// A block for each tile. It tries every window, and notes which ones the first stage rejects.
 /// Its shared memory is one table of the layout for LBP, and two for Haar.
 Kernel<CascadeScan> cascade_kernel();
-/// A thread for each hit. It sets the level of those that a scan from the left would have skipped to -1.
+/// A thread for each hit. It sets the level to -1 for hits that a sequential scan would have skipped.
 Kernel<CascadeScan> skip_kernel();
 
 }  // namespace mien::cuda

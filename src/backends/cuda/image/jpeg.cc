@@ -65,7 +65,7 @@ class NvJpeg final : public JpegEngines, public std::enable_shared_from_this<NvJ
     start_ = MIEN_FUNCTION(library, nvjpegDecodeBatchedInitialize);
     decode_ = MIEN_FUNCTION(library, nvjpegDecodeBatched);
     gpu_.activate();
-    // Interpolated colours are what libjpeg gives.
+    // Chroma is interpolated, to match libjpeg.
     const nvjpegStatus_t status = MIEN_FUNCTION(library, nvjpegCreateEx)(
         NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION, &handle_);
     if (status == NVJPEG_STATUS_SUCCESS) return;

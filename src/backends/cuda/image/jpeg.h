@@ -5,7 +5,7 @@
 
 namespace mien::cuda {
 
-/// A GPU's JPEG engines, through nvJPEG, which is loaded on first use. Threads may share it.
+/// A GPU's hardware JPEG decoders, through nvJPEG, which is loaded on first use. Threads may share it.
 class JpegEngines {
  public:
   /// What nvJPEG keeps for one queue.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels around the networks: pictures in, faces out.
+// The kernels that prepare pictures for the networks, and decode their outputs.
 
 #include "backends/cuda/runtime.h"
 #include "compute/subspace.h"
@@ -11,13 +11,13 @@ namespace mien::cuda {
 template <typename Job>
 struct PictureJobs {
   const Job* jobs = nullptr;
-  Size size;  ///< Of each target. Shrink jobs have their own.
+  Size size;  ///< The size of each target. Downsample jobs have their own.
   std::uint8_t* target = nullptr;
 };
 Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel();
 Kernel<PictureJobs<compute::CutJob>> cut_kernel();
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
-/// Its target is of floats.
+/// Writes floats.
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel();
 
 /// A thread for each pixel.
@@ -40,7 +40,7 @@ struct SharpnessScan {
 };
 Kernel<SharpnessScan> sharpness_kernel();
 
-/// A thread for each anchor; grid y is the sample and grid z the stride. `count` may pass `capacity`.
+/// A thread for each anchor; grid y is the sample and grid z the stride. `count` may exceed `capacity`.
 struct AnchorScan {
   compute::AnchorHead head;
   const float* outputs = nullptr;

@@ -1,10 +1,11 @@
 // Online backpropagation, a thread block for each network and a block of steps at a time.
 //
-// One matrix product gives the first layer's sums for the whole block, as of its start. Each step then adds
-// what the earlier ones did, from their error terms and the two examples' dot product, and the weights are
-// updated once, at the block's end. For that they are held at where they would coast to, so that a step moves
-// them only once; the part of that way still to go is taken off the sums. This is the reference's arithmetic
-// in another order. Latency bounds one network, since each step waits for the last, and arithmetic many.
+// One matrix product gives the first layer's sums for the whole block, from the weights at the block's start.
+// Each step then adds the effect of the earlier steps, from their error terms and the two examples' dot
+// product, and the weights are updated once, at the block's end. To allow that, the stored weights already
+// include all the future effect of momentum, so a step changes them only once. The part of that effect which
+// has not happened yet is subtracted from the sums. This is the reference's arithmetic in another order. One
+// network is latency-bound, since each step waits for the previous one; many networks are compute-bound.
 
 #include "backends/cuda/mlp/perceptron_kernels.h"
 #include "backends/cuda/reduce.cuh"
@@ -16,8 +17,8 @@ using compute::Layers;
 using compute::Pass;
 
 constexpr int kSteps = kStepsInABlock;
-constexpr int kDepth = 32;               // Of a tile of the product.
-constexpr int kColumns = 4 * kWarpSize;  // Likewise. A lane takes four.
+constexpr int kDepth = 32;               // The depth of a tile of the product.
+constexpr int kColumns = 4 * kWarpSize;  // The width of a tile. A lane takes four columns.
 constexpr int kOwn = kSteps / kWarps;    // The steps, or the rows of a tile, that a warp takes.
 static_assert(kSteps == kWarpSize && kDepth == kWarpSize && kOwn == 4);
 
@@ -30,9 +31,9 @@ __device__ void add_times(float4& sum, float gain, const float4& value) {
 struct Tiles {
   float4 weights[kDepth][kWarpSize];
   alignas(16) float inputs[kDepth][kSteps + 4];
-  alignas(16) float couplings[kSteps][kSteps];  // [later][earlier]: how much of a step's push reaches a later
-                                                // one's sums.
-  float powers[kSteps + 1];                     // Of the momentum.
+  // [later][earlier]: the weight of an earlier step's gradient in a later step's sums.
+  alignas(16) float couplings[kSteps][kSteps];
+  float powers[kSteps + 1];  // Powers of the momentum.
   int rows[kSteps];
   int labels[kSteps];
 };
@@ -93,7 +94,7 @@ class Descent {
            static_cast<std::size_t>(tiles_.rows[t]) * pass_.examples.dimensions;
   }
 
-  /// This lane's input, of a tile that starts at `top`, for each of the warp's steps.
+  /// For each of the warp's steps, this lane's input in the tile that starts at `top`.
   __device__ float4 load_inputs(int top) const {
     const auto load = [&](int i) {
       const int t = warp_index() * kOwn + i;
@@ -109,7 +110,7 @@ class Descent {
   }
 
   /// Adds the block's inputs times a matrix to the sums of the warp's steps, if they are `wanted`. The matrix
-  /// is multiplied by `kept` on the way.
+  /// is also scaled by `kept`.
   __device__ void add_product(float* matrix, int column, bool wanted, float kept,
                               float4 (&sums)[kOwn]) const {
     float4 inputs;
@@ -190,7 +191,7 @@ class Descent {
     __syncthreads();
   }
 
-  /// A lane is the earlier step, and the warp's steps are the later ones.
+  /// Fills `couplings`. The lane gives the earlier step, and the warp's steps are the later ones.
   __device__ void find_couplings() const {
     const int own = warp_index() * kOwn;
     float4 dots = {};
@@ -225,7 +226,7 @@ class Descent {
     for (int unit = threadIdx.x; unit < layers_.units[0]; unit += kThreads) {
       float4 parts = {sums_[t * pitch_ + unit], upper_[unit], 0, 0};
 #pragma unroll
-      for (int s = 0; s < kSteps; s += 4) {  // A step's coupling to those not before it is zero.
+      for (int s = 0; s < kSteps; s += 4) {  // A step's coupling to itself and to later steps is zero.
         if (s >= t || !learns_) continue;
         const float4 couplings = four(&tiles_.couplings[t][s]);
         const float* pushes = sums_ + s * pitch_ + unit;
@@ -265,8 +266,8 @@ class Descent {
     compute::adjust(upper_[place], upper_[place + upper_floats_], rule_.rate * error, rule_.momentum);
   }
 
-  /// A thread finds a hidden unit's error term, and updates the weights that leave it. A step's sums give way
-  /// to its push on the first layer's velocities.
+  /// A thread computes a hidden unit's error term, and updates its outgoing weights. A step's sums are
+  /// replaced by its gradient step for the first layer's velocities.
   __device__ void backward(int t) const {
 #pragma unroll
     for (int layer = kLayers - 2; layer >= 0; --layer) {
@@ -306,7 +307,7 @@ class Descent {
   __device__ void end_block() const {
     const float whole = 1 / (1 - rule_.momentum);
     if (pass_.is_spanned()) {
-      // Only this thread adds to these, in order. The atomic form spares it waiting for the old values.
+      // Only this thread adds to these, in order. An atomic add avoids waiting for the old values.
       for (int unit = threadIdx.x; unit < layers_.units[0]; unit += kThreads) {
         for (int t = 0; t < count_; ++t) {
           const std::size_t place = static_cast<std::size_t>(tiles_.rows[t]) * pitch_ + unit;
@@ -324,7 +325,7 @@ class Descent {
     }
   }
 
-  /// The direct form's update of this warp's rows of a tile.
+  /// Updates this warp's rows of a tile, in the direct (primal) form.
   __device__ void update_rows(int top, int column, float whole) const {
     const int own = warp_index() * kOwn;
     float4 weights[kOwn] = {};

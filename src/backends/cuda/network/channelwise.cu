@@ -1,5 +1,5 @@
-// Steps that treat each channel alone, when the separable kernel does not take them. Each thread computes
-// eight channels of one output pixel in float, with 16-byte accesses; memory bounds them all.
+// Steps that treat each channel separately, when the separable kernel does not take them. Each thread
+// computes eight channels of one output pixel in float, with 16-byte accesses. All are memory-bound.
 
 #include "backends/cuda/network/operand.cuh"
 
@@ -16,8 +16,8 @@ struct alignas(16) Channels {
   __device__ float operator[](int c) const { return static_cast<float>(values[c]); }
 };
 
-/// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, finishes and stores.
-/// kTeam neighbouring threads have the same share, and their sums are added.
+/// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, applies the epilogue and
+/// stores. kTeam neighbouring threads have the same share, and their sums are added.
 template <typename T, bool kFinishes = false, int kTeam = 1, typename Compute>
 __device__ void compute_channels(const MapStep& step, const Compute& compute) {
   const int groups = step.output.pitch() / kThreadChannels;

@@ -5,7 +5,7 @@
 namespace mien::cuda {
 namespace {
 
-/// As places_at, for at most two axes.
+/// Like graph::offsets_at, for at most two axes.
 __device__ graph::Places places_in_plane(const ElementwiseSteps::Step& step, int index) {
   const graph::Walk& walk = step.walk;
   const Divisor::Result at = step.by_first_axis.divide(index);

@@ -1,6 +1,6 @@
 // Dense convolution in float32: one matrix product for the whole batch, whose left factor (a row for each
-// output pixel) is unrolled on its way into shared memory. Each thread holds 4x4 results, and shared-memory
-// loads bound it.
+// output pixel) is built (im2col) as it is loaded into shared memory. Each thread holds 4x4 results. Speed is
+// limited by shared-memory loads.
 
 #include "backends/cuda/network/operand.cuh"
 

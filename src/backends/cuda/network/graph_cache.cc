@@ -7,7 +7,8 @@
 namespace mien::cuda {
 namespace {
 
-/// With `overlap`, the second may start as soon as all blocks of the first have.
+/// Makes `second` depend on `first`. With `overlap`, it may start as soon as all blocks of `first` have
+/// started.
 void order_nodes(cudaGraph_t graph, cudaGraphNode_t first, cudaGraphNode_t second,
                  [[maybe_unused]] bool overlap) {
 #if CUDART_VERSION >= 12030
@@ -24,7 +25,7 @@ void order_nodes(cudaGraph_t graph, cudaGraphNode_t first, cudaGraphNode_t secon
 #endif
 }
 
-/// Nodes are added by hand, since stream capture is upset by what other threads do meanwhile.
+/// Nodes are added explicitly, since other threads' CUDA calls can break a stream capture.
 std::shared_ptr<CUgraphExec_st> build_graph(std::vector<KernelCall>& calls, bool overlap) {
   cudaGraph_t graph = nullptr;
   check(cudaGraphCreate(&graph, 0));

@@ -6,8 +6,9 @@
 
 namespace mien::cuda {
 
-/// Launches passes of networks. A pass that keeps coming is built into a CUDA graph and replayed from then
-/// on, which takes the launches off the host's hands; a rare one does not pay for building it.
+/// Launches passes of networks. A pass that recurs is built into a CUDA graph and replayed from then on,
+/// which saves the host's launch overhead. A rare pass is launched directly, since building a graph would
+/// cost more.
 class GraphCache {
  public:
   void launch(const Executable& executable, const Executable::Pass& pass, cudaStream_t stream);

@@ -1,7 +1,7 @@
 // Dense convolutions on tensor cores, for GPUs other than Hopper.
 //
-// It is one matrix product for the whole batch, with the unrolling implicit: each lane loads
-// its share of the windows straight from the input map, 16 bytes at a time. The first-level cache bounds it.
+// The whole batch is one implicit GEMM: each lane loads its share of the windows straight from the input map,
+// 16 bytes at a time. Speed is limited by the L1 cache.
 
 #include "backends/cuda/network/tensor_core.cuh"
 

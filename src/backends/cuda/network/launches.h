@@ -1,6 +1,6 @@
 #pragma once
 
-// From a program's steps to kernel calls.
+// Turns a program's steps into kernel calls.
 
 #include <functional>
 #include <span>
@@ -10,13 +10,14 @@
 
 namespace mien::cuda {
 
-/// Where everything is for one pass over some samples.
+/// The addresses of the weights and tensors, for one pass over some samples.
 struct Frame {
   int samples = 0;
   const std::byte* weights = nullptr;
   const std::byte* tables = nullptr;
   std::vector<Operand> tensors;
-  /// Every other kernel starts at the end of the batch, where the one before left its results in the cache.
+  /// Alternate kernels walk the batch backwards, so each starts where the previous one left its results in
+  /// the cache.
   bool backwards = false;
 
   void* data(int tensor) const { return tensor < 0 ? nullptr : tensors[tensor].data; }
@@ -38,7 +39,7 @@ using Launch = std::function<KernelCall(const Frame&)>;
 
 /// A convolution's sizes, without pointers.
 MapStep shape_of(const graph::Conv& conv);
-/// `step` with the pointers of a frame.
+/// `step` with its pointers filled in from `context`.
 MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed);
 
 /// Appends the launches of a step that runs alone, with activations of `type`.

@@ -22,14 +22,15 @@ struct Operand {
   Type type = Type::kFloat;
 };
 
-/// What happens to a sum on its way out. The arrays are padded with zeros to whole panels.
+/// The bias and activation that are applied to a sum before it is stored. The arrays are padded with zeros to
+/// whole panels.
 struct Finish {
   const float* bias = nullptr;
   const float* slopes = nullptr;  ///< May be null.
   graph::Bounds bounds;
 };
 
-/// A step on maps. Each kernel uses the fields that its kind of step has.
+/// A step on feature maps. Each kernel uses the fields that its kind of step has.
 struct MapStep {
   graph::Map input;
   graph::Map output;
@@ -43,11 +44,11 @@ struct MapStep {
   Finish finish;
   graph::Source source;  ///< How `in` is laid out and scaled, if `has_source`.
   bool has_source = false;
-  Divisor by_groups;  ///< Of kThreadChannels in an output pixel.
+  Divisor by_groups;  ///< Divides by the number of groups of kThreadChannels in an output pixel.
   Divisor by_width;
   Divisor by_height;
-  Size tile;               ///< Of the stem.
-  bool backwards = false;  ///< See Frame.
+  Size tile;               ///< The stem's tile of outputs.
+  bool backwards = false;  ///< See LaunchContext.
   bool average = false;
   bool counts_padding = false;
   const graph::Blend* row_blends = nullptr;
@@ -125,7 +126,7 @@ struct Pointwise {
 struct Separable {
   enum class Ending : std::uint8_t { kPlain, kStrided, kPooled };
 
-  static constexpr int kColumns = 32;  ///< Of input, in the strip that a warp takes.
+  static constexpr int kColumns = 32;  ///< The input columns in one warp's strip.
   static constexpr int kBlockThreads = 128;
   static constexpr int kStages = 4;  ///< Input rows in shared memory.
   static constexpr int kMostCopies = 8;
@@ -136,15 +137,15 @@ struct Separable {
   bool has_slopes = false;
   graph::Bounds bounds;
   Ending ending = Ending::kPlain;
-  int rows = 0;  ///< Of the depthwise convolution's output.
+  int rows = 0;  ///< The height of the depthwise convolution's output.
 
-  int lead = 0;     ///< A strip's first columns only serve as neighbours.
+  int lead = 0;     ///< A strip's first columns, which are only a halo.
   int advance = 0;  ///< Columns from one strip to the next.
   int period = 0;   ///< Columns from one image to the next.
-  int panels = 0;   ///< Of a block: 1, 2 or 4.
-  int strips = 0;   ///< Of a block, which has a warp for each panel of each strip.
+  int panels = 0;   ///< Panels in a block: 1, 2 or 4.
+  int strips = 0;   ///< Strips in a block, which has a warp for each panel of each strip.
   int depth = 0;    ///< The channels of the input that a block reads.
-  int copies = 0;   ///< Of 16 bytes, that a thread makes for a row.
+  int copies = 0;   ///< The 16-byte copies that a thread makes for a row.
   int band = 0;     ///< Rows of a block.
   int groups = 0;   ///< Blocks across the channels.
   int bands = 0;
@@ -167,8 +168,8 @@ struct Separable {
 };
 Kernel<Separable> separable_kernel(const Separable& job);
 
-/// The same after a network's first convolution, if that is 3x3 with a stride of 2, and both have one narrow
-/// panel. The input is planes of floats, or pixels of bytes.
+/// A network's first convolution fused with a Separable. The convolution must be 3x3 with a stride of 2, and
+/// both must have one narrow panel. The input is planes of floats, or pixels of bytes.
 struct SeparableStem {
   static constexpr int kResidentBlocks = 4;
 

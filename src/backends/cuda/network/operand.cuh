@@ -17,7 +17,7 @@ __device__ inline int thread_index() { return blockIdx.x * kThreads + threadIdx.
 __device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
 __device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
 
-/// Structures of halves are moved as these, since assignment would take an access for each member.
+/// Structures of halves are copied as whole words, since assignment would take one access for each member.
 template <typename T>
 struct Words {
   using Word = std::conditional_t<sizeof(T) % sizeof(uint4) == 0, uint4, uint2>;
@@ -55,7 +55,7 @@ __device__ inline void write(const Operand& operand, int sample, int place, floa
   }
 }
 
-/// `sum` has its residual added already.
+/// `sum` already includes the residual.
 __device__ inline float finished(float sum, const Finish& finish, int channel) {
   sum += finish.bias[channel];
   if (finish.slopes != nullptr && sum < 0) sum *= finish.slopes[channel];
@@ -68,7 +68,7 @@ struct Pixel {
   int y;
   int x;
 
-  /// Of the step's output.
+  /// The pixel with this index in the step's output.
   __device__ static Pixel at(const MapStep& step, int index) {
     const auto [row, x] = step.by_width.divide(index);
     const auto [image, y] = step.by_height.divide(row);

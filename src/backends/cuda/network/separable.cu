@@ -1,11 +1,11 @@
 // [1x1 convolution] -> depthwise 3x3 -> [2x2 max pool], with the wide map between them only in registers.
 //
-// The images of a batch stand side by side, with a column of padding between them. A warp takes 32 columns
-// of that row and one panel of channels, and walks down a band of rows, which arrive in shared memory a few
-// steps ahead. The tensor cores leave each lane with four neighbouring pixels of its channels. Two shuffles
-// bring their outer neighbours, and each row is added into the three rows of outputs that it touches. Device
-// memory bounds it. It computes what the separate steps would, with each intermediate rounded to half as if
-// it had been stored.
+// The images of a batch are treated as lying side by side, with a column of padding between them. A warp
+// takes 32 columns of that row and one panel of channels, and walks down a band of rows, which arrive in
+// shared memory a few steps ahead. The tensor cores leave each lane with four neighbouring pixels of its
+// channels. Two shuffles bring their outer neighbours, and each row is added into the three rows of outputs
+// that it touches. It is memory-bound. It computes what the separate steps would, with each intermediate
+// rounded to half as if it had been stored.
 
 #include "backends/cuda/network/separable.cuh"
 
@@ -14,8 +14,8 @@ namespace {
 
 constexpr int kVector = 8;  // Halves in 16 bytes.
 
-/// The ring of input rows in shared memory. Column 4g + r of a strip has slot 8r + g, the row of the product
-/// that falls to lanes 4g to 4g + 3 as their r-th.
+/// The ring buffer of input rows in shared memory. Column 4g + r of a strip has slot 8r + g, which is the
+/// r-th row of the product that lanes 4g to 4g + 3 hold.
 class RowRing {
  public:
   __device__ RowRing(const Separable& job, int first_strip, int first_channel, int* places, __half* rows)
@@ -25,7 +25,7 @@ class RowRing {
     places[threadIdx.x] = pixel.x < job.input.width ? pixel.place_in(job.input) + first_channel : -1;
     __syncthreads();
 
-    // A power of two of threads share a pixel.
+    // The number of threads that share a pixel is a power of two.
     const int vectors = min(job.depth, job.input.pitch() - first_channel) / kVector;
     const int shift = 32 - __clz(vectors - 1);
     const int slot = threadIdx.x >> shift;
@@ -65,7 +65,7 @@ class RowRing {
   int places_[Separable::kMostCopies];
 };
 
-/// The 1x1 convolution of a strip, over kSteps steps of depth or else `steps`.
+/// The 1x1 convolution of a strip, over kSteps steps of depth, or `steps` if kSteps is 0.
 template <int kWidth, int kSteps>
 __device__ void expand(const Separable& job, int channel, const __half* slots, const uint4* weights,
                        int steps, Line<kWidth / 8>& line) {

@@ -33,12 +33,12 @@ __device__ void store_at(const Halves<kPairs>& run, __half* row, int place) {
   }
 }
 
-/// A lane's pixels of one row of the wide map, between their two neighbours.
+/// A lane's pixels in one row of the expanded map, with a neighbour on each side.
 template <int kPairs>
 struct Line {
   Halves<kPairs> pixels[kLanePixels + 2];
 
-  /// Applies the activation, or makes zeros of a row that is not `inside` the map, and gets the neighbours.
+  /// Applies the activation, or zeroes a row that is not `inside` the map, and then fetches the neighbours.
   __device__ void finish(const float* slopes, int channel, const Clamp (&clamps)[kLanePixels], bool inside) {
     if (slopes != nullptr) {
       const auto own = Halves<kPairs>::from_floats(slopes + channel);

@@ -70,7 +70,7 @@ Separable separable_of(const Stages& stages) {
   job.rows = job.output.height * (stages.pool != nullptr ? 2 : 1);
 
   const bool is_plain = job.ending == Separable::Ending::kPlain;
-  job.lead = is_plain ? 1 : 2;  // The others need their pairs of columns to fall to one lane.
+  job.lead = is_plain ? 1 : 2;  // The other modes need each pair of columns in one lane.
   job.advance = Separable::kColumns - (stages.pool != nullptr ? 4 : 2);
   job.period = round_up(job.input.width + 1, job.lead);
   const int panels = job.output.pitch() / panel_for(job.output);
@@ -84,7 +84,7 @@ Separable separable_of(const Stages& stages) {
   job.input_row = job.input.row_size();
   job.output_row = job.output.row_size();
   job.output_pitch = job.output.pitch();
-  job.slot_pitch = job.depth + 8;  // Against bank conflicts.
+  job.slot_pitch = job.depth + 8;  // Padding avoids bank conflicts.
   job.stage_size = job.strips * Separable::kColumns * job.slot_pitch;
   return job;
 }
@@ -94,7 +94,7 @@ int shared_bytes_of(const Separable& job) {
   return 2 * (weights + Separable::kStages * job.stage_size);
 }
 
-/// Those of one band.
+/// The number of blocks in one band.
 int blocks_across(const Separable& job) {
   return job.groups * divide_up(job.images * job.period, job.strips * job.advance);
 }
@@ -121,7 +121,7 @@ int choose_band(Separable job, int most_resident, const Gpu& gpu) {
 
 int separable_length(std::span<const graph::Step> steps, bool pixel_input, const Gpu& gpu) {
   const Stages stages = match_stages(steps, pixel_input);
-  // A multiprocessor with one block would wait on it too much.
+  // With only one resident block, a multiprocessor would stall too often.
   const int room = std::min(gpu.block_shared_bytes, gpu.multiprocessor_shared_bytes / 2) - 1024;
   if (stages.length == 0) return 0;
   const Separable job = separable_of(stages);

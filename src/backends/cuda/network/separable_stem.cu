@@ -1,8 +1,8 @@
 // A network's first convolution and the separable layers after it, from the caller's bytes or floats.
 //
 // The work is split as in separable.cu, but a warp needs no shared memory: lane 4g + t loads channel t of the
-// windows of its four pixels, a row ahead, and the results of one product are the operands of the next where
-// they lie. The first-level cache and instruction issue bound it.
+// windows of its four pixels, a row ahead, and the results of one product stay in their registers as the
+// operands of the next. Speed is limited by the L1 cache and by instruction issue.
 
 #include "backends/cuda/network/separable.cuh"
 #include "base/image.h"
@@ -38,7 +38,7 @@ class WindowReader {
     bias_ = present ? stem.source.bias[channel_] : 0;
   }
 
-  /// A window that reaches into the padding is read one pixel further in, and its halves are moved back.
+  /// A window that reaches into the padding is read one pixel further in, and its halves are shifted back.
   __device__ void aim(int index, int image, int x) {
     const int left = stem_.columns.source(x, 0);
     const int inside = min(max(left, 0), stem_.input.width - 3);
@@ -52,7 +52,7 @@ class WindowReader {
   }
 
   __device__ Operands normalised(const Raw& raw, int y) const {
-    // A byte in the lowest bits of 2^23 is converted by a subtraction.
+    // Converts a byte to a float by putting it in the lowest bits of 2^23, and subtracting 2^23.
     constexpr float kTwoToThe23 = 8'388'608;
     const bool is_byte = stem_.in.type == Type::kByte;
     const bool inside = y >= 0 && y < stem_.input.height;
@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, SeparableStem::kResi
   int from = stem.rows.source(begin, 0);
   WindowReader::Raw middle = reader.load(from + 1);
   WindowReader::Raw lower = reader.load(from + 2);
-  Operands shared_row = reader.normalised(reader.load(from), from);  // With the window above.
+  Operands shared_row = reader.normalised(reader.load(from), from);  // Shared with the window above.
 #pragma unroll 1
   for (int y = begin; y < end; ++y, from += 2) {
     Sums sums;

@@ -2,7 +2,7 @@
 //
 // A block normalises the patch of input under its tile into shared memory, as pixels of four halves. Four
 // neighbouring pixels are then one step of depth for the tensor cores, so a lane loads its share of the
-// unrolled window with one access. Device memory and instruction issue bound it about equally.
+// im2col matrix with one access. Speed is limited about equally by device memory and instruction issue.
 
 #include "backends/cuda/network/tensor_core.cuh"
 #include "base/image.h"
@@ -22,7 +22,7 @@ struct Divider {
 
 template <typename T, int kChannels>
 __device__ void load_patch(const MapStep& stem, Pixel corner, Size size, uint2* patch) {
-  constexpr int kAtOnce = 5;  // Pixels whose loads a thread has under way.
+  constexpr int kAtOnce = 5;  // Pixels whose loads a thread has in flight.
   const graph::Source& source = stem.source;
   const T* planes[kChannels];
 #pragma unroll
@@ -59,7 +59,7 @@ __device__ void load_patch(const MapStep& stem, Pixel corner, Size size, uint2* 
   }
 }
 
-/// The unrolled windows of a warp's pixels, for one step of depth.
+/// The im2col rows of a warp's pixels, for one step of depth.
 struct Operands {
   uint4 upper;
   uint4 lower;

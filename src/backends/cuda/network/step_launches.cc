@@ -43,10 +43,11 @@ Launch stem_launch(const graph::Conv& conv, const Gpu& gpu, const Weights::Packe
   };
 }
 
-/// The widest tile that wastes no outputs, and a narrower one while multiprocessors would stand idle.
+/// Uses the widest tile that wastes no outputs, or a narrower one if multiprocessors would otherwise be idle.
 Launch wide_launch(const graph::Conv& conv, const Gpu& gpu, Weights& weights) {
   constexpr int kNarrowest = 64;
-  constexpr int kStepsForTheWidest = 8;  // It has no other block to hide its start and end.
+  // The widest tile runs alone, so no other block hides its start and end.
+  constexpr int kStepsForTheWidest = 8;
   const MapStep shape = shape_of(conv);
   const int outputs = round_up(conv.output.pitch(), kNarrowest);
   const int steps = WideTile::steps_of(shape);

@@ -71,7 +71,7 @@ __device__ Halves<kPairs> larger(Halves<kPairs> run, const Halves<kPairs>& other
   return run;
 }
 
-/// Holds channels to their bounds.
+/// Clamps channels to a range.
 struct Clamp {
   __half2 bounds;
 
@@ -93,8 +93,8 @@ __device__ Halves<kPairs> activated(Halves<kPairs> run, const Finish& finish, in
   return Clamp(finish.bounds)(run);
 }
 
-/// One warp's sums for 32 pixels by a panel of kWidth channels. A lane holds a run of kRun channels for four
-/// rows.
+/// One warp's sums for 32 pixels by a panel of kWidth channels. A lane holds kRun consecutive channels of
+/// four rows.
 template <int kWidth>
 struct PanelSums {
   static constexpr int kTiles = kWidth / 8;

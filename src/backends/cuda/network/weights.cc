@@ -52,10 +52,9 @@ Weights::Packed Weights::add_floats(const graph::Conv& conv) {
 }
 
 // The order is [panel][step of depth][pair of 16x8 tiles][lane][tile][register][2]. The instruction gives
-// lane 4g + t column g of a tile of weights, and then columns 2t and 2t + 1 of the result. Which channel a
-// column stands for is free to choose, and so is the order of the depth: here both are chosen so that a
-// lane's channels are neighbours, `depth_run` of them on the way in and a quarter of the panel on the way
-// out.
+// lane 4g + t column g of a tile of weights, and then columns 2t and 2t + 1 of the result. The mapping of
+// columns to channels is free to choose, and so is the order of the depth. Here both are chosen so that a
+// lane's channels are neighbours, `depth_run` of them in the input, and a quarter of the panel in the output.
 Weights::Packed Weights::add_panels(const graph::Conv& conv, const std::vector<int>& depth_rows, int panel,
                                     int depth_run) {
   const int outputs = conv.output.channels;

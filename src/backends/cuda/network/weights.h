@@ -25,14 +25,14 @@ class Weights {
   Offset add(const std::vector<T>& values) {
     return append(bytes_, std::as_bytes(std::span(values)));
   }
-  /// For what may depend on the input's size. It goes into a block of its own, so that all sizes share the
-  /// first.
+  /// For data that may depend on the input's size. It goes into a separate block, so that all input sizes can
+  /// share the block of weights.
   template <typename T>
   Offset add_table(const std::vector<T>& values) {
     return append(tables_, std::as_bytes(std::span(values)));
   }
 
-  /// As they are, in float, with each row padded to the pitch.
+  /// Float weights in their original order, with each row padded to the pitch.
   Packed add_floats(const graph::Conv& conv);
   /// For tensor cores. A 1x1 convolution inside a separable kernel reads its pixels from shared memory.
   Packed add_pointwise(const graph::Conv& conv, int panel);
@@ -41,9 +41,9 @@ class Weights {
   /// For SeparableStem, where a lane holds a row of one channel's window, and then a pixel's channels.
   Packed add_fused_stem(const graph::Conv& conv);
   Packed add_pointwise_after_stem(const graph::Conv& conv);
-  /// For WideTile, with so many outputs.
+  /// For WideTile, padded to `padded_outputs`.
   Packed add_wide(const graph::Conv& conv, int padded_outputs);
-  /// Separable::taps.
+  /// For Separable::taps.
   Offset add_depthwise_3x3(const graph::Conv& conv);
 
   std::span<const std::byte> bytes() const { return bytes_; }

@@ -41,7 +41,7 @@ class ByteSketch final : public compute::QuantizedIndex {
             results_of(first));
     for (int query = 0; query < queries.count && k > 0; ++query) {
       if (results_of(query)[0].row >= 0) continue;
-      // Thousands of rows are too nearly tied for bytes to tell.
+      // The candidates overflowed: thousands of rows are too close for int8 to separate.
       std::ranges::copy(queue.search(bytes_.rows, rows_of(queries, query, query + 1), k),
                         results_of(query).begin());
     }
@@ -70,7 +70,8 @@ class ByteSketch final : public compute::QuantizedIndex {
     take(job.candidates, RerankSearch::kCapacity);
     take(job.nearest, k);
 
-    // A round over g times as many rows as all before it finds about gk nearer ones, and as many close calls.
+    // A round over g times as many rows as all earlier rounds finds about gk nearer rows, and as many that
+    // are within the error bound.
     const std::int64_t growth = std::clamp(RerankSearch::kCapacity / (12 * k), 2, 128);
     cudaStream_t stream = stream_of(queue);
     quantise_queries_kernel()(padded / RerankSearch::kGroup, job).launch(stream);

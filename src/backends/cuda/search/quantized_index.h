@@ -5,7 +5,7 @@
 
 namespace mien::cuda {
 
-/// See Queue::sketch.
+/// See Queue::quantize.
 std::shared_ptr<const compute::QuantizedIndex> make_quantized_index(compute::Queue& queue,
                                                                     const compute::Matrix& rows);
 

@@ -1,10 +1,10 @@
-// Exact search through rows of bytes.
+// Exact search by an int8 scan and a float32 rerank.
 //
-// A warp holds 32 rows in registers and meets the queries eight at a time on the integer tensor cores. Device
-// memory bounds the scan for a few queries, and the test of each product for many. With r = s(a + e) and
-// q = t(b + f) for bytes a and b, r.q differs from st(a.b) by at most st(|e||b + f| + |a||f|). A row that
-// cannot reach the k-th nearest so far with that margin is dropped; the rest are scored as in the plain
-// search.
+// A warp holds 32 rows in registers and multiplies them by eight queries at a time on the integer tensor
+// cores. With a few queries the scan is memory-bound; with many it is limited by testing each product. With r
+// = s(a + e) and q = t(b + f) for bytes a and b, r.q differs from st(a.b) by at most st(|e||b + f| + |a||f|).
+// A row that cannot reach the k-th nearest so far with that margin is dropped; the rest are scored as in the
+// plain search.
 
 #include <cfloat>
 
@@ -17,11 +17,11 @@ constexpr int kStep = 32;  // Dimensions in one product.
 
 struct Rounding {
   float scale;
-  float length;  // Of the bytes. Like the error's, it is infinite if a value is not finite.
+  float length;  // The norm of the bytes. Like the error's norm, it is infinite if a value is not finite.
   float error;
 };
 
-/// Rounds a vector, or zeros if it is null, with a whole warp. Calls `store(index, word)` for every four
+/// Quantizes a vector, or zeros if it is null, with a whole warp. Calls `store(index, word)` for every four
 /// bytes.
 template <typename Store>
 __device__ Rounding quantise(const float* values, int dimensions, int depth, const Store& store) {
@@ -69,7 +69,7 @@ __global__ void quantise_rows(const ByteRows bytes) {
 }
 
 __global__ void quantise_queries(const __grid_constant__ RerankSearch sieve) {
-  constexpr float kFloatError = 2e-5F;  // Of all the float arithmetic, as a share of |r||q|.
+  constexpr float kFloatError = 2e-5F;  // A bound on all float rounding, as a fraction of |r||q|.
   constexpr float kWidestMargin = 1e9F;
   const int query = blockIdx.x * kWarps + warp_index();
   unsigned* group = sieve.words + query / RerankSearch::kGroup * sieve.bytes.depth * 2;

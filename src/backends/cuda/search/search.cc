@@ -24,7 +24,7 @@ std::vector<Neighbor> search_by(compute::Metric metric, compute::Queue& queue, c
                            (results + bytes.size()).as<float>(),
                            k,
                            results.as<Neighbor>() + std::ptrdiff_t{first} * k};
-    // A small gallery cannot fill the GPU, so its queries are shared out too.
+    // A small gallery cannot fill the GPU, so its queries are split among blocks too.
     const unsigned blocks = blocks_for(std::int64_t{32} * rows.count);
     const int shares = std::clamp(static_cast<int>(2048 / blocks), 1, search.queries.count);
     score_kernel()(dim3(blocks, shares), search).launch(stream_of(queue));

@@ -1,13 +1,13 @@
 #pragma once
 
-// What the plain search and the sketched one share, so that they agree in every bit.
+// Code that the plain search and the quantized one share, so that they agree in every bit.
 
 #include "backends/cuda/reduce.cuh"
 #include "backends/cuda/search/search_kernels.h"
 
 namespace mien::cuda {
 
-/// By a whole warp.
+/// The whole warp must call it.
 __device__ inline float warp_similarity(compute::Metric metric, const float* row, const float* query,
                                         int dimensions) {
   float sum = 0;
@@ -17,8 +17,9 @@ __device__ inline float warp_similarity(compute::Metric metric, const float* row
   return similarity_of(metric, warp_sum(sum));
 }
 
-/// Writes the `k` nearest of `neighbor(0)` to `neighbor(count - 1)`, by a whole block. Each thread offers the
-/// nearest of its share that is not yet taken. Only the winner looks for its next.
+/// Writes the `k` nearest of `neighbor(0)` to `neighbor(count - 1)`. The whole block must call it. In each
+/// round, every thread proposes the nearest remaining neighbour of its share, and only the winning thread
+/// searches its share again.
 template <typename Get>
 __device__ void select_nearest(const Get& neighbor, int count, int k, compute::Neighbor* nearest) {
   using compute::Neighbor;

@@ -5,7 +5,7 @@
 namespace mien::cuda {
 namespace {
 
-/// Each row is read from memory once, and meets all the queries from the cache.
+/// Each row is read from memory once, and stays in the cache for all the queries.
 __global__ void score(const Search search) {
   const int row = blockIdx.x * kWarps + warp_index();
   if (row >= search.rows.count) return;

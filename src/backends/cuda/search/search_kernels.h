@@ -30,7 +30,7 @@ struct ByteRows {
   int stride = 1;
   unsigned* words = nullptr;  ///< [tiles][halves][steps of 32 dimensions][lanes][4]
   float* scales = nullptr;    ///< [tiles][kTile]
-  /// The largest length of a row's bytes, and of its rounding error, in units of its scale.
+  /// The largest norm of any row's bytes, and of any row's rounding error, in units of the row's scale.
   float* extremes = nullptr;
 
   MIEN_PORTABLE int tiles() const { return divide_up(rows.count, int{kTile}); }
@@ -38,10 +38,11 @@ struct ByteRows {
     return static_cast<int>(std::int64_t{place / kTile} * stride % tiles()) * kTile + place % kTile;
   }
 };
-/// A warp for each place.
+/// A warp for each row position.
 Kernel<ByteRows> quantise_rows_kernel();
 
-/// A search through ByteRows. It goes in rounds over ever more tiles: scan, rescore, keep.
+/// A search through ByteRows, in rounds over growing ranges of tiles. Each round scans, rescores the
+/// candidates, and keeps the top k.
 struct RerankSearch {
   static constexpr int kCapacity = 8192;  ///< Candidates for each query.
   static constexpr int kGroup = 8;        ///< The arrays for queries are padded to a multiple of this.
@@ -52,7 +53,7 @@ struct RerankSearch {
   int begin = 0;  ///< The tiles of this round.
   int end = 0;
 
-  /// A row is a candidate if its scale times (its bytes' product + margin) reaches the bar.
+  /// A row is a candidate if its scale times (its bytes' product + margin) reaches `bar`.
   struct Test {
     int margin;
     float bar;

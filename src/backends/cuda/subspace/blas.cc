@@ -49,7 +49,7 @@ std::string why_no_algebra() {
   }
 }
 
-/// Both libraries store a matrix by columns, so to them each of ours is transposed.
+/// Both libraries are column-major, so they see each of our matrices transposed.
 struct Algebra::Libraries {
   Library blas = load_blas();
   Library solver = load_solver();
@@ -76,7 +76,7 @@ Algebra::~Algebra() = default;
 
 void Algebra::multiply(const Matrix& left, const Matrix& right, Right how, Precision precision,
                        Address product) {
-  constexpr double kLeastForHalves = 1e8;  // Multiply-adds. Fewer do not repay the conversion.
+  constexpr double kLeastForHalves = 1e8;  // Multiply-adds. Fewer are not worth the conversion.
   cudaStream_t stream = stream_of(queue_);
   const int columns = how == Right::kDotted ? right.count : right.dimensions;
   const bool halves =

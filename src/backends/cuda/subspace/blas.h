@@ -13,13 +13,13 @@ namespace mien::cuda {
 /// Why the libraries cannot be loaded; empty if they can.
 std::string why_no_algebra();
 
-/// Works in the order of one queue.
+/// Runs its operations in order on one queue.
 class Algebra {
  public:
   using Address = compute::Address;
   using Matrix = compute::Matrix;
 
-  /// Whether the right operand's rows are the product's columns, or are what it sums.
+  /// kDotted is left times the transpose of right, and kSummed is left times right.
   enum class Right { kDotted, kSummed };
 
   explicit Algebra(compute::Queue& queue);
@@ -29,11 +29,11 @@ class Algebra {
 
   /// With Precision::kAuto, a large product has half-precision operands and float sums.
   void multiply(const Matrix& left, const Matrix& right, Right how, Precision precision, Address product);
-  /// Makes each row orthonormal to those before it. `roughly` copes with rows that are much alike, and leaves
-  /// them fit for a second call.
+  /// Orthonormalises the rows in order. `roughly` copes with nearly dependent rows, and leaves them well
+  /// enough conditioned for a second call.
   void orthonormalise(const Matrix& rows, bool roughly);
-  /// Replaces the rows by the eigenvectors, and writes their eigenvalues, least first. Returns false if the
-  /// solver did not converge.
+  /// Replaces the rows by the eigenvectors, and writes their eigenvalues, smallest first. Returns false if
+  /// the solver did not converge.
   bool solve(const Matrix& symmetric, Address values);
 
  private:

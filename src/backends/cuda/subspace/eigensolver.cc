@@ -10,14 +10,14 @@ namespace {
 using compute::Address;
 using compute::Matrix;
 
-/// Writes the last `k` rows of a solution, last first.
+/// Writes the last `k` rows of a solution, in reverse order.
 void take_largest(compute::Queue& queue, const Matrix& solved, Address all_values, int k, Address values,
                   Address vectors) {
   reverse_kernel()(k, {solved, vectors}).launch(stream_of(queue));
   reverse_kernel()(k, {{all_values, solved.count, 1}, values}).launch(stream_of(queue));
 }
 
-/// A block of vectors that is multiplied by the matrix until it spans the leading eigenvectors.
+/// Subspace iteration: multiplies a block of vectors by the matrix until it spans the leading eigenvectors.
 class Iteration {
  public:
   /// Each product shrinks the error of vector i by the ratio of eigenvalue `size` to eigenvalue i.
@@ -44,7 +44,7 @@ class Iteration {
   bool run(Address values, Address vectors) {
     constexpr int kRounds = 3;
     constexpr int kDoubleSteps = 4;
-    // Until the vectors are in order, two products in a row would make them too alike.
+    // Until the vectors are in order, two products in a row would make them nearly dependent.
     for (int i = 0; i < 2; ++i) step(1);
     for (int round = 0; round < kRounds; ++round) {
       for (int i = 0; i < kDoubleSteps; ++i) step(2);
@@ -68,7 +68,7 @@ class Iteration {
     algebra_.orthonormalise(block_, /*roughly=*/true);
   }
 
-  /// Rayleigh and Ritz: the best eigenvectors within the block.
+  /// The Rayleigh-Ritz step: the best eigenvectors within the block's span.
   bool extract(Address values, Address vectors) {
     algebra_.orthonormalise(block_, /*roughly=*/false);
     dot(block_, symmetric_, images_.values);
@@ -79,10 +79,11 @@ class Iteration {
     return true;
   }
 
-  /// The block finds the eigenvalues of largest magnitude. Those that are positive are the largest.
+  /// Checks the result. The iteration finds the eigenvalues of largest magnitude, which are the largest only
+  /// if they are positive.
   bool holds(Address values, Address vectors) {
     constexpr float kOfOwnValue = 1e-4F;
-    constexpr float kOfLargestValue = 2e-6F;  // Rounding allows no less.
+    constexpr float kOfLargestValue = 2e-6F;  // The tightest that rounding allows.
     const Matrix found = {vectors, k_, symmetric_.count};
     dot(found, symmetric_, images_.values);
     eigen_check_kernel()(k_, {found, images_.values.as<float>(), values.as<float>(), errors_.as<float2>()})

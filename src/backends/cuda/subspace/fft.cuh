@@ -8,7 +8,7 @@
 
 namespace mien::cuda {
 
-/// By its series, for the compiler's use.
+/// A constexpr cosine, by its Taylor series.
 constexpr double cosine_of_turns(double turns) {
   const double angle = 2 * std::numbers::pi * turns;
   double sum = 0;
@@ -42,7 +42,7 @@ __device__ __forceinline__ void butterflies(float2* values, std::integer_sequenc
   (butterfly<kSize, kSign, kIndexes>(values), ...);
 }
 
-/// Cooley and Tukey's, unscaled. kSign is that of the exponent.
+/// A Cooley-Tukey FFT, unscaled. kSign is the sign of the exponent.
 template <int kSize, int kSign, int kStride = 1>
 __device__ __forceinline__ void fft(const float2* in, float2* out) {
   if constexpr (kSize == 1) {

@@ -1,7 +1,7 @@
 // Fourier transforms of rows or columns. A block copies a few neighbouring lines into shared memory, as
 // [place][line], and transforms them there by Stockham's passes of radix 16, which need no reordering. A
-// thread holds 16 values in a pass. The inverse is the conjugate of the conjugate's transform. Each value
-// crosses the device's memory once each way. It differs from the reference by rounding.
+// thread holds 16 values in a pass. The inverse is the conjugate of the conjugate's transform. Each value is
+// read from device memory once, and written once. It differs from the reference by rounding.
 
 #include "backends/cuda/subspace/fft.cuh"
 #include "backends/cuda/subspace/fourier_kernels.h"
@@ -15,7 +15,7 @@ constexpr int kHeld = kTile / kThreads;
 /// Spreads strided accesses over the banks.
 constexpr int padded(int index) { return index + index / 16; }
 
-/// Joins each kRadix transforms of length `done` into one.
+/// One pass: combines each kRadix transforms of length `done` into one.
 template <int kRadix>
 __device__ void join(float2* tile, int lines, int done) {
   constexpr int kButterflies = kHeld / kRadix;

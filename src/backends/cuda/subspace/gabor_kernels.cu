@@ -1,9 +1,10 @@
 // Gabor features by FFT, in two kernels. The first transforms a face; its long, mostly empty lines are split
 // into 64-point transforms, one for each thread. In the second a warp takes one filter. Every fourth value of
-// a response is the inverse transform of its spectrum folded to a quarter of the size each way, so the
-// product with the filter is taken only within its band and folded as it is made: no full-size response
-// exists. The band is moved to the origin, which changes only phases. Arithmetic bounds both. They differ
-// from direct convolution by rounding, and by the tails beyond gabor::kBandDeviations.
+// a response is the inverse transform of its spectrum folded (aliased) to a quarter of the size on each axis,
+// so the product with the filter is taken only within its band and folded as it is computed: no full-size
+// response exists. The band is moved to the origin, which changes only phases. Both kernels are
+// compute-bound. They differ from direct convolution by rounding, and by the tails beyond
+// gabor::kBandDeviations.
 
 #include "backends/cuda/reduce.cuh"
 #include "backends/cuda/subspace/fft.cuh"
@@ -24,8 +25,8 @@ constexpr int kPoints = 64;
 static_assert(kWidth * (kGridHeight / kPoints) == kThreads && kWarps == gabor::kOrientations);
 static_assert(kGridWidth / gabor::kCell == kWarpSize && kGridHeight / gabor::kCell == kPoints);
 
-/// Of the transform of kLength values on a line of kGrid, the frequencies that leave `residue` when divided
-/// by kGrid / kPoints. The first cell's centre is the origin.
+/// Transforms kLength values, padded with zeros to kGrid. It computes only the frequencies that equal
+/// `residue` modulo kGrid / kPoints. The first cell's centre is the origin.
 template <int kLength, int kGrid, typename Read>
 __device__ __forceinline__ void transform_line(int residue, const Read& read, float2 (&out)[kPoints]) {
   float2 folded[kPoints] = {};
@@ -45,7 +46,7 @@ __device__ __forceinline__ void transform_line(int residue, const Read& read, fl
 __global__ void __launch_bounds__(kThreads, 1) transform_face(const __grid_constant__ GaborBatch batch) {
   extern __shared__ float2 columns[];  // [kSpectrumRows][kWidth + 1]
   const float* face = batch.faces + std::size_t{blockIdx.x} * gabor::kPixels;
-  float sum = 0;  // From the first pixel, which makes a flat face exactly zero.
+  float sum = 0;  // Of differences from the first pixel, so that a flat face is exactly zero.
   for (int i = threadIdx.x; i < gabor::kPixels; i += kThreads) sum += face[i] - face[0];
   const float mean = face[0] + block_sum(sum) / gabor::kPixels;
 
@@ -115,7 +116,7 @@ __global__ void __launch_bounds__(kThreads, 1) respond(const __grid_constant__ G
   for (int row = 0; row < kRows; ++row) rows[warp_index()][row][lane_index()] = line[row];
   __syncthreads();
 
-  // Neighbouring threads now take neighbouring orientations, as the features lie.
+  // Neighbouring threads now take neighbouring orientations, to match the features' layout.
   const int orientation = threadIdx.x % gabor::kOrientations;
   const int row = threadIdx.x / gabor::kOrientations;
   if (row >= kRows) return;

@@ -5,7 +5,8 @@
 
 namespace mien::cuda {
 
-/// A real face's spectrum mirrors itself, so only the rows from 0 up to the filters' reach are kept.
+/// The spectrum of a real picture is symmetric, so only the rows from 0 up to the filters' highest frequency
+/// are kept.
 inline constexpr int kSpectrumRows = 116;
 inline constexpr std::size_t kSpectrumBytes = sizeof(float2) * kSpectrumRows * compute::gabor::kGrid.width;
 inline constexpr int kSpectrumSharedBytes =
@@ -23,7 +24,7 @@ Kernel<GaborBatch> spectrum_kernel();
 /// Grid x is the scale, and y the face.
 Kernel<GaborBatch> response_kernel();
 
-/// The part that does not depend on the faces.
+/// The fields that do not depend on the faces.
 GaborBatch plan_gabor();
 
 }  // namespace mien::cuda

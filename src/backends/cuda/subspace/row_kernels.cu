@@ -1,5 +1,5 @@
-// Memory bounds all but the projection. Sums are taken in an order that depends on a row's length alone, so a
-// face's result is the same in any batch.
+// All but the projection are memory-bound. Sums are taken in an order that depends on a row's length alone,
+// so a face's result is the same in any batch.
 
 #include "backends/cuda/reduce.cuh"
 #include "backends/cuda/subspace/row_kernels.h"
@@ -89,7 +89,7 @@ __global__ void reverse(const Rows rows) {
                  [&](int d, float value) { out[d] = value; });
 }
 
-/// A block holds a tile of sums in each thread's registers, and its threads share out the depth.
+/// A block holds a tile of sums in each thread's registers, and its threads split the depth.
 __global__ void __launch_bounds__(kThreads) project(const Projection job) {
   constexpr int kTile = Projection::kTile;
   __shared__ float of_warp[kWarps][kTile * kTile];

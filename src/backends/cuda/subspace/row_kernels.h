@@ -19,11 +19,11 @@ Kernel<Rows> subtract_kernel();
 Kernel<Rows> average_kernel();
 inline constexpr int kAveragedColumns = 32;
 
-/// A block for each row. It writes them to `other` in half precision, padded with zeros to half_pitch.
+/// A block for each row. It writes the rows to `other` in half precision, padded with zeros to half_pitch.
 Kernel<Rows> halve_kernel();
 MIEN_PORTABLE int half_pitch(const compute::Matrix& matrix) { return divide_up(matrix.dimensions, 8) * 8; }
 
-/// A block for each row. It writes them to `other`, from the matrix's last backward.
+/// A block for each row. It writes the rows to `other` in reverse order.
 Kernel<Rows> reverse_kernel();
 
 /// Grid x is a tile of rows, y a tile of one part's vectors, and z the part.
@@ -42,11 +42,12 @@ struct EigenCheck {
   compute::Matrix vectors;
   const float* images = nullptr;  ///< The matrix times each vector.
   const float* values = nullptr;
-  float2* errors = nullptr;  ///< The residual's length, and the vector's.
+  float2* errors = nullptr;  ///< The norms of the residual and of the vector.
 };
 Kernel<EigenCheck> eigen_check_kernel();
 
-/// A thread for each row of a square matrix. It raises the diagonal by a hair, so that it is definite.
+/// A thread for each row of a square matrix. It adds a little to the diagonal, to make the matrix positive
+/// definite.
 Kernel<compute::Matrix> stiffen_kernel();
 
 /// A thread for each element: PerceptronOperations::randomise.

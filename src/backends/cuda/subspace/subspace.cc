@@ -29,7 +29,7 @@ class Subspace final : public compute::SubspaceOperations {
   void normalise(const Matrix& rows) override { launch(normalise_kernel()(rows.count, {rows})); }
 
   void filter(const Matrix& faces, Address features) override {
-    constexpr int kGroup = 256;  // Their spectra stay in a large GPU's cache.
+    constexpr int kGroup = 256;  // This many faces' spectra fit in a large GPU's cache.
     gabor_.spectra = scratch_.reserve(queue_, kSpectrumBytes * std::min(faces.count, kGroup)).as<float2>();
     for (int first = 0; first < faces.count; first += kGroup) {
       const int count = std::min(kGroup, faces.count - first);

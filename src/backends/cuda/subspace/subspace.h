@@ -5,7 +5,7 @@
 
 namespace mien::cuda {
 
-/// The operations of one CUDA queue, which they must not outlive.
+/// The result uses `queue`, and must not outlive it.
 std::unique_ptr<compute::SubspaceOperations> make_subspace(compute::Queue& queue, const Gpu& gpu);
 
 }  // namespace mien::cuda

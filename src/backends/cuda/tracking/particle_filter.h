@@ -4,7 +4,7 @@
 
 namespace mien::cuda {
 
-/// The operations of one CUDA queue, which they must not outlive.
+/// The result uses `queue`, and must not outlive it.
 std::unique_ptr<compute::VideoOperations> make_video(compute::Queue& queue);
 
 }  // namespace mien::cuda

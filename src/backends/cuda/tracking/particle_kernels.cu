@@ -1,7 +1,7 @@
 // The particle filter, for all faces at once. Two kernels build each face's integral histogram; the third
 // gives a particle to each half of a warp, with a lane for each bin, so that a corner is one access; the last
-// averages, resamples and adapts, a block for each face. The work is small, and launches bound it. Votes and
-// weights are whole numbers, so their sums equal the reference's.
+// averages, resamples and adapts, a block for each face. The work is small, so launch overhead limits the
+// speed. Votes and weights are whole numbers, so their sums equal the reference's.
 
 #include <cub/block/block_scan.cuh>
 
@@ -77,7 +77,7 @@ struct Cells {
   static constexpr int kCount = kAcross * kAcross;
 
   float votes[kCount];
-  float total = 0;  // Of this bin's kind.
+  float total = 0;  // The votes in all bins of this bin's kind.
 
   __device__ Cells(const FilterRoom& room, const patch::View& view, const Particle& particle) {
     const patch::Window window = view.window_of(particle, kAcross);
@@ -175,7 +175,7 @@ __device__ Particle draw_particles(const FilterRoom& room, const FilterJob& job,
           mean(sum.width)};
 }
 
-/// One warp's work. Returns the similarity.
+/// Adapts the target histogram, with one warp. Returns the similarity.
 template <bool kPlain>
 __device__ float adapt(const Cells<kPlain>& cells, const FilterJob& job, const FilterSettings& settings) {
   FilterState& state = *job.state.as<FilterState>();

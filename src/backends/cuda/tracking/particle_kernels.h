@@ -21,7 +21,7 @@ struct FilterRoom {
   float similarities[compute::FilterSettings::kMaxParticles];
 };
 
-/// In all four, grid x is the face.
+/// In all four kernels, grid x is the face.
 struct FilterStep {
   compute::DeviceFrame frame;
   compute::FilterSettings settings;

@@ -17,7 +17,7 @@ layout(std430, binding = 1) buffer List {
 
 uniform int grid;
 uniform ivec4 shape;   // Stride, columns, anchors, and anchors in a cell.
-uniform ivec4 places;  // Of the scores, objectness, boxes and landmarks.
+uniform ivec4 places;  // Offsets of the scores, objectness, boxes and landmarks.
 uniform float min_score;
 uniform int capacity;
 

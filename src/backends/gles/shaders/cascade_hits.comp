@@ -1,5 +1,5 @@
-// Lists the windows that passed, a thread for each word of verdicts. A scan from the left skips the window
-// after each that it rejects at once, so it reaches those that follow an even run of such verdicts.
+// Lists the windows that passed, a thread for each word of verdicts. A sequential scan skips the window after
+// each first-stage reject, so it reaches only windows that follow an even number of consecutive rejects.
 
 layout(std430, binding = 0) readonly buffer Verdicts { uint verdicts[]; };
 layout(std430, binding = 1) buffer List {

@@ -1,5 +1,5 @@
-// A thread takes one window through the stages, and leaves two bits: kRejectedAtOnce or kPassed.
-// Neighbouring windows read neighbouring words. The few windows that get far bound it.
+// A thread takes one window through the stages, and writes two bits: kRejectedAtOnce or kPassed. Neighbouring
+// windows read neighbouring words. Speed is limited by the few windows that pass many stages.
 
 #include "cascade_tiles.glsl"
 #include "contrast.glsl"
@@ -48,7 +48,7 @@ bool goes_left(int node) {
 }
 #endif
 
-// Walks all the trees in one loop, which a software renderer's count of iterations favours.
+// Walks all the trees in one loop, which uses less of a software renderer's limit on iterations.
 bool passes(ivec4 stage) {
   int votes = 0;
   int within = 0;

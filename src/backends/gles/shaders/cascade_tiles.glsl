@@ -4,10 +4,10 @@
 struct Tile {
   ivec3 picture;
   int stride;     // From a window to the next.
-  ivec2 taps;     // Where those of its columns and rows start.
+  ivec2 taps;     // Where the taps of its columns and rows start.
   ivec2 size;     // In pixels.
   ivec2 windows;
-  ivec2 verdicts;  // Its first window's, and the distance to the next row's.
+  ivec2 verdicts;  // The index of its first window's verdict, and the row pitch.
 };
 
 layout(std430, binding = 1) readonly buffer Tiles { Tile tiles[]; };

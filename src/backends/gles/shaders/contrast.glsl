@@ -1,5 +1,5 @@
-// compute::contrast_factor, to the bit, without doubles or 64-bit integers: a guess at the inverse root is
-// moved to the nearest float by exact comparisons. Wide numbers have their low word first.
+// compute::contrast_factor, bit-exact, without doubles or 64-bit integers: an estimate of the inverse square
+// root is moved to the nearest float by exact comparisons. 64-bit numbers have their low word first.
 
 uvec2 product_of(uint a, uint b) {
   uvec2 product;
@@ -10,11 +10,12 @@ uvec2 product_of(uint a, uint b) {
 uvec2 sum_of(uvec2 a, uvec2 b) { return a + b + uvec2(0, a.x + b.x < a.x); }
 uvec2 difference_of(uvec2 a, uvec2 b) { return a - b - uvec2(0, a.x < b.x); }
 
-// Whether the inverse root of `spread` lies beyond the middle between a float and the next.
+// Whether the inverse square root of `spread` exceeds the midpoint between a float and the next one.
 bool is_beyond(uint bits, uvec2 spread) {
-  uint middle = 2u * (bits & 0x7FFFFFu | 0x800000u) + 1u;  // Times 2 to the power of its exponent less 151.
+  uint middle = 2u * (bits & 0x7FFFFFu | 0x800000u) + 1u;  // To be multiplied by 2^(exponent - 151).
   uvec2 square = product_of(middle, middle);
-  uvec2 high = uvec2(product_of(square.x, spread.x).y, square.y * spread.y);  // The product, but for a word.
+  // The product, without its low word.
+  uvec2 high = uvec2(product_of(square.x, spread.x).y, square.y * spread.y);
   high = sum_of(sum_of(high, product_of(square.x, spread.y)), product_of(square.y, spread.x));
   return (high.y != 0u ? 64 + findMSB(high.y) : 32 + findMSB(high.x)) < 2 * (151 - int(bits >> 23));
 }

@@ -1,6 +1,6 @@
 // A convolution over all channels. A thread keeps 8 outputs of PIXELS neighbouring pixels in registers, and
-// its neighbours take the next outputs, so that they share inputs and read adjacent weights. There is no
-// shared memory, which most mobile GPUs only imitate. The first-level cache bounds it. Every output adds its
+// its neighbours take the next outputs, so that they share inputs and read adjacent weights. It uses no
+// shared memory, which most mobile GPUs only emulate. Speed is limited by the L1 cache. Every output adds its
 // terms in one order, wherever it lies in a batch.
 
 #include "maps.glsl"

@@ -1,5 +1,5 @@
 // A depthwise 3x3 convolution. A thread takes four channels of PIXELS pixels along a row, whose windows
-// overlap, and its neighbours take the next channels. Memory bounds it.
+// overlap, and its neighbours take the next channels. It is memory-bound.
 
 #include "maps.glsl"
 

@@ -4,14 +4,14 @@ layout(std430, binding = 0) buffer Results { uint results[]; };
 layout(std430, binding = 1) readonly buffer Firsts { uint firsts[]; };
 layout(std430, binding = 2) readonly buffer Seconds { uint seconds[]; };
 
-// Each has a value for the result and both operands.
+// Each of these has three values: for the result and for both operands.
 uniform ivec3 element_bytes;
 uniform ivec3 sample_strides;
 uniform ivec3 offsets;
 
 uniform int count;  // Results in a sample.
 uniform int axis_count;
-uniform ivec4 axes[kMaxAxes];  // Of a graph::Walk: three strides and a length.
+uniform ivec4 axes[kMaxAxes];  // From a graph::LoopNest: three strides and a length.
 
 // In bytes.
 ivec3 places_at(int index) {
@@ -46,7 +46,7 @@ void store(float value, int at) {
 #define kNotANumber uintBitsToFloat(0x7FC00000u)
 #define kInfinity uintBitsToFloat(0x7F800000u)
 
-// Abramowitz and Stegun's 7.1.26, within 1.5e-7. Near zero, where that is too coarse, the series.
+// Abramowitz and Stegun's 7.1.26, within 1.5e-7. Near zero that is too coarse, so the Taylor series is used.
 float error_function(float a) {
   if (abs(a) < 0.1) return 1.128379167 * a * (1. - a * a * (1. / 3. - a * a / 10.));
   float t = 1. / (1. + 0.3275911 * abs(a));
@@ -54,7 +54,7 @@ float error_function(float a) {
   return sign(a) * (1. - tail * exp(-a * a));
 }
 
-// GLSL's own is undefined unless the base is positive.
+// GLSL's pow is undefined unless the base is positive.
 float power(float a, float b) {
   if (b == 0.) return 1.;
   if (a == 0.) return b > 0. ? 0. : kInfinity;

@@ -1,5 +1,5 @@
 // Stockham's FFT of all the lines in kPoints shared values. In a pass each thread takes 16 values into
-// registers, and puts them back in a new order: by fours while it can, and last by twos. Twiddles come from a
+// registers, and puts them back in a new order: radix 4 while it can, and then radix 2. Twiddles come from a
 // table, since a mobile GPU's sine may be good to only 11 bits.
 
 layout(std430, binding = 1) readonly buffer Twiddles { vec2 twiddles[]; };  // A whole turn, anticlockwise.
@@ -11,7 +11,7 @@ const int kOwn = kPoints / kGroup;
 vec2 times(vec2 a, vec2 b) { return vec2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
 // Point i of a line is at i * pitch: 1 for lines that follow each other, kPoints / size for interleaved ones.
-// Gives a butterfly's line, as its first place, and its number within that.
+// Returns the start of a butterfly's line, and the butterfly's index within that line.
 ivec2 butterfly(int index, int size, int radix, int pitch) {
   int each = size / radix;
   return pitch == 1 ? ivec2(index / each * size, index % each) : ivec2(index % pitch, index / pitch);

@@ -1,4 +1,5 @@
-// A group lays one face, less its mean, on the FFT's grid of zeros. The first cell's centre is the origin.
+// A group copies one face, minus its mean, onto the FFT's grid of zeros. The first cell's centre is the
+// origin.
 
 #define TEAM kGroup
 #include "team.glsl"
@@ -10,7 +11,7 @@ vec4 combine(vec4 a, vec4 b) { return a + b; }
 
 void main() {
   int face = starts[0] / 4 + group() * kFace.x * kFace.y;
-  float sum = 0.;  // From the first pixel, which makes a flat face exactly zero.
+  float sum = 0.;  // Of differences from the first pixel, so that a flat face is exactly zero.
   for (int i = lane(); i < kFace.x * kFace.y; i += kGroup) sum += faces[face + i] - faces[face];
   float mean = faces[face] + combine_team(vec4(sum)).x / float(kFace.x * kFace.y);
   for (int i = lane(); i < kGrid.x * kGrid.y; i += kGroup) {

@@ -1,7 +1,8 @@
 // A group takes one filter of one face. Every fourth value of a response is the inverse transform of its
-// spectrum folded to a quarter of the size each way, which just fills the shared memory. So the product with
-// the filter is taken only within its band, and folded as it is made. The band is moved to the origin, which
-// changes only phases. It differs from direct convolution by rounding, and by the tails beyond the band.
+// spectrum folded (aliased) to a quarter of the size on each axis, which just fills the shared memory. So the
+// product with the filter is taken only within its band, and folded as it is computed. The band is moved to
+// the origin, which changes only phases. It differs from direct convolution by rounding, and by the tails
+// beyond the band.
 
 #include "fourier.glsl"
 

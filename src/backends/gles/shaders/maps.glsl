@@ -21,8 +21,8 @@ layout(std430, binding = 2) readonly buffer Residuals { Quad residuals[]; };
 layout(std430, binding = 3) readonly buffer Table { vec4 table[]; };  // A convolution's: biases, slopes, weights.
 
 uniform ivec3 from;  // The input's width, height, and quads in a pixel.
-uniform ivec3 to;    // Likewise the output's.
-uniform int pixels;  // Of the output, in all images.
+uniform ivec3 to;    // The output's width, height, and quads in a pixel.
+uniform int pixels;  // Output pixels, in all images.
 uniform ivec2 kernel;
 uniform ivec2 stride;
 uniform ivec2 dilation;

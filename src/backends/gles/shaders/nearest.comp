@@ -1,5 +1,5 @@
-// A group picks the best `wanted` of one query's kSegment scores, in the order of compute::is_nearer.
-// Each turn finds the highest score that is left, and then the first row that has it.
+// A group picks the best `wanted` of one query's kSegment scores, in the order of compute::is_nearer. Each
+// round finds the highest score that is left, and then the first row that has it.
 
 struct Neighbor {
   int row;
@@ -13,9 +13,9 @@ uniform int rows;
 uniform int wanted;
 
 const int kOwn = kSegment / kGroup;
-SHARED(uint, 4, best, 2 * kSegment);  // Each turn's key and row.
+SHARED(uint, 4, best, 2 * kSegment);  // Each round's key and row.
 
-// Keys are ordered as their scores are. 0 is left for a row that is taken or does not exist.
+// Keys are ordered as their scores are. 0 is reserved for a row that is taken or does not exist.
 uint key_of(float score) {
   uint bits = floatBitsToUint(score);
   uint size = bits & 0x7FFFFFFFu;

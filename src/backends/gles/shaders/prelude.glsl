@@ -1,4 +1,4 @@
-// Starts every shader, after the host's definitions. Each keeps to the least that OpenGL ES 3.1 promises:
+// Starts every shader, after the host's definitions. Shaders stay within the minimum limits of OpenGL ES 3.1:
 // 128 threads in a group, 4 buffers, and 16 KiB of shared memory.
 
 precision highp float;
@@ -22,7 +22,7 @@ void meet() {
   barrier();
 }
 
-// Unlike clamp, it lets NaN through.
+// Unlike clamp, it propagates NaN.
 vec4 bounded(vec4 value, vec2 range) {
   value = mix(value, range.xxxx, lessThan(value, range.xxxx));
   return mix(value, range.yyyy, greaterThan(value, range.yyyy));

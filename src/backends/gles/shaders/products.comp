@@ -1,6 +1,6 @@
 // Compares every left row with every right row, by the dot product or by the L1 or L2 distance. A group takes
-// kLefts by kRights of them, which pass through shared memory kDepth values at a time. Memory bounds it for
-// few left rows. Each sum is taken in one order, wherever its rows lie.
+// kLefts by kRights of them, which pass through shared memory kDepth values at a time. With few left rows it
+// is memory-bound. Each sum is taken in one order, wherever its rows lie.
 
 layout(std430, binding = 0) readonly buffer Lefts { float lefts[]; };
 layout(std430, binding = 1) readonly buffer Rights { float rights[]; };

@@ -1,4 +1,4 @@
-// The table has a graph::Blend, as floats, for each row and then each column.
+// The table has a graph::ResizeTap, as floats, for each row and then each column.
 
 #include "maps.glsl"
 

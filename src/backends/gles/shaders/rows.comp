@@ -1,4 +1,5 @@
-// A group changes one row in place: STRETCH, NORMALISE, or else it takes the mean off.
+// A group changes one row in place: STRETCH (min-max), NORMALISE (unit length), or else it subtracts the
+// mean.
 
 #define TEAM kGroup
 #include "team.glsl"

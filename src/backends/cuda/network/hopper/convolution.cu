@@ -1,9 +1,9 @@
 // Dense convolutions on Hopper's tensor cores.
 //
-// The batch is one matrix product, with the unrolling implicit. A block takes 128 pixels by 64 to 256 outputs
-// through the depth, 64 values at a time: all its threads gather the windows and the weights into a ring in
-// shared memory, while each of its two warpgroups multiplies half of the pixels. Wide layers are bound by the
-// tensor cores, narrow ones by the second-level cache. Every width of tile adds its terms in the same order.
+// The batch is one implicit GEMM. A block takes 128 pixels by 64 to 256 outputs through the depth, 64 values
+// at a time: all its threads gather the windows and the weights into a ring buffer in shared memory, while
+// each of its two warpgroups multiplies half of the pixels. Wide layers are limited by the tensor cores,
+// narrow ones by the second-level cache. Every width of tile adds its terms in the same order.
 
 #include "backends/cuda/network/hopper/warpgroup.cuh"
 #include "backends/cuda/network/tensor_core.cuh"
@@ -15,7 +15,7 @@ constexpr int kRowVectors = WideTile::kDepth / 8;
 constexpr int kRowsAtOnce = kThreads / kRowVectors;
 constexpr int kThreadRows = WideTile::kPixels / kRowsAtOnce;
 
-/// A thread's share of the unrolled windows: one vector of each step, for a few pixels.
+/// A thread's share of the im2col matrix: one vector of each step, for a few pixels.
 class Windows {
  public:
   __device__ Windows(const MapStep& step, int first_pixel) : step_(step) {
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
     wide_convolution(const __grid_constant__ MapStep step) {
   using Run = Halves<kPanel / 8>;
   constexpr WideTile kTile = {kOutputs};
-  // A block that is alone on its multiprocessor keeps one product going while it meets at the barrier.
+  // A block that is alone on its multiprocessor keeps one product in flight while it waits at the barrier.
   constexpr int kPending = kTile.resident_blocks() == 1 ? 1 : 0;
   constexpr int kAhead = kTile.stages() - 1 - kPending;
   constexpr int kWindowVectors = WideTile::kPixels * kRowVectors;

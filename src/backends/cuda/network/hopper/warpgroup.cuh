@@ -1,6 +1,7 @@
 #pragma once
 
-// Hopper's asynchronous products, which four warps issue together on operands in shared memory.
+// Hopper's asynchronous matrix products (wgmma), which four warps issue together on operands in shared
+// memory.
 
 #include <cstdint>
 
@@ -8,8 +9,8 @@
 
 namespace mien::cuda {
 
-/// Describes rows of 64 halves, in which vector v of row r lies at v ^ (r % 8). Row 0 is aligned to 1024
-/// bytes. Adding 2 moves on by one step of depth.
+/// The matrix descriptor for swizzled rows of 64 halves, in which vector v of row r lies at v ^ (r % 8). Row
+/// 0 is aligned to 1024 bytes. Adding 2 moves on by one step of depth.
 __device__ inline std::uint64_t describe_rows(const void* rows) {
   constexpr std::uint64_t kSwizzle128 = std::uint64_t{1} << 62;
   constexpr std::uint64_t kEightRowsApart = std::uint64_t{1024 / 16} << 32;
@@ -27,7 +28,7 @@ __device__ void await_products() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
 }
 
-/// Keeps the compiler from moving other work on the sums to where products are under way.
+/// Stops the compiler from moving other uses of the sums into the region where products are in flight.
 template <int kSums>
 __device__ void pin(float (&sums)[kSums]) {
 #pragma unroll
