@@ -60,12 +60,12 @@ std::vector<Example> read_examples(const std::string& path, compute::Workspace& 
 __attribute__((target_clones("arch=haswell", "avx512f", "avx2", "default")))
 #endif
 float update_and_sum(float* __restrict weights, float* __restrict velocities, const float* __restrict input,
-                     const float* __restrict next, int count, float push) {
+                     const float* __restrict next, int count, float gradient_step) {
   constexpr int kLanes = 32;
   float sums[kLanes] = {};
   for (int i = 0; i + kLanes <= count; i += kLanes) {
     for (int lane = 0; lane < kLanes; ++lane) {
-      compute::adjust(weights[i + lane], velocities[i + lane], push * input[i + lane], 0.3F);
+      compute::adjust(weights[i + lane], velocities[i + lane], gradient_step * input[i + lane], 0.3F);
       sums[lane] += weights[i + lane] * next[i + lane];
     }
   }
@@ -122,9 +122,9 @@ void run_jobs(compute::Workspace& workspace, const std::string& pictures, Size s
   };
   upload();
   const auto train_for = [&](const AttributeSettings& settings, int epochs, Form form) {
-    MlpBatch learners(queue, *dataset, {&settings, 1}, 0, form);
-    train(learners, *dataset, kSets, {epochs});
-    learners.weights(0);
+    MlpBatch batch(queue, *dataset, {&settings, 1}, 0, form);
+    train(batch, *dataset, kSets, {epochs});
+    batch.weights(0);
   };
   const auto time_direct = [&](int epochs) {
     return seconds_for(1, [&] { train_for(usual, epochs, Form::kDirect); });

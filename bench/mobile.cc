@@ -72,11 +72,11 @@ void time_fourier(const Settings& settings, int side, int pairs, const char* inp
   compute::Queue& queue = trial.queue();
   const embed::DeviceMatrix grid(queue, side, 2 * side);
   const auto transform = [&](compute::Direction direction) {
-    queue.subspace().transform(grid.values, 1, {side, side}, direction);
+    queue.subspace().fft2(grid.values, 1, {side, side}, direction);
   };
   queue.upload(std::as_bytes(std::span(bytes)), grid.values);
   trial.report([&] { transform(compute::Direction::kForward), transform(compute::Direction::kInverse); },
-               pairs, [&] { queue.subspace().stretch(grid); });
+               pairs, [&] { queue.subspace().minmax_normalise(grid); });
   if (!std::ranges::all_of(download(queue, grid), [](float value) { return std::isfinite(value); }))
     fail("the values overflowed");
 

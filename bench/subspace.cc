@@ -45,32 +45,31 @@ class Eigenfaces final : public Method {
       : Method(queue), pixels_(bytes.begin(), bytes.end()), results_(pixels_.size()) {}
 
   std::vector<Step> steps() override {
-    const std::vector<Step> seven = {
-        {"normalise", [&] { operations_.stretch(faces_); }},
-        {"mean", [&] { operations_.average(faces_, mean_.values); }},
-        {"differences", [&] { operations_.subtract(faces_, mean_.values); }},
-        {"L", [&] { operations_.correlate(faces_, faces_, covariance_.values); }},
-        {"U",
-         [&] {
-           operations_.combine(vectors_, faces_, axes_.values);
-           operations_.normalise(axes_);
-         }},
-        {"W", [&] { operations_.correlate(faces_, axes_, weights_.values); }}};
+    const std::vector<Step> seven = {{"normalise", [&] { operations_.minmax_normalise(faces_); }},
+                                     {"mean", [&] { operations_.average(faces_, mean_.values); }},
+                                     {"differences", [&] { operations_.subtract(faces_, mean_.values); }},
+                                     {"L", [&] { operations_.gemm_nt(faces_, faces_, covariance_.values); }},
+                                     {"U",
+                                      [&] {
+                                        operations_.gemm(vectors_, faces_, axes_.values);
+                                        operations_.normalise(axes_);
+                                      }},
+                                     {"W", [&] { operations_.gemm_nt(faces_, axes_, weights_.values); }}};
     const auto run_seven = [seven] {
       for (const Step& step : seven) step.work();
     };
     const auto solve = [&](int k) {
-      operations_.correlate(stretched_, stretched_, covariance_.values);
-      operations_.decompose(covariance_, k, values_.values, vectors_.values);
+      operations_.gemm_nt(normalised_, normalised_, covariance_.values);
+      operations_.eigh(covariance_, k, values_.values, vectors_.values);
     };
     // Normalising the same rows again would change the spectrum, and the solver's time depends on that.
     const auto train = [&](int components) {
-      operations_.stretch(faces_);
-      find_axes(queue_, embed::find_components(queue_, stretched_, components), stretched_);
+      operations_.minmax_normalise(faces_);
+      find_axes(queue_, embed::find_components(queue_, normalised_, components), normalised_);
     };
     const auto upload = [&] { queue_.upload(std::as_bytes(std::span(pixels_)), faces_.values); };
     upload();
-    operations_.stretch(stretched_);
+    operations_.minmax_normalise(normalised_);
     train(1);
     solve(n_);
     run_seven();
@@ -87,7 +86,7 @@ class Eigenfaces final : public Method {
          {"download", [&] { queue_.download(axes_.values, std::as_writable_bytes(std::span(results_))); }},
          {"probe_upload",
           [=, this] { queue_.upload(std::as_bytes(std::span(pixels_).first(kPixels)), probe.values); }},
-         {"probe_normalise", [=, this] { operations_.stretch(probe); }},
+         {"probe_normalise", [=, this] { operations_.minmax_normalise(probe); }},
          {"probe_difference", [=, this] { operations_.subtract(probe, mean_.values); }},
          {"probe_weights", [=, this] { operations_.project(probe, axes_, 1, query.values); }},
          {"probe_distances", [=, this] { operations_.search(weights_, query, 1, compute::Metric::kL1); }},
@@ -101,7 +100,7 @@ class Eigenfaces final : public Method {
   std::vector<float> results_;
   int n_ = static_cast<int>(pixels_.size() / kPixels);
   DeviceMatrix faces_{queue_, n_, kPixels};
-  DeviceMatrix stretched_{queue_, pixels_, kPixels};
+  DeviceMatrix normalised_{queue_, pixels_, kPixels};
   DeviceMatrix mean_{queue_, 1, kPixels};
   DeviceMatrix covariance_{queue_, n_, n_};
   DeviceMatrix values_{queue_, 1, n_};

@@ -79,9 +79,9 @@ TEST(MlpBatch, BothFormsAndTheReferenceAgreeAfterSeveralEpochs) {
     const auto train_on = [&](const compute::Device& device, Form form) {
       const std::unique_ptr<compute::Queue> queue = device.make_queue();
       const Dataset dataset(*queue, plan_for({&settings, 1}, view, 3), all);
-      MlpBatch learners(*queue, dataset, {&settings, 1}, 7, form);
-      std::vector<float> results = train(learners, dataset, 2, {5, 7})[1].error;
-      const Weights weights = learners.weights(0);
+      MlpBatch batch(*queue, dataset, {&settings, 1}, 7, form);
+      std::vector<float> results = train(batch, dataset, 2, {5, 7})[1].error;
+      const Weights weights = batch.weights(0);
       results.insert(results.end(), weights.first.begin(), weights.first.end());
       results.insert(results.end(), weights.upper.begin(), weights.upper.end());
       return results;

@@ -6,7 +6,7 @@ Dataset::Dataset(compute::Queue& queue, const Plan& plan, std::span<const Exampl
     : plan_(plan),
       originals_(static_cast<int>(std::ranges::count(examples, 0, &Example::set))),
       mean_(queue, std::vector<float>(plan.view.inputs()), plan.view.inputs()) {
-  all_ = {queue, plan.widest + loader(plan.shifts) + static_cast<int>(examples.size()) - originals_,
+  all_ = {queue, plan.widest + training_rows(plan.shifts) + static_cast<int>(examples.size()) - originals_,
           plan.view.inputs()};
   const auto add = [&](std::span<const float> inputs, const Example& example) {
     const int row = static_cast<int>(labels_.size());

@@ -28,7 +28,7 @@ class Dataset {
   int originals() const { return originals_; }
   /// The number of training rows: the originals, and then each shifted copy of them all. The test rows
   /// follow.
-  int loader(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
+  int training_rows(bool shifts) const { return originals_ * (shifts ? 1 + kShifts : 1); }
 
   /// The starting weights, and then the rows.
   const compute::Matrix& all() const { return all_; }

@@ -8,7 +8,7 @@ namespace mien::classify {
 namespace {
 
 using compute::Address;
-using compute::Pass;
+using compute::MlpJob;
 using embed::DeviceMatrix;
 
 // The ranges of the initial weights. Between two hidden layers, small weights would make the gradient vanish.
@@ -20,7 +20,7 @@ std::uint64_t first_stream(std::uint64_t seed) { return random_bits(seed, 0); }
 std::uint64_t upper_stream(std::uint64_t seed) { return random_bits(seed, 1); }
 std::uint64_t epoch_stream(std::uint64_t seed, int epoch) { return random_bits(seed, 2 + epoch); }
 
-std::size_t state_floats(const Pass& pass) { return 2 * (pass.first_floats() + pass.layers.upper_floats()); }
+std::size_t state_floats(const MlpJob& job) { return 2 * (job.first_floats() + job.layers.upper_floats()); }
 
 /// Writes `columns` of `source`, whose rows are `pitch` apart, as rows of `target` that are `target_pitch`
 /// apart.
@@ -48,38 +48,39 @@ MlpBatch::MlpBatch(compute::Queue& queue, const Dataset& dataset, std::span<cons
   const float gain = plan.view.gain();
   queue.perceptron().randomise(dataset.starting_weights(), first_stream(seed), kUsualLimit * gain);
   if (form == Form::kDual) {
-    products_ = {queue, dataset.rows().count, plan.widest + dataset.loader(plan.shifts)};
-    queue.subspace().correlate(dataset.rows(), rows_of(dataset.all(), 0, products_.dimensions),
-                               products_.values);
+    products_ = {queue, dataset.rows().count, plan.widest + dataset.training_rows(plan.shifts)};
+    queue.subspace().gemm_nt(dataset.rows(), rows_of(dataset.all(), 0, products_.dimensions),
+                             products_.values);
   }
 
   std::size_t floats = 0;
   for (const AttributeSettings& own : settings) {
-    Pass& pass = passes_.emplace_back(Pass{layers_of(own, plan.labels),
-                                           {own.learning_rate * gain * gain, own.learning_rate, own.momentum},
-                                           dataset.rows(),
-                                           0,
-                                           plan.view.inputs(),
-                                           dataset.labels_on_device()});
+    MlpJob& job =
+        jobs_.emplace_back(MlpJob{layers_of(own, plan.labels),
+                                  {own.learning_rate * gain * gain, own.learning_rate, own.momentum},
+                                  dataset.rows(),
+                                  0,
+                                  plan.view.inputs(),
+                                  dataset.labels_on_device()});
     if (form == Form::kDual) {
-      pass.examples = products_;
-      pass.first_column = plan.widest;
-      pass.width = dataset.loader(own.shifts);
+      job.examples = products_;
+      job.first_column = plan.widest;
+      job.width = dataset.training_rows(own.shifts);
     }
-    floats += state_floats(pass);
+    floats += state_floats(job);
   }
   states_ = queue.allocate(floats * sizeof(float));
   Address next = {states_.get()};
   queue.perceptron().randomise({next, static_cast<int>(floats / 32), 32}, 0, 0);  // Zeros.
-  for (Pass& pass : passes_) {
-    pass.first = std::exchange(next, next + state_floats(pass) * sizeof(float));
-    pass.upper = pass.first + 2 * pass.first_floats() * sizeof(float);
-    start(pass, seed);
+  for (MlpJob& job : jobs_) {
+    job.first = std::exchange(next, next + state_floats(job) * sizeof(float));
+    job.upper = job.first + 2 * job.first_floats() * sizeof(float);
+    start(job, seed);
   }
 }
 
-void MlpBatch::start(const Pass& pass, std::uint64_t seed) const {
-  const compute::Layers& layers = pass.layers;
+void MlpBatch::start(const MlpJob& job, std::uint64_t seed) const {
+  const compute::Layers& layers = job.layers;
   std::vector<float> upper(layers.upper_floats());
   for (int layer = 1; layer < layers.count; ++layer) {
     const float limit = layer < layers.count - 1 ? kMiddleLimit : kUsualLimit;
@@ -89,12 +90,12 @@ void MlpBatch::start(const Pass& pass, std::uint64_t seed) const {
         upper[i] = limit * random_signed(upper_stream(seed), i);
     }
   }
-  queue_.upload(std::as_bytes(std::span(upper)), pass.upper);
-  if (pass.is_spanned()) return;
-  std::vector<float> first(pass.first_floats());
-  transpose(embed::download(queue_, rows_of(dataset_.starting_weights(), 0, layers.units[0])), pass.width,
-            pass.width, first, layers.pitch(0));
-  queue_.upload(std::as_bytes(std::span(first)), pass.first);
+  queue_.upload(std::as_bytes(std::span(upper)), job.upper);
+  if (job.is_dual()) return;
+  std::vector<float> first(job.first_floats());
+  transpose(embed::download(queue_, rows_of(dataset_.starting_weights(), 0, layers.units[0])), job.width,
+            job.width, first, layers.pitch(0));
+  queue_.upload(std::as_bytes(std::span(first)), job.first);
 }
 
 void MlpBatch::assign(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
@@ -106,53 +107,52 @@ void MlpBatch::assign(std::span<const std::vector<int>> orders, std::span<const 
   }
   const Address room = orders_.reserve(queue_, all.size() * sizeof(int));
   queue_.upload(std::as_bytes(std::span(all)), room);
-  for (std::size_t i = 0; i < passes_.size(); ++i) {
-    passes_[i].order = room + starts[order_of[i]];
-    passes_[i].steps = static_cast<int>(orders[order_of[i]].size());
-    passes_[i].outputs = {};
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    jobs_[i].order = room + starts[order_of[i]];
+    jobs_[i].steps = static_cast<int>(orders[order_of[i]].size());
+    jobs_[i].outputs = {};
   }
 }
 
-void MlpBatch::learn(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
+void MlpBatch::train(std::span<const std::vector<int>> orders, std::span<const int> order_of) {
   assign(orders, order_of);
-  std::vector<Pass> longest_first = passes_;  // The short jobs then finish last.
+  std::vector<MlpJob> longest_first = jobs_;  // The short jobs then finish last.
   std::ranges::stable_sort(longest_first, std::greater(),
-                           [](const Pass& pass) { return pass.steps * pass.first_floats(); });
-  queue_.perceptron().run(longest_first, compute::Activity::kLearn);
+                           [](const MlpJob& job) { return job.steps * job.first_floats(); });
+  queue_.perceptron().run(longest_first, compute::MlpMode::kTrain);
 }
 
-std::vector<std::vector<float>> MlpBatch::respond(std::span<const std::vector<int>> orders,
-                                                  std::span<const int> order_of) {
+std::vector<std::vector<float>> MlpBatch::infer(std::span<const std::vector<int>> orders,
+                                                std::span<const int> order_of) {
   assign(orders, order_of);
   const int labels = dataset_.plan().labels;
   compute::Matrix all = {{}, 0, labels};
-  for (const Pass& pass : passes_) all.count += pass.steps;
+  for (const MlpJob& job : jobs_) all.count += job.steps;
   all.values = outputs_.reserve(queue_, floats_of(all) * sizeof(float));
   int row = 0;
-  for (Pass& pass : passes_)
-    pass.outputs = rows_of(all, std::exchange(row, row + pass.steps), all.count).values;
-  queue_.perceptron().run(passes_, compute::Activity::kRespond);
+  for (MlpJob& job : jobs_) job.outputs = rows_of(all, std::exchange(row, row + job.steps), all.count).values;
+  queue_.perceptron().run(jobs_, compute::MlpMode::kInfer);
 
   const std::vector<float> values = embed::download(queue_, all);
   std::vector<std::vector<float>> outputs;
   auto next = values.begin();
-  for (const Pass& pass : passes_) {
-    outputs.emplace_back(next, next + std::ptrdiff_t{pass.steps} * labels);
+  for (const MlpJob& job : jobs_) {
+    outputs.emplace_back(next, next + std::ptrdiff_t{job.steps} * labels);
     next += std::ssize(outputs.back());
   }
   return outputs;
 }
 
 Weights MlpBatch::weights(std::size_t network) const {
-  const Pass& pass = passes_[network];
-  const std::size_t units = pass.layers.units[0];
-  const int pitch = pass.layers.pitch(0);
-  Weights weights = {pass.layers, {}, embed::download(queue_, {pass.upper, 1, pass.layers.upper_floats()})};
-  const int columns = pass.first_column + pass.width;
+  const MlpJob& job = jobs_[network];
+  const std::size_t units = job.layers.units[0];
+  const int pitch = job.layers.pitch(0);
+  Weights weights = {job.layers, {}, embed::download(queue_, {job.upper, 1, job.layers.upper_floats()})};
+  const int columns = job.first_column + job.width;
   std::vector<float> by_unit(units * columns);
-  transpose(embed::download(queue_, {pass.first, pass.width, pitch}), pitch, units, by_unit, columns,
-            pass.first_column);
-  if (!pass.is_spanned()) {
+  transpose(embed::download(queue_, {job.first, job.width, pitch}), pitch, units, by_unit, columns,
+            job.first_column);
+  if (!job.is_dual()) {
     weights.first = std::move(by_unit);
     return weights;
   }
@@ -160,7 +160,7 @@ Weights MlpBatch::weights(std::size_t network) const {
     by_unit[unit * columns + unit] = 1;  // The coefficient of the unit's initial weights.
   const DeviceMatrix shares(queue_, by_unit, columns);
   const DeviceMatrix first(queue_, shares.count, dataset_.all().dimensions);
-  queue_.subspace().combine(shares, rows_of(dataset_.all(), 0, columns), first.values);
+  queue_.subspace().gemm(shares, rows_of(dataset_.all(), 0, columns), first.values);
   weights.first = embed::download(queue_, first);
   return weights;
 }

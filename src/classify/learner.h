@@ -28,22 +28,22 @@ class MlpBatch {
            std::uint64_t seed, Form form);
 
   /// Trains network i on the rows that `orders[order_of[i]]` lists, in that order.
-  void learn(std::span<const std::vector<int>> orders, std::span<const int> order_of);
+  void train(std::span<const std::vector<int>> orders, std::span<const int> order_of);
   /// Each network's outputs, [rows][labels], for the rows that `orders[order_of[i]]` lists.
-  std::vector<std::vector<float>> respond(std::span<const std::vector<int>> orders,
-                                          std::span<const int> order_of);
+  std::vector<std::vector<float>> infer(std::span<const std::vector<int>> orders,
+                                        std::span<const int> order_of);
 
   Weights weights(std::size_t network) const;
 
  private:
-  void start(const compute::Pass& pass, std::uint64_t seed) const;
+  void start(const compute::MlpJob& job, std::uint64_t seed) const;
   void assign(std::span<const std::vector<int>> orders, std::span<const int> order_of);
 
   compute::Queue& queue_;
   const Dataset& dataset_;
   embed::DeviceMatrix products_;  // The Gram matrix, in the dual form.
   compute::Buffer states_;
-  std::vector<compute::Pass> passes_;
+  std::vector<compute::MlpJob> jobs_;
   compute::Scratch orders_;
   compute::Scratch outputs_;
 };

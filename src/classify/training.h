@@ -11,11 +11,11 @@ struct Schedule {
 };
 
 /// The multiply-adds of training in one form.
-double cost_of(Form form, const Dataset::Plan& plan, double loader, double rows, int epochs);
+double cost_of(Form form, const Dataset::Plan& plan, double training_rows, double rows, int epochs);
 Form cheaper_form(const Dataset& dataset, int epochs);
 
 /// Trains the single network in `batch`, and evaluates each of the `sets` sets after every epoch.
-std::vector<Evaluation> train(MlpBatch& learners, const Dataset& dataset, int sets, const Schedule& course);
+std::vector<Evaluation> train(MlpBatch& batch, const Dataset& dataset, int sets, const Schedule& schedule);
 
 /// Throws if training diverged. Returns whether the network beats always predicting the most common label.
 bool check_outcome(const Evaluation& training, const Weights& weights);

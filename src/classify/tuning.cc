@@ -57,58 +57,58 @@ Dataset::Plan plan_for(std::span<const AttributeSettings> candidates, const View
 }
 
 std::vector<Metrics> cross_validate(compute::Queue& queue, const Dataset& dataset,
-                                    std::span<const AttributeSettings> candidates, const Schedule& course) {
-  const std::vector<int> folds = folds_of(dataset, course.seed);
-  std::vector<std::vector<int>> loader(std::size_t{2} * kFolds);  // Without shifts, and with.
+                                    std::span<const AttributeSettings> candidates, const Schedule& schedule) {
+  const std::vector<int> folds = folds_of(dataset, schedule.seed);
+  std::vector<std::vector<int>> training_rows(std::size_t{2} * kFolds);  // Without shifts, and with.
   std::vector<std::vector<int>> held_out(kFolds);
-  for (int row = 0; row < dataset.loader(dataset.plan().shifts); ++row) {
+  for (int row = 0; row < dataset.training_rows(dataset.plan().shifts); ++row) {
     for (int fold = 0; fold < kFolds; ++fold) {
       const bool is_held_out = folds[row % dataset.originals()] == fold;
-      if (row < dataset.originals()) (is_held_out ? held_out : loader)[fold].push_back(row);
-      if (!is_held_out) loader[kFolds + fold].push_back(row);
+      if (row < dataset.originals()) (is_held_out ? held_out : training_rows)[fold].push_back(row);
+      if (!is_held_out) training_rows[kFolds + fold].push_back(row);
     }
   }
   std::vector<AttributeSettings> networks;
   std::vector<int> fold_of;
-  std::vector<int> lessons_of;
+  std::vector<int> order_of;
   for (const AttributeSettings& candidate : candidates) {
     for (int fold = 0; fold < kFolds; ++fold) {
       networks.push_back(candidate);
       fold_of.push_back(fold);
-      lessons_of.push_back(fold + (candidate.shifts ? kFolds : 0));
+      order_of.push_back(fold + (candidate.shifts ? kFolds : 0));
     }
   }
 
-  MlpBatch learners(queue, dataset, networks, course.seed, Form::kDual);
+  MlpBatch batch(queue, dataset, networks, schedule.seed, Form::kDual);
   constexpr int kEpochsAtOnce = 10;  // A network's coefficients then stay in the cache for a while.
-  for (int first = 0; first < course.epochs; first += kEpochsAtOnce) {
-    const int end = std::min(first + kEpochsAtOnce, course.epochs);
-    std::vector<std::vector<int>> orders(loader.size());
-    for (std::size_t i = 0; i < loader.size(); ++i) {
+  for (int first = 0; first < schedule.epochs; first += kEpochsAtOnce) {
+    const int end = std::min(first + kEpochsAtOnce, schedule.epochs);
+    std::vector<std::vector<int>> orders(training_rows.size());
+    for (std::size_t i = 0; i < training_rows.size(); ++i) {
       for (int epoch = first; epoch < end; ++epoch)
-        std::ranges::copy(shuffled(loader[i], course.seed, epoch), std::back_inserter(orders[i]));
+        std::ranges::copy(shuffled(training_rows[i], schedule.seed, epoch), std::back_inserter(orders[i]));
     }
-    learners.learn(orders, lessons_of);
-    if (course.progress) course.progress(end);
+    batch.train(orders, order_of);
+    if (schedule.progress) schedule.progress(end);
   }
 
-  const std::vector<std::vector<float>> outputs = learners.respond(held_out, fold_of);
+  const std::vector<std::vector<float>> outputs = batch.infer(held_out, fold_of);
   const std::size_t labels = dataset.plan().labels;
-  std::vector<Metrics> tallies(candidates.size());
+  std::vector<Metrics> metrics(candidates.size());
   for (std::size_t network = 0; network < networks.size(); ++network) {
     const std::vector<int>& rows = held_out[fold_of[network]];
     for (std::size_t i = 0; i < rows.size(); ++i)
-      tallies[network / kFolds].add(std::span(outputs[network]).subspan(i * labels, labels),
+      metrics[network / kFolds].add(std::span(outputs[network]).subspan(i * labels, labels),
                                     dataset.labels()[rows[i]]);
   }
-  return tallies;
+  return metrics;
 }
 
-std::size_t best_of(std::span<const Metrics> tallies) {
-  const auto error_of = [](const Metrics& tally) {
-    return std::isnan(tally.error()) ? INFINITY : tally.error();
+std::size_t best_of(std::span<const Metrics> metrics) {
+  const auto error_of = [](const Metrics& candidate) {
+    return std::isnan(candidate.error()) ? INFINITY : candidate.error();
   };
-  return std::ranges::min_element(tallies, {}, error_of) - tallies.begin();
+  return std::ranges::min_element(metrics, {}, error_of) - metrics.begin();
 }
 
 }  // namespace mien::classify

@@ -17,9 +17,9 @@ Dataset::Plan plan_for(std::span<const AttributeSettings> candidates, const View
 
 /// How each candidate does on the pictures that it was not trained on. All their networks train at once.
 std::vector<Metrics> cross_validate(compute::Queue& queue, const Dataset& dataset,
-                                    std::span<const AttributeSettings> candidates, const Schedule& course);
+                                    std::span<const AttributeSettings> candidates, const Schedule& schedule);
 
 /// Picks by squared error, which is less noisy than accuracy.
-std::size_t best_of(std::span<const Metrics> tallies);
+std::size_t best_of(std::span<const Metrics> metrics);
 
 }  // namespace mien::classify

@@ -42,7 +42,7 @@ compute::Matrix look_at(compute::Workspace& workspace, const View& view,
   for (const embed::FaceInPicture& item : faces)
     jobs.push_back({item.picture, picture_from_view(view, item)});
   queue.subspace().sample(jobs, view.size, rows.values);
-  if (!view.plain) queue.subspace().stretch(rows);
+  if (!view.plain) queue.subspace().minmax_normalise(rows);
   return rows;
 }
 

@@ -104,9 +104,9 @@ class Queue {
   /// Returns a caller's pixels in DeviceImage's layout: their own address if they are packed, and otherwise a
   /// copy at `room`. They must be on GPU Device::cuda_index, and their row stride must be set.
   virtual Address borrow(const Pixels& /*pixels*/, Address room) { return room; }
-  virtual void shrink(std::span<const ShrinkJob> jobs) = 0;
+  virtual void downsample4(std::span<const DownsampleJob> jobs) = 0;
   /// These two write [jobs][height][width][3] bytes.
-  virtual void cut(std::span<const CutJob> jobs, Size size, Address target) = 0;
+  virtual void crop(std::span<const CropJob> jobs, Size size, Address target) = 0;
   virtual void warp(std::span<const WarpJob> jobs, Size size, Address target) = 0;
 
   /// The sharpness of each of `count` aligned crops; see sharpness.h.

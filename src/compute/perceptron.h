@@ -36,9 +36,9 @@ struct LearningRule {
   float momentum = 0;    ///< Under 1.
 
   /// The total that a velocity of 1 adds to its weight over all later steps.
-  MIEN_PORTABLE float coasting() const { return momentum / (1 - momentum); }
+  MIEN_PORTABLE float momentum_tail() const { return momentum / (1 - momentum); }
   /// The number of steps after which a velocity has decayed below rounding error.
-  MIEN_PORTABLE int memory() const {
+  MIEN_PORTABLE int decay_steps() const {
     return momentum > 0 ? static_cast<int>(std::ceil(std::log(1e-7F) / std::log(momentum))) : 0;
   }
 };
@@ -49,7 +49,7 @@ struct LearningRule {
 /// are their initial values plus a weighted sum of the training pictures, and `first` holds those
 /// coefficients. An example is then a row of dot products: with the initial weights from column 0, and with
 /// the pictures from `first_column`. Only rows under `width` can be trained on, and row i must be picture i.
-struct Pass {
+struct MlpJob {
   Layers layers;
   LearningRule rule;
   Matrix examples;
@@ -64,7 +64,7 @@ struct Pass {
   int steps = 0;
   Address outputs;  ///< Receives [steps][outputs], computed before each step's update. May be null.
 
-  MIEN_PORTABLE bool is_spanned() const { return first_column > 0; }
+  MIEN_PORTABLE bool is_dual() const { return first_column > 0; }
   MIEN_PORTABLE std::size_t first_floats() const { return static_cast<std::size_t>(width) * layers.pitch(0); }
   MIEN_PORTABLE const float* example_at(int step) const {
     return examples.values.as<float>() +
@@ -74,19 +74,18 @@ struct Pass {
 
 MIEN_PORTABLE float sigmoid(float sum) { return 1 / (1 + std::exp(-sum)); }
 
-/// Targets are 0.9 and 0.1. A sigmoid never reaches 0 or 1, so those would make the weights grow without
-/// bound.
+/// A sigmoid never reaches 0 or 1, so those targets would make the weights grow without bound.
 MIEN_PORTABLE float target_of(int unit, int label) { return unit == label ? 0.9F : 0.1F; }
 
 /// A unit's error term (delta). `shortfall` is how much higher its value should be.
 MIEN_PORTABLE float error_term(float value, float shortfall) { return value * (1 - value) * shortfall; }
 
-MIEN_PORTABLE void adjust(float& weight, float& velocity, float push, float momentum) {
-  velocity = momentum * velocity + push;
+MIEN_PORTABLE void adjust(float& weight, float& velocity, float gradient_step, float momentum) {
+  velocity = momentum * velocity + gradient_step;
   weight += velocity;
 }
 
-enum class Activity { kLearn, kRespond };
+enum class MlpMode { kTrain, kInfer };
 
 /// These run in order with their queue's other work.
 class PerceptronOperations {
@@ -97,7 +96,7 @@ class PerceptronOperations {
   virtual void randomise(const Matrix& matrix, std::uint64_t seed, float limit) = 0;
 
   /// Runs all the jobs at once. In training, each must be for a different network.
-  virtual void run(std::span<const Pass> passes, Activity activity) = 0;
+  virtual void run(std::span<const MlpJob> jobs, MlpMode mode) = 0;
 };
 
 }  // namespace mien::compute

@@ -33,7 +33,7 @@ struct JpegJob {
 };
 
 /// Each pixel of `target` is the mean of a square of `source`, whose last row and column repeat as needed.
-struct ShrinkJob {
+struct DownsampleJob {
   static constexpr int kFactor = 4;
 
   DeviceImage source;
@@ -44,8 +44,8 @@ struct ShrinkJob {
   }
 };
 
-MIEN_PORTABLE std::uint8_t shrunk_value(const DeviceImage& source, int x, int y, int channel) {
-  constexpr int kFactor = ShrinkJob::kFactor;
+MIEN_PORTABLE std::uint8_t downsampled_value(const DeviceImage& source, int x, int y, int channel) {
+  constexpr int kFactor = DownsampleJob::kFactor;
   int sum = kFactor * kFactor / 2;
   for (int row = y * kFactor; row < (y + 1) * kFactor; ++row) {
     for (int column = x * kFactor; column < (x + 1) * kFactor; ++column) {
@@ -58,7 +58,7 @@ MIEN_PORTABLE std::uint8_t shrunk_value(const DeviceImage& source, int x, int y,
 }
 
 /// A rectangle of `source` whose top left corner lies inside it; black where it reaches beyond.
-struct CutJob {
+struct CropJob {
   DeviceImage source;
   int left = 0;
   int top = 0;

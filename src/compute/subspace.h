@@ -84,15 +84,15 @@ class SubspaceOperations {
   /// Writes grey faces, [jobs][height][width].
   virtual void sample(std::span<const WarpJob> jobs, Size size, Address faces) = 0;
   /// Min-max normalisation of each row, in place. A flat row becomes zeros.
-  virtual void stretch(const Matrix& rows) = 0;
+  virtual void minmax_normalise(const Matrix& rows) = 0;
   /// Scales each row to unit length, in place. Zeros stay.
   virtual void normalise(const Matrix& rows) = 0;
   /// From faces of gabor::kFace to [faces][gabor::kFeatures]: the square root of each response's magnitude at
   /// each cell's centre. The face's mean is subtracted first, and the face is padded with zeros.
-  virtual void filter(const Matrix& faces, Address features) = 0;
+  virtual void gabor_features(const Matrix& faces, Address features) = 0;
   /// The 2D Fourier transform, in place, of [count][height][width] complex values, each a real and an
   /// imaginary float. Each side is a power of two from 64 to 2048. Neither direction is scaled.
-  virtual void transform(Address values, int count, Size size, Direction direction) = 0;
+  virtual void fft2(Address values, int count, Size size, Direction direction) = 0;
 
   /// Subtracts one vector from every row, in place.
   virtual void subtract(const Matrix& rows, Address mean) = 0;
@@ -110,12 +110,12 @@ class SubspaceOperations {
   /// Writes the mean of the rows.
   virtual void average(const Matrix& rows, Address mean) = 0;
   /// Writes [left][right]: the dot product of every left row with every right row.
-  virtual void correlate(const Matrix& left, const Matrix& right, Address products) = 0;
+  virtual void gemm_nt(const Matrix& left, const Matrix& right, Address products) = 0;
   /// The `k` largest eigenvalues, largest first, and their unit eigenvectors of either sign, [k][dimensions].
   /// The matrix is overwritten.
-  virtual void decompose(const Matrix& symmetric, int k, Address values, Address vectors) = 0;
+  virtual void eigh(const Matrix& symmetric, int k, Address values, Address vectors) = 0;
   /// The product of two matrices: for each row of `weights`, that weighted sum of `rows`.
-  virtual void combine(const Matrix& weights, const Matrix& rows, Address sums) = 0;
+  virtual void gemm(const Matrix& weights, const Matrix& rows, Address sums) = 0;
 };
 
 /// Queue::search by any metric.

@@ -10,7 +10,7 @@
 namespace mien::detect {
 namespace {
 
-constexpr double kLikeness = 0.2;
+constexpr double kGroupTolerance = 0.2;
 
 int rounded(double value) { return static_cast<int>(std::lrint(value)); }
 int scaled(int length, float scale) { return rounded(static_cast<float>(length) * scale); }
@@ -43,7 +43,7 @@ void add_levels(int index, Size picture, Size window, const SearchRange& range, 
   }
 }
 
-double tolerance(int width, int height) { return kLikeness * (width + height) / 2; }
+double tolerance(int width, int height) { return kGroupTolerance * (width + height) / 2; }
 
 bool are_alike(const Cluster& a, const Cluster& b) {
   const int largest_gap =
@@ -71,8 +71,8 @@ std::vector<std::size_t> find_groups(const std::vector<Cluster>& windows) {
 }
 
 bool is_overruled(const Cluster& inner, const Cluster& outer) {
-  const int across = rounded(outer.width * kLikeness);
-  const int down = rounded(outer.height * kLikeness);
+  const int across = rounded(outer.width * kGroupTolerance);
+  const int down = rounded(outer.height * kGroupTolerance);
   return &inner != &outer && (outer.members > std::max(3, inner.members) || inner.members < 3) &&
          inner.x >= outer.x - across && inner.x + inner.width <= outer.x + outer.width + across &&
          inner.y >= outer.y - down && inner.y + inner.height <= outer.y + outer.height + down;

@@ -28,8 +28,8 @@ float median_of(std::vector<float> values) {
 /// The median of the windows near the eye's usual position. Brows and nostrils also match, but farther away.
 std::optional<Point> find_eye(std::span<const Cluster> windows, Point usual) {
   constexpr float kReach = 14;
-  constexpr float kPupil =
-      0.52F;  // Of a window's side: the cascade's windows sit a little up and to the left.
+  // The pupil's position, as a fraction of a window's side. The windows sit a little up and to the left.
+  constexpr float kPupil = 0.52F;
   std::vector<float> xs;
   std::vector<float> ys;
   for (const Cluster& window : windows) {

@@ -19,7 +19,7 @@ float tilt_of(std::span<const Point> landmarks) {
 
 /// The weight of a second detection of the face, from 0 to 1. The weights ramp smoothly, since with a
 /// threshold slight noise could move the landmarks by pixels.
-float need_of_a_look(const Face& face) {
+float refinement_weight(const Face& face) {
   constexpr float kTooSmallToName = 24;
   constexpr float kLikelyAFace = 0.5F;
   const float size = std::max(face.box.width, face.box.height);
@@ -53,34 +53,34 @@ bool is_central(const Box& box) {
 
 void refine_landmarks(std::span<const FoundFace> faces, const ScanViews& scan) {
   constexpr int kLooks = 3;
-  std::vector<TiltedFace> doubtful;
-  for (const FoundFace& found : faces) doubtful.push_back({found, need_of_a_look(*found.face)});
+  std::vector<TiltedFace> tilted;
+  for (const FoundFace& found : faces) tilted.push_back({found, refinement_weight(*found.face)});
   for (int look = 0; look < kLooks; ++look) {
-    std::erase_if(doubtful, [](const TiltedFace& each) { return each.weight == 0; });
-    if (doubtful.empty()) return;
+    std::erase_if(tilted, [](const TiltedFace& each) { return each.weight == 0; });
+    if (tilted.empty()) return;
     std::vector<compute::WarpJob> views;
-    views.reserve(doubtful.size());
-    for (const auto& [found, weight] : doubtful)
+    views.reserve(tilted.size());
+    for (const auto& [found, weight] : tilted)
       views.push_back({found.picture, picture_from_view(*found.face)});
-    std::vector<compute::Candidate> best(doubtful.size());
+    std::vector<compute::Candidate> best(tilted.size());
     for (const compute::Candidate& candidate : scan(views)) {
       if (is_central(candidate.box) && candidate.score > best[candidate.sample].score)
         best[candidate.sample] = candidate;
     }
 
-    for (std::size_t i = 0; i < doubtful.size(); ++i) {
-      Face& face = *doubtful[i].found.face;
+    for (std::size_t i = 0; i < tilted.size(); ++i) {
+      Face& face = *tilted[i].found.face;
       const float correction = best[i].score == 0 ? 0 : tilt_of(best[i].landmarks);
       // A correction of a few degrees is no better than the first estimate, nor is a less confident one.
       const float share =
-          doubtful[i].weight * ramp(correction, 2, 6) * ramp(best[i].score - face.score, -0.07F, -0.04F);
+          tilted[i].weight * ramp(correction, 2, 6) * ramp(best[i].score - face.score, -0.07F, -0.04F);
       for (std::size_t k = 0; k < face.landmarks.size(); ++k) {
         const Point seen = views[i].source_from_target(best[i].landmarks[k]);
         Point& landmark = face.landmarks[k];
         landmark = {std::lerp(landmark.x, seen.x, share), std::lerp(landmark.y, seen.y, share)};
       }
       // After a large correction, the face is still tilted.
-      doubtful[i].weight = share * ramp(correction, 6, 10);
+      tilted[i].weight = share * ramp(correction, 6, 10);
     }
   }
 }

@@ -14,30 +14,31 @@ namespace mien::detect {
 namespace {
 
 using compute::DeviceImage;
-using compute::ShrinkJob;
+using compute::DownsampleJob;
 using compute::Workspace;
 
-using Halvings = std::vector<DeviceImage>;
+using PyramidLevels = std::vector<DeviceImage>;
 
 /// Adds levels to each pyramid until it has `depths[i]`.
-void grow_pyramids(Workspace& workspace, std::vector<Halvings>& pyramids, const std::vector<int>& depths) {
+void grow_pyramids(Workspace& workspace, std::vector<PyramidLevels>& pyramids,
+                   const std::vector<int>& depths) {
   std::size_t bytes = 0;
   for (std::size_t i = 0; i < pyramids.size(); ++i) {
     while (std::ssize(pyramids[i]) < depths[i]) {
-      const Size size = ShrinkJob{pyramids[i].back()}.target_size();
+      const Size size = DownsampleJob{pyramids[i].back()}.target_size();
       pyramids[i].push_back({{nullptr, bytes}, size});
       bytes += compute::bytes_of(size);
     }
   }
   const compute::Address room = workspace.pyramid.reserve(*workspace.queue, bytes);
   for (int level = 1; level < std::ranges::max(depths); ++level) {
-    std::vector<ShrinkJob> jobs;
-    for (Halvings& pyramid : pyramids) {
+    std::vector<DownsampleJob> jobs;
+    for (PyramidLevels& pyramid : pyramids) {
       if (level >= std::ssize(pyramid)) continue;
       pyramid[level].pixels = room + pyramid[level].pixels.offset;
       jobs.push_back({pyramid[level - 1], pyramid[level].pixels});
     }
-    workspace.queue->shrink(jobs);
+    workspace.queue->downsample4(jobs);
   }
 }
 
@@ -70,16 +71,16 @@ class NetworkDetector final : public Detector {
       });
       for (Face& face : faces[i]) found.push_back({pictures[i], &face});
     }
-    if (!options_.skip_refinement) straighten(workspace, found);
+    if (!options_.skip_refinement) refine_tilted(workspace, found);
     return faces;
   }
 
   void refine(Workspace& workspace, std::span<const FoundFace> faces) const override {
-    if (options_.skip_refinement) straighten(workspace, faces);
+    if (options_.skip_refinement) refine_tilted(workspace, faces);
   }
 
  private:
-  void straighten(Workspace& workspace, std::span<const FoundFace> faces) const {
+  void refine_tilted(Workspace& workspace, std::span<const FoundFace> faces) const {
     refine_landmarks(faces, [&](std::span<const compute::WarpJob> views) {
       return scan(workspace, views, kViewSize, &compute::Queue::warp);
     });
@@ -89,7 +90,7 @@ class NetworkDetector final : public Detector {
   std::map<std::pair<int, int>, std::vector<Scan>> plan_scans(Workspace& workspace,
                                                               std::span<const DeviceImage> pictures) const {
     std::vector<std::vector<Tile>> tiles;
-    std::vector<Halvings> pyramids;
+    std::vector<PyramidLevels> pyramids;
     std::vector<int> depths;
     for (const DeviceImage& picture : pictures) {
       tiles.push_back(plan_tiles(picture.size, options_.min_face, limits_.tile_step));
@@ -111,11 +112,11 @@ class NetworkDetector final : public Detector {
     std::vector<std::vector<Proposal>> proposals(pictures.size());
     for (const auto& group : plan_scans(workspace, pictures)) {
       const std::vector<Scan>& scans = group.second;
-      std::vector<compute::CutJob> jobs;
+      std::vector<compute::CropJob> jobs;
       jobs.reserve(scans.size());
       for (const Scan& each : scans) jobs.push_back({each.level, each.tile.left, each.tile.top});
       for (const auto& candidate :
-           scan<compute::CutJob>(workspace, jobs, scans[0].tile.size, &compute::Queue::cut)) {
+           scan<compute::CropJob>(workspace, jobs, scans[0].tile.size, &compute::Queue::crop)) {
         const Scan& source = scans[candidate.sample];
         if (auto proposal = propose(candidate, source.tile))
           proposals[source.picture].push_back(std::move(*proposal));
@@ -162,7 +163,7 @@ class NetworkDetector final : public Detector {
                        static_cast<float>(tile.level_size.height)};
     if (!std::isfinite(area(box)) || overlap_area(box, level) <= 0 || !tile.owns(box)) return std::nullopt;
 
-    const auto scale = static_cast<float>(std::pow(ShrinkJob::kFactor, tile.level));
+    const auto scale = static_cast<float>(std::pow(DownsampleJob::kFactor, tile.level));
     const Transform picture_from_tile = {scale, 0, left * scale, 0, scale, top * scale};
     const Point corner = picture_from_tile({box.x, box.y});
     Face face{.box = {corner.x, corner.y, box.width * scale, box.height * scale}, .score = candidate.score};

@@ -14,7 +14,7 @@ constexpr float kSureScore = 0.8F;
 /// A downsampled level is responsible for the faces that the previous level could have missed or cut off. On
 /// smaller faces it is wrong more often than right, unless its score is high. The same holds for any level on
 /// a face that is too large for it.
-bool is_out_of_turn(const Proposal& proposal) {
+bool is_outside_size_range(const Proposal& proposal) {
   constexpr float kOwnSize = 36;
   const bool is_own = (proposal.level == 0 || proposal.seen_size >= kOwnSize) &&
                       (proposal.on_last_level || proposal.seen_size <= kLarge);
@@ -23,7 +23,7 @@ bool is_out_of_turn(const Proposal& proposal) {
 
 /// The score, minus a penalty for a face that was too small or too large at its level to be located well.
 /// When two levels find one face, the one where its size suits the network wins.
-float merit(const Proposal& proposal) {
+float adjusted_score(const Proposal& proposal) {
   constexpr float kSmall = 64;
 
   constexpr float kPerOctave = 0.2F;
@@ -39,8 +39,8 @@ bool is_duplicate(const Proposal& weaker, const Proposal& stronger) {
   // Part of a face that is too large for a level can look like a face there.
   constexpr float kInside = 0.5F;
 
-  const bool doubtful = weaker.face.score < kSureScore || weaker.seen_size > kLarge;
-  return weaker.level < stronger.level && doubtful &&
+  const bool tilted = weaker.face.score < kSureScore || weaker.seen_size > kLarge;
+  return weaker.level < stronger.level && tilted &&
          overlap_area(box, stronger.face.box) > kInside * area(box);
 }
 
@@ -61,8 +61,8 @@ std::vector<std::pair<int, int>> cells_under(const Box& box) {
 }  // namespace
 
 std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
-  std::erase_if(proposals, is_out_of_turn);
-  std::ranges::stable_sort(proposals, std::greater(), merit);
+  std::erase_if(proposals, is_outside_size_range);
+  std::ranges::stable_sort(proposals, std::greater(), adjusted_score);
   std::vector<Proposal*> kept;
   std::map<std::pair<int, int>, std::vector<const Proposal*>> kept_in_cell;
   for (Proposal& proposal : proposals) {
@@ -85,14 +85,14 @@ Dominance find_dominant(std::span<const Face> faces, Size picture) {
   // At this fraction of the picture from its centre, a face's size is weighted by 1/e.
   constexpr float kFalloff = 0.3F;
   constexpr float kTie = 0.92F;
-  const auto claim = [&](const Face& face) {
+  const auto dominance = [&](const Face& face) {
     const float dx = centre(face.box).x / static_cast<float>(picture.width) - 0.5F;
     const float dy = centre(face.box).y / static_cast<float>(picture.height) - 0.5F;
     return std::sqrt(area(face.box)) * std::exp(-(dx * dx + dy * dy) / (kFalloff * kFalloff));
   };
-  const auto best = std::ranges::max_element(faces, {}, claim);
-  const auto rivals =
-      std::ranges::count_if(faces, [&](const Face& face) { return claim(face) >= kTie * claim(*best); });
+  const auto best = std::ranges::max_element(faces, {}, dominance);
+  const auto rivals = std::ranges::count_if(
+      faces, [&](const Face& face) { return dominance(face) >= kTie * dominance(*best); });
   return {static_cast<std::size_t>(best - faces.begin()), rivals > 1};
 }
 

@@ -7,7 +7,7 @@
 namespace mien::detect {
 namespace {
 
-constexpr int kFactor = compute::ShrinkJob::kFactor;
+constexpr int kFactor = compute::DownsampleJob::kFactor;
 constexpr int kLargestSureFace = 256;
 constexpr int kSmallestSureFace = 16;
 constexpr int kMaxTileSide = 1536;
@@ -62,7 +62,7 @@ std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
       }
     }
     if (is_last) return tiles;
-    size = compute::ShrinkJob{{{}, size}}.target_size();
+    size = compute::DownsampleJob{{{}, size}}.target_size();
   }
 }
 

@@ -33,7 +33,7 @@ TrainingSet sample_of(const TrainingSet& examples) {
 
 /// The same examples in the coordinates of all their principal components: every distance among them is
 /// preserved, and the folds have far fewer dimensions.
-TrainingSet condensed(compute::Queue& queue, const TrainingSet& examples) {
+TrainingSet in_pca_coordinates(compute::Queue& queue, const TrainingSet& examples) {
   const std::size_t n = examples.count();
   TrainingSet result = {{examples.layout.parts, examples.count()}, {}, examples.people};
   result.features.resize(n * result.layout.features());
@@ -89,7 +89,7 @@ float guess_threshold(compute::Queue& queue, const TrainingSet& examples, const 
 
 Matching calibrate(compute::Queue& queue, const TrainingSet& examples, const Fit& fit, compute::Metric metric,
                    double stranger_rate) {
-  const TrainingSet sample = condensed(queue, sample_of(examples));
+  const TrainingSet sample = in_pca_coordinates(queue, sample_of(examples));
   std::vector<float> pairs;
   std::vector<float> nearest;
   for (int fold = 0; fold < kFolds; ++fold) {

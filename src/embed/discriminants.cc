@@ -30,7 +30,7 @@ std::vector<float> scatter_within(compute::Queue& queue, const Components& found
   }
   const DeviceMatrix rows(queue, deviations, static_cast<int>(faces));
   const DeviceMatrix scatter(queue, found.count, found.count);
-  queue.subspace().correlate(rows, rows, scatter.values);
+  queue.subspace().gemm_nt(rows, rows, scatter.values);
   return download(queue, scatter);
 }
 
@@ -54,7 +54,7 @@ std::vector<float> find_discriminants(compute::Queue& queue, const Components& f
   const DeviceMatrix matrix(queue, negated, found.count);
   const DeviceMatrix values(queue, 1, outputs);
   const DeviceMatrix vectors(queue, outputs, found.count);
-  queue.subspace().decompose(matrix, outputs, values.values, vectors.values);
+  queue.subspace().eigh(matrix, outputs, values.values, vectors.values);
 
   const std::vector<float> shares = download(queue, values);
   std::vector<float> directions = download(queue, vectors);
@@ -84,7 +84,7 @@ Projection fit_discriminants(compute::Queue& queue, const TrainingSet& examples,
                                     found.count);
       const DeviceMatrix axes = find_axes(queue, found, rows);
       const DeviceMatrix basis(queue, outputs, inputs);
-      queue.subspace().combine(directions, axes, basis.values);
+      queue.subspace().gemm(directions, axes, basis.values);
       std::ranges::copy(download(queue, basis), std::back_inserter(projection.basis));
       varies = true;
     }

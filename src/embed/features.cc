@@ -32,10 +32,10 @@ Layout layout_of(TrainingMethod method, const Frame& frame) {
 compute::Matrix extract_features(compute::Queue& queue, TrainingMethod method, const compute::Matrix& faces,
                                  compute::Address room) {
   if (method == TrainingMethod::kEigenfaces) {
-    queue.subspace().stretch(faces);
+    queue.subspace().minmax_normalise(faces);
     return faces;
   }
-  queue.subspace().filter(faces, room);
+  queue.subspace().gabor_features(faces, room);
   queue.subspace().normalise({room, faces.count * gabor::kPatches, gabor::kPatchFeatures});
   return {room, faces.count, gabor::kFeatures};
 }

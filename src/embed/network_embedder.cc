@@ -97,9 +97,9 @@ void NetworkEmbedder::embed_batch(compute::Workspace& workspace, std::span<const
   }
 }
 
-class NetworkEmbedderSource final : public EmbedderModel {
+class NetworkEmbedderModel final : public EmbedderModel {
  public:
-  NetworkEmbedderSource(compute::NetworkSource source, const std::optional<PixelFormat>& format)
+  NetworkEmbedderModel(compute::NetworkSource source, const std::optional<PixelFormat>& format)
       : source_(std::move(source)), format_(format.value_or(convention_of(source_).format)) {}
 
   std::string fingerprint() const override {
@@ -127,7 +127,7 @@ class NetworkEmbedderSource final : public EmbedderModel {
 
 std::unique_ptr<EmbedderModel> make_network_embedder(compute::NetworkSource source,
                                                      const std::optional<graph::PixelFormat>& format) {
-  return std::make_unique<NetworkEmbedderSource>(std::move(source), format);
+  return std::make_unique<NetworkEmbedderModel>(std::move(source), format);
 }
 
 }  // namespace mien::embed

@@ -16,8 +16,8 @@ Components find_components(compute::Queue& queue, const compute::Matrix& rows, i
   const DeviceMatrix vectors(queue, k, n);
   operations.average(rows, found.mean.values);
   operations.subtract(rows, found.mean.values);
-  operations.correlate(rows, rows, covariance.values);
-  operations.decompose(covariance, k, values.values, vectors.values);
+  operations.gemm_nt(rows, rows, covariance.values);
+  operations.eigh(covariance, k, values.values, vectors.values);
 
   found.eigenvalues = download(queue, values);
   const float least = std::max(kLeastShare * found.eigenvalues[0], kLeastValue);
@@ -43,7 +43,7 @@ DeviceMatrix find_axes(compute::Queue& queue, const Components& components,
                        const compute::Matrix& differences) {
   const DeviceMatrix vectors(queue, components.eigenvectors, differences.count);
   DeviceMatrix axes(queue, components.count, differences.dimensions);
-  queue.subspace().combine(vectors, differences, axes.values);
+  queue.subspace().gemm(vectors, differences, axes.values);
   queue.subspace().normalise(axes);
   queue.finish();
   return axes;

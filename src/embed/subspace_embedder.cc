@@ -78,9 +78,9 @@ class SubspaceEmbedder final : public Embedder {
   std::size_t batch_faces_;
 };
 
-class SubspaceEmbedderSource final : public EmbedderModel {
+class SubspaceEmbedderModel final : public EmbedderModel {
  public:
-  SubspaceEmbedderSource(std::span<const std::uint8_t> bytes, std::string name)
+  SubspaceEmbedderModel(std::span<const std::uint8_t> bytes, std::string name)
       : name_(std::move(name)),
         model_(with_context(name_, [&] { return decode_model(bytes); })),
         digest_(sha256(bytes)) {}
@@ -103,7 +103,7 @@ class SubspaceEmbedderSource final : public EmbedderModel {
 }  // namespace
 
 std::unique_ptr<EmbedderModel> make_subspace_embedder(std::span<const std::uint8_t> bytes, std::string name) {
-  return std::make_unique<SubspaceEmbedderSource>(bytes, std::move(name));
+  return std::make_unique<SubspaceEmbedderModel>(bytes, std::move(name));
 }
 
 }  // namespace mien::embed

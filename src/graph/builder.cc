@@ -8,10 +8,10 @@ namespace mien::graph {
 namespace {
 
 /// Writes op(a, b) into the part of `result` that the view `out` covers.
-void evaluate(Op op, const Value& a, const Value& b, Bounds bounds, Array& result, const View& out) {
-  const Walk walk = make_walk(out, a.view.broadcast(out.shape), b.view.broadcast(out.shape));
-  for (int index = 0; index < walk.count; ++index) {
-    const Places at = places_at(walk, index);
+void evaluate(Op op, const Value& a, const Value& b, ClampRange bounds, Array& result, const View& out) {
+  const LoopNest nest = make_loop_nest(out, a.view.broadcast(out.shape), b.view.broadcast(out.shape));
+  for (int index = 0; index < nest.count; ++index) {
+    const Offsets at = offsets_at(nest, index);
     result.set(at.out, clamp(apply(op, a.constant->get(at.a), b.constant->get(at.b)), bounds));
   }
 }
@@ -81,7 +81,7 @@ Builder::Builder(const Model& model) : allowance_(model.allowance) {
   }
 }
 
-void Builder::spend(std::int64_t elements) {
+void Builder::charge(std::int64_t elements) {
   spent_ += elements;
   if (spent_ > allowance_)
     fail("the network computes too many constants; the limit for this file is {} elements", allowance_);
@@ -93,7 +93,8 @@ int Builder::add_tensor(Role role, std::int64_t elements) {
   return static_cast<int>(program.tensors.size()) - 1;
 }
 
-Map Builder::add_map(std::int64_t count, std::int64_t height, std::int64_t width, std::int64_t channels) {
+FeatureMap Builder::add_map(std::int64_t count, std::int64_t height, std::int64_t width,
+                            std::int64_t channels) {
   const std::int64_t pitch = round_up<std::int64_t>(channels, kChannelGroup);
   return {add_tensor(Role::kActivation, element_count({count, height, width, pitch})),
           static_cast<int>(count), static_cast<int>(height), static_cast<int>(width),
@@ -106,7 +107,7 @@ Value Builder::add_step(Step step, const View& result) {
   return {.view = result, .open_step = static_cast<int>(program.steps.size()) - 1};
 }
 
-Value Builder::settled(const Value& value) {
+Value Builder::materialised(const Value& value) {
   if (!value.pending) return value;
   const Shape channels = {value.shape()[1], 1, 1};
   const Value scaled =
@@ -116,17 +117,17 @@ Value Builder::settled(const Value& value) {
 
 View Builder::readable(const Value& value) {
   if (!value.constant) return value.view;
-  spend(element_count(value.shape()));
+  charge(element_count(value.shape()));
   const int tensor = add_tensor(Role::kConstant, element_count(value.shape()));
   program.tensors[tensor].values = value.reals();
   return View::row_major(tensor, value.shape());
 }
 
-std::optional<Map> Builder::map_in_place(const Value& value) const {
+std::optional<FeatureMap> Builder::map_in_place(const Value& value) const {
   if (value.constant || value.rank() != 4) return std::nullopt;
   const Shape& shape = value.shape();
-  const Map map{value.view.tensor, static_cast<int>(shape[0]), static_cast<int>(shape[2]),
-                static_cast<int>(shape[3]), static_cast<int>(shape[1])};
+  const FeatureMap map{value.view.tensor, static_cast<int>(shape[0]), static_cast<int>(shape[2]),
+                       static_cast<int>(shape[3]), static_cast<int>(shape[1])};
   const TensorInfo& tensor = program.tensors[map.tensor];
   const bool whole = tensor.elements == shape[0] * shape[2] * shape[3] * map.pitch();
   if (tensor.role != Role::kActivation || !whole || !value.view.same_layout(view_of(map)))
@@ -134,12 +135,12 @@ std::optional<Map> Builder::map_in_place(const Value& value) const {
   return map;
 }
 
-Map Builder::as_map(const Value& value) {
+FeatureMap Builder::as_map(const Value& value) {
   if (value.rank() != 4)
     fail("the input has the shape {}; only 2-D maps are supported", to_text(value.shape()));
   if (const auto map = map_in_place(value)) return *map;
-  const View source = readable(settled(value));
-  const Map map = add_map(value.shape()[0], value.shape()[2], value.shape()[3], value.shape()[1]);
+  const View source = readable(materialised(value));
+  const FeatureMap map = add_map(value.shape()[0], value.shape()[2], value.shape()[3], value.shape()[1]);
   const View out = view_of(map);
   add_step(Elementwise{Op::kCopy, out, source, source, {}, has_spare_elements(out)}, out);
   return map;
@@ -157,11 +158,11 @@ bool Builder::has_spare_elements(const View& view) const {
   return program.tensors[view.tensor].elements != element_count(view.shape);
 }
 
-Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds) {
+Value Builder::elementwise(Op op, const Value& a, const Value& b, ClampRange bounds) {
   const Shape shape = broadcast_shape(a.shape(), b.shape());
   if (a.constant && b.constant) {
     if (shape != a.shape() && shape != b.shape()) check_folded_size(shape);
-    spend(element_count(shape));
+    charge(element_count(shape));
     auto result = Array::make(shape, a.constant->is_integer);
     evaluate(op, a, b, bounds, *result, View::row_major(-1, shape));
     return Value::of(result);
@@ -171,8 +172,8 @@ Value Builder::elementwise(Op op, const Value& a, const Value& b, Bounds bounds)
         operand->rank() == std::ssize(shape) && (shape.empty() || operand->shape()[0] == shape[0]);
     if (!operand->constant && !keeps_first_axis) mixes_samples = true;
   }
-  const View first = readable(settled(a)).broadcast(shape);
-  const View second = &a == &b ? first : readable(settled(b)).broadcast(shape);
+  const View first = readable(materialised(a)).broadcast(shape);
+  const View second = &a == &b ? first : readable(materialised(b)).broadcast(shape);
   const View out = add_result(shape, a.constant || (!b.constant && a.shape() != shape) ? b : a);
   return add_step(Elementwise{op, out, first, second, bounds, has_spare_elements(out)}, out);
 }
@@ -192,7 +193,7 @@ Value Builder::reduce(Op op, const Value& value, const std::vector<int>& axes) {
 
 Value Builder::row_major_copy(const Value& value) {
   if (value.constant) {
-    spend(element_count(value.shape()));
+    charge(element_count(value.shape()));
     return Value::of(copy_of(value, value.constant->is_integer));
   }
   const View out =
@@ -208,11 +209,11 @@ Value Builder::reshape(const Value& value, const Shape& shape) {
 
 Value Builder::assemble(const Shape& shape, const std::vector<Part>& parts, bool gaps) {
   constexpr std::int64_t kCostOfAPart = 128;  // The overhead of a part, in elements.
-  spend(kCostOfAPart * std::ssize(parts));
+  charge(kCostOfAPart * std::ssize(parts));
   const auto variable = std::ranges::find_if(parts, [](const Part& part) { return !part.value.constant; });
   if (variable == parts.end()) {
     check_folded_size(shape);
-    spend(element_count(shape));
+    charge(element_count(shape));
     auto result = Array::make(shape, parts[0].value.constant->is_integer);
     for (const Part& part : parts) {
       evaluate(Op::kCopy, part.value, part.value, {}, *result, part_of(View::row_major(-1, shape), part));

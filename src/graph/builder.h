@@ -59,23 +59,23 @@ class Builder {
 
   /// Charges `elements` of constant folding to the model's allowance, before the work is done. Throws if the
   /// allowance is exceeded.
-  void spend(std::int64_t elements);
+  void charge(std::int64_t elements);
 
   int add_tensor(Role role, std::int64_t elements);
-  Map add_map(std::int64_t count, std::int64_t height, std::int64_t width, std::int64_t channels);
+  FeatureMap add_map(std::int64_t count, std::int64_t height, std::int64_t width, std::int64_t channels);
   /// Adds a step, and returns its result as seen through `result`.
   Value add_step(Step step, const View& result);
 
   /// `value` with any pending arithmetic applied.
-  Value settled(const Value& value);
+  Value materialised(const Value& value);
   /// `value` as something that a step can read.
   View readable(const Value& value);
   /// A value of four axes as feature maps. It is copied only if it has another layout.
-  Map as_map(const Value& value);
+  FeatureMap as_map(const Value& value);
   /// Like as_map, but empty if a copy would be needed.
-  std::optional<Map> map_in_place(const Value& value) const;
+  std::optional<FeatureMap> map_in_place(const Value& value) const;
 
-  Value elementwise(Op op, const Value& a, const Value& b, Bounds bounds = {});
+  Value elementwise(Op op, const Value& a, const Value& b, ClampRange bounds = {});
   Value elementwise(Op op, const Value& a) { return elementwise(op, a, a); }
   /// The sum or the maximum along `axes`, which stay in the result with length 1.
   Value reduce(Op op, const Value& value, const std::vector<int>& axes);

@@ -62,21 +62,21 @@ MIEN_PORTABLE T apply(Op op, T a, T b) {
 }
 
 /// The range that a result is clamped to. Relu and Clip are implemented this way.
-struct Bounds {
+struct ClampRange {
   float low = -INFINITY;
   float high = INFINITY;
 
-  bool operator==(const Bounds&) const = default;
+  bool operator==(const ClampRange&) const = default;
 };
 
 template <typename T>
-MIEN_PORTABLE T clamp(T value, Bounds bounds) {
+MIEN_PORTABLE T clamp(T value, ClampRange bounds) {
   const T raised = value < bounds.low ? bounds.low : value;
   return raised > bounds.high ? bounds.high : raised;
 }
 
 /// Nested loops over the elements of three views of one shape.
-struct Walk {
+struct LoopNest {
   static constexpr int kMaxAxes = 8;
 
   int count = 1;  ///< The total number of elements.
@@ -87,20 +87,20 @@ struct Walk {
 };
 
 /// The offsets of the `index`th element of a loop nest, in each of its three tensors.
-struct Places {
+struct Offsets {
   int out;
   int a;
   int b;
 };
 
-MIEN_PORTABLE Places places_at(const Walk& walk, int index) {
-  Places places{walk.offsets[0], walk.offsets[1], walk.offsets[2]};
-  for (int axis = 0; axis < walk.axes; ++axis) {
-    const int position = index % walk.lengths[axis];
-    index /= walk.lengths[axis];
-    places.out += position * walk.strides[axis][0];
-    places.a += position * walk.strides[axis][1];
-    places.b += position * walk.strides[axis][2];
+MIEN_PORTABLE Offsets offsets_at(const LoopNest& nest, int index) {
+  Offsets places{nest.offsets[0], nest.offsets[1], nest.offsets[2]};
+  for (int axis = 0; axis < nest.axes; ++axis) {
+    const int position = index % nest.lengths[axis];
+    index /= nest.lengths[axis];
+    places.out += position * nest.strides[axis][0];
+    places.a += position * nest.strides[axis][1];
+    places.b += position * nest.strides[axis][2];
   }
   return places;
 }
@@ -110,7 +110,7 @@ MIEN_PORTABLE Places places_at(const Walk& walk, int index) {
 inline constexpr int kChannelGroup = 16;
 
 /// A whole tensor seen as feature maps: [count][height][width][pitch].
-struct Map {
+struct FeatureMap {
   int tensor = -1;
   int count = 1;
   int height = 0;
@@ -123,7 +123,7 @@ struct Map {
 };
 
 /// How a sliding window moves along one axis.
-struct Slide {
+struct WindowAxis {
   int kernel = 1;
   int stride = 1;
   int dilation = 1;
@@ -147,12 +147,12 @@ struct Slide {
     return taps;
   }
 
-  bool operator==(const Slide&) const = default;
+  bool operator==(const WindowAxis&) const = default;
 };
 
 /// How the first convolution reads the network's input in place: its strides, and for each channel, value *
 /// scale + bias.
-struct Source {
+struct InputTransform {
   static constexpr int kMaxChannels = 4;
 
   int offset = 0;
@@ -168,7 +168,7 @@ struct Source {
 };
 
 /// One output position of a resize: interpolates from input `first` to input `second` by `weight`.
-struct Blend {
+struct ResizeTap {
   int first = 0;
   int second = 0;
   float weight = 0;

@@ -16,7 +16,7 @@ std::optional<std::vector<float>> per_channel(Builder& builder, const Value& val
     if (view.shape[axis] > 1 && view.strides[axis] != 0) return std::nullopt;
     view.shape[axis] = 1;
   }
-  builder.spend(view.shape[1]);
+  builder.charge(view.shape[1]);
   std::vector<float> numbers = constant.with(view).reals();
   if (!std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); })) return std::nullopt;
   return numbers;
@@ -33,11 +33,11 @@ bool fold(Op op, const std::vector<float>& operands, std::vector<float>& scaled,
   return true;
 }
 
-bool has_activation(const Conv& conv) { return !conv.slopes.empty() || conv.bounds != Bounds{}; }
+bool has_activation(const Conv& conv) { return !conv.slopes.empty() || conv.bounds != ClampRange{}; }
 
 bool fold_into(Builder& builder, Conv& conv, Op op, const std::vector<float>& operands) {
   if (has_activation(conv)) return false;
-  if (op == Op::kMul || op == Op::kDiv) builder.spend(std::ssize(conv.weights));
+  if (op == Op::kMul || op == Op::kDiv) builder.charge(std::ssize(conv.weights));
   if (op != Op::kPRelu) return conv.residual < 0 && fold(op, operands, conv.weights, conv.bias);
   conv.slopes = operands;
   return true;
@@ -45,7 +45,7 @@ bool fold_into(Builder& builder, Conv& conv, Op op, const std::vector<float>& op
 
 /// Adds a 1x1 depthwise convolution that does the arithmetic on `map`. Back ends run that faster than an
 /// elementwise step, and more can fuse into it.
-std::optional<Value> add_channelwise(Builder& builder, const Map& map, Op op,
+std::optional<Value> add_channelwise(Builder& builder, const FeatureMap& map, Op op,
                                      const std::vector<float>& operands) {
   Conv conv{.input = map,
             .depthwise = true,
@@ -63,7 +63,7 @@ std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, 
   if (!operands) return std::nullopt;
 
   if (value.view.tensor == Program::kInputTensor && value.rank() == 4 &&
-      value.shape()[1] <= Source::kMaxChannels) {
+      value.shape()[1] <= InputTransform::kMaxChannels) {
     Value result = value;
     if (!result.pending)
       result.pending = {std::vector(operands->size(), 1.F), std::vector(operands->size(), 0.F)};
@@ -73,7 +73,7 @@ std::optional<Value> fuse_constant(Builder& builder, Op op, const Value& value, 
   if (Conv* conv = builder.open_step<Conv>(value);
       conv != nullptr && fold_into(builder, *conv, op, *operands))
     return value;
-  const std::optional<Map> map = builder.map_in_place(value);
+  const std::optional<FeatureMap> map = builder.map_in_place(value);
   return map ? add_channelwise(builder, *map, op, *operands) : std::nullopt;
 }
 
@@ -88,7 +88,7 @@ std::optional<Value> add_residual(Builder& builder, Kind& step, const Value& val
     step.residual = other.view.tensor;
     return value;
   }
-  if constexpr (std::is_same_v<Kind, Conv>) builder.spend(std::ssize(step.weights));
+  if constexpr (std::is_same_v<Kind, Conv>) builder.charge(std::ssize(step.weights));
   Kind later = step;
   later.residual = other.view.tensor;
   later.output.tensor =
@@ -107,13 +107,15 @@ std::optional<Value> fuse_residual(Builder& builder, const Value& value, const V
 
 /// Whether `conv` only scales and shifts each channel.
 bool is_affine(const Conv& conv) {
-  return conv.depthwise && conv.rows == Slide{} && conv.columns == Slide{} && conv.residual < 0 &&
+  return conv.depthwise && conv.rows == WindowAxis{} && conv.columns == WindowAxis{} && conv.residual < 0 &&
          !has_activation(conv);
 }
 
 /// Folds `affine` into `conv`, which reads its result. `conv` then reads the input of `affine`.
 void absorb(Conv& conv, const Conv& affine) {
-  const auto is_padded = [](const Slide& slide) { return slide.pad_before + slide.pad_after > 0; };
+  const auto is_padded = [](const WindowAxis& window_axis) {
+    return window_axis.pad_before + window_axis.pad_after > 0;
+  };
   const bool shifts = std::ranges::any_of(affine.bias, [](float bias) { return bias != 0; });
   const int pitch = affine.output.pitch();  // A flattened map has many pixels' channels in one pixel.
   if (shifts && (is_padded(conv.rows) || is_padded(conv.columns))) return;
@@ -146,8 +148,8 @@ Value combine(Builder& builder, Op op, const Value& a, const Value& b) {
   return fused ? *fused : builder.elementwise(op, a, b);
 }
 
-Value bound(Builder& builder, const Value& value, Bounds bounds) {
-  Bounds* earlier = nullptr;
+Value bound(Builder& builder, const Value& value, ClampRange bounds) {
+  ClampRange* earlier = nullptr;
   if (auto* conv = builder.open_step<Conv>(value)) earlier = &conv->bounds;
   if (auto* elementwise = builder.open_step<Elementwise>(value)) earlier = &elementwise->bounds;
   if (earlier == nullptr) return builder.elementwise(Op::kCopy, value, value, bounds);

@@ -12,7 +12,7 @@ namespace mien::graph {
 Value combine(Builder& builder, Op op, const Value& a, const Value& b);
 
 /// `value` clamped to `bounds`.
-Value bound(Builder& builder, const Value& value, Bounds bounds);
+Value bound(Builder& builder, const Value& value, ClampRange bounds);
 
 /// Joins narrow convolutions that read the same map, such as a detector's heads, and any depthwise
 /// convolutions that follow them, so that they share one group of channels.

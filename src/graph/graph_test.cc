@@ -25,10 +25,10 @@ std::ptrdiff_t count_steps(const Program& program) {
 
 /// The offsets of a view's elements, in row-major order.
 std::vector<int> places_of(const View& view) {
-  const Walk walk = make_walk(View::row_major(0, view.shape), view, view);
-  std::vector<int> places(walk.count);
-  for (int index = 0; index < walk.count; ++index)
-    places[places_at(walk, index).out] = places_at(walk, index).a;
+  const LoopNest nest = make_loop_nest(View::row_major(0, view.shape), view, view);
+  std::vector<int> places(nest.count);
+  for (int index = 0; index < nest.count; ++index)
+    places[offsets_at(nest, index).out] = offsets_at(nest, index).a;
   return places;
 }
 

@@ -86,7 +86,7 @@ class Lowering {
     // Later inputs are weights and parameters, which are read whole. The first input may need only a new
     // view.
     for (std::size_t i = 1; i < call.inputs.size(); ++i) {
-      if (call.has(i) && call.inputs[i]->constant) builder_.spend(element_count(call.inputs[i]->shape()));
+      if (call.has(i) && call.inputs[i]->constant) builder_.charge(element_count(call.inputs[i]->shape()));
     }
     note_use_of_shapes(node, call);
     define(node.outputs[0], find_operator(node.op)(call));
@@ -99,7 +99,7 @@ class Lowering {
   }
 
   void add_output(const std::string& name) {
-    const Value value = builder_.settled(value_of(name));
+    const Value value = builder_.materialised(value_of(name));
     const int tensor = builder_.add_tensor(Role::kOutput, element_count(value.shape()));
     const View out = View::row_major(tensor, value.shape());
     if (auto* last = builder_.open_step<Elementwise>(value)) {

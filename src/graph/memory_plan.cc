@@ -6,7 +6,7 @@ namespace mien::graph {
 namespace {
 
 /// The maps that a convolution or pooling reads and writes; nothing for other steps.
-std::optional<std::pair<Map, Map>> maps_of(const Step& step) {
+std::optional<std::pair<FeatureMap, FeatureMap>> maps_of(const Step& step) {
   if (const auto* conv = std::get_if<Conv>(&step)) return std::pair(conv->input, conv->output);
   if (const auto* pool = std::get_if<Pool>(&step)) return std::pair(pool->input, pool->output);
   return std::nullopt;
@@ -44,8 +44,8 @@ std::vector<Chain> find_chains(const Program& program, const std::function<bool(
     const auto before = maps_of(step);
     const auto after = maps_of(next);
     if (!before || !after) return false;
-    const Map& out = before->second;
-    const Map& in = after->first;
+    const FeatureMap& out = before->second;
+    const FeatureMap& in = after->first;
     return out.tensor == in.tensor && readers[out.tensor] == 1 && out.height == in.height &&
            out.width == in.width && out.count == in.count;
   };

@@ -25,14 +25,14 @@ constexpr std::uint32_t real(int field) { return protozero::tag_and_type(field, 
 constexpr std::uint32_t block(int field) { return protozero::tag_and_type(field, Wire::length_delimited); }
 
 /// Clamps to the range that a double holds exactly. Larger integers only ever mean "to the end".
-std::int64_t tamed(std::int64_t value) {
+std::int64_t clamp_to_exact(std::int64_t value) {
   constexpr std::int64_t kExact = std::int64_t{1} << 53;
   return std::clamp(value, -kExact, kExact);
 }
 
 void append_integers(Message& message, std::vector<std::int64_t>& values) {
-  if (message.wire_type() == Wire::varint) return values.push_back(tamed(message.get_int64()));
-  for (const std::int64_t value : message.get_packed_int64()) values.push_back(tamed(value));
+  if (message.wire_type() == Wire::varint) return values.push_back(clamp_to_exact(message.get_int64()));
+  for (const std::int64_t value : message.get_packed_int64()) values.push_back(clamp_to_exact(value));
 }
 
 void append_reals(Message& message, std::vector<float>& values) {
@@ -47,7 +47,7 @@ void unpack(protozero::data_view raw, std::vector<Kept>& values) {
     Stored value{};
     std::memcpy(&value, raw.data() + i * sizeof(Stored), sizeof(Stored));
     values[i] = static_cast<Kept>(value);  // NOLINT(bugprone-signed-char-misuse): int8 weights are numbers
-    if constexpr (std::is_integral_v<Kept>) values[i] = tamed(values[i]);
+    if constexpr (std::is_integral_v<Kept>) values[i] = clamp_to_exact(values[i]);
   }
 }
 

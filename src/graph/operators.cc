@@ -6,7 +6,7 @@
 
 namespace mien::graph {
 
-const Value& Call::unsettled(std::size_t index) const {
+const Value& Call::raw_input(std::size_t index) const {
   if (!has(index)) fail("input {} is missing", index + 1);
   return *inputs[index];
 }
@@ -17,7 +17,7 @@ Value Call::closed_input(std::size_t index) {
 }
 
 Shape Call::list(std::string_view attribute, std::size_t index, const Shape& fallback) const {
-  return has(index) ? unsettled(index).integers() : node.integers(attribute, fallback);
+  return has(index) ? raw_input(index).integers() : node.integers(attribute, fallback);
 }
 
 int Call::axis_of(const Value& value, std::int64_t axis, int rank) {
@@ -42,7 +42,7 @@ Operator find_operator(std::string_view name) {
   return found == table.end() ? nullptr : found->second;
 }
 
-Slide read_window(const Node& node, int axis, std::int64_t kernel) {
+WindowAxis read_window(const Node& node, int axis, std::int64_t kernel) {
   static constexpr std::int64_t kMaxExtent = 16'384;
   const auto checked = [](std::string_view name, std::int64_t value, std::int64_t least) {
     if (value < least || value > kMaxExtent)
@@ -54,37 +54,41 @@ Slide read_window(const Node& node, int axis, std::int64_t kernel) {
     if (values.size() != size) fail("{} has {} entries, not {}", name, values.size(), size);
     return checked(name, values[index], least);
   };
-  const Slide slide{checked("a kernel", kernel, 1), entry("strides", 2, axis, 1),
-                    entry("dilations", 2, axis, 1), entry("pads", 4, axis, 0), entry("pads", 4, axis + 2, 0)};
-  checked("a window", slide.reach(), 1);
-  return slide;
+  const WindowAxis window_axis{checked("a kernel", kernel, 1), entry("strides", 2, axis, 1),
+                               entry("dilations", 2, axis, 1), entry("pads", 4, axis, 0),
+                               entry("pads", 4, axis + 2, 0)};
+  checked("a window", window_axis.reach(), 1);
+  return window_axis;
 }
 
-std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length) {
-  Slide slide = read_window(node, axis, kernel);
+std::pair<WindowAxis, int> read_padded_window(const Node& node, int axis, std::int64_t kernel,
+                                              std::int64_t length) {
+  WindowAxis window_axis = read_window(node, axis, kernel);
   const std::string mode = node.text("auto_pad", "NOTSET");
   if (mode.starts_with("SAME")) {
     const std::int64_t covered =
-        (divide_up<std::int64_t>(length, slide.stride) - 1) * slide.stride + slide.reach();
+        (divide_up<std::int64_t>(length, window_axis.stride) - 1) * window_axis.stride + window_axis.reach();
     const int total = static_cast<int>(std::max<std::int64_t>(covered - length, 0));
-    slide.pad_before = mode == "SAME_LOWER" ? total - total / 2 : total / 2;
-    slide.pad_after = total - slide.pad_before;
+    window_axis.pad_before = mode == "SAME_LOWER" ? total - total / 2 : total / 2;
+    window_axis.pad_after = total - window_axis.pad_before;
   } else if (mode == "VALID") {
-    slide.pad_before = slide.pad_after = 0;
+    window_axis.pad_before = window_axis.pad_after = 0;
   }
 
-  const std::int64_t room = length + slide.pad_before + slide.pad_after - slide.reach();
-  if (room < 0) fail("the input is too small: a window of {} does not fit in {}", slide.reach(), length);
-  std::int64_t outputs = room / slide.stride + 1;
+  const std::int64_t room = length + window_axis.pad_before + window_axis.pad_after - window_axis.reach();
+  if (room < 0)
+    fail("the input is too small: a window of {} does not fit in {}", window_axis.reach(), length);
+  std::int64_t outputs = room / window_axis.stride + 1;
   // Rounding up adds a last window that hangs over the edge, unless it would start beyond the input.
-  if (node.integer("ceil_mode", 0) != 0 && room % slide.stride != 0 &&
-      outputs * slide.stride < length + slide.pad_before) {
+  if (node.integer("ceil_mode", 0) != 0 && room % window_axis.stride != 0 &&
+      outputs * window_axis.stride < length + window_axis.pad_before) {
     ++outputs;
   }
-  return {slide, static_cast<int>(outputs)};
+  return {window_axis, static_cast<int>(outputs)};
 }
 
-void check_padded_size(const Map& map, std::int64_t pitch, const Slide& rows, const Slide& columns) {
+void check_padded_size(const FeatureMap& map, std::int64_t pitch, const WindowAxis& rows,
+                       const WindowAxis& columns) {
   with_context("with its padding", [&] {
     element_count({map.height + rows.pad_before + rows.pad_after,
                    map.width + columns.pad_before + columns.pad_after, pitch});

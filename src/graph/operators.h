@@ -17,8 +17,8 @@ struct Call {
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
   /// The input with its pending arithmetic not yet applied. Throws if the input is omitted.
-  const Value& unsettled(std::size_t index) const;
-  Value input(std::size_t index) { return builder.settled(unsettled(index)); }
+  const Value& raw_input(std::size_t index) const;
+  Value input(std::size_t index) { return builder.materialised(raw_input(index)); }
   /// For operators that read an input twice: nothing may be fused into the step that produced it.
   Value closed_input(std::size_t index);
 
@@ -44,12 +44,14 @@ OperatorTable statistics_operators();
 Operator find_operator(std::string_view name);
 
 /// The window of a convolution or pooling along `axis` (0: rows, 1: columns), as its node lists it.
-Slide read_window(const Node& node, int axis, std::int64_t kernel);
+WindowAxis read_window(const Node& node, int axis, std::int64_t kernel);
 
 /// The window with automatic padding resolved for an input of `length`, and the output's length.
-std::pair<Slide, int> read_slide(const Node& node, int axis, std::int64_t kernel, std::int64_t length);
+std::pair<WindowAxis, int> read_padded_window(const Node& node, int axis, std::int64_t kernel,
+                                              std::int64_t length);
 
 /// Back ends index a map together with its padding, so that too must be within a tensor's limit.
-void check_padded_size(const Map& map, std::int64_t pitch, const Slide& rows, const Slide& columns);
+void check_padded_size(const FeatureMap& map, std::int64_t pitch, const WindowAxis& rows,
+                       const WindowAxis& columns);
 
 }  // namespace mien::graph

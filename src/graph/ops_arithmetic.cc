@@ -17,9 +17,9 @@ Value unary(Call& call) {
 /// Takes any number of inputs, as Sum, Max and Min do.
 template <Op kOp>
 Value binary(Call& call) {
-  Value result = call.unsettled(0);
+  Value result = call.raw_input(0);
   for (std::size_t i = 1; i < call.inputs.size(); ++i)
-    result = combine(call.builder, kOp, result, call.unsettled(i));
+    result = combine(call.builder, kOp, result, call.raw_input(i));
   return result;
 }
 

@@ -22,12 +22,12 @@ Value constant(Call& call) {
 
 Value constant_of_shape(Call& call) {
   const Value fill = call.node.has("value") ? call.builder.reshape(constant(call), {}) : Value::of(0);
-  call.builder.spend(element_count(call.unsettled(0).shape()));
+  call.builder.charge(element_count(call.raw_input(0).shape()));
   return fill.expanded(call.input(0).integers());
 }
 
 Value shape_of(Call& call) {
-  const Shape& shape = call.unsettled(0).shape();
+  const Shape& shape = call.raw_input(0).shape();
   const auto position = [&](std::string_view name, std::int64_t fallback) {
     const std::int64_t axis = call.node.integer(name, fallback);
     return shape.begin() +
@@ -44,7 +44,7 @@ Value cast(Call& call) {
   constexpr int kDouble = 11;
   Value input = call.input(0);
   const std::int64_t type = call.node.integer("to", 0);
-  if (input.constant) call.builder.spend(element_count(input.shape()));
+  if (input.constant) call.builder.charge(element_count(input.shape()));
   if (type == kFloat || type == kDouble)
     return input.constant ? Value::of(input.reals(), input.shape()) : input;
   if (!input.constant || (type != kInt32 && type != kInt64))
@@ -55,7 +55,7 @@ Value cast(Call& call) {
 /// The numbers of the call's constant input `index`, repeated to fill `shape`.
 std::vector<double> numbers_of(Call& call, std::size_t index, const Shape& shape) {
   const Value value = call.input(index).expanded(shape);
-  if (value.constant) call.builder.spend(element_count(value.shape()));
+  if (value.constant) call.builder.charge(element_count(value.shape()));
   if (value.constant && value.constant->is_integer) {
     const Shape integers = value.integers();
     return {integers.begin(), integers.end()};
@@ -67,7 +67,7 @@ std::vector<double> numbers_of(Call& call, std::size_t index, const Shape& shape
 Value tabulate(Builder& builder, const Shape& shape, bool as_integers,
                const std::function<double(std::int64_t)>& element) {
   check_folded_size(shape);
-  builder.spend(element_count(shape));
+  builder.charge(element_count(shape));
   auto result = Array::make(shape, as_integers);
   for (std::int64_t index = 0, count = element_count(shape); index < count; ++index)
     result->set(index, element(index));
@@ -76,19 +76,19 @@ Value tabulate(Builder& builder, const Shape& shape, bool as_integers,
 
 template <typename Relation>
 Value comparison(Call& call) {
-  const Shape shape = broadcast_shape(call.unsettled(0).shape(), call.unsettled(1).shape());
+  const Shape shape = broadcast_shape(call.raw_input(0).shape(), call.raw_input(1).shape());
   const std::vector<double> a = numbers_of(call, 0, shape);
   const std::vector<double> b = numbers_of(call, 1, shape);
   return tabulate(call.builder, shape, true, [&](std::int64_t i) { return Relation()(a[i], b[i]) ? 1 : 0; });
 }
 
 Value where(Call& call) {
-  const Shape shape = broadcast_shape(call.unsettled(0).shape(),
-                                      broadcast_shape(call.unsettled(1).shape(), call.unsettled(2).shape()));
+  const Shape shape = broadcast_shape(call.raw_input(0).shape(),
+                                      broadcast_shape(call.raw_input(1).shape(), call.raw_input(2).shape()));
   const std::vector<double> condition = numbers_of(call, 0, shape);
   const std::vector<double> a = numbers_of(call, 1, shape);
   const std::vector<double> b = numbers_of(call, 2, shape);
-  return tabulate(call.builder, shape, call.unsettled(1).constant->is_integer,
+  return tabulate(call.builder, shape, call.raw_input(1).constant->is_integer,
                   [&](std::int64_t i) { return condition[i] != 0 ? a[i] : b[i]; });
 }
 
@@ -104,7 +104,7 @@ Value range(Call& call) {
   if (!(count <= kMaxElements))
     fail("the range from {} to {} in steps of {} is too long", start, number(1), step);
   return tabulate(call.builder, {static_cast<std::int64_t>(std::max(count, 0.))},
-                  call.unsettled(0).constant->is_integer,
+                  call.raw_input(0).constant->is_integer,
                   [&](std::int64_t i) { return start + static_cast<double>(i) * step; });
 }
 

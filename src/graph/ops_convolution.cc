@@ -13,17 +13,18 @@ namespace {
 bool reads_in_place(const Value& input, const Conv& conv) {
   constexpr int kMaxKernel = 11;
   constexpr int kMaxStride = 3;
-  const auto is_compact = [](const Slide& slide) {
-    return slide.dilation == 1 && slide.kernel <= kMaxKernel && slide.stride <= kMaxStride;
+  const auto is_compact = [](const WindowAxis& window_axis) {
+    return window_axis.dilation == 1 && window_axis.kernel <= kMaxKernel && window_axis.stride <= kMaxStride;
   };
   return !input.constant && input.view.tensor == Program::kInputTensor && input.shape()[0] == 1 &&
-         input.shape()[1] <= Source::kMaxChannels && is_compact(conv.rows) && is_compact(conv.columns);
+         input.shape()[1] <= InputTransform::kMaxChannels && is_compact(conv.rows) &&
+         is_compact(conv.columns);
 }
 
-Source source_of(const Value& input) {
+InputTransform source_of(const Value& input) {
   const View& view = input.view;
-  Source source{static_cast<int>(view.offset), static_cast<int>(view.strides[1]),
-                static_cast<int>(view.strides[2]), static_cast<int>(view.strides[3])};
+  InputTransform source{static_cast<int>(view.offset), static_cast<int>(view.strides[1]),
+                        static_cast<int>(view.strides[2]), static_cast<int>(view.strides[3])};
   if (input.pending) {
     std::ranges::copy(input.pending->scale, source.scale);
     std::ranges::copy(input.pending->bias, source.bias);
@@ -38,7 +39,7 @@ std::vector<float> reorder_weights(Builder& builder, const Value& weights, std::
   const std::int64_t group_channels = weights.shape()[1];
   const std::int64_t taps = weights.shape()[2] * weights.shape()[3];
   const std::int64_t channels = depthwise ? 1 : group_channels * groups;
-  builder.spend(element_count({taps, channels, outputs}));
+  builder.charge(element_count({taps, channels, outputs}));
   const std::vector<float> source = weights.reals();
   std::vector<float> result(element_count({taps, channels, outputs}));
   const float* next = source.data();
@@ -59,8 +60,8 @@ Value add_convolution(Call& call, const Value& input, const Value& weights, cons
   Conv conv;
   int height = 0;
   int width = 0;
-  std::tie(conv.rows, height) = read_slide(call.node, 0, weights.shape()[2], input.shape()[2]);
-  std::tie(conv.columns, width) = read_slide(call.node, 1, weights.shape()[3], input.shape()[3]);
+  std::tie(conv.rows, height) = read_padded_window(call.node, 0, weights.shape()[2], input.shape()[2]);
+  std::tie(conv.columns, width) = read_padded_window(call.node, 1, weights.shape()[3], input.shape()[3]);
   if (reads_in_place(input, conv)) {
     conv.source = source_of(input);
     conv.input = {Program::kInputTensor, 1, static_cast<int>(input.shape()[2]),
@@ -110,7 +111,7 @@ void check_operands(const Value& input, const Value& weights) {
 }
 
 Value convolution(Call& call) {
-  const Value& input = call.unsettled(0);
+  const Value& input = call.raw_input(0);
   const Value weights = call.input(1);
   const std::int64_t groups = call.node.integer("group", 1);
   check_operands(input, weights);
@@ -137,7 +138,7 @@ Value transposed_weights(Builder& builder, const Value& weights, std::int64_t gr
 }
 
 /// How much of a transposed convolution's `full` result is cropped at the start and at the end, on one axis.
-std::pair<std::int64_t, std::int64_t> trims_of(const Node& node, int axis, const Slide& slide,
+std::pair<std::int64_t, std::int64_t> trims_of(const Node& node, int axis, const WindowAxis& window_axis,
                                                std::int64_t length, std::int64_t full) {
   const auto entry = [&](std::string_view name, std::int64_t fallback) {
     const Shape values = node.integers(name, {fallback, fallback});
@@ -147,8 +148,8 @@ std::pair<std::int64_t, std::int64_t> trims_of(const Node& node, int axis, const
   const std::string mode = node.text("auto_pad", "NOTSET");
   const std::int64_t extra = entry("output_padding", 0);
   if (!node.has("output_shape") && !mode.starts_with("SAME"))
-    return {slide.pad_before, slide.pad_after - extra};
-  const std::int64_t wanted = entry("output_shape", length * slide.stride);
+    return {window_axis.pad_before, window_axis.pad_after - extra};
+  const std::int64_t wanted = entry("output_shape", length * window_axis.stride);
   const std::int64_t total = std::max<std::int64_t>(full + extra - wanted, 0);
   const std::int64_t before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
   return {before, full - wanted - before};
@@ -169,12 +170,12 @@ Value transposed_convolution(Call& call) {
   Shape pads(4);
   Shape crops(4);
   for (int axis = 0; axis < 2; ++axis) {
-    const Slide slide = read_window(call.node, axis, weights.shape()[2 + axis]);
+    const WindowAxis window_axis = read_window(call.node, axis, weights.shape()[2 + axis]);
     const std::int64_t length = input.shape()[2 + axis];
-    part.steps[2 + axis] = slide.stride;
-    shape[2 + axis] = (length - 1) * slide.stride + 1;
-    const std::int64_t overhang = slide.reach() - 1;
-    const auto [before, after] = trims_of(call.node, axis, slide, length, shape[2 + axis] + overhang);
+    part.steps[2 + axis] = window_axis.stride;
+    shape[2 + axis] = (length - 1) * window_axis.stride + 1;
+    const std::int64_t overhang = window_axis.reach() - 1;
+    const auto [before, after] = trims_of(call.node, axis, window_axis, length, shape[2 + axis] + overhang);
     for (const auto& [side, trim] : {std::pair(axis, before), std::pair(axis + 2, after)}) {
       pads[side] = std::max<std::int64_t>(overhang - trim, 0);
       crops[side] = std::max<std::int64_t>(trim - overhang, 0);
@@ -197,23 +198,23 @@ Value transposed_convolution(Call& call) {
 }
 
 /// The map that `row` is a flattened copy of, if it is one and few of its channels are padding.
-std::optional<Map> map_behind(const Builder& builder, const Value& row) {
+std::optional<FeatureMap> map_behind(const Builder& builder, const Value& row) {
   const std::vector<Step>& steps = builder.program.steps;
   const auto writes_row = [&](const Step& step) { return output_of(step) == row.view.tensor; };
   if (row.constant || std::ranges::count_if(steps, writes_row) != 1) return std::nullopt;
   const auto* copy = std::get_if<Elementwise>(&*std::ranges::find_if(steps, writes_row));
-  if (copy == nullptr || copy->op != Op::kCopy || copy->bounds != Bounds{}) return std::nullopt;
+  if (copy == nullptr || copy->op != Op::kCopy || copy->bounds != ClampRange{}) return std::nullopt;
   const auto is_row_major = [](const View& view) {
     return view.same_layout(View::row_major(-1, view.shape));
   };
-  const std::optional<Map> map = builder.map_in_place({copy->a});
+  const std::optional<FeatureMap> map = builder.map_in_place({copy->a});
   if (!map || map->count != 1 || map->pitch() > 2 * map->channels) return std::nullopt;
   const bool is_whole = row.shape().back() == element_count(copy->out.shape);
   return is_whole && is_row_major(row.view) && is_row_major(copy->out) ? map : std::nullopt;
 }
 
 /// The rows of `matrix`, from ONNX's [channels][height][width] to the order in which `map` lies in memory.
-std::vector<float> rows_in_map_order(const Value& matrix, const Map& map) {
+std::vector<float> rows_in_map_order(const Value& matrix, const FeatureMap& map) {
   const std::int64_t pixels = std::int64_t{map.height} * map.width;
   const std::int64_t outputs = matrix.shape()[1];
   const std::vector<float> source = matrix.reals();
@@ -238,7 +239,7 @@ Value multiply(Builder& builder, const Value& rows, const Value& matrix) {
   const std::int64_t count = element_count(rows.shape()) / depth;
 
   Conv conv;
-  if (const std::optional<Map> map = count == 1 ? map_behind(builder, rows) : std::nullopt) {
+  if (const std::optional<FeatureMap> map = count == 1 ? map_behind(builder, rows) : std::nullopt) {
     conv.input = {map->tensor, 1, 1, 1, map->image_size()};
     conv.weights = rows_in_map_order(matrix, *map);
   } else {

@@ -259,7 +259,7 @@ Value move_blocks(Call& call) {
                               kToSpace ? wide : deep);
 }
 
-Value identity(Call& call) { return call.unsettled(0); }
+Value identity(Call& call) { return call.raw_input(0); }
 
 Value dropout(Call& call) {
   if (call.has(2) && call.input(2).integers() != Shape{0}) fail("training mode is not supported");

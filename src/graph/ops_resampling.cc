@@ -23,10 +23,10 @@ Value pool(Call& call) {
   if (kernel.size() != 2) fail("only 2-D pooling is supported");
   int height = 0;
   int width = 0;
-  std::tie(pool.rows, height) = read_slide(call.node, 0, kernel[0], pool.input.height);
-  std::tie(pool.columns, width) = read_slide(call.node, 1, kernel[1], pool.input.width);
-  for (const Slide& slide : {pool.rows, pool.columns}) {
-    if (std::max(slide.pad_before, slide.pad_after) >= slide.reach())
+  std::tie(pool.rows, height) = read_padded_window(call.node, 0, kernel[0], pool.input.height);
+  std::tie(pool.columns, width) = read_padded_window(call.node, 1, kernel[1], pool.input.width);
+  for (const WindowAxis& window_axis : {pool.rows, pool.columns}) {
+    if (std::max(window_axis.pad_before, window_axis.pad_after) >= window_axis.reach())
       fail("the padding is wider than the window");
   }
   return add_pool(call.builder, pool, height, width);
@@ -34,7 +34,7 @@ Value pool(Call& call) {
 
 template <bool kAverage>
 Value global_pool(Call& call) {
-  const Map input = call.builder.as_map(call.input(0));
+  const FeatureMap input = call.builder.as_map(call.input(0));
   return add_pool(call.builder, {input, {}, {.kernel = input.height}, {.kernel = input.width}, kAverage}, 1,
                   1);
 }
@@ -61,8 +61,8 @@ struct Sampling {
     return rounding == "round_prefer_ceil" ? std::floor(source + 0.5) : std::ceil(source - 0.5);
   }
 
-  std::vector<Blend> blends(int inputs, int outputs, double scale) const {
-    std::vector<Blend> result(outputs);
+  std::vector<ResizeTap> blends(int inputs, int outputs, double scale) const {
+    std::vector<ResizeTap> result(outputs);
     for (int position = 0; position < outputs; ++position) {
       // Rounding to float keeps a position that should be an integer from falling just below it.
       double source = static_cast<float>(source_of(position, inputs, outputs, scale));
@@ -113,7 +113,7 @@ Value resize(Call& call) {
     fail("only height and width can be resized");
 
   step.output = call.builder.add_map(shape[0], shape[2], shape[3], shape[1]);
-  call.builder.spend(shape[2] + shape[3]);
+  call.builder.charge(shape[2] + shape[3]);
   const auto blends = [&](int axis, int inputs, int outputs) {
     return sampling.blends(inputs, outputs, sized ? static_cast<double>(outputs) / inputs : factors[axis]);
   };

@@ -73,7 +73,7 @@ Value softmax(Call& call) {
 
 /// The call's input `index`, which must have a number for each channel of the first input.
 std::vector<float> channel_parameter(Call& call, std::size_t index) {
-  const Shape& shape = call.unsettled(0).shape();
+  const Shape& shape = call.raw_input(0).shape();
   if (shape.size() < 2) fail("the input has no channels");
   std::vector<float> values = call.input(index).reals();
   if (std::ssize(values) != shape[1])
@@ -99,7 +99,7 @@ Value batch_normalization(Call& call) {
     affine.scale[c] /= std::sqrt(variance[c] + epsilon_of(call));
     affine.bias[c] -= mean[c] * affine.scale[c];
   }
-  return scaled_and_shifted(call.builder, call.unsettled(0), affine);
+  return scaled_and_shifted(call.builder, call.raw_input(0), affine);
 }
 
 /// Standardises to a mean of 0 and a variance of 1, over the axes from `first` on.

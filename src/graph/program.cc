@@ -54,34 +54,34 @@ std::int64_t multiply_adds(const Program& program) {
   return total;
 }
 
-Walk make_walk(const View& out, const View& a, const View& b) {
-  static_assert(Walk::kMaxAxes == kMaxRank);
+LoopNest make_loop_nest(const View& out, const View& a, const View& b) {
+  static_assert(LoopNest::kMaxAxes == kMaxRank);
   const std::array<const View*, 3> views = {&out, &a, &b};
   std::vector<int> order(out.rank());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int axis) { return std::abs(out.strides[axis]); });
 
-  Walk walk;
-  walk.count = static_cast<int>(element_count(out.shape));
-  for (int v = 0; v < 3; ++v) walk.offsets[v] = static_cast<int>(views[v]->offset);
+  LoopNest nest;
+  nest.count = static_cast<int>(element_count(out.shape));
+  for (int v = 0; v < 3; ++v) nest.offsets[v] = static_cast<int>(views[v]->offset);
   int last = -1;
   for (const int axis : order) {
     if (out.shape[axis] <= 1) continue;
     bool continues = last >= 0;
     for (int v = 0; v < 3 && continues; ++v) {
-      continues = views[v]->strides[axis] == std::int64_t{walk.strides[last][v]} * walk.lengths[last];
+      continues = views[v]->strides[axis] == std::int64_t{nest.strides[last][v]} * nest.lengths[last];
     }
     if (!continues) {
-      walk.lengths[++last] = 1;
-      for (int v = 0; v < 3; ++v) walk.strides[last][v] = static_cast<int>(views[v]->strides[axis]);
+      nest.lengths[++last] = 1;
+      for (int v = 0; v < 3; ++v) nest.strides[last][v] = static_cast<int>(views[v]->strides[axis]);
     }
-    walk.lengths[last] *= static_cast<int>(out.shape[axis]);
+    nest.lengths[last] *= static_cast<int>(out.shape[axis]);
   }
-  walk.axes = std::max(last + 1, 1);
-  return walk;
+  nest.axes = std::max(last + 1, 1);
+  return nest;
 }
 
-View view_of(const Map& map) {
+View view_of(const FeatureMap& map) {
   return View::row_major(map.tensor, {map.count, map.height, map.width, map.pitch()})
       .sliced(3, 0, map.channels)
       .permuted({0, 3, 1, 2});

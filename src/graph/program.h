@@ -27,38 +27,38 @@ struct TensorInfo {
 /// A convolution and all that was fused into it:
 /// output = clamp(prelu(input * weights + bias + residual)). Matrix products are 1x1 convolutions.
 struct Conv {
-  Map input;
-  Map output;
-  Slide rows;
-  Slide columns;
+  FeatureMap input;
+  FeatureMap output;
+  WindowAxis rows;
+  WindowAxis columns;
   bool depthwise = false;
   std::vector<float> weights;  ///< [kernel rows][kernel columns][input channels, or 1 if depthwise][outputs]
   std::vector<float> bias;     ///< [outputs]
   int residual = -1;           ///< A tensor shaped like the output, or -1.
   std::vector<float> slopes;   ///< [outputs]: factors for negative values; empty for none.
-  Bounds bounds;
-  std::optional<Source> source;  ///< Set when `input` is the network's input, in a layout of its own.
+  ClampRange bounds;
+  std::optional<InputTransform> source;  ///< Set when `input` is the network's input, in a layout of its own.
 
   int taps() const { return rows.kernel * columns.kernel; }
   /// Whether this is a plain matrix product over the pixels.
-  bool pointwise() const { return !depthwise && !source && rows == Slide{} && columns == Slide{}; }
+  bool pointwise() const { return !depthwise && !source && rows == WindowAxis{} && columns == WindowAxis{}; }
 };
 
 struct Pool {
-  Map input;
-  Map output;
-  Slide rows;
-  Slide columns;
+  FeatureMap input;
+  FeatureMap output;
+  WindowAxis rows;
+  WindowAxis columns;
   bool average = false;  ///< Or else the maximum.
   bool counts_padding = false;
 };
 
 /// output = resized input + residual
 struct Resize {
-  Map input;
-  Map output;
-  std::vector<Blend> rows;
-  std::vector<Blend> columns;
+  FeatureMap input;
+  FeatureMap output;
+  std::vector<ResizeTap> rows;
+  std::vector<ResizeTap> columns;
   int residual = -1;
 };
 
@@ -68,7 +68,7 @@ struct Elementwise {
   View out;
   View a;
   View b;
-  Bounds bounds;
+  ClampRange bounds;
   bool clears_tensor = false;  ///< Zeroes all of `out`'s tensor first.
 };
 
@@ -116,9 +116,9 @@ std::vector<int> count_readers(const Program& program);
 std::int64_t multiply_adds(const Program& program);
 
 /// The fewest loops that visit `out` in memory order.
-Walk make_walk(const View& out, const View& a, const View& b);
+LoopNest make_loop_nest(const View& out, const View& a, const View& b);
 
 /// A view of `map` with ONNX's axes: count, channels, height, width.
-View view_of(const Map& map);
+View view_of(const FeatureMap& map);
 
 }  // namespace mien::graph

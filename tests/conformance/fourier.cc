@@ -30,7 +30,7 @@ TEST(ReferenceFourier, FollowsTheDefinition) {
   const std::vector<float> input = Random(1).floats(std::size_t{2} * kValues);
   for (const auto& [direction, sign] : {std::pair{Direction::kForward, -1}, {Direction::kInverse, 1}}) {
     std::vector<float> output = input;
-    reference::open_device()->make_queue()->subspace().transform({output.data()}, 1, kSize, direction);
+    reference::open_device()->make_queue()->subspace().fft2({output.data()}, 1, kSize, direction);
     for (const auto& [u, v] : {std::pair{0, 0}, {1, 0}, {0, 1}, {64, 32}, {37, 22}, {90, 11}, {127, 63}}) {
       std::complex<double> sum;
       for (int y = 0, at = 0; y < kSize.height; ++y) {
@@ -57,12 +57,12 @@ TEST_P(Conformance, FourierTransformAndBack) {
     const std::vector<float> input =
         Random(size.width).floats(std::size_t{2} * count * size.width * size.height);
     std::vector<float> truth = input;
-    reference_->subspace().transform({truth.data()}, count, size, Direction::kForward);
+    reference_->subspace().fft2({truth.data()}, count, size, Direction::kForward);
 
     const compute::Address values = put(*queue_, input);
-    queue_->subspace().transform(values, count, size, Direction::kForward);
+    queue_->subspace().fft2(values, count, size, Direction::kForward);
     EXPECT_LT(spectral_error(get<float>(*queue_, values, input.size()), truth), kTolerance);
-    queue_->subspace().transform(values, count, size, Direction::kInverse);
+    queue_->subspace().fft2(values, count, size, Direction::kInverse);
     EXPECT_LT(spectral_error(get<float>(*queue_, values, input.size()), input, 1. / size.width / size.height),
               kTolerance);
   }

@@ -39,18 +39,18 @@ TEST_P(GlesLimits, APictureIsReadInBands) {
   constexpr Size kCrop = {33, 21};
   const auto results_on = [&](compute::Queue& queue) {
     const compute::DeviceImage picture = {put(queue, Random(1).bytes(compute::bytes_of(kPicture))), kPicture};
-    compute::ShrinkJob shrink = {picture};
-    const std::size_t shrunk = compute::bytes_of(shrink.target_size());
+    compute::DownsampleJob downsample = {picture};
+    const std::size_t shrunk = compute::bytes_of(downsample.target_size());
     const std::size_t crops = 3 * compute::bytes_of(kCrop);
-    shrink.target = put(queue, std::vector<std::uint8_t>(shrunk + 2 * crops));
-    queue.shrink({&shrink, 1});
-    queue.cut(std::vector<compute::CutJob>{{picture, 5, 0}, {picture, 690, 1190}, {picture, 1, 1100}}, kCrop,
-              shrink.target + shrunk);
+    downsample.target = put(queue, std::vector<std::uint8_t>(shrunk + 2 * crops));
+    queue.downsample4({&downsample, 1});
+    queue.crop(std::vector<compute::CropJob>{{picture, 5, 0}, {picture, 690, 1190}, {picture, 1, 1100}},
+               kCrop, downsample.target + shrunk);
     queue.warp(std::vector<compute::WarpJob>{{picture, {0, 2, 9, -2, 0, 1220}},
                                              {picture, {1, 0, 0.5F, 0, 1, 600.5F}},
                                              {picture, {4, 0, 0, 0, 4, -7}}},
-               kCrop, shrink.target + shrunk + crops);
-    return get<std::uint8_t>(queue, shrink.target, shrunk + 2 * crops);
+               kCrop, downsample.target + shrunk + crops);
+    return get<std::uint8_t>(queue, downsample.target, shrunk + 2 * crops);
   };
   EXPECT_TRUE(results_on(*queue_) == results_on(*reference_));
 }

@@ -48,7 +48,7 @@ void expect_conforming(const Target& target, const graph::Program& program, int 
   }
 }
 
-using ModelSignature = std::vector<Name> (*)(ModelBuilder&, Random&);
+using Recipe = std::vector<Name> (*)(ModelBuilder&, Random&);
 
 struct Trial {
   int seeds = 12;
@@ -57,7 +57,7 @@ struct Trial {
 };
 
 /// Tries a recipe at random sizes. Three channels come as pixels half of the time.
-void try_recipe(const Target& target, const Trial& trial, ModelSignature recipe) {
+void try_recipe(const Target& target, const Trial& trial, Recipe recipe) {
   for (int seed = 0; seed < trial.seeds; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(seed);
@@ -194,11 +194,11 @@ TEST_P(NetworkConformance, DefaultNetworks) {
     SCOPED_TRACE(file);
     const graph::Model model = graph::read_onnx(read_file(shared_folder() / "models" / file, 1 << 30));
     const auto middle =
-        compute::CutJob{{compute::host_address(photo.row(0)), {photo.width(), photo.height()}},
-                        (photo.width() - size.width) / 2,
-                        (photo.height() - size.height) / 2};
+        compute::CropJob{{compute::host_address(photo.row(0)), {photo.width(), photo.height()}},
+                         (photo.width() - size.width) / 2,
+                         (photo.height() - size.height) / 2};
     std::vector<std::uint8_t> pixels(compute::bytes_of(size));
-    reference_->cut({&middle, 1}, size, {pixels.data()});
+    reference_->crop({&middle, 1}, size, {pixels.data()});
     expect_conforming(target(), lower_for_pixels(model, size.width, size.height, format), 1,
                       std::as_bytes(std::span(pixels)));
   };

@@ -7,9 +7,9 @@
 namespace mien::test {
 namespace {
 
-using compute::Activity;
 using compute::Layers;
-using compute::Pass;
+using compute::MlpJob;
+using compute::MlpMode;
 using compute::Queue;
 using Floats = std::vector<float>;
 
@@ -22,28 +22,28 @@ class PerceptronConformance : public Conformance {
   }
 
   /// A network in mid-training, with velocities, on random examples. The same seed gives the same one.
-  Pass make_pass(Queue& queue, int seed, const Layers& layers, bool spanned, float momentum) {
+  MlpJob make_job(Queue& queue, int seed, const Layers& layers, bool dual, float momentum) {
     Random random(seed);
-    Pass pass = {layers, {0.02F, 0.3F, momentum}};
-    pass.width = random.between(1, 75);
-    pass.first_column = spanned ? layers.units[0] + random.between(0, 3) : 0;
-    const int rows = spanned ? pass.width : random.between(1, 50);
-    const int columns = pass.first_column + pass.width + random.between(0, 3);
+    MlpJob job = {layers, {0.02F, 0.3F, momentum}};
+    job.width = random.between(1, 75);
+    job.first_column = dual ? layers.units[0] + random.between(0, 3) : 0;
+    const int rows = dual ? job.width : random.between(1, 50);
+    const int columns = job.first_column + job.width + random.between(0, 3);
     Floats examples = random.floats(std::size_t{1} * rows * columns);
-    for (int i = 0; spanned && i < rows * rows; ++i) {  // Dot products are symmetric.
-      examples[i / rows * columns + pass.first_column + i % rows] =
-          examples[i % rows * columns + pass.first_column + i / rows];
+    for (int i = 0; dual && i < rows * rows; ++i) {  // Dot products are symmetric.
+      examples[i / rows * columns + job.first_column + i % rows] =
+          examples[i % rows * columns + job.first_column + i / rows];
     }
-    pass.examples = {put(queue, examples), rows, columns};
-    pass.steps = random.one_of({1, 31, 48, 101});
-    pass.labels = put(queue, random.ints(rows, layers.outputs()));
-    pass.order = put(queue, random.ints(pass.steps, rows));
-    pass.outputs = put(queue, Floats(std::size_t{1} * pass.steps * layers.outputs(), NAN));
+    job.examples = {put(queue, examples), rows, columns};
+    job.steps = random.one_of({1, 31, 48, 101});
+    job.labels = put(queue, random.ints(rows, layers.outputs()));
+    job.order = put(queue, random.ints(job.steps, rows));
+    job.outputs = put(queue, Floats(std::size_t{1} * job.steps * layers.outputs(), NAN));
 
-    Floats first(2 * pass.first_floats());
+    Floats first(2 * job.first_floats());
     for (std::size_t i = 0; i < first.size(); ++i) {
       if (static_cast<int>(i % layers.pitch(0)) < layers.units[0])
-        first[i] = random.uniform(-1, 1) * (i < pass.first_floats() ? 0.3F : 0.01F);
+        first[i] = random.uniform(-1, 1) * (i < job.first_floats() ? 0.3F : 0.01F);
     }
     Floats upper(std::size_t{2} * layers.upper_floats());
     const auto fill = [&](int start, int count) {
@@ -57,9 +57,9 @@ class PerceptronConformance : public Conformance {
       for (int unit = 0; layer > 0 && unit < layers.units[layer]; ++unit)
         fill(layers.weights_start(layer) + unit * layers.pitch(layer - 1), layers.units[layer - 1]);
     }
-    pass.first = put(queue, first);
-    pass.upper = put(queue, upper);
-    return pass;
+    job.first = put(queue, first);
+    job.upper = put(queue, upper);
+    return job;
   }
 
   static void expect_near(const Floats& values, const Floats& truth, const char* what) {
@@ -71,33 +71,32 @@ class PerceptronConformance : public Conformance {
     EXPECT_LT(largest, 1e-4) << what;
   }
 
-  void expect_conformance(const std::vector<Layers>& shapes, Activity activity) {
-    std::vector<Pass> passes;
-    std::vector<Pass> truths;
+  void expect_conformance(const std::vector<Layers>& shapes, MlpMode mode) {
+    std::vector<MlpJob> jobs;
+    std::vector<MlpJob> truths;
     for (const Layers& layers : shapes) {
-      for (const bool spanned : {false, true}) {
+      for (const bool dual : {false, true}) {
         for (const float momentum : {0.F, 0.3F, 0.9F}) {
-          const int seed = static_cast<int>(passes.size());
-          passes.push_back(make_pass(*queue_, seed, layers, spanned, momentum));
-          truths.push_back(make_pass(*reference_, seed, layers, spanned, momentum));
-          if (layers.units[0] > 200)
-            // A higher rate makes training chaotic.
-            passes.back().rule.rate = truths.back().rule.rate = 0.01F;
+          const int seed = static_cast<int>(jobs.size());
+          jobs.push_back(make_job(*queue_, seed, layers, dual, momentum));
+          truths.push_back(make_job(*reference_, seed, layers, dual, momentum));
+          // At a higher rate, training a wide network is chaotic.
+          if (layers.units[0] > 200) jobs.back().rule.rate = truths.back().rule.rate = 0.01F;
         }
       }
     }
     queue_->set_threads(3);
-    queue_->perceptron().run(passes, activity);
-    reference_->perceptron().run(truths, activity);
-    for (std::size_t i = 0; i < passes.size(); ++i) {
+    queue_->perceptron().run(jobs, mode);
+    reference_->perceptron().run(truths, mode);
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
       SCOPED_TRACE(i);
-      const auto compare = [&](compute::Address Pass::*part, std::size_t count, const char* what) {
-        expect_near(get<float>(*queue_, passes[i].*part, count),
+      const auto compare = [&](compute::Address MlpJob::*part, std::size_t count, const char* what) {
+        expect_near(get<float>(*queue_, jobs[i].*part, count),
                     get<float>(*reference_, truths[i].*part, count), what);
       };
-      compare(&Pass::outputs, std::size_t{1} * passes[i].steps * passes[i].layers.outputs(), "outputs");
-      compare(&Pass::first, 2 * passes[i].first_floats(), "the first layer");
-      compare(&Pass::upper, std::size_t{2} * passes[i].layers.upper_floats(), "the other layers");
+      compare(&MlpJob::outputs, std::size_t{1} * jobs[i].steps * jobs[i].layers.outputs(), "outputs");
+      compare(&MlpJob::first, 2 * jobs[i].first_floats(), "the first layer");
+      compare(&MlpJob::upper, std::size_t{2} * jobs[i].layers.upper_floats(), "the other layers");
     }
   }
 };
@@ -105,12 +104,12 @@ class PerceptronConformance : public Conformance {
 const std::vector<Layers> kShapes = {
     {2, {1, 2}}, {2, {37, 4}}, {2, {133, 19}}, {3, {20, 9, 3}}, {3, {16, 33, 2}}};
 
-TEST_P(PerceptronConformance, Learn) { expect_conformance(kShapes, Activity::kLearn); }
-TEST_P(PerceptronConformance, Respond) { expect_conformance(kShapes, Activity::kRespond); }
+TEST_P(PerceptronConformance, Learn) { expect_conformance(kShapes, MlpMode::kTrain); }
+TEST_P(PerceptronConformance, Respond) { expect_conformance(kShapes, MlpMode::kInfer); }
 
 TEST_P(PerceptronConformance, ANetworkTooLargeForAGpusSharedMemory) {
-  expect_conformance({{3, {270, 110, 5}}}, Activity::kLearn);
-  expect_conformance({{3, {270, 110, 5}}}, Activity::kRespond);
+  expect_conformance({{3, {270, 110, 5}}}, MlpMode::kTrain);
+  expect_conformance({{3, {270, 110, 5}}}, MlpMode::kInfer);
 }
 
 TEST_P(PerceptronConformance, Randomise) {
@@ -124,25 +123,25 @@ TEST_P(PerceptronConformance, Randomise) {
 TEST_P(PerceptronConformance, AStepFollowsTheGradientOfTheSquaredError) {
   for (const Layers& layers : {Layers{2, {5, 3}}, Layers{3, {4, 3, 2}}}) {
     const auto fresh = [&] {
-      Pass pass = make_pass(*queue_, 11, layers, false, 0);
-      pass.steps = 1;
-      return pass;
+      MlpJob job = make_job(*queue_, 11, layers, false, 0);
+      job.steps = 1;
+      return job;
     };
-    const Pass before = fresh();
-    const Pass after = fresh();
-    queue_->perceptron().run({&after, 1}, Activity::kLearn);
+    const MlpJob before = fresh();
+    const MlpJob after = fresh();
+    queue_->perceptron().run({&after, 1}, MlpMode::kTrain);
     const int row = get<int>(*queue_, before.order, 1)[0];
     const int label = get<int>(*queue_, before.labels, row + 1)[row];
     const auto error_with = [&](compute::Address place, float weight) {
       queue_->upload(std::as_bytes(std::span(&weight, 1)), place);
-      queue_->perceptron().run({&before, 1}, Activity::kRespond);
+      queue_->perceptron().run({&before, 1}, MlpMode::kInfer);
       double error = 0;
       int unit = 0;
       for (const float value : get<float>(*queue_, before.outputs, layers.outputs()))
         error += std::pow(compute::target_of(unit++, label) - value, 2) / 2;
       return error;
     };
-    const auto check = [&](compute::Address Pass::*part, std::size_t index, float rate) {
+    const auto check = [&](compute::Address MlpJob::*part, std::size_t index, float rate) {
       constexpr float kNudge = 0.02F;
       const compute::Address place = before.*part + index * sizeof(float);
       const float weight = get<float>(*queue_, place, 1)[0];
@@ -152,8 +151,8 @@ TEST_P(PerceptronConformance, AStepFollowsTheGradientOfTheSquaredError) {
       const float moved = get<float>(*queue_, after.*part + index * sizeof(float), 1)[0] - weight;
       EXPECT_NEAR(moved / rate, -slope, 1e-5 + 1e-3 * std::abs(slope)) << index;
     };
-    for (std::size_t i = 0; i < 48; ++i) check(&Pass::first, i, before.rule.first_rate);
-    for (int i = 0; i < layers.upper_floats(); ++i) check(&Pass::upper, i, before.rule.rate);
+    for (std::size_t i = 0; i < 48; ++i) check(&MlpJob::first, i, before.rule.first_rate);
+    for (int i = 0; i < layers.upper_floats(); ++i) check(&MlpJob::upper, i, before.rule.rate);
   }
 }
 

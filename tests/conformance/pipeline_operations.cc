@@ -37,7 +37,7 @@ TEST_P(Conformance, AnUploadWaitsForTheWorkThatReadsItsTarget) {
   for (int round = 0; round < kRounds; ++round) {
     expected.insert(expected.end(), bytes, round);
     queue_->upload(std::as_bytes(std::span(expected).last(bytes)), picture.pixels);
-    queue_->cut(std::vector<compute::CutJob>{{picture, 0, 0}}, kPicture, copies + round * bytes);
+    queue_->crop(std::vector<compute::CropJob>{{picture, 0, 0}}, kPicture, copies + round * bytes);
   }
   EXPECT_TRUE(get<std::uint8_t>(*queue_, copies, expected.size()) == expected);
 }
@@ -45,14 +45,14 @@ TEST_P(Conformance, AnUploadWaitsForTheWorkThatReadsItsTarget) {
 TEST_P(Conformance, Shrink) {
   const auto shrink_on = [&](Queue& queue) {
     Random random(1);
-    std::vector<compute::ShrinkJob> jobs;
+    std::vector<compute::DownsampleJob> jobs;
     for (const Size size : {Size{1, 1}, {4, 4}, {67, 30}, {130, 9}, {3, 50}}) {
-      compute::ShrinkJob& job =
-          jobs.emplace_back(compute::ShrinkJob{{put(queue, random.bytes(compute::bytes_of(size))), size}});
+      compute::DownsampleJob& job = jobs.emplace_back(
+          compute::DownsampleJob{{put(queue, random.bytes(compute::bytes_of(size))), size}});
       job.target = put(queue, Bytes(compute::bytes_of(job.target_size()), kPoison));
     }
     queue.set_threads(3);
-    queue.shrink(jobs);
+    queue.downsample4(jobs);
     std::vector<Bytes> results;
     for (const auto& job : jobs)
       results.push_back(get<std::uint8_t>(queue, job.target, compute::bytes_of(job.target_size())));
@@ -66,11 +66,11 @@ TEST_P(Conformance, Cut) {
     constexpr Size kPicture = {50, 41};
     constexpr Size kTile = {32, 20};
     const compute::DeviceImage picture = {put(queue, Random(2).bytes(compute::bytes_of(kPicture))), kPicture};
-    const std::vector<compute::CutJob> jobs = {
+    const std::vector<compute::CropJob> jobs = {
         {picture, 0, 0}, {picture, 18, 21}, {picture, 49, 3}, {picture, 30, 40}};
     const Bytes poison(jobs.size() * compute::bytes_of(kTile), kPoison);
     const compute::Address tiles = put(queue, poison);
-    queue.cut(jobs, kTile, tiles);
+    queue.crop(jobs, kTile, tiles);
     return get<std::uint8_t>(queue, tiles, poison.size());
   };
   EXPECT_EQ(cut_on(*queue_), cut_on(*reference_));

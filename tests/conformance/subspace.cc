@@ -71,7 +71,7 @@ TEST_P(SubspaceConformance, Sample) {
 TEST_P(SubspaceConformance, RowsOfAnyLength) {
   using Operation = std::function<Matrix(Queue&, const Matrix&)>;
   std::vector<Operation> operations = {
-      [](Queue& queue, const Matrix& rows) { return queue.subspace().stretch(rows), rows; },
+      [](Queue& queue, const Matrix& rows) { return queue.subspace().minmax_normalise(rows), rows; },
       [](Queue& queue, const Matrix& rows) { return queue.subspace().normalise(rows), rows; },
       [&](Queue& queue, const Matrix& rows) {
         return queue.subspace().subtract(rows, random_matrix(queue, 1, rows.dimensions).values), rows;
@@ -99,7 +99,7 @@ TEST_P(SubspaceConformance, GaborFeaturesMatchDirectConvolution) {
     faces[i] = static_cast<float>(i % gabor::kFace.width + i / gabor::kFace.width * 2);  // NOLINT
   const auto magnitudes_on = [&](Queue& queue) {
     const Matrix features = poisoned(queue, 3, gabor::kFeatures);
-    queue.subspace().filter(matrix(queue, faces, gabor::kPixels), features.values);
+    queue.subspace().gabor_features(matrix(queue, faces, gabor::kPixels), features.values);
     Floats values = values_of(queue, features);
     for (float& value : values) value *= value;
     return values;
@@ -113,7 +113,7 @@ TEST_P(SubspaceConformance, AFlatFaceHasNoGaborFeaturesInAnyPlaceOfABatch) {
   std::fill_n(faces.end() - gabor::kPixels, gabor::kPixels, 77.7F);
   std::copy_n(faces.begin(), gabor::kPixels, faces.end() - std::ptrdiff_t{2} * gabor::kPixels);
   const Matrix features = poisoned(*queue_, kFaces, gabor::kFeatures);
-  queue_->subspace().filter(matrix(*queue_, faces, gabor::kPixels), features.values);
+  queue_->subspace().gabor_features(matrix(*queue_, faces, gabor::kPixels), features.values);
   const auto face = [&](int index) { return values_of(*queue_, rows_of(features, index, index + 1)); };
   EXPECT_EQ(face(kFaces - 1), Floats(gabor::kFeatures));
   EXPECT_EQ(face(kFaces - 2), face(0));
@@ -168,20 +168,20 @@ TEST_P(SubspaceConformance, Products) {
     const int depth = size[2];
     const double tolerance = left > 300 ? 1e-3 : 1e-5;
     for (const int right : {left, size[1]}) {
-      const auto correlate = [&](Queue& queue) {
+      const auto gemm_nt = [&](Queue& queue) {
         const Matrix rows = random_matrix(queue, left, depth);
         const Matrix products = poisoned(queue, left, right);
-        queue.subspace().correlate(rows, right == left ? rows : random_matrix(queue, right, depth),
-                                   products.values);
+        queue.subspace().gemm_nt(rows, right == left ? rows : random_matrix(queue, right, depth),
+                                 products.values);
         return products;
       };
       const auto combine = [&](Queue& queue) {
         const Matrix sums = poisoned(queue, left, depth);
-        queue.subspace().combine(random_matrix(queue, left, right), random_matrix(queue, right, depth),
-                                 sums.values);
+        queue.subspace().gemm(random_matrix(queue, left, right), random_matrix(queue, right, depth),
+                              sums.values);
         return sums;
       };
-      EXPECT_LT(error_of(correlate), tolerance) << left << " by " << right;
+      EXPECT_LT(error_of(gemm_nt), tolerance) << left << " by " << right;
       EXPECT_LT(error_of(combine), tolerance) << left << " by " << right;
     }
   }
@@ -220,8 +220,7 @@ TEST_P(SubspaceConformance, DecomposeAnySpectrum) {
       for (int i = 0; i < n; ++i) truth[i] = eigenvalue(i);
       const Floats symmetric = matrix_with(truth);
       const Matrix on_device[] = {poisoned(*queue_, 1, k), poisoned(*queue_, k, n)};
-      queue_->subspace().decompose(matrix(*queue_, symmetric, n), k, on_device[0].values,
-                                   on_device[1].values);
+      queue_->subspace().eigh(matrix(*queue_, symmetric, n), k, on_device[0].values, on_device[1].values);
       const Floats values = values_of(*queue_, on_device[0]);
       const Floats vectors = values_of(*queue_, on_device[1]);
       const auto dot = [n = n](const Floats& a, std::size_t i, const Floats& b, std::size_t j) {

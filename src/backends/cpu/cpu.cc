@@ -20,8 +20,8 @@ namespace {
 using compute::Address;
 using compute::Neighbor;
 
-void shrink_rows(const Kernels& kernels, const compute::ShrinkJob& job, int begin, int end) {
-  constexpr int kFactor = compute::ShrinkJob::kFactor;
+void downsample_rows(const Kernels& kernels, const compute::DownsampleJob& job, int begin, int end) {
+  constexpr int kFactor = compute::DownsampleJob::kFactor;
   const Size from = job.source.size;
   const int width = job.target_size().width;
   std::vector<std::uint16_t> sums(compute::bytes_of({from.width, 1}));
@@ -40,7 +40,7 @@ void shrink_rows(const Kernels& kernels, const compute::ShrinkJob& job, int begi
       }
     }
     for (int c = 0; c < kRgb && from.width % kFactor != 0; ++c)
-      *out++ = shrunk_value(job.source, width - 1, y, c);
+      *out++ = downsampled_value(job.source, width - 1, y, c);
   }
 }
 
@@ -56,10 +56,10 @@ class Queue final : public reference::Queue {
         .run(samples, input, outputs, std::span(workers_).first(threads()));
   }
 
-  void shrink(std::span<const compute::ShrinkJob> jobs) override {
-    for (const compute::ShrinkJob& job : jobs) {
+  void downsample4(std::span<const compute::DownsampleJob> jobs) override {
+    for (const compute::DownsampleJob& job : jobs) {
       split(job.target_size().height, threads(),
-            [&](int begin, int end) { shrink_rows(kernels_, job, begin, end); });
+            [&](int begin, int end) { downsample_rows(kernels_, job, begin, end); });
     }
   }
 

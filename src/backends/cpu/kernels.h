@@ -17,7 +17,7 @@ namespace mien::cpu {
 struct Epilogue {
   const float* bias = nullptr;
   const float* slopes = nullptr;  ///< May be null.
-  graph::Bounds bounds;
+  graph::ClampRange bounds;
 };
 
 /// The input windows of a run of pixels, as an implicit im2col matrix. Pixel p's window is the `depth` floats
@@ -33,7 +33,7 @@ struct Windows {
 struct Panel {
   int pixels = 0;
   int width = 0;  ///< Whole vectors, and at most Kernels::panel_width.
-  Epilogue finish;
+  Epilogue epilogue;
   const float* residual = nullptr;  ///< Laid out like `out`; may be null.
   float* out = nullptr;
   std::ptrdiff_t pitch = 0;
@@ -51,7 +51,7 @@ struct alignas(4) CodePair {
 };
 
 /// Vectors quantized to integer codes. Each vector is approximately its codes times its scale.
-struct Coded {
+struct QuantizedRows {
   /// The Euclidean norm of a window's codes before rounding. The weights' norm may be twice that. Rounding
   /// adds at most sqrt(kMaxDepth) / 2 to either, so by the Cauchy-Schwarz inequality no sum of products
   /// overflows 32 bits.
@@ -60,20 +60,20 @@ struct Coded {
 
   CodePair* pairs = nullptr;  ///< [vectors][pitch]
   std::ptrdiff_t pitch = 0;
-  float* units = nullptr;  ///< [vectors]
+  float* scales = nullptr;  ///< [vectors]
 };
 
 struct IntegerMultiply {
-  Coded windows;
-  int pairs = 0;                        ///< In one window.
-  const CodePair* weights = nullptr;    ///< [pairs][width]
-  const float* weight_units = nullptr;  ///< [width]
+  QuantizedRows windows;
+  int pairs = 0;                         ///< In one window.
+  const CodePair* weights = nullptr;     ///< [pairs][width]
+  const float* weight_scales = nullptr;  ///< [width]
   Panel panel;
 };
 
 /// How a vector was quantized to bytes. The sums of squares are taken before multiplying by the scale.
 struct Rounding {
-  float unit = 0;           ///< The value of a code of 1.
+  float scale = 0;          ///< The value of a code of 1.
   float code_squares = 0;   ///< The codes' sum of squares.
   float error_squares = 0;  ///< The rounding errors' sum of squares.
 };
@@ -84,7 +84,7 @@ struct ScanBytes {
   static constexpr int kQuad = 4;  ///< The bytes in one dot-product instruction's lane.
 
   const std::uint8_t* rows = nullptr;  ///< [quads][Kernels::panel_width][kQuad]
-  const float* units = nullptr;
+  const float* scales = nullptr;
   const std::int8_t* queries = nullptr;  ///< [count][quads][kQuad]
   const std::int32_t* starts = nullptr;
   const float* limits = nullptr;
@@ -99,7 +99,7 @@ struct Hits {
 
 /// The kernels of Precision::kAuto, and of the quantized index.
 struct IntegerKernels {
-  static constexpr int kCodedAtOnce = 8;
+  static constexpr int kEncodedAtOnce = 8;
 
   /// A segment's values are encoded in blocks of twice this many, value i paired with value i + lanes. Values
   /// after the last whole block are paired with their neighbours, or with zero.
@@ -107,12 +107,12 @@ struct IntegerKernels {
   /// Quantizes windows. It reads and writes whole vectors, kEncodedAtOnce pixels at a time, so `to` needs
   /// padding: one vector in each window, kEncodedAtOnce windows, and one vector of scales. A window that is
   /// not finite gets a scale of NaN.
-  void (*encode)(const Windows& from, int pixels, const Coded& to);
+  void (*encode)(const Windows& from, int pixels, const QuantizedRows& to);
   void (*multiply)(const IntegerMultiply&);
 
   int largest_query_code;  ///< A larger code could saturate a pair of products.
   /// Quantizes whole groups of channels to codes of up to `largest`. The scale is at least `min_scale`.
-  Rounding (*round_to_bytes)(const float* values, int count, int largest, float least_unit,
+  Rounding (*round_to_bytes)(const float* values, int count, int largest, float min_scale,
                              std::int8_t* codes);
   /// Lists the queries that have hits, and returns the end of the list.
   Hits* (*scan_bytes)(const ScanBytes&, Hits* out);
@@ -122,7 +122,7 @@ struct IntegerKernels {
 struct WindowRow {
   const float* const* inputs = nullptr;  ///< One row for each row of the kernel; null in the padding.
   int kernel_rows = 0;
-  graph::Slide columns;
+  graph::WindowAxis columns;
   int input_width = 0;
   int width = 0;
   std::ptrdiff_t pitch = 0;
@@ -143,7 +143,7 @@ struct Depthwise3x3 {
   int end = 0;
   std::ptrdiff_t pitch = 0;
   const float* weights = nullptr;  ///< [pitch / kChannelGroup][9][kChannelGroup]
-  Epilogue finish;
+  Epilogue epilogue;
 };
 
 /// One output row of a resize.
@@ -151,7 +151,7 @@ struct ResizeRow {
   const float* upper = nullptr;
   const float* lower = nullptr;
   float lower_weight = 0;
-  const graph::Blend* columns = nullptr;
+  const graph::ResizeTap* columns = nullptr;
   int width = 0;
   std::ptrdiff_t pitch = 0;
   const float* residual = nullptr;

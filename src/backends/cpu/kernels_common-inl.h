@@ -69,22 +69,22 @@ HWY_INLINE V in_register(V value) {
 
 /// Applies an activation to a tile of sums, whose column v holds the channels from `channel + v * step`.
 template <int kRows, int kColumns>
-HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Epilogue& finish, std::ptrdiff_t channel,
+HWY_INLINE void activate(Vector (&sums)[kRows][kColumns], const Epilogue& epilogue, std::ptrdiff_t channel,
                          std::ptrdiff_t step) {
-  if (finish.slopes != nullptr) {
+  if (epilogue.slopes != nullptr) {
     MIEN_UNROLL for (int v = 0; v < kColumns; ++v) {
-      const Vector slope = load(finish.slopes + channel + v * step);
+      const Vector slope = load(epilogue.slopes + channel + v * step);
       MIEN_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = prelu(sums[r][v], slope);
     }
   }
-  if (finish.bounds.low > -INFINITY) {
-    const Vector low = splat(finish.bounds.low);
+  if (epilogue.bounds.low > -INFINITY) {
+    const Vector low = splat(epilogue.bounds.low);
     MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
       MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = at_least(sums[r][v], low);
     }
   }
-  if (finish.bounds.high < INFINITY) {
-    const Vector high = splat(finish.bounds.high);
+  if (epilogue.bounds.high < INFINITY) {
+    const Vector high = splat(epilogue.bounds.high);
     MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
       MIEN_UNROLL for (int v = 0; v < kColumns; ++v) sums[r][v] = at_most(sums[r][v], high);
     }

@@ -85,12 +85,12 @@ class SpinTeam {
   }
 
   void wait_for_phase(int phase, int thread) {
-    constexpr int kPatience = 1024;  // Spins: some tens of microseconds.
+    constexpr int kMaxSpins = 1024;  // Spins: some tens of microseconds.
     for (int spins = 0; current_phase() == phase; ++spins) {
-      if ((spins == 0 && arrived_.value < threads_) || spins == kPatience) {
+      if ((spins == 0 && arrived_.value < threads_) || spins == kMaxSpins) {
         for (int other = 1; other < threads_; ++other) try_part(phase, (thread + other) % threads_, thread);
       }
-      if (spins > kPatience) std::this_thread::yield();
+      if (spins > kMaxSpins) std::this_thread::yield();
       rest_briefly();
     }
   }
@@ -111,8 +111,8 @@ void for_each_phase(int phases, int threads, const std::function<void(int, int, 
     for (int phase = 0; phase < phases; ++phase) work(phase, 0, 0);
     return;
   }
-  SpinTeam crew(phases, threads, work);
-  for_each_part(threads, [&](int thread) { crew.serve(thread); });
+  SpinTeam team(phases, threads, work);
+  for_each_part(threads, [&](int thread) { team.serve(thread); });
 }
 
 void for_each_part(int parts, const std::function<void(int)>& work) {

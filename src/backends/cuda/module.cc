@@ -54,7 +54,7 @@ class Device final : public compute::Device {
   }
   std::optional<int> cuda_index() const override { return gpu_.index; }
   bool has_reduced_precision() const override { return true; }
-  std::string why_no_training() const override { return why_no_algebra(); }
+  std::string why_no_training() const override { return why_no_blas(); }
   std::string why_no_jpegs() const override { return engines_->why_unusable(); }
 
   std::shared_ptr<const compute::Executable> compile(graph::Program program,

@@ -68,8 +68,8 @@ class Queue final : public compute::Queue {
       }
     }
     for (int first = 0; first < samples; first += limit) {
-      replays_.launch(executable, {first, std::min(limit, samples - first), samples, input, outputs, arena},
-                      stream());
+      graphs_.launch(executable, {first, std::min(limit, samples - first), samples, input, outputs, arena},
+                     stream());
     }
   }
 
@@ -89,15 +89,15 @@ class Queue final : public compute::Queue {
     return room;
   }
 
-  void shrink(std::span<const compute::ShrinkJob> jobs) override {
+  void downsample4(std::span<const compute::DownsampleJob> jobs) override {
     Size largest;
-    for (const compute::ShrinkJob& job : jobs)
+    for (const compute::DownsampleJob& job : jobs)
       largest = std::ranges::max(largest, job.target_size(), {}, compute::bytes_of);
-    run_picture_jobs(*this, jobs_, shrink_kernel(), jobs, largest, {});
+    run_picture_jobs(*this, jobs_, downsample_kernel(), jobs, largest, {});
   }
 
-  void cut(std::span<const compute::CutJob> jobs, Size size, Address target) override {
-    run_picture_jobs(*this, jobs_, cut_kernel(), jobs, size, target);
+  void crop(std::span<const compute::CropJob> jobs, Size size, Address target) override {
+    run_picture_jobs(*this, jobs_, crop_kernel(), jobs, size, target);
   }
 
   void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
@@ -171,7 +171,7 @@ class Queue final : public compute::Queue {
   compute::Scratch arena_;
   compute::Scratch jobs_;
   compute::Scratch results_;
-  GraphCache replays_;
+  GraphCache graphs_;
   Staging staging_{gpu_};
   std::unique_ptr<compute::SubspaceOperations> subspace_;
   std::unique_ptr<compute::PerceptronOperations> perceptron_;

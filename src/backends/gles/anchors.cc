@@ -2,12 +2,12 @@
 
 namespace mien::gles {
 
-std::vector<compute::Candidate> find_candidates(QueueContext& station, const compute::AnchorHead& head,
+std::vector<compute::Candidate> find_candidates(QueueContext& context, const compute::AnchorHead& head,
                                                 compute::Address outputs) {
   constexpr int kUsualCandidates = 4096;
   static_assert(sizeof(compute::Candidate) == 18 * sizeof(float));
   std::vector found =
-      station.gather<compute::Candidate>(kUsualCandidates, [&](const Range& list, int capacity) {
+      context.gather<compute::Candidate>(kUsualCandidates, [&](const Range& list, int capacity) {
         std::vector<Launch> launches;
         for (int index = 0; index < compute::AnchorHead::kGrids; ++index) {
           const compute::AnchorGrid& grid = head.grids[index];
@@ -26,7 +26,7 @@ std::vector<compute::Candidate> find_candidates(QueueContext& station, const com
                                {"min_score", head.min_score},
                                {"capacity", capacity}}});
         }
-        station.gpu.launch(launches);
+        context.gpu.launch(launches);
       });
   std::ranges::sort(found, compute::comes_before);
   return found;

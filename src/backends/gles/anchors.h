@@ -4,7 +4,7 @@
 
 namespace mien::gles {
 
-std::vector<compute::Candidate> find_candidates(QueueContext& station, const compute::AnchorHead& head,
+std::vector<compute::Candidate> find_candidates(QueueContext& context, const compute::AnchorHead& head,
                                                 compute::Address outputs);
 
 }  // namespace mien::gles

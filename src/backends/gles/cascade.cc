@@ -108,16 +108,16 @@ class Scanner final : public compute::CascadeScanner {
   std::vector<CascadeHit> scan(compute::Queue& queue, compute::Scratch& scratch,
                                std::span<const compute::DeviceImage> pictures,
                                std::span<const CascadeLevel> levels) const override {
-    QueueContext& station = station_of(queue);
-    const auto most_verdicts = static_cast<std::int64_t>(station.gpu.range_bytes());
+    QueueContext& context = context_of(queue);
+    const auto most_verdicts = static_cast<std::int64_t>(context.gpu.range_bytes());
     std::vector<CascadeHit> hits;
     for (std::size_t first = 0, end = 0; first < levels.size(); first = end) {
       Tiling tiling;
       do {
         tiling.add(levels[end], pictures[levels[end].picture], window_);
       } while (++end < levels.size() && tiling.first_verdicts.back() < most_verdicts / 2 &&
-               2 * tiling.taps.size() * sizeof(tiling.taps[0]) < station.gpu.range_bytes());
-      for (const int verdict : find_hits(station, scratch, tiling)) {
+               2 * tiling.taps.size() * sizeof(tiling.taps[0]) < context.gpu.range_bytes());
+      for (const int verdict : find_hits(context, scratch, tiling)) {
         const auto start = std::ranges::upper_bound(tiling.first_verdicts, verdict) - 1;
         const auto level = static_cast<int>(first + (start - tiling.first_verdicts.begin()));
         const auto [row, column] = std::div(verdict - *start, verdict_pitch(levels[level]));
@@ -129,32 +129,32 @@ class Scanner final : public compute::CascadeScanner {
   }
 
  private:
-  std::vector<int> find_hits(QueueContext& station, compute::Scratch& scratch, const Tiling& tiling) const {
+  std::vector<int> find_hits(QueueContext& context, compute::Scratch& scratch, const Tiling& tiling) const {
     constexpr int kUsualHits = 16'384;
     constexpr int kMostTiles = 512;
     if (tiling.tiles.empty()) return {};
     const int words = divide_up(tiling.first_verdicts.back(), kVerdictsInAWord);
-    const Range verdicts = station.reserve(scratch, words * sizeof(std::uint32_t));
-    const Range taps = station.put(station.results, tiling.taps);
-    station.gpu.launch(clear_launch(verdicts));
-    const int most = station.gpu.fitting(tile_bytes(), kMostTiles);
+    const Range verdicts = context.reserve(scratch, words * sizeof(std::uint32_t));
+    const Range taps = context.put(context.results, tiling.taps);
+    context.gpu.launch(clear_launch(verdicts));
+    const int most = context.gpu.fitting(tile_bytes(), kMostTiles);
     for (std::size_t first = 0; first < tiling.tiles.size();) {
-      const BoundPictures bound(station.gpu, std::span(tiling.rows).subspan(first), most);
+      const BoundPictures bound(context.gpu, std::span(tiling.rows).subspan(first), most);
       std::vector<Tile> tiles;
       for (const BoundPicture& picture : bound.pictures)
         tiles.emplace_back(tiling.tiles[first++]).picture = picture;
-      scan_tiles(station, bound.range, tiles, taps, verdicts);
+      scan_tiles(context, bound.range, tiles, taps, verdicts);
     }
-    return station.gather<int>(kUsualHits, [&](const Range& list, int capacity) {
-      station.gpu.launch(
+    return context.gather<int>(kUsualHits, [&](const Range& list, int capacity) {
+      context.gpu.launch(
           {cascade_shader("cascade_hits.comp"), words, {verdicts, list}, {{"capacity", capacity}}});
     });
   }
 
-  void scan_tiles(QueueContext& station, const Range& pictures, const std::vector<Tile>& tiles,
+  void scan_tiles(QueueContext& context, const Range& pictures, const std::vector<Tile>& tiles,
                   const Range& taps, const Range& verdicts) const {
-    const Range list = station.put(station.jobs, tiles);
-    const Range integrals = station.reserve(station.arena, tiles.size() * tile_bytes());
+    const Range list = context.put(context.jobs, tiles);
+    const Range integrals = context.reserve(context.arena, tiles.size() * tile_bytes());
     std::vector<Launch> launches;
     const auto integrate = [&](std::string_view pass, int lines) {
       launches.push_back({Shader{"cascade_integrals.comp"}.define(pass).define(
@@ -177,7 +177,7 @@ class Scanner final : public compute::CascadeScanner {
                         {table_, list, integrals, verdicts},
                         uniforms_,
                         loops_});
-    station.gpu.launch(launches);
+    context.gpu.launch(launches);
   }
 
   std::size_t tile_bytes() const { return sizeof(std::uint32_t) * planes_ * plane_; }

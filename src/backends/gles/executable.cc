@@ -36,10 +36,10 @@ std::size_t Executable::sample_bytes(int tensor) const {
   return program_.tensors[tensor].elements * element_bytes(program_, tensor, half_);
 }
 
-void Executable::run(QueueContext& station, int samples, compute::Address input,
+void Executable::run(QueueContext& context, int samples, compute::Address input,
                      compute::Address outputs) const {
   const int most = std::min(samples, most_samples_);
-  const compute::Address arena = station.arena.reserve(station.queue, arena_bytes(memory_.size, most));
+  const compute::Address arena = context.arena.reserve(context.queue, arena_bytes(memory_.size, most));
   in_runs(samples, most, [&](int first, int count) {
     std::vector<Range> tensors = constants_;
     const auto place = [&](int tensor, compute::Address start, int skipped) {
@@ -62,7 +62,7 @@ void Executable::run(QueueContext& station, int samples, compute::Address input,
         if (layer.tensors[index] >= 0) launch.buffers[index] = tensors[layer.tensors[index]];
       }
     }
-    station.gpu.launch(launches);
+    context.gpu.launch(launches);
   });
 }
 

@@ -11,7 +11,7 @@ class Executable final : public compute::Executable {
  public:
   Executable(graph::Program program, Precision precision, Gpu& gpu);
 
-  void run(QueueContext& station, int samples, compute::Address input, compute::Address outputs) const;
+  void run(QueueContext& context, int samples, compute::Address input, compute::Address outputs) const;
 
  private:
   std::size_t sample_bytes(int tensor) const;

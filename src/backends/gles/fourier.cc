@@ -47,15 +47,15 @@ Shader gabor_shader(const char* file) {
 
 }  // namespace
 
-Fourier::Fourier(QueueContext& station)
-    : station_(station),
-      twiddles_(station.gpu.store(make_twiddles())),
-      bank_(station.gpu.store<Bank>({make_bank()})) {}
+Fourier::Fourier(QueueContext& context)
+    : context_(context),
+      twiddles_(context.gpu.store(make_twiddles())),
+      bank_(context.gpu.store<Bank>({make_bank()})) {}
 
-void Fourier::transform(compute::Address values, int count, Size size, compute::Direction direction) {
+void Fourier::fft2(compute::Address values, int count, Size size, compute::Direction direction) {
   const int points = size.width * size.height;
   const std::size_t bytes = points * sizeof(Complex);
-  in_runs(count, station_.gpu.fitting(bytes, count), [&](int first, int own) {
+  in_runs(count, context_.gpu.fitting(bytes, count), [&](int first, int own) {
     const auto along = [&](std::string_view lines, int length) {
       return Launch{
           Shader{"transform.comp"}.define(lines).define("SIZE", length).define("kPoints", kPoints),
@@ -63,21 +63,21 @@ void Fourier::transform(compute::Address values, int count, Size size, compute::
           {Range{values + first * bytes, own * bytes}, {{twiddles_.get()}, kSharedBytes}},
           {{"width", size.width}, {"direction", direction == compute::Direction::kForward ? -1.F : 1.F}}};
     };
-    station_.gpu.launch(std::array{along("ROWS", size.width), along("COLUMNS", size.height)});
+    context_.gpu.launch(std::array{along("ROWS", size.width), along("COLUMNS", size.height)});
   });
 }
 
-void Fourier::filter(const compute::Matrix& faces, compute::Address features) {
+void Fourier::gabor_features(const compute::Matrix& faces, compute::Address features) {
   constexpr int kMostFaces = 256;
   constexpr std::size_t kGridBytes = kGridPoints * sizeof(Complex);
   const compute::Matrix all = {features, faces.count, gabor::kFeatures};
-  in_runs(faces.count, station_.gpu.fitting(kGridBytes, kMostFaces), [&](int first, int count) {
-    const Range grids = station_.reserve(station_.arena, count * kGridBytes);
-    station_.gpu.launch({gabor_shader("gabor_grid.comp"),
+  in_runs(faces.count, context_.gpu.fitting(kGridBytes, kMostFaces), [&](int first, int count) {
+    const Range grids = context_.reserve(context_.arena, count * kGridBytes);
+    context_.gpu.launch({gabor_shader("gabor_grid.comp"),
                          std::int64_t{kGroup} * count,
                          {range_of(rows_of(faces, first, first + count)), grids}});
-    transform(grids.start, count, gabor::kGrid, compute::Direction::kForward);
-    station_.gpu.launch({gabor_shader("gabor_response.comp"),
+    fft2(grids.start, count, gabor::kGrid, compute::Direction::kForward);
+    context_.gpu.launch({gabor_shader("gabor_response.comp"),
                          std::int64_t{kGroup} * count * gabor::kFilters,
                          {grids,
                           {{twiddles_.get()}, kSharedBytes},

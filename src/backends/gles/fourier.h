@@ -8,13 +8,13 @@ namespace mien::gles {
 /// The 2D FFT and the Gabor bank of compute::SubspaceOperations, with their tables.
 class Fourier {
  public:
-  explicit Fourier(QueueContext& station);
+  explicit Fourier(QueueContext& context);
 
-  void transform(compute::Address values, int count, Size size, compute::Direction direction);
-  void filter(const compute::Matrix& faces, compute::Address features);
+  void fft2(compute::Address values, int count, Size size, compute::Direction direction);
+  void gabor_features(const compute::Matrix& faces, compute::Address features);
 
  private:
-  QueueContext& station_;
+  QueueContext& context_;
   compute::Buffer twiddles_;
   compute::Buffer bank_;
 };

@@ -42,12 +42,12 @@ std::string_view expression_of(Op op) {
   return "a";
 }
 
-using Axes = std::array<std::array<int, 4>, graph::Walk::kMaxAxes>;
+using Axes = std::array<std::array<int, 4>, graph::LoopNest::kMaxAxes>;
 
-Axes axes_of(const graph::Walk& walk) {
+Axes axes_of(const graph::LoopNest& nest) {
   Axes axes{};
-  for (int axis = 0; axis < walk.axes; ++axis)
-    axes[axis] = {walk.strides[axis][0], walk.strides[axis][1], walk.strides[axis][2], walk.lengths[axis]};
+  for (int axis = 0; axis < nest.axes; ++axis)
+    axes[axis] = {nest.strides[axis][0], nest.strides[axis][1], nest.strides[axis][2], nest.lengths[axis]};
   return axes;
 }
 
@@ -103,9 +103,9 @@ class LayerMaker {
     use_window(conv.rows, conv.columns);
     set("bounds", conv.bounds);
     layer_.table = conv.depthwise ? depthwise_table(conv) : dense_table(conv);
-    const auto is_plain = [&](const graph::Slide& slide) {
-      return slide.kernel == 3 && slide.dilation == 1 && slide.stride <= 2 &&
-             slide.stride == conv.rows.stride;
+    const auto is_plain = [&](const graph::WindowAxis& window_axis) {
+      return window_axis.kernel == 3 && window_axis.dilation == 1 && window_axis.stride <= 2 &&
+             window_axis.stride == conv.rows.stride;
     };
     if (!conv.depthwise) {
       use_dense(conv);
@@ -134,7 +134,7 @@ class LayerMaker {
   Layer operator()(const graph::Resize& resize) {
     use_maps(resize.input, resize.output, resize.residual);
     shader("resize.comp");
-    for (const std::vector<graph::Blend>* blends : {&resize.rows, &resize.columns}) {
+    for (const std::vector<graph::ResizeTap>* blends : {&resize.rows, &resize.columns}) {
       for (const auto& [first, second, weight] : *blends)
         layer_.table.insert(layer_.table.end(),
                             {static_cast<float>(first), static_cast<float>(second), weight, 0});
@@ -153,7 +153,7 @@ class LayerMaker {
   Layer operator()(const graph::Reduce& step) {
     use_elements(step.op, step.out, step.first, step.first);
     shader("reduce.comp");
-    const graph::Walk terms = make_walk(step.along, step.along, step.along);
+    const graph::LoopNest terms = make_loop_nest(step.along, step.along, step.along);
     set("terms", terms.count);
     set("term_axis_count", terms.axes);
     set("term_axes", axes_of(terms));
@@ -181,7 +181,7 @@ class LayerMaker {
   }
 
   /// A thread for each quad of the output.
-  void use_maps(const graph::Map& input, const graph::Map& output, int residual) {
+  void use_maps(const graph::FeatureMap& input, const graph::FeatureMap& output, int residual) {
     if (half_) layer_.launch.shader.define("HALF");
     layer_.tensors = {input.tensor, output.tensor, residual};
     layer_.pixels = output.count * output.height * output.width;
@@ -191,7 +191,7 @@ class LayerMaker {
     set("has_residual", residual >= 0 ? 1 : 0);
   }
 
-  void use_window(const graph::Slide& rows, const graph::Slide& columns) {
+  void use_window(const graph::WindowAxis& rows, const graph::WindowAxis& columns) {
     set("kernel", Size{columns.kernel, rows.kernel});
     set("stride", Size{columns.stride, rows.stride});
     set("dilation", Size{columns.dilation, rows.dilation});
@@ -207,7 +207,7 @@ class LayerMaker {
     layer_.pixels_together = kDensePixels;
     if (conv.pointwise()) dense.define("POINTWISE");
     if (!conv.source) return;
-    const graph::Source& source = *conv.source;
+    const graph::InputTransform& source = *conv.source;
     std::array<int, kQuad> places{};  // Padding channels repeat the last, and have no weight.
     for (int c = 0; c < kQuad; ++c) places[c] = source.place(0, 0, std::min(c, conv.input.channels - 1));
     dense.define("SOURCE", element_bytes(program_, conv.input.tensor, half_));
@@ -219,9 +219,9 @@ class LayerMaker {
   }
 
   void use_elements(Op op, const graph::View& out, const graph::View& a, const graph::View& b) {
-    const graph::Walk walk = make_walk(out, a, b);
-    layer_.launch.shader.define("OP", expression_of(op)).define("kMaxAxes", graph::Walk::kMaxAxes);
-    layer_.launch.items = walk.count;
+    const graph::LoopNest nest = make_loop_nest(out, a, b);
+    layer_.launch.shader.define("OP", expression_of(op)).define("kMaxAxes", graph::LoopNest::kMaxAxes);
+    layer_.launch.items = nest.count;
     layer_.tensors = {out.tensor, a.tensor, b.tensor};
     std::array<int, 3> bytes{};
     std::array<int, 3> strides{};
@@ -231,10 +231,10 @@ class LayerMaker {
     }
     set("element_bytes", bytes);
     set("sample_strides", strides);
-    set("offsets", walk.offsets);
-    set("count", walk.count);
-    set("axis_count", walk.axes);
-    set("axes", axes_of(walk));
+    set("offsets", nest.offsets);
+    set("count", nest.count);
+    set("axis_count", nest.axes);
+    set("axes", axes_of(nest));
   }
 
   int sample_stride(int tensor) const {

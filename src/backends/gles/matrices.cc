@@ -57,19 +57,19 @@ void compare_rows(Gpu& gpu, Metric metric, const Columns& lefts, const Matrix& r
 
 /// Adds the nearest `k` of each segment of `rows` to each query's list. `first_row` is the index of the first
 /// of `rows` in the whole matrix.
-void search_segments(QueueContext& station, Metric metric, const Matrix& rows, int first_row,
+void search_segments(QueueContext& context, Metric metric, const Matrix& rows, int first_row,
                      const Matrix& queries, int k, std::span<std::vector<Neighbor>> lists) {
   const int segments = divide_up(rows.count, kSegment);
   const int wanted = std::min(k, kSegment);
   const std::size_t slots = std::size_t{1} * queries.count * segments * wanted;
-  const Range scores = station.reserve(station.arena, sizeof(float) * queries.count * rows.count);
-  const Range picks = station.reserve(station.results, slots * sizeof(Neighbor));
-  compare_rows(station.gpu, metric, {queries}, rows, 1, {{scores.start, queries.count, rows.count}});
-  station.gpu.launch({Shader{"nearest.comp"}.define("kSegment", kSegment),
+  const Range scores = context.reserve(context.arena, sizeof(float) * queries.count * rows.count);
+  const Range picks = context.reserve(context.results, slots * sizeof(Neighbor));
+  compare_rows(context.gpu, metric, {queries}, rows, 1, {{scores.start, queries.count, rows.count}});
+  context.gpu.launch({Shader{"nearest.comp"}.define("kSegment", kSegment),
                       std::int64_t{kGroup} * queries.count * segments,
                       {scores, picks},
                       {{"rows", rows.count}, {"wanted", wanted}}});
-  const std::vector<Neighbor> found = station.get<Neighbor>(picks.start, slots);
+  const std::vector<Neighbor> found = context.get<Neighbor>(picks.start, slots);
   const int filled = (segments - 1) * wanted + std::min(wanted, rows.count - (segments - 1) * kSegment);
   for (std::size_t query = 0; query < lists.size(); ++query) {
     for (const Neighbor& pick : std::span(found).subspan(query * segments * wanted, filled))
@@ -80,7 +80,7 @@ void search_segments(QueueContext& station, Metric metric, const Matrix& rows, i
 
 }  // namespace
 
-void stretch(Gpu& gpu, const Matrix& rows) { change_rows(gpu, "STRETCH", rows); }
+void minmax_normalise(Gpu& gpu, const Matrix& rows) { change_rows(gpu, "STRETCH", rows); }
 
 void normalise(Gpu& gpu, const Matrix& rows) { change_rows(gpu, "NORMALISE", rows); }
 
@@ -98,19 +98,19 @@ void project(Gpu& gpu, const Matrix& rows, const Matrix& basis, float gain, comp
   }
 }
 
-std::vector<Neighbor> search(QueueContext& station, const Matrix& rows, const Matrix& queries, int k,
+std::vector<Neighbor> search(QueueContext& context, const Matrix& rows, const Matrix& queries, int k,
                              Metric metric) {
   constexpr int kMostQueries = 256;
   constexpr int kMostScores = 16 << 20;
   std::vector<Neighbor> nearest;
   if (k == 0) return nearest;
-  const int most_queries = station.gpu.fitting(kSegment * sizeof(Neighbor), kMostQueries);
+  const int most_queries = context.gpu.fitting(kSegment * sizeof(Neighbor), kMostQueries);
   in_runs(queries.count, most_queries, [&](int query, int count) {
     std::vector<std::vector<Neighbor>> lists(count);
     const int most_segments =
-        station.gpu.fitting(sizeof(Neighbor) * kSegment * count, kMostScores / kSegment / count);
+        context.gpu.fitting(sizeof(Neighbor) * kSegment * count, kMostScores / kSegment / count);
     in_runs(rows.count, most_segments * kSegment, [&](int row, int row_count) {
-      search_segments(station, metric, rows_of(rows, row, row + row_count), row,
+      search_segments(context, metric, rows_of(rows, row, row + row_count), row,
                       rows_of(queries, query, query + count), k, lists);
       for (std::vector<Neighbor>& list : lists) {
         const auto kept = list.begin() + std::min<std::ptrdiff_t>(k, std::ssize(list));

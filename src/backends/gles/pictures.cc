@@ -38,20 +38,20 @@ struct Resampling {
     jobs.push_back({.taps = taps, .source_from_target = transform});
   }
 
-  void run(QueueContext& station, Address target) const {
+  void run(QueueContext& context, Address target) const {
     const bool is_grey = mode == "GREY";
     const int pixels = size.width * size.height;
     const std::size_t bytes = is_grey ? pixels * sizeof(float) : bytes_of(size);
-    const int most = station.gpu.fitting(std::max(bytes, sizeof(ResampleJob)), static_cast<int>(jobs.size()));
+    const int most = context.gpu.fitting(std::max(bytes, sizeof(ResampleJob)), static_cast<int>(jobs.size()));
     for (std::size_t first = 0; first < jobs.size();) {
-      const BoundPictures bound(station.gpu, std::span(rows).subspan(first), most);
+      const BoundPictures bound(context.gpu, std::span(rows).subspan(first), most);
       std::vector<ResampleJob> own;
       for (const BoundPicture& picture : bound.pictures)
         own.emplace_back(jobs[first + own.size()]).picture = picture;
-      station.gpu.launch(
+      context.gpu.launch(
           {Shader{"resample.comp"}.define(mode),
            std::ssize(own) * (is_grey ? pixels : divide_up(pixels, 4)),
-           {bound.range, {target + first * bytes, own.size() * bytes}, station.put(station.jobs, own)},
+           {bound.range, {target + first * bytes, own.size() * bytes}, context.put(context.jobs, own)},
            {{"size", size}}});
       first += own.size();
     }
@@ -79,56 +79,56 @@ BoundPictures::BoundPictures(const Gpu& gpu, std::span<const Rows> jobs, int mos
     pictures.push_back({static_cast<int>(job.picture.pixels.offset - low), job.picture.size});
 }
 
-void shrink(QueueContext& station, const compute::ShrinkJob& job) {
-  constexpr int kFactor = compute::ShrinkJob::kFactor;
+void downsample4(QueueContext& context, const compute::DownsampleJob& job) {
+  constexpr int kFactor = compute::DownsampleJob::kFactor;
   const auto [width, height] = job.source.size;
   const Size whole = job.target_size();
   in_runs(
-      whole.height, station.gpu.fitting(bytes_of({width, kFactor}), whole.height),
+      whole.height, context.gpu.fitting(bytes_of({width, kFactor}), whole.height),
       [&, width = width, height = height](int first, int count) {
         const compute::DeviceImage band = {job.source.pixels + bytes_of({width, first * kFactor}),
                                            {width, std::min(count * kFactor, height - first * kFactor)}};
         Resampling{"SHRINK", {whole.width, count}, {{band, 0, band.size.height}}, {{.taps = kFactor}}}.run(
-            station, job.target + bytes_of({whole.width, first}));
+            context, job.target + bytes_of({whole.width, first}));
       });
 }
 
-void cut(QueueContext& station, std::span<const compute::CutJob> jobs, Size size, Address target) {
+void crop(QueueContext& context, std::span<const compute::CropJob> jobs, Size size, Address target) {
   Resampling all = {"CUT", size};
-  for (const compute::CutJob& job : jobs)
+  for (const compute::CropJob& job : jobs)
     all.add(job.source, {.x0 = static_cast<float>(job.left), .y0 = static_cast<float>(job.top)}, 1);
-  all.run(station, target);
+  all.run(context, target);
 }
 
-void warp(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, Address target) {
+void warp(QueueContext& context, std::span<const compute::WarpJob> jobs, Size size, Address target) {
   Resampling all = {"WARP", size};
   for (const compute::WarpJob& job : jobs) all.add(job.source, job.source_from_target, job.samples());
-  all.run(station, target);
+  all.run(context, target);
 }
 
-void sample(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, Address faces) {
+void sample(QueueContext& context, std::span<const compute::WarpJob> jobs, Size size, Address faces) {
   Resampling all = {"GREY", size};
   for (const compute::WarpJob& job : jobs)
     all.add(job.source, job.source_from_target, compute::taps_of(job.source_from_target));
-  all.run(station, faces);
+  all.run(context, faces);
 }
 
-std::vector<float> measure_sharpness(QueueContext& station, Address crops, int count, Size size) {
+std::vector<float> measure_sharpness(QueueContext& context, Address crops, int count, Size size) {
   using Sums = compute::SharpnessSums;
   using Row = std::array<std::uint32_t, 4>;
   const Size cells = Sums::cells_of(size);
   std::vector<float> values;
-  in_runs(count, station.gpu.fitting(bytes_of(size), count), [&](int first, int own) {
+  in_runs(count, context.gpu.fitting(bytes_of(size), count), [&](int first, int own) {
     const int rows = own * cells.height;
-    const Range results = station.reserve(station.results, rows * sizeof(Row));
-    station.gpu.launch(
+    const Range results = context.reserve(context.results, rows * sizeof(Row));
+    context.gpu.launch(
         {{"sharpness.comp"},
          rows,
          {Range{crops + first * bytes_of(size), own * bytes_of(size)}, results},
          {{"size", size}, {"cells", cells}, {"corner", Sums::margins_of(size)}, {"noise", Sums::kNoise}}});
     Sums sums;
     int added = 0;
-    for (const auto& [value, squares, detail, busy] : station.get<Row>(results.start, rows)) {
+    for (const auto& [value, squares, detail, busy] : context.get<Row>(results.start, rows)) {
       sums = {sums.values + value, sums.squares + squares, sums.detail + detail,
               sums.busy_cells + static_cast<int>(busy)};
       if (++added % cells.height == 0)

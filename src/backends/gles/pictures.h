@@ -27,10 +27,10 @@ struct BoundPictures {
 
 // The operations of compute::Queue and compute::SubspaceOperations.
 
-void shrink(QueueContext& station, const compute::ShrinkJob& job);
-void cut(QueueContext& station, std::span<const compute::CutJob> jobs, Size size, compute::Address target);
-void warp(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address target);
-void sample(QueueContext& station, std::span<const compute::WarpJob> jobs, Size size, compute::Address faces);
-std::vector<float> measure_sharpness(QueueContext& station, compute::Address crops, int count, Size size);
+void downsample4(QueueContext& context, const compute::DownsampleJob& job);
+void crop(QueueContext& context, std::span<const compute::CropJob> jobs, Size size, compute::Address target);
+void warp(QueueContext& context, std::span<const compute::WarpJob> jobs, Size size, compute::Address target);
+void sample(QueueContext& context, std::span<const compute::WarpJob> jobs, Size size, compute::Address faces);
+std::vector<float> measure_sharpness(QueueContext& context, compute::Address crops, int count, Size size);
 
 }  // namespace mien::gles

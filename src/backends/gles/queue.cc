@@ -20,41 +20,43 @@ using compute::Matrix;
 
 class Subspace final : public compute::SubspaceOperations {
  public:
-  explicit Subspace(QueueContext& station) : station_(station) {}
+  explicit Subspace(QueueContext& context) : context_(context) {}
 
   void sample(std::span<const compute::WarpJob> jobs, Size size, Address faces) override {
-    gles::sample(station_, jobs, size, faces);
+    gles::sample(context_, jobs, size, faces);
   }
-  void stretch(const Matrix& rows) override { gles::stretch(station_.gpu, rows); }
-  void normalise(const Matrix& rows) override { gles::normalise(station_.gpu, rows); }
-  void filter(const Matrix& faces, Address features) override { fourier().filter(faces, features); }
-  void transform(Address values, int count, Size size, compute::Direction direction) override {
-    fourier().transform(values, count, size, direction);
+  void minmax_normalise(const Matrix& rows) override { gles::minmax_normalise(context_.gpu, rows); }
+  void normalise(const Matrix& rows) override { gles::normalise(context_.gpu, rows); }
+  void gabor_features(const Matrix& faces, Address features) override {
+    fourier().gabor_features(faces, features);
   }
-  void subtract(const Matrix& rows, Address mean) override { gles::subtract(station_.gpu, rows, mean); }
+  void fft2(Address values, int count, Size size, compute::Direction direction) override {
+    fourier().fft2(values, count, size, direction);
+  }
+  void subtract(const Matrix& rows, Address mean) override { gles::subtract(context_.gpu, rows, mean); }
   void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) override {
-    gles::project(station_.gpu, rows, basis, gain, weights);
+    gles::project(context_.gpu, rows, basis, gain, weights);
   }
   std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k,
                                         compute::Metric metric) override {
-    return gles::search(station_, rows, queries, k, metric);
+    return gles::search(context_, rows, queries, k, metric);
   }
 
   void average(const Matrix& /*rows*/, Address /*mean*/) override { refuse("training"); }
-  void correlate(const Matrix& /*left*/, const Matrix& /*right*/, Address /*products*/) override {
+  void gemm_nt(const Matrix& /*left*/, const Matrix& /*right*/, Address /*products*/) override {
     refuse("training");
   }
-  void decompose(const Matrix& /*symmetric*/, int /*k*/, Address /*values*/, Address /*vectors*/) override {
+  void eigh(const Matrix& /*symmetric*/, int /*k*/, Address /*values*/, Address /*vectors*/) override {
     refuse("training");
   }
-  void combine(const Matrix& /*weights*/, const Matrix& /*rows*/, Address /*sums*/) override {
+  void gemm(const Matrix& /*weights*/, const Matrix& /*rows*/, Address /*sums*/) override {
     refuse("training");
   }
 
  private:
-  Fourier& fourier() { return fourier_ ? *fourier_ : fourier_.emplace(station_); }
+  Fourier& fourier() { return fourier_ ? *fourier_ : fourier_.emplace(context_); }
 
-  QueueContext& station_;
+  QueueContext& context_;
   std::optional<Fourier> fourier_;
 };
 
@@ -62,7 +64,7 @@ class Queue final : public compute::Queue {
  public:
   explicit Queue(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
 
-  QueueContext& station() { return station_; }
+  QueueContext& context() { return context_; }
 
   bool reads_host_memory() const override { return false; }
   compute::Buffer allocate(std::size_t bytes) override { return gpu_->allocate(bytes); }
@@ -71,25 +73,25 @@ class Queue final : public compute::Queue {
   void finish() override { gpu_->finish(); }
 
   void run(const compute::Executable& executable, int samples, Address input, Address outputs) override {
-    static_cast<const Executable&>(executable).run(station_, samples, input, outputs);
+    static_cast<const Executable&>(executable).run(context_, samples, input, outputs);
   }
-  void shrink(std::span<const compute::ShrinkJob> jobs) override {
-    for (const compute::ShrinkJob& job : jobs) gles::shrink(station_, job);
+  void downsample4(std::span<const compute::DownsampleJob> jobs) override {
+    for (const compute::DownsampleJob& job : jobs) gles::downsample4(context_, job);
   }
-  void cut(std::span<const compute::CutJob> jobs, Size size, Address target) override {
-    gles::cut(station_, jobs, size, target);
+  void crop(std::span<const compute::CropJob> jobs, Size size, Address target) override {
+    gles::crop(context_, jobs, size, target);
   }
   void warp(std::span<const compute::WarpJob> jobs, Size size, Address target) override {
-    gles::warp(station_, jobs, size, target);
+    gles::warp(context_, jobs, size, target);
   }
   std::vector<float> measure_sharpness(Address crops, int count, Size size) override {
-    return gles::measure_sharpness(station_, crops, count, size);
+    return gles::measure_sharpness(context_, crops, count, size);
   }
   std::vector<compute::Candidate> find_candidates(const compute::AnchorHead& head, Address outputs) override {
-    return gles::find_candidates(station_, head, outputs);
+    return gles::find_candidates(context_, head, outputs);
   }
   std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k) override {
-    return gles::search(station_, rows, queries, k, compute::Metric::kDot);
+    return gles::search(context_, rows, queries, k, compute::Metric::kDot);
   }
 
   compute::SubspaceOperations& subspace() override { return subspace_; }
@@ -98,8 +100,8 @@ class Queue final : public compute::Queue {
 
  private:
   std::shared_ptr<Gpu> gpu_;
-  QueueContext station_{*gpu_, *this};
-  Subspace subspace_{station_};
+  QueueContext context_{*gpu_, *this};
+  Subspace subspace_{context_};
 };
 
 }  // namespace
@@ -108,6 +110,6 @@ std::unique_ptr<compute::Queue> make_queue(std::shared_ptr<Gpu> gpu) {
   return std::make_unique<Queue>(std::move(gpu));
 }
 
-QueueContext& station_of(compute::Queue& queue) { return static_cast<Queue&>(queue).station(); }
+QueueContext& context_of(compute::Queue& queue) { return static_cast<Queue&>(queue).context(); }
 
 }  // namespace mien::gles

@@ -7,6 +7,6 @@ namespace mien::gles {
 std::unique_ptr<compute::Queue> make_queue(std::shared_ptr<Gpu> gpu);
 
 /// `queue` must come from make_queue.
-QueueContext& station_of(compute::Queue& queue);
+QueueContext& context_of(compute::Queue& queue);
 
 }  // namespace mien::gles

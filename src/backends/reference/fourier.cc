@@ -41,7 +41,7 @@ void transform_lines(std::complex<float>* values, int lines, std::size_t pitch, 
 
 }  // namespace
 
-void Subspace::transform(Address values, int count, Size size, compute::Direction direction) {
+void Subspace::fft2(Address values, int count, Size size, compute::Direction direction) {
   const auto [width, height] = size;
   for (std::ptrdiff_t index = 0; index < count; ++index) {
     std::complex<float>* grid = values.as<std::complex<float>>() + index * width * height;

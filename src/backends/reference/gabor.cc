@@ -47,7 +47,7 @@ void convolve(std::span<const float> face, const gabor::Filter& filter, float* f
 
 }  // namespace
 
-void Subspace::filter(const Matrix& faces, Address features) {
+void Subspace::gabor_features(const Matrix& faces, Address features) {
   for (int face = 0; face < faces.count; ++face) {
     float* out = row_of({features, faces.count, gabor::kFeatures}, face).data();
     for (int scale = 0; scale < gabor::kScales; ++scale) {

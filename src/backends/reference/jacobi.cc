@@ -8,7 +8,7 @@
 
 namespace mien::reference {
 
-void Subspace::decompose(const Matrix& symmetric, int k, Address values, Address vectors) {
+void Subspace::eigh(const Matrix& symmetric, int k, Address values, Address vectors) {
   constexpr int kMaxSweeps = 50;
   const int n = symmetric.count;
   std::vector<std::vector<double>> a;

@@ -62,21 +62,22 @@ void Queue::run(const compute::Executable& executable, int samples, Address inpu
   }
 }
 
-void Queue::shrink(std::span<const compute::ShrinkJob> jobs) {
-  for (const compute::ShrinkJob& job : jobs) {
+void Queue::downsample4(std::span<const compute::DownsampleJob> jobs) {
+  for (const compute::DownsampleJob& job : jobs) {
     auto* out = job.target.as<std::uint8_t>();
     for (int y = 0; y < job.target_size().height; ++y) {
       for (int x = 0; x < job.target_size().width; ++x) {
-        for (int channel = 0; channel < kRgb; ++channel) *out++ = shrunk_value(job.source, x, y, channel);
+        for (int channel = 0; channel < kRgb; ++channel)
+          *out++ = downsampled_value(job.source, x, y, channel);
       }
     }
   }
 }
 
-void Queue::cut(std::span<const compute::CutJob> jobs, Size size, Address target) {
+void Queue::crop(std::span<const compute::CropJob> jobs, Size size, Address target) {
   auto* out = target.as<std::uint8_t>();
   const std::size_t row_bytes = compute::bytes_of({size.width, 1});
-  for (const compute::CutJob& job : jobs) {
+  for (const compute::CropJob& job : jobs) {
     const Size whole = job.source.size;
     const std::size_t copied = compute::bytes_of({std::min(size.width, whole.width - job.left), 1});
     for (int y = job.top; y < job.top + size.height; ++y, out += row_bytes) {

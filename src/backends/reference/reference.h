@@ -18,8 +18,8 @@ class Queue : public compute::Queue {
 
   void run(const compute::Executable& executable, int samples, compute::Address input,
            compute::Address outputs) override;
-  void shrink(std::span<const compute::ShrinkJob> jobs) override;
-  void cut(std::span<const compute::CutJob> jobs, Size size, compute::Address target) override;
+  void downsample4(std::span<const compute::DownsampleJob> jobs) override;
+  void crop(std::span<const compute::CropJob> jobs, Size size, compute::Address target) override;
   void warp(std::span<const compute::WarpJob> jobs, Size size, compute::Address target) override;
   std::vector<float> measure_sharpness(compute::Address crops, int count, Size size) override;
   std::vector<compute::Candidate> find_candidates(const compute::AnchorHead& head,

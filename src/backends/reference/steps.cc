@@ -7,17 +7,19 @@
 namespace mien::reference {
 namespace {
 
-using graph::Map;
+using graph::FeatureMap;
 
-int place_in(const Map& map, int image, int y, int x) {
+int place_in(const FeatureMap& map, int image, int y, int x) {
   return image * map.image_size() + y * map.row_size() + x * map.pitch();
 }
 
-bool is_inside(const Map& map, int y, int x) { return y >= 0 && x >= 0 && y < map.height && x < map.width; }
+bool is_inside(const FeatureMap& map, int y, int x) {
+  return y >= 0 && x >= 0 && y < map.height && x < map.width;
+}
 
 /// Calls `compute(image, y, x, channels)` to fill in each pixel of `map`, whose channels start at zero.
 template <typename Compute>
-void for_each_pixel(const Map& map, const Tensors& tensors, const Compute& compute) {
+void for_each_pixel(const FeatureMap& map, const Tensors& tensors, const Compute& compute) {
   std::fill_n(tensors[map.tensor], tensors.elements(map.tensor), 0.F);
   for (int image = 0; image < map.count; ++image) {
     for (int y = 0; y < map.height; ++y) {
@@ -87,7 +89,7 @@ void run_step(const graph::Conv& conv, const Tensors& tensors) {
 }
 
 void run_step(const graph::Pool& pool, const Tensors& tensors) {
-  const Map& input = pool.input;
+  const FeatureMap& input = pool.input;
   for_each_pixel(pool.output, tensors, [&](int image, int y, int x, float* out) {
     const int taps = pool.rows.counted_taps(y, input.height, pool.counts_padding) *
                      pool.columns.counted_taps(x, input.width, pool.counts_padding);
@@ -107,8 +109,8 @@ void run_step(const graph::Pool& pool, const Tensors& tensors) {
 
 void run_step(const graph::Resize& resize, const Tensors& tensors) {
   for_each_pixel(resize.output, tensors, [&](int image, int y, int x, float* out) {
-    const graph::Blend row = resize.rows[y];
-    const graph::Blend column = resize.columns[x];
+    const graph::ResizeTap row = resize.rows[y];
+    const graph::ResizeTap column = resize.columns[x];
     for (int c = 0; c < resize.output.channels; ++c) {
       const auto along = [&](int from_y) {
         const float* line = tensors[resize.input.tensor] + c;
@@ -124,23 +126,23 @@ void run_step(const graph::Resize& resize, const Tensors& tensors) {
 void run_step(const graph::Elementwise& step, const Tensors& tensors) {
   float* out = tensors[step.out.tensor];
   if (step.clears_tensor) std::fill_n(out, tensors.elements(step.out.tensor), 0.F);
-  const graph::Walk walk = make_walk(step.out, step.a, step.b);
-  for (int index = 0; index < walk.count; ++index) {
-    const graph::Places at = places_at(walk, index);
+  const graph::LoopNest nest = make_loop_nest(step.out, step.a, step.b);
+  for (int index = 0; index < nest.count; ++index) {
+    const graph::Offsets at = offsets_at(nest, index);
     const float value = apply(step.op, tensors.read(step.a.tensor, at.a), tensors.read(step.b.tensor, at.b));
     out[at.out] = graph::clamp(value, step.bounds);
   }
 }
 
 void run_step(const graph::Reduce& step, const Tensors& tensors) {
-  const graph::Walk results = make_walk(step.out, step.first, step.first);
-  const graph::Walk terms = make_walk(step.along, step.along, step.along);
+  const graph::LoopNest results = make_loop_nest(step.out, step.first, step.first);
+  const graph::LoopNest terms = make_loop_nest(step.along, step.along, step.along);
   for (int index = 0; index < results.count; ++index) {
-    const graph::Places at = places_at(results, index);
+    const graph::Offsets at = offsets_at(results, index);
     double result = tensors.read(step.first.tensor, at.a);
     for (int term = 1; term < terms.count; ++term) {
       result =
-          apply<double>(step.op, result, tensors.read(step.first.tensor, at.a + places_at(terms, term).a));
+          apply<double>(step.op, result, tensors.read(step.first.tensor, at.a + offsets_at(terms, term).a));
     }
     tensors[step.out.tensor][at.out] = static_cast<float>(result);
   }

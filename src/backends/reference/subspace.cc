@@ -21,7 +21,7 @@ void Subspace::sample(std::span<const compute::WarpJob> jobs, Size size, Address
   }
 }
 
-void Subspace::stretch(const Matrix& rows) {
+void Subspace::minmax_normalise(const Matrix& rows) {
   for (int r = 0; r < rows.count; ++r) {
     const auto [least, most] = std::ranges::minmax(row_of(rows, r));
     for (float& value : row_of(rows, r)) value = most > least ? (value - least) / (most - least) : 0;
@@ -75,11 +75,11 @@ void Subspace::average(const Matrix& rows, Address mean) {
   }
 }
 
-void Subspace::correlate(const Matrix& left, const Matrix& right, Address products) {
+void Subspace::gemm_nt(const Matrix& left, const Matrix& right, Address products) {
   Subspace::project(left, right, 1, products);
 }
 
-void Subspace::combine(const Matrix& weights, const Matrix& rows, Address sums) {
+void Subspace::gemm(const Matrix& weights, const Matrix& rows, Address sums) {
   for (int w = 0; w < weights.count; ++w) {
     std::vector<double> sum(rows.dimensions);
     for (int r = 0; r < rows.count; ++r) {

@@ -11,18 +11,18 @@ class Subspace : public compute::SubspaceOperations {
   using Matrix = compute::Matrix;
 
   void sample(std::span<const compute::WarpJob> jobs, Size size, Address faces) override;
-  void stretch(const Matrix& rows) override;
+  void minmax_normalise(const Matrix& rows) override;
   void normalise(const Matrix& rows) override;
-  void filter(const Matrix& faces, Address features) override;
-  void transform(Address values, int count, Size size, compute::Direction direction) override;
+  void gabor_features(const Matrix& faces, Address features) override;
+  void fft2(Address values, int count, Size size, compute::Direction direction) override;
   void subtract(const Matrix& rows, Address mean) override;
   void project(const Matrix& rows, const Matrix& basis, float gain, Address weights) override;
   std::vector<compute::Neighbor> search(const Matrix& rows, const Matrix& queries, int k,
                                         compute::Metric metric) override;
   void average(const Matrix& rows, Address mean) override;
-  void correlate(const Matrix& left, const Matrix& right, Address products) override;
-  void decompose(const Matrix& symmetric, int k, Address values, Address vectors) override;
-  void combine(const Matrix& weights, const Matrix& rows, Address sums) override;
+  void gemm_nt(const Matrix& left, const Matrix& right, Address products) override;
+  void eigh(const Matrix& symmetric, int k, Address values, Address vectors) override;
+  void gemm(const Matrix& weights, const Matrix& rows, Address sums) override;
 };
 
 /// One row of a matrix in host memory.

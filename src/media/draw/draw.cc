@@ -117,25 +117,25 @@ void draw_landmark(const Surface& image, const Point& landmark, const Style& sty
 }
 
 /// Makes the text smaller, and then the name shorter, until the label is no wider than the picture.
-TextBitmap set_label(TextRenderer& typesetter, const Surface& image, const Mark& mark, int size) {
+TextBitmap set_label(TextRenderer& renderer, const Surface& image, const Mark& mark, int size) {
   std::u32string name = characters_of(mark.name);
   std::u32string figure = characters_of(mark.figure);
   const auto fits = [&](const std::u32string& text) {
-    return typesetter.width(text, size) <= image.width() && TextRenderer::height(size) <= image.height();
+    return renderer.width(text, size) <= image.width() && TextRenderer::height(size) <= image.height();
   };
   const int smallest = std::max(size / 2, kSmallestText);
   while (size > smallest && !fits(name + figure)) size = std::max(size * 9 / 10, smallest);
-  if (!name.empty() && typesetter.width(name + figure, size) > image.width()) {
+  if (!name.empty() && renderer.width(name + figure, size) > image.width()) {
     figure.insert(figure.begin(), U'…');
-    int room = image.width() - typesetter.width(figure, size);
+    int room = image.width() - renderer.width(figure, size);
     std::size_t length = 0;
     for (; length < name.size(); ++length) {
-      room -= typesetter.advance(name[length], size);
+      room -= renderer.advance(name[length], size);
       if (room < 0) break;
     }
     name.resize(std::max<std::size_t>(length, 1));
   }
-  return typesetter.set(name + figure, size);
+  return renderer.set(name + figure, size);
 }
 
 struct Label {
@@ -188,7 +188,7 @@ Mark mark_of(const Box& box, const std::optional<Match>& identity, const std::st
   return mark;
 }
 
-void draw_marks(const Surface& image, std::vector<Mark> marks, TextRenderer& typesetter) {
+void draw_marks(const Surface& image, std::vector<Mark> marks, TextRenderer& renderer) {
   // Labels with names are placed first, and drawn on top where labels must overlap.
   std::stable_partition(marks.begin(), marks.end(), [](const Mark& mark) { return !mark.name.empty(); });
   std::vector<Label> labels;
@@ -196,7 +196,7 @@ void draw_marks(const Surface& image, std::vector<Mark> marks, TextRenderer& typ
     const Style style = style_for(image, mark);
     draw_outline(image, style);
     for (const Point& landmark : mark.landmarks) draw_landmark(image, landmark, style);
-    TextBitmap text = set_label(typesetter, image, mark, style.text_size);
+    TextBitmap text = set_label(renderer, image, mark, style.text_size);
     const Rectangle place = place_label(image, text, style, labels);
     labels.push_back({std::move(text), style.colour, place});
   }
@@ -223,8 +223,8 @@ void draw_faces(Image& image, std::span<const Face> faces) {
   const auto paint = [&](std::size_t x, int y, const Colour& colour) {
     std::ranges::copy(colour, image.row(y) + x * kRgb);
   };
-  TextRenderer typesetter(system_fonts());
-  draw_marks({{image.width(), image.height()}, paint}, std::move(marks), typesetter);
+  TextRenderer renderer(system_fonts());
+  draw_marks({{image.width(), image.height()}, paint}, std::move(marks), renderer);
 }
 
 Labeller::Labeller() : renderer_(system_fonts()) {}

@@ -97,9 +97,9 @@ TEST(TextRenderer, TakesACharacterFromTheFirstFontThatHasIt) {
   Font absent{.file = "no-such-font.ttf"};
   absent.coverage[0].set('B');
   const std::vector<Font> fonts = {absent, real};
-  TextRenderer typesetter(fonts);
-  EXPECT_THAT(typesetter.set(U"A", 40).ink, testing::Contains(255));
-  EXPECT_THAT([&] { typesetter.set(U"B", 40); }, test::FailsWith("no-such-font.ttf cannot be read"));
+  TextRenderer renderer(fonts);
+  EXPECT_THAT(renderer.set(U"A", 40).ink, testing::Contains(255));
+  EXPECT_THAT([&] { renderer.set(U"B", 40); }, test::FailsWith("no-such-font.ttf cannot be read"));
 }
 
 TEST(Fonts, NamesThePackagesWhenThereIsNone) {

@@ -32,12 +32,11 @@ class Canvas {
 
   /// `anchor` is the share of the text that lies to the left of `at`.
   void text(const std::string& words, Point at, float anchor, const Colour& colour) {
-    const TextBitmap lettering = renderer_.set(characters_of(words), 14);
-    const long left = std::lround(at.x - anchor * static_cast<float>(lettering.width));
-    const long top = std::lround(at.y) - lettering.height / 2;
-    for (int i = 0; i < lettering.width * lettering.height; ++i)
-      blend(left + i % lettering.width, top + i / lettering.width, colour,
-            static_cast<float>(lettering.ink[i]) / 255);
+    const TextBitmap bitmap = renderer_.set(characters_of(words), 14);
+    const long left = std::lround(at.x - anchor * static_cast<float>(bitmap.width));
+    const long top = std::lround(at.y) - bitmap.height / 2;
+    for (int i = 0; i < bitmap.width * bitmap.height; ++i)
+      blend(left + i % bitmap.width, top + i / bitmap.width, colour, static_cast<float>(bitmap.ink[i]) / 255);
   }
 
   Image finish() { return std::move(image_); }

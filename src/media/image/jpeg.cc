@@ -35,13 +35,13 @@ bool ends_in_last_rows(const jpeg_decompress_struct& info) {
 }
 
 /// Turns libjpeg's errors, and those of its warnings that mean lost pixels, into a longjmp. Prints nothing.
-struct Trap : jpeg_error_mgr {
+struct ErrorHandler : jpeg_error_mgr {
   std::jmp_buf target{};
   bool input_ended = false;  ///< libjpeg read past the end, and inserted an end marker.
   bool lacks_last_rows = false;
   bool too_many_scans = false;
 
-  Trap() : jpeg_error_mgr{} {
+  ErrorHandler() : jpeg_error_mgr{} {
     jpeg_std_error(this);
     error_exit = [](j_common_ptr info) { std::longjmp(of(info).target, 1); };
     emit_message = [](j_common_ptr info, int /*level*/) {
@@ -53,7 +53,7 @@ struct Trap : jpeg_error_mgr {
     };
   }
 
-  static Trap& of(j_common_ptr info) { return *static_cast<Trap*>(info->err); }
+  static ErrorHandler& of(j_common_ptr info) { return *static_cast<ErrorHandler*>(info->err); }
 
   std::string message() {
     jpeg_common_struct info{.err = this};
@@ -65,13 +65,13 @@ struct Trap : jpeg_error_mgr {
 
 void limit_scans(j_common_ptr info) {
   if (reinterpret_cast<j_decompress_ptr>(info)->input_scan_number <= kMaxScans) return;
-  Trap::of(info).too_many_scans = true;
+  ErrorHandler::of(info).too_many_scans = true;
   info->err->error_exit(info);
 }
 
 class JpegDecoder {
  public:
-  JpegDecoder() { info_.err = &trap_; }
+  JpegDecoder() { info_.err = &errors_; }
   ~JpegDecoder() { jpeg_destroy_decompress(&info_); }
   JpegDecoder(const JpegDecoder&) = delete;
   JpegDecoder& operator=(const JpegDecoder&) = delete;
@@ -89,8 +89,10 @@ class JpegDecoder {
       read_rgb(picture.image);
     }
     // Whatever follows the last pixel is left unread, so it cannot fail the picture.
-    if ((trap_.input_ended || trap_.lacks_last_rows) && !has_every_scan()) fail("the JPEG data is cut off");
-    if (trap_.lacks_last_rows) picture.warning = "the JPEG data ends early, so its last rows are incomplete";
+    if ((errors_.input_ended || errors_.lacks_last_rows) && !has_every_scan())
+      fail("the JPEG data is cut off");
+    if (errors_.lacks_last_rows)
+      picture.warning = "the JPEG data ends early, so its last rows are incomplete";
     return picture;
   }
 
@@ -156,12 +158,12 @@ class JpegDecoder {
 
   template <typename Calls>
   void run(const Calls& calls) {
-    if (finishes(trap_.target, calls)) return;
-    if (trap_.too_many_scans) fail("the JPEG has more than the limit of {} scans", kMaxScans);
-    if (trap_.input_ended) fail("the JPEG data is cut off");
-    if (trap_.msg_code == JWRN_HIT_MARKER) fail("the JPEG data is cut off or damaged");
-    if (trap_.msg_code == JERR_IMAGE_TOO_BIG) check_image_size(info_.image_width, info_.image_height);
-    fail("the JPEG data cannot be decoded ({})", trap_.message());
+    if (finishes(errors_.target, calls)) return;
+    if (errors_.too_many_scans) fail("the JPEG has more than the limit of {} scans", kMaxScans);
+    if (errors_.input_ended) fail("the JPEG data is cut off");
+    if (errors_.msg_code == JWRN_HIT_MARKER) fail("the JPEG data is cut off or damaged");
+    if (errors_.msg_code == JERR_IMAGE_TOO_BIG) check_image_size(info_.image_width, info_.image_height);
+    fail("the JPEG data cannot be decoded ({})", errors_.message());
   }
 
   Orientation orientation() const {
@@ -212,7 +214,7 @@ class JpegDecoder {
     return true;
   }
 
-  Trap trap_;
+  ErrorHandler errors_;
   jpeg_progress_mgr progress_{.progress_monitor = limit_scans};
   jpeg_decompress_struct info_{};
 };
@@ -257,12 +259,12 @@ std::optional<PlainJpeg> as_plain_jpeg(std::span<const std::uint8_t> bytes) {
 namespace {
 
 std::vector<std::uint8_t> compress_jpeg(const Image& image, int quality, bool compact) {
-  Trap trap;
+  ErrorHandler errors;
   Destination destination;
-  jpeg_compress_struct info{.err = &trap};
+  jpeg_compress_struct info{.err = &errors};
   const std::unique_ptr<jpeg_compress_struct, decltype(&jpeg_destroy_compress)> owner(&info,
                                                                                       jpeg_destroy_compress);
-  const bool encoded = finishes(trap.target, [&] {
+  const bool encoded = finishes(errors.target, [&] {
     jpeg_create_compress(&info);
     info.dest = &destination;
     info.image_width = image.width();
@@ -280,7 +282,7 @@ std::vector<std::uint8_t> compress_jpeg(const Image& image, int quality, bool co
     }
     jpeg_finish_compress(&info);
   });
-  if (!encoded) fail("the picture cannot be written as JPEG ({})", trap.message());
+  if (!encoded) fail("the picture cannot be written as JPEG ({})", errors.message());
   return std::move(destination.bytes);
 }
 

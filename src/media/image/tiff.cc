@@ -32,7 +32,7 @@ struct TiffInput {
   std::uint64_t position = 0;
   bool ended = false;
   bool lost_pixels = false;
-  std::array<char, 200> complaint{};
+  std::array<char, 200> first_error{};
 
   static TiffInput& of(void* handle) { return *static_cast<TiffInput*>(handle); }
 
@@ -55,20 +55,20 @@ struct TiffInput {
 
   static int on_error(TIFF* /*file*/, void* handle, const char* /*module*/, const char* format,
                       va_list values) {
-    auto& complaint = of(handle).complaint;
-    if (complaint[0] == 0) std::vsnprintf(complaint.data(), complaint.size(), format, values);
+    auto& first_error = of(handle).first_error;
+    if (first_error[0] == 0) std::vsnprintf(first_error.data(), first_error.size(), format, values);
     return 1;
   }
 
   /// The JPEG and fax decoders only warn when their data runs out.
   static int on_warning(TIFF* /*file*/, void* handle, const char* /*module*/, const char* format,
                         va_list values) {
-    decltype(complaint) text{};
+    decltype(first_error) text{};
     std::vsnprintf(text.data(), text.size(), format, values);
     const std::string_view warning = text.data();
     if (warning.find("remature end") != std::string_view::npos || warning.starts_with("Premature EOF")) {
       of(handle).lost_pixels = true;
-      of(handle).complaint = text;
+      of(handle).first_error = text;
     }
     return 1;
   }
@@ -87,7 +87,7 @@ class TiffDecoder {
     std::optional<TiffSamples> samples = plain_samples();
     if (samples && alpha == Alpha::kOverWhite) samples->extra = extra_sample(*samples);
     measure_blocks(image);
-    input_.complaint[0] = 0;  // Discards errors about tags that libtiff did not need.
+    input_.first_error[0] = 0;  // Discards errors about tags that libtiff did not need.
     samples ? read_blocks(*samples, image) : read_converted(image);
     return image;
   }
@@ -96,7 +96,8 @@ class TiffDecoder {
   void check(bool done) const {
     if (done && !input_.lost_pixels) return;
     if (input_.ended) fail("the TIFF data is cut off");
-    const std::string_view cause = input_.complaint[0] != 0 ? input_.complaint.data() : "an unknown fault";
+    const std::string_view cause =
+        input_.first_error[0] != 0 ? input_.first_error.data() : "an unknown fault";
     fail("the TIFF data is cut off or damaged ({})", cause.substr(0, cause.find('\n')));
   }
 

@@ -58,7 +58,7 @@ std::string keyword_field(const Xmp& xmp, Xmp::Node owner, const XmpName& name) 
 }
 
 /// A face at the picture's edge may extend past it. The comparisons also reject NaN.
-std::optional<Box> if_sensible(const Box& box) {
+std::optional<Box> if_valid(const Box& box) {
   const auto fits = [](float start, float length) {
     return length > 0 && length <= 2 && start < 1 && start + length > 0;
   };
@@ -108,7 +108,7 @@ std::vector<RegionList::Entry> RegionList::entries() const {
     if (box && is_in_pixels(node))
       box = {box->x / width, box->y / height, box->width / width, box->height / height};
     found.push_back({node, region_name(xmp_.text(node, names_in(schema_).person).value_or("")),
-                     box ? if_sensible(*box) : std::nullopt});
+                     box ? if_valid(*box) : std::nullopt});
   }
   return found;
 }

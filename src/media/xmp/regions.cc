@@ -68,9 +68,8 @@ std::unique_ptr<Xmp> sidecar_regions(const std::filesystem::path& photo) {
   for (const std::filesystem::path& path : find_sidecars(photo)) {
     std::unique_ptr<Xmp> xmp = read_sidecar(path, photo);
     if (!xmp || !list_in(*xmp).exists()) continue;
-    with_context(path.native(),
-                 // Checked here, so that the error for too many names the sidecar.
-                 [&] { std::ignore = list_in(*xmp).entries(); });
+    // Counts the regions here, so that an error for too many includes the sidecar's path.
+    with_context(path.native(), [&] { std::ignore = list_in(*xmp).entries(); });
     return xmp;
   }
   return nullptr;

@@ -78,12 +78,12 @@ HWY_INLINE void mix(float* target, float kept, const float* source, float gain, 
 
 class Descent {
  public:
-  Descent(const compute::Pass& pass, compute::Activity activity, const SubspaceKernels& kernels,
+  Descent(const compute::MlpJob& job, compute::MlpMode mode, const SubspaceKernels& kernels,
           AlignedFloats& room)
-      : pass_(pass), layers_(pass.layers), learns_(activity == compute::Activity::kLearn), kernels_(kernels) {
+      : job_(job), layers_(job.layers), trains_(mode == compute::MlpMode::kTrain), kernels_(kernels) {
     const std::size_t block = std::size_t{kBlock} * pitch_;
     const std::size_t units = layers_.start(layers_.count);
-    sums_ = room.reserve(2 * block + 2 * units + std::size_t{kBlock} * pass.width);
+    sums_ = room.reserve(2 * block + 2 * units + std::size_t{kBlock} * job.width);
     spare_ = sums_ + block;
     values_ = spare_ + block;
     errors_ = values_ + units;
@@ -94,19 +94,19 @@ class Descent {
   }
 
   void run(int begin, int end) {
-    if (learns_) mix(weights_, 1, velocities_, pass_.rule.coasting(), pass_.first_floats());
+    if (trains_) mix(weights_, 1, velocities_, job_.rule.momentum_tail(), job_.first_floats());
     for (int first = begin; first < end; first += kBlock) {
       const int count = std::min(kBlock, end - first);
       start_block(first, count);
       for (int t = 0; t < count; ++t) {
         forward(sums_of(t), first + t);
-        if (!learns_) continue;
-        backward(pass_.labels.as<int>()[order_[first + t]]);
-        pass_on(first, t, count);
+        if (!trains_) continue;
+        backward(job_.labels.as<int>()[order_[first + t]]);
+        correct_later_sums(first, t, count);
       }
-      if (learns_) end_block(first, count);
+      if (trains_) end_block(first, count);
     }
-    if (learns_) mix(weights_, 1, velocities_, -pass_.rule.coasting(), pass_.first_floats());
+    if (trains_) mix(weights_, 1, velocities_, -job_.rule.momentum_tail(), job_.first_floats());
   }
 
  private:
@@ -114,20 +114,20 @@ class Descent {
   float* sums_of(std::ptrdiff_t t) const { return sums_ + t * pitch_; }
 
   void start_block(int first, int count) {
-    const int width = pass_.width;
+    const int width = job_.width;
     std::fill_n(sums_, count * pitch_, 0.F);
     for (int t = 0; t < count; ++t) {
-      const float* example = pass_.example_at(first + t);
-      std::copy_n(example + pass_.first_column, width, inputs_ + std::ptrdiff_t{t} * width);
-      if (pass_.is_spanned()) std::copy_n(example, layers_.units[0], sums_of(t));
+      const float* example = job_.example_at(first + t);
+      std::copy_n(example + job_.first_column, width, inputs_ + std::ptrdiff_t{t} * width);
+      if (job_.is_dual()) std::copy_n(example, layers_.units[0], sums_of(t));
     }
     add_product({inputs_, width, 1, weights_, sums_, pitch_, count, width});
-    if (!learns_) return;
-    const int early = std::min(count, memory_);
+    if (!trains_) return;
+    const int early = std::min(count, decay_steps_);
     add_product({inputs_, width, 1, velocities_, spare_, pitch_, early, width, 0});
     for (int t = 0; t < early; ++t)
-      mix(sums_of(t), 1, spare_ + t * pitch_, -powers_[t] * pass_.rule.coasting(), pitch_);
-    if (!pass_.is_spanned()) kernels_.dots({inputs_, count, width, inputs_, count, width, dots_, kBlock});
+      mix(sums_of(t), 1, spare_ + t * pitch_, -powers_[t] * job_.rule.momentum_tail(), pitch_);
+    if (!job_.is_dual()) kernels_.dots({inputs_, count, width, inputs_, count, width, dots_, kBlock});
   }
 
   void forward(const float* first_sums, std::size_t step) {
@@ -149,9 +149,9 @@ class Descent {
         store(hn::IfThenElseZero(hn::FirstN(Floats(), layers_.units[layer] - i), value), values + i);
       }
     }
-    if (pass_.outputs.block == nullptr) return;
+    if (job_.outputs.block == nullptr) return;
     std::copy_n(values_ + layers_.start(layers_.count - 1), layers_.outputs(),
-                pass_.outputs.as<float>() + step * layers_.outputs());
+                job_.outputs.as<float>() + step * layers_.outputs());
   }
 
   /// Finds the error terms, and updates all but the first layer's weights.
@@ -167,7 +167,7 @@ class Descent {
       const int pitch = layers_.pitch(layer - 1);
       for (int i = 0; i < pitch; i += kLanes) {
         const Vector value = load(values_ + before + i);
-        const Vector rated = hn::Mul(value, splat(pass_.rule.rate));
+        const Vector rated = hn::Mul(value, splat(job_.rule.rate));
         Vector shortfall = zero();
         float* weights = weights_of(layer, 0) + i;
         for (int unit = 0, n = layers_.units[layer]; unit < n; ++unit, weights += pitch) {
@@ -178,26 +178,26 @@ class Descent {
       }
     }
     for (int i = 0, n = layers_.start(layers_.count); i < n; i += kLanes)
-      adjust(upper_ + i, hn::Mul(load(errors_ + i), splat(pass_.rule.rate)));
+      adjust(upper_ + i, hn::Mul(load(errors_ + i), splat(job_.rule.rate)));
   }
 
   /// Corrects the sums of the block's later steps for the weight update of step `t`.
-  void pass_on(int first, int t, int count) {
-    mix(sums_of(t), 0, errors_, pass_.rule.first_rate, pitch_);
-    const float* products = inputs_ + std::ptrdiff_t{t} * pass_.width;
+  void correct_later_sums(int first, int t, int count) {
+    mix(sums_of(t), 0, errors_, job_.rule.first_rate, pitch_);
+    const float* products = inputs_ + std::ptrdiff_t{t} * job_.width;
     float arrived = 0;
     for (int later = t + 1; later < count; ++later) {
       arrived += powers_[later - t - 1];
-      const float dot = pass_.is_spanned() ? products[order_[first + later]] : dots_[t * kBlock + later];
+      const float dot = job_.is_dual() ? products[order_[first + later]] : dots_[t * kBlock + later];
       mix(sums_of(later), 1, sums_of(t), dot * arrived, pitch_);
     }
   }
 
   void end_block(int first, int count) {
-    const int early = std::max(count - memory_, 0);  // These steps' velocities have decayed to zero.
+    const int early = std::max(count - decay_steps_, 0);  // These steps' velocities have decayed to zero.
     const float whole = 1 / (1 - momentum_);
-    if (pass_.is_spanned()) {
-      mix(velocities_, powers_[count], velocities_, 0, pass_.first_floats());
+    if (job_.is_dual()) {
+      mix(velocities_, powers_[count], velocities_, 0, job_.first_floats());
       for (int t = 0; t < count; ++t) {
         const std::ptrdiff_t row = order_[first + t] * pitch_;
         mix(weights_ + row, 1, sums_of(t), whole, pitch_);
@@ -205,12 +205,12 @@ class Descent {
       }
       return;
     }
-    const std::ptrdiff_t width = pass_.width;
+    const std::ptrdiff_t width = job_.width;
     mix(spare_, 0, sums_, whole, count * pitch_);
-    add_product({inputs_, 1, width, spare_, weights_, pitch_, pass_.width, count});
+    add_product({inputs_, 1, width, spare_, weights_, pitch_, job_.width, count});
     for (int t = early; t < count; ++t)
       mix(spare_ + t * pitch_, 0, sums_of(t), powers_[count - 1 - t], pitch_);
-    add_product({inputs_ + early * width, 1, width, spare_ + early * pitch_, velocities_, pitch_, pass_.width,
+    add_product({inputs_ + early * width, 1, width, spare_ + early * pitch_, velocities_, pitch_, job_.width,
                  count - early, powers_[count]});
   }
 
@@ -218,24 +218,24 @@ class Descent {
     return upper_ + layers_.weights_start(layer) + unit * layers_.pitch(layer - 1);
   }
 
-  HWY_INLINE void adjust(float* weights, Vector push) const {
-    const Vector velocity = hn::MulAdd(load(weights + upper_floats_), splat(momentum_), push);
+  HWY_INLINE void adjust(float* weights, Vector gradient_step) const {
+    const Vector velocity = hn::MulAdd(load(weights + upper_floats_), splat(momentum_), gradient_step);
     store(velocity, weights + upper_floats_);
     store(hn::Add(load(weights), velocity), weights);
   }
 
-  const compute::Pass& pass_;
+  const compute::MlpJob& job_;
   const compute::Layers layers_;
-  const bool learns_;
+  const bool trains_;
   const SubspaceKernels& kernels_;
   const std::ptrdiff_t pitch_ = layers_.pitch(0);
   const std::ptrdiff_t upper_floats_ = layers_.upper_floats();
-  const float momentum_ = pass_.rule.momentum;
-  const int memory_ = std::max(pass_.rule.memory(), 1);
-  const int* const order_ = pass_.order.as<int>();
-  float* const weights_ = pass_.first.as<float>();
-  float* const velocities_ = weights_ + pass_.first_floats();
-  float* const upper_ = pass_.upper.as<float>();
+  const float momentum_ = job_.rule.momentum;
+  const int decay_steps_ = std::max(job_.rule.decay_steps(), 1);
+  const int* const order_ = job_.order.as<int>();
+  float* const weights_ = job_.first.as<float>();
+  float* const velocities_ = weights_ + job_.first_floats();
+  float* const upper_ = job_.upper.as<float>();
   float* sums_;    // [kBlock][pitch]
   float* spare_;   // [kBlock][pitch]
   float* values_;  // The activations of all layers.
@@ -245,7 +245,7 @@ class Descent {
   float powers_[kBlock + 1] = {};  // Powers of the momentum.
 };
 
-inline void run_pass(const compute::Pass& pass, compute::Activity activity, int begin, int end,
-                     const SubspaceKernels& kernels, AlignedFloats& room) {
-  Descent(pass, activity, kernels, room).run(begin, end);
+inline void run_job(const compute::MlpJob& job, compute::MlpMode mode, int begin, int end,
+                    const SubspaceKernels& kernels, AlignedFloats& room) {
+  Descent(job, mode, kernels, room).run(begin, end);
 }

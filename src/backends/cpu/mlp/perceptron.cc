@@ -30,7 +30,7 @@ namespace perceptron {
 
 }  // namespace perceptron
 
-constexpr auto kRunPass = perceptron::run_pass;
+constexpr auto kRunPass = perceptron::run_job;
 
 }  // namespace mien::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -52,18 +52,18 @@ class Perceptron final : public compute::PerceptronOperations {
 
   /// A network trains on one thread, since each step depends on the previous one. Inference is split among
   /// threads.
-  void run(std::span<const compute::Pass> passes, compute::Activity activity) override {
-    const int shares = activity == compute::Activity::kLearn ? 1 : queue_.threads();
-    const int tasks = static_cast<int>(passes.size()) * shares;
+  void run(std::span<const compute::MlpJob> jobs, compute::MlpMode mode) override {
+    const int shares = mode == compute::MlpMode::kTrain ? 1 : queue_.threads();
+    const int tasks = static_cast<int>(jobs.size()) * shares;
     const int threads = std::clamp(tasks, 1, queue_.threads());
     if (std::ssize(rooms_) < threads) rooms_.resize(threads);
     std::atomic<int> next = 0;
     for_each_part(threads, [&](int thread) {
       for (int task = next++; task < tasks; task = next++) {
-        const compute::Pass& pass = passes[task / shares];
-        (*MIEN_TABLE_FOR(kernels_.target, kRunPass))(
-            pass, activity, part_start(pass.steps, task % shares, shares),
-            part_start(pass.steps, task % shares + 1, shares), subspace_kernels(kernels_), rooms_[thread]);
+        const compute::MlpJob& job = jobs[task / shares];
+        (*MIEN_TABLE_FOR(kernels_.target, kRunPass))(job, mode, part_start(job.steps, task % shares, shares),
+                                                     part_start(job.steps, task % shares + 1, shares),
+                                                     subspace_kernels(kernels_), rooms_[thread]);
       }
     });
   }

@@ -98,7 +98,7 @@ void fold_into_bias(const HiddenChannels& hidden, int channel) {
     *bias++ += static_cast<float>(value * weight);
 }
 
-void drop_dead(graph::Program& program, const HiddenChannels& hidden) {
+void prune_dead(graph::Program& program, const HiddenChannels& hidden) {
   constexpr double kNegligibleShare = 1e-5;
   const std::vector<double> shares = shares_of(hidden);
   if (shares.empty()) return;
@@ -128,7 +128,7 @@ void drop_dead(graph::Program& program, const HiddenChannels& hidden) {
 
 }  // namespace
 
-void drop_dead_channels(graph::Program& program) {
+void prune_dead_channels(graph::Program& program) {
   for (const graph::Chain& chain : find_chains(program, [](graph::Chain) { return true; })) {
     const auto conv_at = [&](int step) {
       return step <= chain.last() ? std::get_if<Conv>(&program.steps[step]) : nullptr;
@@ -142,7 +142,7 @@ void drop_dead_channels(graph::Program& program) {
       Conv* const next = conv_at(step + 1);
       Conv* const depthwise = reads_all(next) && next->depthwise && next->residual < 0 ? next : nullptr;
       Conv* const reader = depthwise != nullptr ? conv_at(step + 2) : next;
-      if (reads_all(reader) && reader->pointwise()) drop_dead(program, {*writer, depthwise, *reader});
+      if (reads_all(reader) && reader->pointwise()) prune_dead(program, {*writer, depthwise, *reader});
     }
   }
 }

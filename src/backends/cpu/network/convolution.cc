@@ -25,7 +25,7 @@ ConvolutionLayer::ConvolutionLayer(const graph::Conv& conv, const Kernels& kerne
   float* bias = channel_values_.reserve(2 * static_cast<std::size_t>(output_pitch));
   float* slopes = pack_columns(conv.bias, output.channels, 0, output_pitch, bias);
   pack_columns(conv.slopes, output.channels, 0, output_pitch, slopes);
-  finish_ = {bias, conv.slopes.empty() ? nullptr : slopes, conv.bounds};
+  epilogue_ = {bias, conv.slopes.empty() ? nullptr : slopes, conv.bounds};
 }
 
 void ConvolutionLayer::pack_floats(const graph::Conv& conv, int panel_width) {

@@ -24,9 +24,9 @@ class ConvolutionLayer : public Layer {
     return y >= 0 && y < input.height ? task.input[y] : zeros_.data() + std::ptrdiff_t{margins.left} * pitch;
   }
 
-  graph::Slide columns_;
+  graph::WindowAxis columns_;
   const Kernels& kernels_;
-  Epilogue finish_;
+  Epilogue epilogue_;
   std::vector<float> zeros_;
 
  private:

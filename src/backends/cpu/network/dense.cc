@@ -75,8 +75,8 @@ class DenseLayer : public ConvolutionLayer {
   Panel panel_of(const PixelRun& run, int first) const {
     return {.pixels = run.pixels,
             .width = std::min(kernels_.panel_width, output_pitch - first),
-            .finish = {finish_.bias + first, finish_.slopes == nullptr ? nullptr : finish_.slopes + first,
-                       finish_.bounds},
+            .epilogue = {epilogue_.bias + first,
+                         epilogue_.slopes == nullptr ? nullptr : epilogue_.slopes + first, epilogue_.bounds},
             .residual = run.residual == nullptr ? nullptr : run.residual + first,
             .out = run.out + first,
             .pitch = output_pitch};
@@ -128,16 +128,16 @@ class IntegerDenseLayer final : public DenseLayer {
   IntegerDenseLayer(const graph::Conv& conv, const Kernels& kernels)
       : DenseLayer(conv, kernels),
         integers_(*kernels.integers()),
-        coded_(conv.weights, output.channels, segment_depth(), kernels.panel_width, integers_.lanes) {
+        quantized_(conv.weights, output.channels, segment_depth(), kernels.panel_width, integers_.lanes) {
     constexpr int kWholeTiles = 48;  // Pixels: a multiple of both kernels' tiles.
     constexpr std::size_t kMostBytes = 256 << 10;
-    const std::size_t window_bytes = coded_.pairs() * sizeof(CodePair);
+    const std::size_t window_bytes = quantized_.pairs() * sizeof(CodePair);
     weight_bytes = window_bytes * output_pitch;
     capacity_ =
         kWholeTiles *
         std::max(1, static_cast<int>(std::min(weight_bytes, kMostBytes) / window_bytes / kWholeTiles));
     // An odd number of cache lines keeps the windows of a tile out of each other's cache sets.
-    window_pitch_ = (divide_up(coded_.pairs() + integers_.lanes / 2, kPairsInLine) | 1) * kPairsInLine;
+    window_pitch_ = (divide_up(quantized_.pairs() + integers_.lanes / 2, kPairsInLine) | 1) * kPairsInLine;
   }
 
   /// Quantizing a window costs about as much as computing a few outputs, so small products stay in floats.
@@ -146,12 +146,12 @@ class IntegerDenseLayer final : public DenseLayer {
     const std::size_t depth = conv.weights.size() / conv.output.channels;
     const std::size_t least_depth = conv.output.pitch() > graph::kChannelGroup ? 32 : 128;
     return !conv.source && conv.input.channels >= graph::kChannelGroup && depth >= least_depth &&
-           depth <= Coded::kMaxDepth &&
+           depth <= QuantizedRows::kMaxDepth &&
            std::ranges::all_of(conv.weights, [](float weight) { return std::abs(weight) < kLargestWeight; });
   }
 
   void compute(const RowTask& task) const override {
-    const Coded room = reserve(task, capacity_);
+    const QuantizedRows room = reserve(task, capacity_);
     task.scratch->runs.clear();
     int held = 0;
     for (int y = task.begin, count = 0; y < task.end; y += count) {
@@ -171,7 +171,7 @@ class IntegerDenseLayer final : public DenseLayer {
 
   void read_tile(const RowTask& task, const MapTile& tile) const override {
     const int pixels = tile.height * tile.width;
-    const Coded room = reserve(task, pixels);
+    const QuantizedRows room = reserve(task, pixels);
     const float* const values = tile.values;
     integers_.encode(windows_of(values), pixels, room);
     list_runs(task, tile);
@@ -181,23 +181,23 @@ class IntegerDenseLayer final : public DenseLayer {
  private:
   static constexpr int kPairsInLine = 16;
 
-  static Coded after(const Coded& room, int pixels) {
-    return {room.pairs + pixels * room.pitch, room.pitch, room.units + pixels};
+  static QuantizedRows after(const QuantizedRows& room, int pixels) {
+    return {room.pairs + pixels * room.pitch, room.pitch, room.scales + pixels};
   }
 
-  Coded reserve(const RowTask& task, int pixels) const {
-    pixels += IntegerKernels::kCodedAtOnce;
+  QuantizedRows reserve(const RowTask& task, int pixels) const {
+    pixels += IntegerKernels::kEncodedAtOnce;
     float* floats = task.scratch->codes.reserve(pixels * (window_pitch_ + 1) + integers_.lanes);
     return {reinterpret_cast<CodePair*>(floats), window_pitch_, floats + pixels * window_pitch_};
   }
 
   /// Multiplies and clears the scratch's runs, whose quantized windows are consecutive in `room`.
-  void multiply_runs(const RowTask& task, const Coded& room) const {
+  void multiply_runs(const RowTask& task, const QuantizedRows& room) const {
     for (int first = 0; first < output_pitch; first += kernels_.panel_width) {
-      Coded windows = room;
+      QuantizedRows windows = room;
       for (const PixelRun& run : task.scratch->runs) {
-        integers_.multiply(
-            {windows, coded_.pairs(), coded_.panel(first), coded_.units() + first, panel_of(run, first)});
+        integers_.multiply({windows, quantized_.pairs(), quantized_.panel(first), quantized_.scales() + first,
+                            panel_of(run, first)});
         windows = after(windows, run.pixels);
       }
     }
@@ -205,7 +205,7 @@ class IntegerDenseLayer final : public DenseLayer {
   }
 
   const IntegerKernels& integers_;
-  CodedWeights coded_;
+  QuantizedWeights quantized_;
   int capacity_ = 0;  // In windows.
   std::ptrdiff_t window_pitch_ = 0;
 };

@@ -13,7 +13,7 @@ class DepthwiseLayer final : public ConvolutionLayer {
 
   void compute(const RowTask& task) const override {
     for (int y = task.begin; y < task.end; ++y)
-      kernels_.depthwise(window_row(*this, columns_, task, y), weights(), finish_, residual_row(task, y));
+      kernels_.depthwise(window_row(*this, columns_, task, y), weights(), epilogue_, residual_row(task, y));
   }
 };
 
@@ -26,9 +26,9 @@ class Depthwise3x3Layer final : public ConvolutionLayer {
   }
 
   static bool suits(const graph::Conv& conv) {
-    const auto is_usual = [&](const graph::Slide& slide) {
-      return slide.kernel == 3 && slide.dilation == 1 && slide.stride == conv.rows.stride &&
-             slide.stride <= 2;
+    const auto is_usual = [&](const graph::WindowAxis& window_axis) {
+      return window_axis.kernel == 3 && window_axis.dilation == 1 && window_axis.stride == conv.rows.stride &&
+             window_axis.stride <= 2;
     };
     return is_usual(conv.rows) && is_usual(conv.columns) && conv.columns.pad_before == 1 &&
            conv.columns.pad_after <= 1 && conv.residual < 0;
@@ -53,7 +53,7 @@ class Depthwise3x3Layer final : public ConvolutionLayer {
                      .end = area.left + area.width,
                      .pitch = output_pitch,
                      .weights = weights(),
-                     .finish = finish_};
+                     .epilogue = epilogue_};
     for (int row = 0; row < area.height; row += job.rows) {
       job.rows = std::min(kernels_.depthwise_rows, area.height - row);
       for (int i = 0; i < (job.rows - 1) * rows.stride + 3; ++i)

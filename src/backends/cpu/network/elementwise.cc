@@ -21,15 +21,15 @@ struct Lines {
 };
 
 template <Op kOp>
-void run_lines(Lines lines, const graph::Walk& walk, graph::Bounds bounds) {
-  const int length = walk.lengths[0];
-  const std::ptrdiff_t out_step = walk.strides[0][0];
-  const std::ptrdiff_t a_step = walk.strides[0][1];
-  const std::ptrdiff_t b_step = walk.strides[0][2];
+void run_lines(Lines lines, const graph::LoopNest& nest, graph::ClampRange bounds) {
+  const int length = nest.lengths[0];
+  const std::ptrdiff_t out_step = nest.strides[0][0];
+  const std::ptrdiff_t a_step = nest.strides[0][1];
+  const std::ptrdiff_t b_step = nest.strides[0][2];
   for (std::ptrdiff_t line = 0; line < lines.count; ++line) {
-    float* out = lines.out + line * walk.strides[1][0];
-    const float* a = lines.a + line * walk.strides[1][1];
-    const float* b = lines.b + line * walk.strides[1][2];
+    float* out = lines.out + line * nest.strides[1][0];
+    const float* a = lines.a + line * nest.strides[1][1];
+    const float* b = lines.b + line * nest.strides[1][2];
     for (int i = 0; i < length; ++i)
       out[i * out_step] = graph::clamp(apply(kOp, a[i * a_step], b[i * b_step]), bounds);
   }
@@ -44,7 +44,7 @@ constexpr auto kRunLines = make_table(std::make_index_sequence<static_cast<std::
 
 }  // namespace
 
-void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
+void run_elementwise(const graph::Elementwise& step, const graph::LoopNest& nest,
                      const reference::Tensors& tensors, int part, int parts) {
   if (tensors[step.a.tensor] == nullptr || tensors[step.b.tensor] == nullptr) {
     if (part == 0) reference::run_step(step, tensors);  // The input is bytes.
@@ -58,14 +58,14 @@ void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
     std::fill_n(out, tensors.elements(step.out.tensor), 0.F);
   }
 
-  const int lines = walk.count / walk.lengths[0];
-  const int sheet = walk.axes > 1 ? walk.lengths[1] : 1;
+  const int lines = nest.count / nest.lengths[0];
+  const int sheet = nest.axes > 1 ? nest.lengths[1] : 1;
   const int end = part_start(lines, part + 1, parts);
   for (int line = part_start(lines, part, parts); line < end;) {
     const int count = std::min(end - line, sheet - line % sheet);
-    const graph::Places at = places_at(walk, line * walk.lengths[0]);
+    const graph::Offsets at = offsets_at(nest, line * nest.lengths[0]);
     kRunLines[static_cast<int>(step.op)](
-        {out + at.out, tensors[step.a.tensor] + at.a, tensors[step.b.tensor] + at.b, count}, walk,
+        {out + at.out, tensors[step.a.tensor] + at.a, tensors[step.b.tensor] + at.b, count}, nest,
         step.bounds);
     line += count;
   }

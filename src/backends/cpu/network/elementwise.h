@@ -5,7 +5,7 @@
 namespace mien::cpu {
 
 /// Splits the loop nest of a step into `parts`, and runs one of them.
-void run_elementwise(const graph::Elementwise& step, const graph::Walk& walk,
+void run_elementwise(const graph::Elementwise& step, const graph::LoopNest& nest,
                      const reference::Tensors& tensors, int part, int parts);
 
 }  // namespace mien::cpu

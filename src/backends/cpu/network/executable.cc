@@ -12,9 +12,9 @@ namespace {
 
 /// Folds a reversed channel order, as in BGR, into the weights, so that pixels can be converted to floats in
 /// their stored order.
-void straighten_channels(graph::Conv& conv) {
+void fold_channel_order(graph::Conv& conv) {
   if (!conv.source || conv.source->channel_stride != -1) return;
-  graph::Source& source = *conv.source;
+  graph::InputTransform& source = *conv.source;
   const std::ptrdiff_t channels = conv.input.channels;
   const std::ptrdiff_t outputs = conv.output.channels;
   source.offset -= conv.input.channels - 1;
@@ -32,10 +32,10 @@ void straighten_channels(graph::Conv& conv) {
 
 Executable::Executable(graph::Program program, const Kernels& kernels, Precision precision)
     : compute::Executable(std::move(program)) {
-  if (precision == Precision::kAuto && kernels.integers() != nullptr) drop_dead_channels(program_);
+  if (precision == Precision::kAuto && kernels.integers() != nullptr) prune_dead_channels(program_);
   for (graph::Step& step : program_.steps) {
     auto* conv = std::get_if<graph::Conv>(&step);
-    if (conv != nullptr) straighten_channels(*conv);
+    if (conv != nullptr) fold_channel_order(*conv);
     const auto& layer = layers_.emplace_back(make_layer(step, kernels, precision));
     loaders_.push_back(layer ? make_loader(step, *layer, kernels) : nullptr);
     if (conv != nullptr) conv->weights = std::vector<float>();
@@ -57,8 +57,8 @@ bool Executable::should_extend(graph::Chain chain, int bands) const {
   constexpr std::int64_t kCostOfAValue = 12;
   constexpr std::int64_t kCostOfAWait = 150'000;
   if (chain.count >= kMaxChain) return false;
-  const std::int64_t extra = Stream::overlap_cost(layers_of({chain.first, chain.count + 1}), bands) -
-                             Stream::overlap_cost(layers_of(chain), bands);
+  const std::int64_t extra = FusedChain::overlap_cost(layers_of({chain.first, chain.count + 1}), bands) -
+                             FusedChain::overlap_cost(layers_of(chain), bands);
   return extra <= kCostOfAValue * layers_[chain.last()]->output.image_size() + kCostOfAWait * bands;
 }
 
@@ -71,9 +71,9 @@ const Executable::Schedule& Executable::schedule_for(int bands) const {
   Schedule schedule{.memory = plan_memory(program_, chains)};
   for (const graph::Chain& chain : chains) {
     Unit& unit = schedule.units.emplace_back(Unit{chain.first});
-    if (layers_[chain.first]) unit.stream.emplace(layers_of(chain));
+    if (layers_[chain.first]) unit.fused_chain.emplace(layers_of(chain));
     if (const auto* step = std::get_if<graph::Elementwise>(&program_.steps[chain.first])) {
-      unit.walk = make_walk(step->out, step->a, step->b);
+      unit.nest = make_loop_nest(step->out, step->a, step->b);
     }
   }
   return schedules_[bands] = std::move(schedule);
@@ -89,14 +89,14 @@ void Executable::run_sample(const Schedule& schedule, std::span<Worker> workers)
   const auto run_part = [&](int phase, int part, int thread) {
     const Unit& unit = schedule.units[phase];
     const graph::Step& step = program_.steps[unit.step];
-    if (unit.stream) {
-      const graph::Map& map = unit.stream->output();
+    if (unit.fused_chain) {
+      const graph::FeatureMap& map = unit.fused_chain->output();
       const int begin = part_start(map.height, part, threads);
       const int end = part_start(map.height, part + 1, threads);
       for (int image = 0; image < map.count && begin < end; ++image)
-        unit.stream->run(tensors, image, begin, end, workers[thread].stream);
+        unit.fused_chain->run(tensors, image, begin, end, workers[thread].chain_scratch);
     } else if (const auto* elementwise = std::get_if<graph::Elementwise>(&step)) {
-      run_elementwise(*elementwise, unit.walk, tensors, part, threads);
+      run_elementwise(*elementwise, unit.nest, tensors, part, threads);
     } else if (part == 0) {
       reference::run_step(std::get<graph::Reduce>(step), tensors);
     }

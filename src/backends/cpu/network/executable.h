@@ -14,7 +14,7 @@ namespace mien::cpu {
 struct Worker {
   AlignedFloats arena;
   reference::Tensors tensors;
-  StreamScratch stream;
+  ChainScratch chain_scratch;
 };
 
 /// A program with its weights packed for one instruction set.
@@ -31,8 +31,8 @@ class Executable final : public compute::Executable {
  private:
   struct Unit {
     int step = 0;
-    std::optional<Stream> stream;  ///< For a chain of layers that starts at `step`.
-    graph::Walk walk;              ///< For an elementwise step.
+    std::optional<FusedChain> fused_chain;  ///< For a chain of layers that starts at `step`.
+    graph::LoopNest nest;                   ///< For an elementwise step.
   };
   struct Schedule {
     std::vector<Unit> units;

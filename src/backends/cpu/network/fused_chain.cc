@@ -21,20 +21,21 @@ int choose_step(const Layer& layer) {
 
 }  // namespace
 
-Stream::Stream(const std::vector<const Layer*>& layers) {
+FusedChain::FusedChain(const std::vector<const Layer*>& layers) {
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const Layer* layer = layers[i];
     if (layer->writes_tiles && i + 1 < layers.size() && layers[i + 1]->reads_tiles)
-      layer = pairs_.emplace_back(make_tiled_pair(*layer, *layers[++i])).get();
+      layer = pairs_.emplace_back(make_fused_pair(*layer, *layers[++i])).get();
     stages_.push_back({layer, choose_step(*layer)});
   }
   for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
     Stage& stage = stages_[i];
     const Stage& reader = stages_[i + 1];
-    const graph::Slide& slide = reader.layer->rows;
+    const graph::WindowAxis& window_axis = reader.layer->rows;
     const Margins margins = reader.layer->margins;
     const int pitch = stage.layer->output_pitch;
-    stage.slots = std::min((reader.step - 1) * slide.stride + slide.reach(), stage.layer->output.height);
+    stage.slots =
+        std::min((reader.step - 1) * window_axis.stride + window_axis.reach(), stage.layer->output.height);
     stage.margin_before = margins.left * pitch;
     stage.row_size = stage.layer->output.width * pitch;
     stage.stride =
@@ -44,33 +45,35 @@ Stream::Stream(const std::vector<const Layer*>& layers) {
   }
 }
 
-std::int64_t Stream::overlap_cost(const std::vector<const Layer*>& layers, int bands) {
+std::int64_t FusedChain::overlap_cost(const std::vector<const Layer*>& layers, int bands) {
   const int cuts = std::min(bands, layers.back()->output.height) - 1;
   std::int64_t extra = 0;
   int overlap = 0;  // Rows of a layer's output that two adjacent bands both compute.
   for (std::size_t index = layers.size(); index-- > 0;) {
     const Layer* layer = layers[index];
     extra += layer->cost_of_row * overlap * cuts;
-    const graph::Slide& slide = layer->rows;
-    overlap = std::clamp((overlap - 1) * slide.stride + slide.reach(), 0, layer->input.height);
+    const graph::WindowAxis& window_axis = layer->rows;
+    overlap = std::clamp((overlap - 1) * window_axis.stride + window_axis.reach(), 0, layer->input.height);
   }
   return extra;
 }
 
 /// One run of the chain over a band of rows.
-struct Stream::Pass {
+struct FusedChain::Pass {
   const std::vector<Stage>& stages;
   const reference::Tensors& tensors;
   int image;
-  StreamScratch& scratch;
+  ChainScratch& scratch;
 
-  float* image_of(int tensor, const graph::Map& map) const {
+  float* image_of(int tensor, const graph::FeatureMap& map) const {
     // The network's input has a layout of its own, and a loader that knows it.
     if (tensor < 0 || tensor == graph::Program::kInputTensor) return nullptr;
     return tensors[tensor] + std::ptrdiff_t{image} * map.image_size();
   }
 
-  Rows whole(const graph::Map& map) const { return {image_of(map.tensor, map), map.height, map.row_size()}; }
+  Rows whole(const graph::FeatureMap& map) const {
+    return {image_of(map.tensor, map), map.height, map.row_size()};
+  }
 
   Rows output_of(std::size_t index) const {
     const Stage& stage = stages[index];
@@ -99,8 +102,8 @@ struct Stream::Pass {
   }
 };
 
-void Stream::run(const reference::Tensors& tensors, int image, int begin, int end,
-                 StreamScratch& scratch) const {
+void FusedChain::run(const reference::Tensors& tensors, int image, int begin, int end,
+                     ChainScratch& scratch) const {
   float* rings = scratch.rings.reserve(ring_floats_);
   for (const Stage& stage : stages_) {
     for (int slot = 0; slot < stage.slots && stage.stride > stage.row_size; ++slot) {

@@ -8,7 +8,7 @@
 namespace mien::cpu {
 
 /// One thread's scratch for fused chains.
-struct StreamScratch {
+struct ChainScratch {
   AlignedFloats rings;
   LayerScratch layer;
   std::vector<int> progress;
@@ -17,14 +17,14 @@ struct StreamScratch {
 /// A chain of layers that runs a few rows at a time. Each layer pulls the rows that it needs from the one
 /// before, through a ring buffer small enough to stay in cache, so only the chain's input and output touch
 /// main memory.
-class Stream {
+class FusedChain {
  public:
-  explicit Stream(const std::vector<const Layer*>& layers);
+  explicit FusedChain(const std::vector<const Layer*>& layers);
 
-  const graph::Map& output() const { return stages_.back().layer->output; }
+  const graph::FeatureMap& output() const { return stages_.back().layer->output; }
 
   /// Computes rows [begin, end) of one image of the output.
-  void run(const reference::Tensors& tensors, int image, int begin, int end, StreamScratch& scratch) const;
+  void run(const reference::Tensors& tensors, int image, int begin, int end, ChainScratch& scratch) const;
 
   /// The extra multiply-adds when the output is cut into `bands`, each of which computes its own overlap.
   static std::int64_t overlap_cost(const std::vector<const Layer*>& layers, int bands);

@@ -8,7 +8,7 @@
 namespace mien::cpu {
 namespace {
 
-graph::Slide slide_through(const graph::Slide& first, const graph::Slide& second) {
+graph::WindowAxis compose_windows(const graph::WindowAxis& first, const graph::WindowAxis& second) {
   return {.kernel = (second.reach() - 1) * first.stride + first.reach(),
           .stride = first.stride * second.stride,
           .pad_before = first.pad_before,
@@ -18,7 +18,7 @@ graph::Slide slide_through(const graph::Slide& first, const graph::Slide& second
 class FusedPair final : public Layer {
  public:
   FusedPair(const Layer& writer, const Layer& reader)
-      : Layer(writer.input, reader.output, slide_through(writer.rows, reader.rows)),
+      : Layer(writer.input, reader.output, compose_windows(writer.rows, reader.rows)),
         writer_(writer),
         reader_(reader) {
     constexpr int kTileFloats = 3584;
@@ -59,7 +59,7 @@ class FusedPair final : public Layer {
 
 }  // namespace
 
-std::unique_ptr<Layer> make_tiled_pair(const Layer& writer, const Layer& reader) {
+std::unique_ptr<Layer> make_fused_pair(const Layer& writer, const Layer& reader) {
   return std::make_unique<FusedPair>(writer, reader);
 }
 

@@ -22,13 +22,13 @@ HWY_INLINE void depthwise_3x3_tile(const Depthwise3x3& job, std::ptrdiff_t x) {
   const bool has_last = left + kInputColumns <= job.input_width;
   const float* inputs[kInputRows];
   MIEN_UNROLL for (int i = 0; i < kInputRows; ++i) inputs[i] = job.inputs[i];
-  const Epilogue finish = job.finish;
+  const Epilogue epilogue = job.epilogue;
 
   for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) {
     const float* const weights = job.weights + (c & -kGroup) * 8 + c;
     Vector sums[kRows][kPixels];
     MIEN_UNROLL for (int i = 0; i < kRows * kPixels; ++i) sums[i / kPixels][i % kPixels] =
-        load(finish.bias + c);
+        load(epilogue.bias + c);
     MIEN_UNROLL for (int top = 0; top < kInputRows; top += kRowsAtOnce) {
       Vector taps[9];
       MIEN_UNROLL for (int i = 0; i < kTapsAtOnce; ++i) taps[3 * top + i] =
@@ -49,7 +49,7 @@ HWY_INLINE void depthwise_3x3_tile(const Depthwise3x3& job, std::ptrdiff_t x) {
         }
       }
     }
-    activate(sums, finish, c, 0);
+    activate(sums, epilogue, c, 0);
     MIEN_UNROLL for (int r = 0; r < kRows; ++r) {
       float* out = job.outputs[r] + (x - job.begin) * pitch + c;
       MIEN_UNROLL for (int p = 0; p < kPixels; ++p, out = opaque(out + pitch)) store(sums[r][p], out);

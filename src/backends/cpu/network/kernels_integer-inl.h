@@ -88,20 +88,20 @@ HWY_INLINE void multiply_tile(const IntegerMultiply& job, std::ptrdiff_t first) 
 
   Vector sums[kPixels][kVectors];
   MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-    const Vector weight_units = load(job.weight_units + v * kLanes);
+    const Vector weight_scales = load(job.weight_scales + v * kLanes);
     MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] =
-        in_register(hn::Mul(exact[p][v].to_floats(), weight_units));
+        in_register(hn::Mul(exact[p][v].to_floats(), weight_scales));
   }
-  const float* const bias = opaque(job.panel.finish.bias);
+  const float* const bias = opaque(job.panel.epilogue.bias);
   MIEN_UNROLL for (int p = 0; p < kPixels; ++p) {
-    const Vector unit = splat(job.windows.units[first + p]);
+    const Vector scale = splat(job.windows.scales[first + p]);
     MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) sums[p][v] =
-        hn::MulAdd(sums[p][v], unit, load(bias + v * kLanes));
+        hn::MulAdd(sums[p][v], scale, load(bias + v * kLanes));
   }
   finish_tile(sums, job.panel, first);
 }
 
-constexpr int kCodedAtOnce = IntegerKernels::kCodedAtOnce;
+constexpr int kEncodedAtOnce = IntegerKernels::kEncodedAtOnce;
 
 /// Lane i of the result is the sum of the lanes of vectors[i], added in the same order for every i.
 template <int kCount = kLanes>
@@ -110,7 +110,7 @@ HWY_INLINE Vector sum_each(const Vector* vectors) {
     return *vectors;
   } else {
     const Vector low = sum_each<kCount / 2>(vectors);
-    const Vector high = kCount > kCodedAtOnce ? low : sum_each<kCount / 2>(vectors + kCount / 2);
+    const Vector high = kCount > kEncodedAtOnce ? low : sum_each<kCount / 2>(vectors + kCount / 2);
     return hn::Add(hn::ConcatEven(Floats(), high, low), hn::ConcatOdd(Floats(), high, low));
   }
 }
@@ -122,19 +122,19 @@ HWY_INLINE Vector load_up_to(std::ptrdiff_t count, const float* values) {
 
 /// Lane p has the squared length of the window at `offsets[p]`.
 HWY_INLINE Vector square_windows(const Windows& from, const std::ptrdiff_t* offsets) {
-  Vector sums[kCodedAtOnce];
+  Vector sums[kEncodedAtOnce];
   MIEN_UNROLL for (Vector& sum : sums) sum = zero();
   for (int segment = 0; segment < from.segment_count; ++segment) {
     const float* values = from.segments[segment];
     std::ptrdiff_t left = from.depth;
     for (; left >= kLanes; left -= kLanes, values = opaque(values + kLanes)) {
-      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+      MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p) {
         const Vector value = load(values + offsets[p]);
         sums[p] = hn::MulAdd(value, value, sums[p]);
       }
     }
     if (left == 0) continue;
-    MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+    MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p) {
       const Vector value = load_up_to(left, values + offsets[p]);
       sums[p] = hn::MulAdd(value, value, sums[p]);
     }
@@ -143,7 +143,7 @@ HWY_INLINE Vector square_windows(const Windows& from, const std::ptrdiff_t* offs
 }
 
 /// For the rare window whose squares leave the range of float32.
-inline HWY_NOINLINE void scale_slowly(const Windows& from, std::ptrdiff_t pixel, float& gain, float& unit) {
+inline HWY_NOINLINE void scale_slowly(const Windows& from, std::ptrdiff_t pixel, float& gain, float& scale) {
   constexpr double kShortest = 1e-33;  // Keeps the gain finite and the scale normal.
   double squares = 0;
   for (int segment = 0; segment < from.segment_count; ++segment) {
@@ -151,8 +151,8 @@ inline HWY_NOINLINE void scale_slowly(const Windows& from, std::ptrdiff_t pixel,
     for (std::ptrdiff_t i = 0; i < from.depth; ++i) squares += static_cast<double>(values[i]) * values[i];
   }
   const double length = std::max(std::sqrt(squares), kShortest);
-  gain = static_cast<float>(Coded::kLength / length);
-  unit = std::isfinite(squares) ? static_cast<float>(length / Coded::kLength) : NAN;
+  gain = static_cast<float>(QuantizedRows::kLength / length);
+  scale = std::isfinite(squares) ? static_cast<float>(length / QuantizedRows::kLength) : NAN;
 }
 
 HWY_INLINE void round_windows(const Windows& from, const std::ptrdiff_t* offsets, const float* gain_of,
@@ -160,14 +160,14 @@ HWY_INLINE void round_windows(const Windows& from, const std::ptrdiff_t* offsets
   // Adding this rounds a float to an integer, and leaves that in its low 16 bits.
   const Vector rounder = splat(0x1.8p23F);
   const hn::Rebind<std::int16_t, Floats> half;
-  Vector gains[kCodedAtOnce];
-  MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) gains[p] = splat(gain_of[p]);
+  Vector gains[kEncodedAtOnce];
+  MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p) gains[p] = splat(gain_of[p]);
   for (int segment = 0; segment < from.segment_count; ++segment) {
     const float* values = from.segments[segment];
     std::ptrdiff_t left = from.depth;
     for (; left >= 2 * kLanes; left -= 2 * kLanes, values = opaque(values + 2 * kLanes), pairs += kLanes) {
       CodePair* out = pairs;
-      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p, out = opaque(out + pitch)) {
+      MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p, out = opaque(out + pitch)) {
         const Vector low = hn::MulAdd(in_register(load(values + offsets[p])), gains[p], rounder);
         const Vector high = hn::MulAdd(in_register(load(values + offsets[p] + kLanes)), gains[p], rounder);
         const auto raised = hn::BitCast(Codes(), hn::ShiftLeft<16>(hn::BitCast(Words(), high)));
@@ -175,7 +175,7 @@ HWY_INLINE void round_windows(const Windows& from, const std::ptrdiff_t* offsets
       }
     }
     for (; left > 0; left -= kLanes, values += kLanes) {
-      MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) {
+      MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p) {
         const auto codes = hn::NearestInt(hn::Mul(load_up_to(left, values + offsets[p]), gains[p]));
         hn::StoreU(hn::DemoteTo(half, codes), half, pairs[p * pitch].codes);
       }
@@ -184,22 +184,22 @@ HWY_INLINE void round_windows(const Windows& from, const std::ptrdiff_t* offsets
   }
 }
 
-inline void encode(const Windows& windows, int pixels, const Coded& to) {
+inline void encode(const Windows& windows, int pixels, const QuantizedRows& to) {
   constexpr float kLeastSquares = 1e-28F;  // Far above what underflow can take from a sum of squares.
   const Windows from = windows;
-  for (int first = 0; first < pixels; first += kCodedAtOnce) {
-    std::ptrdiff_t offsets[kCodedAtOnce];
-    MIEN_UNROLL for (int p = 0; p < kCodedAtOnce; ++p) offsets[p] =
+  for (int first = 0; first < pixels; first += kEncodedAtOnce) {
+    std::ptrdiff_t offsets[kEncodedAtOnce];
+    MIEN_UNROLL for (int p = 0; p < kEncodedAtOnce; ++p) offsets[p] =
         opaque(std::min(first + p, pixels - 1) * from.step);
     const Vector squares = square_windows(from, offsets);
     const Vector length = hn::Sqrt(squares);
     float gains[kLanes];
-    store(hn::Div(splat(Coded::kLength), length), gains);
-    store(hn::Mul(length, splat(1 / Coded::kLength)), to.units + first);
+    store(hn::Div(splat(QuantizedRows::kLength), length), gains);
+    store(hn::Mul(length, splat(1 / QuantizedRows::kLength)), to.scales + first);
     const auto usual = hn::And(hn::Gt(squares, splat(kLeastSquares)), hn::Lt(squares, splat(INFINITY)));
-    for (std::uint64_t rare = ~bits_of(usual) % (1U << kCodedAtOnce); rare != 0; rare &= rare - 1) {
+    for (std::uint64_t rare = ~bits_of(usual) % (1U << kEncodedAtOnce); rare != 0; rare &= rare - 1) {
       const int p = std::countr_zero(rare);
-      scale_slowly(windows, std::min(first + p, pixels - 1), gains[p], to.units[first + p]);
+      scale_slowly(windows, std::min(first + p, pixels - 1), gains[p], to.scales[first + p]);
     }
     round_windows(from, offsets, gains, to.pairs + first * to.pitch, to.pitch);
   }

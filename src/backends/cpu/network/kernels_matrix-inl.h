@@ -19,7 +19,7 @@ HWY_INLINE void finish_tile(Vector (&sums)[kPixels][kVectors], const Panel& pane
       }
     }
   }
-  activate(sums, panel.finish, 0, kLanes);
+  activate(sums, panel.epilogue, 0, kLanes);
   float* out = panel.out + first * pitch;
   MIEN_UNROLL for (int p = 0; p < kPixels; ++p, out = opaque(out + pitch)) {
     MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) store(sums[p][v], out + v * kLanes);
@@ -31,7 +31,7 @@ template <int kPixels, int kVectors, int kStep = 0>
 HWY_INLINE void multiply_tile(const Multiply& job, std::ptrdiff_t first) {
   Vector sums[kPixels][kVectors];
   MIEN_UNROLL for (std::ptrdiff_t v = 0; v < kVectors; ++v) {
-    const Vector bias = load(job.panel.finish.bias + v * kLanes);
+    const Vector bias = load(job.panel.epilogue.bias + v * kLanes);
     MIEN_UNROLL for (int p = 0; p < kPixels; ++p) sums[p][v] = bias;
   }
 

@@ -2,7 +2,7 @@
 
 HWY_INLINE float total(Vector sums) { return hn::GetLane(hn::SumOfLanes(Floats(), sums)); }
 
-inline void stretch_row(float* row, int count) {
+inline void minmax_normalise_row(float* row, int count) {
   const int whole = count / kLanes * kLanes;
   Vector lows = splat(row[0]);
   Vector highs = lows;

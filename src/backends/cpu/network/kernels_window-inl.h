@@ -1,12 +1,12 @@
 // Kernels that treat each channel separately, with a window of any shape: depthwise convolution, pooling,
 // resizing. Part of kernels.cc. They go through a row in order, and are cache-bound.
 
-inline void depthwise(const WindowRow& row, const float* weights, const Epilogue& finish,
+inline void depthwise(const WindowRow& row, const float* weights, const Epilogue& epilogue,
                       const float* residual) {
   const std::ptrdiff_t pitch = row.pitch;
   for (int x = 0; x < row.width; ++x) {
     float* out = row.out + x * pitch;
-    for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) store(load(finish.bias + c), out + c);
+    for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) store(load(epilogue.bias + c), out + c);
     for (int ky = 0; ky < row.kernel_rows; ++ky) {
       for (int kx = 0; kx < row.columns.kernel && row.inputs[ky] != nullptr; ++kx) {
         const int from = row.columns.source(x, kx);
@@ -21,8 +21,8 @@ inline void depthwise(const WindowRow& row, const float* weights, const Epilogue
     for (std::ptrdiff_t c = 0; c < pitch; c += kLanes) {
       Vector sum = load(out + c);
       if (residual != nullptr) sum = hn::Add(sum, load(residual + x * pitch + c));
-      if (finish.slopes != nullptr) sum = prelu(sum, load(finish.slopes + c));
-      store(clamp(sum, splat(finish.bounds.low), splat(finish.bounds.high)), out + c);
+      if (epilogue.slopes != nullptr) sum = prelu(sum, load(epilogue.slopes + c));
+      store(clamp(sum, splat(epilogue.bounds.low), splat(epilogue.bounds.high)), out + c);
     }
   }
 }
@@ -53,7 +53,7 @@ HWY_INLINE void pool_2x2(const WindowRow& row) {
 template <bool kMax>
 void pool(const WindowRow& row) {
   if (row.kernel_rows == 2 && row.inputs[0] != nullptr && row.inputs[1] != nullptr &&
-      row.columns == graph::Slide{.kernel = 2, .stride = 2} && 2 * row.width <= row.input_width) {
+      row.columns == graph::WindowAxis{.kernel = 2, .stride = 2} && 2 * row.width <= row.input_width) {
     return pool_2x2<kMax>(row);
   }
   const std::ptrdiff_t pitch = row.pitch;
@@ -79,7 +79,7 @@ HWY_INLINE Vector blend(Vector first, Vector second, float weight) {
 inline void resize(const ResizeRow& row) {
   const std::ptrdiff_t pitch = row.pitch;
   for (int x = 0; x < row.width; ++x) {
-    const graph::Blend column = row.columns[x];
+    const graph::ResizeTap column = row.columns[x];
     const std::ptrdiff_t first = column.first * pitch;
     const std::ptrdiff_t second = column.second * pitch;
     const bool nearest = column.weight == 0 && row.lower_weight == 0;

@@ -11,8 +11,9 @@ class PoolLayer final : public Layer {
  public:
   PoolLayer(const graph::Pool& pool, const Kernels& kernels)
       : Layer(pool.input, pool.output, pool.rows), pool_(pool), kernels_(kernels) {
-    reads_tiles = !pool.average && rows == graph::Slide{.kernel = 2, .stride = 2} && pool.columns == rows &&
-                  2 * output.width == input.width && 2 * output.height <= input.height;
+    reads_tiles = !pool.average && rows == graph::WindowAxis{.kernel = 2, .stride = 2} &&
+                  pool.columns == rows && 2 * output.width == input.width &&
+                  2 * output.height <= input.height;
   }
 
   void read_tile(const RowTask& task, const MapTile& tile) const override {
@@ -53,7 +54,7 @@ class ResizeLayer final : public Layer {
 
   void compute(const RowTask& task) const override {
     for (int y = task.begin; y < task.end; ++y) {
-      const graph::Blend row = resize_.rows[y];
+      const graph::ResizeTap row = resize_.rows[y];
       const float* added =
           task.residual == nullptr ? nullptr : task.residual + std::ptrdiff_t{y} * output.row_size();
       kernels_.resize({task.input[row.first], task.input[row.second], row.weight, resize_.columns.data(),
@@ -68,7 +69,7 @@ class ResizeLayer final : public Layer {
 
 class CopyLoader final : public Layer {
  public:
-  explicit CopyLoader(const graph::Map& map) : Layer(map, map, {}) {}
+  explicit CopyLoader(const graph::FeatureMap& map) : Layer(map, map, {}) {}
 
   void compute(const RowTask& task) const override {
     for (int y = task.begin; y < task.end; ++y) std::copy_n(task.input[y], input.row_size(), task.output[y]);
@@ -78,7 +79,7 @@ class CopyLoader final : public Layer {
 /// Converts the network's input to rows of tightly packed, normalised pixels.
 class SourceLoader final : public Layer {
  public:
-  SourceLoader(const graph::Map& map, const graph::Source& source, const Kernels& kernels)
+  SourceLoader(const graph::FeatureMap& map, const graph::InputTransform& source, const Kernels& kernels)
       : Layer(map, map, {}), source_(source), kernels_(kernels) {
     output_pitch = map.channels;
     for (int i = 0; i < map.width * map.channels; ++i) {
@@ -123,7 +124,7 @@ class SourceLoader final : public Layer {
     }
   }
 
-  graph::Source source_;
+  graph::InputTransform source_;
   const Kernels& kernels_;
   std::vector<float> scale_;  // For each value of a row.
   std::vector<float> bias_;
@@ -131,7 +132,7 @@ class SourceLoader final : public Layer {
 
 }  // namespace
 
-WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowTask& task, int y) {
+WindowRow window_row(const Layer& layer, const graph::WindowAxis& columns, const RowTask& task, int y) {
   std::vector<const float*>& inputs = task.scratch->pointers;
   inputs.clear();
   for (int tap = 0; tap < layer.rows.kernel; ++tap) {

@@ -73,10 +73,10 @@ class Layer {
   /// Computes the outputs that a tile of the input gives, if `reads_tiles`. The tile starts at a window.
   virtual void read_tile(const RowTask& /*task*/, const MapTile& /*tile*/) const {}
 
-  graph::Map input;
-  graph::Map output;
+  graph::FeatureMap input;
+  graph::FeatureMap output;
   int output_pitch = 0;
-  graph::Slide rows;  ///< Which input rows an output row needs.
+  graph::WindowAxis rows;  ///< Which input rows an output row needs.
   int residual = -1;
   Margins margins;
   std::int64_t cost_of_row = 0;  ///< In multiply-adds.
@@ -85,8 +85,8 @@ class Layer {
   bool reads_tiles = false;  ///< Its windows are 1x1 or 2x2, and neither overlap nor leave gaps.
 
  protected:
-  Layer(const graph::Map& from, const graph::Map& to, const graph::Slide& slide)
-      : input(from), output(to), output_pitch(to.pitch()), rows(slide), cost_of_row(to.row_size()) {}
+  Layer(const graph::FeatureMap& from, const graph::FeatureMap& to, const graph::WindowAxis& window_axis)
+      : input(from), output(to), output_pitch(to.pitch()), rows(window_axis), cost_of_row(to.row_size()) {}
 };
 
 /// The layer for a step, or null if the step does not work on maps.
@@ -97,9 +97,9 @@ std::unique_ptr<Layer> make_layer(const graph::Step& step, const Kernels& kernel
 std::unique_ptr<Layer> make_loader(const graph::Step& step, const Layer& layer, const Kernels& kernels);
 
 /// Fuses a layer that writes tiles with one that reads them. Both must outlive the result.
-std::unique_ptr<Layer> make_tiled_pair(const Layer& writer, const Layer& reader);
+std::unique_ptr<Layer> make_fused_pair(const Layer& writer, const Layer& reader);
 
 /// One row of a window that slides over `layer`'s input.
-WindowRow window_row(const Layer& layer, const graph::Slide& columns, const RowTask& task, int y);
+WindowRow window_row(const Layer& layer, const graph::WindowAxis& columns, const RowTask& task, int y);
 
 }  // namespace mien::cpu

@@ -25,8 +25,9 @@ std::vector<float> weight_gains(const std::vector<float>& matrix, int pitch) {
       }
     }
     for (int i = 0; i < kOutputsAtOnce; ++i) {
-      const double unit = std::max(peaks[i] / kLargestCode, std::sqrt(squares[i]) / (2 * Coded::kLength));
-      gains[first + i] = static_cast<float>(1 / std::max(unit, 1 / kLargestGain));
+      const double scale =
+          std::max(peaks[i] / kLargestCode, std::sqrt(squares[i]) / (2 * QuantizedRows::kLength));
+      gains[first + i] = static_cast<float>(1 / std::max(scale, 1 / kLargestGain));
     }
   }
   return gains;
@@ -57,14 +58,14 @@ void code_pairs(const float* low, const float* high, const float* gains, int cou
 
 }  // namespace
 
-CodedWeights::CodedWeights(const std::vector<float>& matrix, int outputs, int depth, int panel_width,
-                           int lanes) {
+QuantizedWeights::QuantizedWeights(const std::vector<float>& matrix, int outputs, int depth, int panel_width,
+                                   int lanes) {
   const int pitch = round_up(outputs, graph::kChannelGroup);
   const std::vector<float> padded =
       pitch == outputs ? std::vector<float>() : with_spare_outputs(matrix, outputs, pitch);
   const std::vector<float>& weights = pitch == outputs ? matrix : padded;
   const std::vector<float> gains = weight_gains(weights, pitch);
-  std::ranges::transform(gains, units_.reserve(pitch), [](float gain) { return 1 / gain; });
+  std::ranges::transform(gains, scales_.reserve(pitch), [](float gain) { return 1 / gain; });
 
   const int segments = static_cast<int>(matrix.size() / outputs / depth);
   const int segment_pairs = divide_up(depth, 2);

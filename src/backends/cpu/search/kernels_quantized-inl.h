@@ -7,14 +7,14 @@
 
 constexpr int kLargestQueryCode = HWY_TARGET == HWY_AVX3 ? 127 : 64;
 
-inline Rounding round_to_bytes(const float* values, int count, int largest, float least_unit,
+inline Rounding round_to_bytes(const float* values, int count, int largest, float min_scale,
                                std::int8_t* codes) {
   const hn::Rebind<std::int8_t, Floats> narrow;
   Vector peaks = zero();
   for (int i = 0; i < count; i += kLanes) peaks = hn::Max(peaks, hn::Abs(load(values + i)));
-  const float unit =
-      std::max(hn::GetLane(hn::MaxOfLanes(Floats(), peaks)) / static_cast<float>(largest), least_unit);
-  const Vector gain = splat(1 / unit);
+  const float scale =
+      std::max(hn::GetLane(hn::MaxOfLanes(Floats(), peaks)) / static_cast<float>(largest), min_scale);
+  const Vector gain = splat(1 / scale);
   Vector code_squares = zero();
   Vector error_squares = zero();
   for (int i = 0; i < count; i += kLanes) {
@@ -24,7 +24,7 @@ inline Rounding round_to_bytes(const float* values, int count, int largest, floa
     error_squares = hn::MulAdd(hn::Sub(exact, code), hn::Sub(exact, code), error_squares);
     hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(code)), narrow, codes + i);
   }
-  return {unit, hn::GetLane(hn::SumOfLanes(Floats(), code_squares)),
+  return {scale, hn::GetLane(hn::SumOfLanes(Floats(), code_squares)),
           hn::GetLane(hn::SumOfLanes(Floats(), error_squares))};
 }
 
@@ -55,7 +55,7 @@ HWY_INLINE Hits* scan_tile(const ScanBytes& job, int first, Hits* out) {
   MIEN_UNROLL for (int q = 0; q < kQueries; ++q) {
     std::uint64_t hits = 0;
     MIEN_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
-      const Vector best = hn::Mul(sums[q][v].to_floats(), load(job.units + v * kLanes));
+      const Vector best = hn::Mul(sums[q][v].to_floats(), load(job.scales + v * kLanes));
       hits |= bits_of(hn::Ge(best, splat(job.limits[first + q]))) << v * kLanes;
     }
     if (hits != 0) *out++ = {first + q, hits};

@@ -38,12 +38,12 @@ class ByteRounder {
   /// Empty if the error bounds would not hold. Within this range of scales, no product leaves the range of
   /// float32.
   std::optional<Rounding> round(const compute::Matrix& matrix, std::size_t index) {
-    constexpr float kLeastUnit = 1e-14F;
-    constexpr float kLargestUnit = 1e14F;
+    constexpr float kMinScale = 1e-14F;
+    constexpr float kMaxScale = 1e14F;
     std::copy_n(matrix.values.as<float>() + index * dimensions_, dimensions_, values_.begin());
     const Rounding rounding = kernels_.round_to_bytes(values_.data(), static_cast<int>(values_.size()),
-                                                      largest_code_, kLeastUnit, codes_.data());
-    if (rounding.unit <= kLargestUnit && std::isfinite(rounding.error_squares)) return rounding;
+                                                      largest_code_, kMinScale, codes_.data());
+    if (rounding.scale <= kMaxScale && std::isfinite(rounding.error_squares)) return rounding;
     return std::nullopt;
   }
 
@@ -57,16 +57,16 @@ class ByteRounder {
   std::vector<std::int8_t> codes_;
 };
 
-class ByteSketch final : public compute::QuantizedIndex {
+class Int8Index final : public compute::QuantizedIndex {
  public:
-  ByteSketch(const Kernels& kernels, compute::Queue& queue, const compute::Matrix& rows)
+  Int8Index(const Kernels& kernels, compute::Queue& queue, const compute::Matrix& rows)
       : kernels_(kernels),
         integers_(*kernels.integers()),
         rows_(rows),
         quads_(divide_up(rows.dimensions, kQuad)),
         panels_(divide_up(rows.count, kernels.panel_width)),
         codes_(queue.allocate(panels_ * panel_bytes())),
-        units_(static_cast<std::size_t>(panels_) * kernels.panel_width) {
+        scales_(static_cast<std::size_t>(panels_) * kernels.panel_width) {
     const int parts = std::min(queue.threads(), panels_);
     std::vector<Rounding> worst(parts);
     for_each_part(parts, [&](int part) {
@@ -107,7 +107,7 @@ class ByteSketch final : public compute::QuantizedIndex {
     compute::Matrix exact;
     std::vector<std::int8_t> codes;
     std::vector<std::int32_t> starts;
-    std::vector<float> units;
+    std::vector<float> scales;
   };
 
   std::size_t panel_bytes() const { return std::size_t{kQuad} * quads_ * kernels_.panel_width; }
@@ -126,7 +126,7 @@ class ByteSketch final : public compute::QuantizedIndex {
       const std::optional<Rounding> rounding =
           rounder.round(rows_, std::min<std::size_t>(row, rows_.count - 1));
       if (!rounding) return {.error_squares = INFINITY};
-      units_[row] = rounding->unit;
+      scales_[row] = rounding->scale;
       worst.code_squares = std::max(worst.code_squares, rounding->code_squares);
       worst.error_squares = std::max(worst.error_squares, rounding->error_squares);
       const std::int8_t* from = rounder.codes().data();
@@ -158,7 +158,7 @@ class ByteSketch final : public compute::QuantizedIndex {
                            codes.begin() + std::ptrdiff_t{kQuad} * quads_);
       rounded.starts.push_back(static_cast<std::int32_t>(std::ceil(slack)) -
                                kRowCodeOffset * std::accumulate(codes.begin(), codes.end(), 0));
-      rounded.units.push_back(rounding->unit);
+      rounded.scales.push_back(rounding->scale);
     }
     return rounded;
   }
@@ -171,7 +171,7 @@ class ByteSketch final : public compute::QuantizedIndex {
     for (int panel = begin; panel < end; ++panel) {
       const int first = panel * kernels_.panel_width;
       Hits* const last =
-          integers_.scan_bytes({panel_codes(panel), &units_[first], queries.codes.data(),
+          integers_.scan_bytes({panel_codes(panel), &scales_[first], queries.codes.data(),
                                 queries.starts.data(), limits.data(), queries.exact.count, quads_},
                                hits.data());
       for (const auto& [query, rows] : std::span(hits.data(), last)) {
@@ -183,7 +183,7 @@ class ByteSketch final : public compute::QuantizedIndex {
                             queries.exact.values.as<float>() + query * dimensions, &neighbor.similarity);
           offer(heap, neighbor);
         }
-        limits[query] = heap.front().similarity / queries.units[query];
+        limits[query] = heap.front().similarity / queries.scales[query];
       }
     }
   }
@@ -194,7 +194,7 @@ class ByteSketch final : public compute::QuantizedIndex {
   int quads_;
   int panels_;
   compute::Buffer codes_;
-  std::vector<float> units_;
+  std::vector<float> scales_;
   double longest_row_ = 0;  // The largest norm of any row's codes, and below, of any row's rounding error.
   double longest_error_ = 0;
 };
@@ -208,8 +208,8 @@ std::shared_ptr<const compute::QuantizedIndex> make_quantized_index(const Kernel
   if (kernels.integers() == nullptr || floats_of(rows) == 0 || rows.dimensions > kMostDimensions)
     return nullptr;
   try {
-    auto quantize = std::make_shared<ByteSketch>(kernels, queue, rows);
-    return quantize->is_bounded() ? quantize : nullptr;
+    auto index = std::make_shared<Int8Index>(kernels, queue, rows);
+    return index->is_bounded() ? index : nullptr;
   } catch (const std::bad_alloc&) {
     return nullptr;  // The plain search still works, only more slowly.
   }

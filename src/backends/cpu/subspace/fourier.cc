@@ -16,7 +16,7 @@ const FourierPlan& Fourier::plan_for(int length, compute::Direction direction) {
   return plans_.try_emplace({length, direction}, length, direction).first->second;
 }
 
-void Fourier::transform(float* values, int count, Size size, compute::Direction direction, int threads) {
+void Fourier::fft2(float* values, int count, Size size, compute::Direction direction, int threads) {
   constexpr int kLeastShare = 128 * 128;  // Fewer values are not worth moving to another core.
   const FourierPlan& across = plan_for(size.width, direction);
   const FourierPlan& down = plan_for(size.height, direction);

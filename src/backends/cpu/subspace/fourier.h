@@ -34,7 +34,7 @@ class Fourier {
   explicit Fourier(const FourierKernels& kernels) : kernels_(kernels) {}
 
   /// See SubspaceOperations::fft2.
-  void transform(float* values, int count, Size size, compute::Direction direction, int threads);
+  void fft2(float* values, int count, Size size, compute::Direction direction, int threads);
 
  private:
   const FourierPlan& plan_for(int length, compute::Direction direction);

@@ -42,7 +42,7 @@ class ThreadCount {
 
 }  // namespace
 
-void decompose_symmetric(float* matrix, int n, int k, int threads, float* values, float* vectors) {
+void lapack_eigh(float* matrix, int n, int k, int threads, float* values, float* vectors) {
   constexpr int kRowsForAThread = 500;  // With fewer, its threads cost more than they save.
   const Library library("libopenblas.so.0", "For training, run: apt-get install libopenblas0-pthread");
   const ThreadCount count(library, std::clamp(n / kRowsForAThread, 1, threads));

@@ -3,6 +3,6 @@
 namespace mien::cpu {
 
 /// SubspaceOperations::eigh by OpenBLAS, which is loaded on first use. `matrix` is [n][n].
-void decompose_symmetric(float* matrix, int n, int k, int threads, float* values, float* vectors);
+void lapack_eigh(float* matrix, int n, int k, int threads, float* values, float* vectors);
 
 }  // namespace mien::cpu

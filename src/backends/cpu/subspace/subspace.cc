@@ -57,8 +57,8 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  void stretch(const Matrix& rows) override {
-    for_each(rows.count, [&](int r) { own_.stretch_row(row_of(rows, r).data(), rows.dimensions); });
+  void minmax_normalise(const Matrix& rows) override {
+    for_each(rows.count, [&](int r) { own_.minmax_normalise_row(row_of(rows, r).data(), rows.dimensions); });
   }
 
   void normalise(const Matrix& rows) override {
@@ -70,7 +70,7 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  void filter(const Matrix& faces, Address features) override {
+  void gabor_features(const Matrix& faces, Address features) override {
     if (!plan_) plan_.emplace();
     const int parts = std::min(faces.count, queue_.threads());
     while (std::ssize(transforms_) < parts) transforms_.push_back(std::make_unique<GaborScratch>());
@@ -82,8 +82,8 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  void transform(Address values, int count, Size size, compute::Direction direction) override {
-    fourier_.transform(values.as<float>(), count, size, direction, queue_.threads());
+  void fft2(Address values, int count, Size size, compute::Direction direction) override {
+    fourier_.fft2(values.as<float>(), count, size, direction, queue_.threads());
   }
 
   void subtract(const Matrix& rows, Address mean) override {
@@ -126,7 +126,7 @@ class Subspace final : public reference::Subspace {
   }
 
   /// For a matrix times its own transpose, only the blocks on and below the diagonal are computed.
-  void correlate(const Matrix& rows, const Matrix& others, Address products) override {
+  void gemm_nt(const Matrix& rows, const Matrix& others, Address products) override {
     if (rows != others) return project(rows, others, 1, products);
     const std::ptrdiff_t n = rows.count;
     auto* out = products.as<float>();
@@ -143,14 +143,14 @@ class Subspace final : public reference::Subspace {
     });
   }
 
-  void decompose(const Matrix& symmetric, int k, Address values, Address vectors) override {
-    decompose_symmetric(symmetric.values.as<float>(), symmetric.count, k, queue_.threads(),
-                        values.as<float>(), vectors.as<float>());
+  void eigh(const Matrix& symmetric, int k, Address values, Address vectors) override {
+    lapack_eigh(symmetric.values.as<float>(), symmetric.count, k, queue_.threads(), values.as<float>(),
+                vectors.as<float>());
   }
 
   /// Runs as a 1x1 convolution: `weights` are the pixels, and panels of the columns of `rows` are the kernel.
   /// A group of panels stays in the L2 cache while the weights are read, a few rows at a time.
-  void combine(const Matrix& weights, const Matrix& rows, Address sums) override {
+  void gemm(const Matrix& weights, const Matrix& rows, Address sums) override {
     constexpr int kGroupFloats = 64 * 1024;
     constexpr int kPixels = 6;
     const int width = kernels_.panel_width;
@@ -178,7 +178,7 @@ class Subspace final : public reference::Subspace {
                                .weights = panels + at / width * panel_floats,
                                .panel = {.pixels = pixels,
                                          .width = width,
-                                         .finish = {.bias = no_bias.data()},
+                                         .epilogue = {.bias = no_bias.data()},
                                          .out = out + at,
                                          .pitch = group}});
           }

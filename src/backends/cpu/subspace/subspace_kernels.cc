@@ -25,7 +25,7 @@ namespace mien::cpu::HWY_NAMESPACE {
 // clang-format on
 
 constexpr SubspaceKernels kSubspaceKernels = {
-    .stretch_row = stretch_row,
+    .minmax_normalise_row = minmax_normalise_row,
     .scale_row = scale_row,
     .add_row = add_row,
     .l1_rows = compare_rows<compute::Metric::kL1>,

@@ -19,7 +19,7 @@ struct Dots {
 };
 
 struct SubspaceKernels {
-  void (*stretch_row)(float* row, int count);
+  void (*minmax_normalise_row)(float* row, int count);
   void (*scale_row)(float* row, int count, float gain);
   /// sums[i] += row[i] * weight
   void (*add_row)(const float* row, int count, float weight, float* sums);

@@ -18,15 +18,15 @@ __device__ std::uint8_t* own_target(const PictureJobs<Job>& batch) {
   return batch.target + blockIdx.y * compute::bytes_of(batch.size);
 }
 
-__global__ void shrink(const PictureJobs<compute::ShrinkJob> batch) {
-  const compute::ShrinkJob job = batch.jobs[blockIdx.y];
+__global__ void downsample4(const PictureJobs<compute::DownsampleJob> batch) {
+  const compute::DownsampleJob job = batch.jobs[blockIdx.y];
   compute_pixel(job.target_size(), job.target.as<std::uint8_t>(), [&](int x, int y, std::uint8_t* rgb) {
-    for (int c = 0; c < kRgb; ++c) rgb[c] = shrunk_value(job.source, x, y, c);
+    for (int c = 0; c < kRgb; ++c) rgb[c] = downsampled_value(job.source, x, y, c);
   });
 }
 
-__global__ void cut(const PictureJobs<compute::CutJob> batch) {
-  const compute::CutJob job = batch.jobs[blockIdx.y];
+__global__ void crop(const PictureJobs<compute::CropJob> batch) {
+  const compute::CropJob job = batch.jobs[blockIdx.y];
   compute_pixel(batch.size, own_target(batch), [&](int x, int y, std::uint8_t* rgb) {
     const Size whole = job.source.size;
     const bool inside = job.left + x < whole.width && job.top + y < whole.height;
@@ -86,8 +86,8 @@ __global__ void scan_anchors(const __grid_constant__ AnchorScan scan) {
 
 }  // namespace
 
-Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel() { return {shrink}; }
-Kernel<PictureJobs<compute::CutJob>> cut_kernel() { return {cut}; }
+Kernel<PictureJobs<compute::DownsampleJob>> downsample_kernel() { return {downsample4}; }
+Kernel<PictureJobs<compute::CropJob>> crop_kernel() { return {crop}; }
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel() { return {warp}; }
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel() { return {sample}; }
 Kernel<Packing> pack_kernel() { return {pack}; }

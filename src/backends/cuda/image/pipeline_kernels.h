@@ -14,8 +14,8 @@ struct PictureJobs {
   Size size;  ///< The size of each target. Downsample jobs have their own.
   std::uint8_t* target = nullptr;
 };
-Kernel<PictureJobs<compute::ShrinkJob>> shrink_kernel();
-Kernel<PictureJobs<compute::CutJob>> cut_kernel();
+Kernel<PictureJobs<compute::DownsampleJob>> downsample_kernel();
+Kernel<PictureJobs<compute::CropJob>> crop_kernel();
 Kernel<PictureJobs<compute::WarpJob>> warp_kernel();
 /// Writes floats.
 Kernel<PictureJobs<compute::WarpJob>> sample_kernel();

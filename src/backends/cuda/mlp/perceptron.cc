@@ -15,29 +15,30 @@ class Perceptron final : public compute::PerceptronOperations {
   Perceptron(compute::Queue& queue, const Gpu& gpu)
       : queue_(queue),
         multiprocessors_(gpu.multiprocessors),
-        shared_bytes_(gpu.allow_shared_memory(pass_kernel(/*shared_rooms=*/true).address())) {}
+        shared_bytes_(gpu.allow_shared_memory(mlp_kernel(/*shared_scratch=*/true).address())) {}
 
   void randomise(const compute::Matrix& matrix, std::uint64_t seed, float limit) override {
     randomise_kernel()(blocks_for(static_cast<std::int64_t>(floats_of(matrix))), {matrix, seed, limit})
         .launch(stream_of(queue_));
   }
 
-  void run(std::span<const compute::Pass> passes, compute::Activity activity) override {
-    if (passes.empty()) return;
-    Passes job = {list_.mirror(queue_, std::as_bytes(passes)).as<compute::Pass>(),
-                  activity == compute::Activity::kLearn};
-    const int count = static_cast<int>(passes.size());
+  void run(std::span<const compute::MlpJob> jobs, compute::MlpMode mode) override {
+    if (jobs.empty()) return;
+    MlpJobs batch = {list_.mirror(queue_, std::as_bytes(jobs)).as<compute::MlpJob>(),
+                     mode == compute::MlpMode::kTrain};
+    const int count = static_cast<int>(jobs.size());
     int shares = 1;
-    for (const compute::Pass& pass : passes) {
-      job.room_floats = std::max(job.room_floats, room_floats_for(pass.layers));
-      if (!job.learns) shares = std::max(shares, divide_up(pass.steps, kStepsInABlock));
+    for (const compute::MlpJob& job : jobs) {
+      batch.scratch_floats = std::max(batch.scratch_floats, scratch_floats_for(job.layers));
+      if (!batch.trains) shares = std::max(shares, divide_up(job.steps, kStepsInABlock));
     }
     shares = std::min(shares, divide_up(multiprocessors_, count));
-    const int room_bytes = job.room_floats * static_cast<int>(sizeof(float));
-    const bool shared = room_bytes <= shared_bytes_;
+    const int scratch_bytes = batch.scratch_floats * static_cast<int>(sizeof(float));
+    const bool shared = scratch_bytes <= shared_bytes_;
     if (!shared)
-      job.rooms = rooms_.reserve(queue_, static_cast<std::size_t>(room_bytes) * count * shares).as<float>();
-    pass_kernel(shared)(dim3(count, shares), job, shared ? room_bytes : 0).launch(stream_of(queue_));
+      batch.scratch =
+          scratch_.reserve(queue_, static_cast<std::size_t>(scratch_bytes) * count * shares).as<float>();
+    mlp_kernel(shared)(dim3(count, shares), batch, shared ? scratch_bytes : 0).launch(stream_of(queue_));
   }
 
  private:
@@ -45,7 +46,7 @@ class Perceptron final : public compute::PerceptronOperations {
   int multiprocessors_;
   int shared_bytes_;
   compute::Scratch list_;
-  compute::Scratch rooms_;
+  compute::Scratch scratch_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace mien::cuda {
 namespace {
 
 using compute::Layers;
-using compute::Pass;
+using compute::MlpJob;
 
 constexpr int kSteps = kStepsInABlock;
 constexpr int kDepth = 32;               // The depth of a tile of the product.
@@ -41,8 +41,8 @@ struct Tiles {
 template <int kLayers>
 class Descent {
  public:
-  __device__ Descent(const Pass& pass, bool learns, float* room, Tiles& tiles)
-      : pass_(pass), layers_(pass.layers), learns_(learns), tiles_(tiles), sums_(room) {
+  __device__ Descent(const MlpJob& job, bool trains, float* scratch, Tiles& tiles)
+      : job_(job), layers_(job.layers), trains_(trains), tiles_(tiles), sums_(scratch) {
     layers_.count = kLayers;
     values_ = sums_ + kSteps * pitch_;
     errors_ = values_ + layers_.start(kLayers);
@@ -50,30 +50,30 @@ class Descent {
   }
 
   __device__ void run() {
-    for (int i = threadIdx.x; i < (learns_ ? 2 : 1) * upper_floats_; i += kThreads)
-      upper_[i] = pass_.upper.as<float>()[i];
+    for (int i = threadIdx.x; i < (trains_ ? 2 : 1) * upper_floats_; i += kThreads)
+      upper_[i] = job_.upper.as<float>()[i];
     if (threadIdx.x <= kSteps)
       tiles_.powers[threadIdx.x] = powf(rule_.momentum, static_cast<float>(threadIdx.x));
-    if (learns_) coast(rule_.coasting());
-    for (int first = blockIdx.y * kSteps; first < pass_.steps; first += gridDim.y * kSteps) {
+    if (trains_) add_momentum_tail(rule_.momentum_tail());
+    for (int first = blockIdx.y * kSteps; first < job_.steps; first += gridDim.y * kSteps) {
       start_block(first);
       for (int t = 0; t < count_; ++t) {
         forward(t, first + t);
-        if (learns_) backward(t);
+        if (trains_) backward(t);
       }
-      if (learns_) end_block();
+      if (trains_) end_block();
     }
-    if (!learns_) return;
-    coast(-rule_.coasting());
-    for (int i = threadIdx.x; i < 2 * upper_floats_; i += kThreads) pass_.upper.as<float>()[i] = upper_[i];
+    if (!trains_) return;
+    add_momentum_tail(-rule_.momentum_tail());
+    for (int i = threadIdx.x; i < 2 * upper_floats_; i += kThreads) job_.upper.as<float>()[i] = upper_[i];
   }
 
  private:
-  __device__ void coast(float distance) const {
+  __device__ void add_momentum_tail(float distance) const {
     __syncthreads();
     const float4* velocities = reinterpret_cast<float4*>(velocities_);
     float4* weights = reinterpret_cast<float4*>(weights_);
-    const std::size_t count = pass_.first_floats() / 4;
+    const std::size_t count = job_.first_floats() / 4;
     for (std::size_t first = threadIdx.x; first < count; first += kOwn * kThreads) {
       float4 sums[kOwn] = {};
 #pragma unroll
@@ -90,8 +90,8 @@ class Descent {
   }
 
   __device__ const float* example(int t) const {
-    return pass_.examples.values.as<float>() +
-           static_cast<std::size_t>(tiles_.rows[t]) * pass_.examples.dimensions;
+    return job_.examples.values.as<float>() +
+           static_cast<std::size_t>(tiles_.rows[t]) * job_.examples.dimensions;
   }
 
   /// For each of the warp's steps, this lane's input in the tile that starts at `top`.
@@ -99,7 +99,7 @@ class Descent {
     const auto load = [&](int i) {
       const int t = warp_index() * kOwn + i;
       const int input = top + lane_index();
-      return t < count_ && input < pass_.width ? __ldg(example(t) + pass_.first_column + input) : 0;
+      return t < count_ && input < job_.width ? __ldg(example(t) + job_.first_column + input) : 0;
     };
     return {load(0), load(1), load(2), load(3)};
   }
@@ -117,8 +117,8 @@ class Descent {
     float4 weights[kOwn];
     const auto place = [&](int top, int i) {
       const int row = top + warp_index() * kOwn + i;
-      return row < pass_.width && column < pitch_ ? matrix + static_cast<std::size_t>(row) * pitch_ + column
-                                                  : nullptr;
+      return row < job_.width && column < pitch_ ? matrix + static_cast<std::size_t>(row) * pitch_ + column
+                                                 : nullptr;
     };
     const auto load = [&](int top) {
       inputs = load_inputs(top);
@@ -127,7 +127,7 @@ class Descent {
         weights[i] = place(top, i) != nullptr ? __ldcg(&four(place(top, i))) : float4{};
     };
     load(0);
-    for (int top = 0; top < pass_.width; top += kDepth) {
+    for (int top = 0; top < job_.width; top += kDepth) {
       stage_inputs(inputs);
 #pragma unroll
       for (int i = 0; i < kOwn; ++i) {
@@ -153,24 +153,24 @@ class Descent {
 
   __device__ void start_block(int first) {
     __syncthreads();
-    count_ = min(kSteps, pass_.steps - first);
+    count_ = min(kSteps, job_.steps - first);
     if (threadIdx.x < kSteps) {
-      const int row = pass_.order.as<int>()[first + min(static_cast<int>(threadIdx.x), count_ - 1)];
+      const int row = job_.order.as<int>()[first + min(static_cast<int>(threadIdx.x), count_ - 1)];
       tiles_.rows[threadIdx.x] = row;
-      if (learns_) tiles_.labels[threadIdx.x] = pass_.labels.as<int>()[row];
+      if (trains_) tiles_.labels[threadIdx.x] = job_.labels.as<int>()[row];
     }
     __syncthreads();
     const int own = warp_index() * kOwn;
     for (int left = 0; left < pitch_; left += kColumns) {
       const int column = left + 4 * lane_index();
       float4 sums[kOwn] = {};
-      if (learns_) {
-        add_product(velocities_, column, own < memory_, tiles_.powers[count_], sums);
+      if (trains_) {
+        add_product(velocities_, column, own < decay_steps_, tiles_.powers[count_], sums);
 #pragma unroll
         for (int i = 0; i < kOwn; ++i) {
           const float4 to_come = sums[i];
           sums[i] = {};
-          add_times(sums[i], -tiles_.powers[own + i] * rule_.coasting(), to_come);
+          add_times(sums[i], -tiles_.powers[own + i] * rule_.momentum_tail(), to_come);
         }
       }
 #pragma unroll
@@ -178,7 +178,7 @@ class Descent {
         const auto start = [&](int unit) {
           return unit < layers_.units[0] ? __ldg(example(own + i) + unit) : 0;
         };
-        if (pass_.is_spanned())
+        if (job_.is_dual())
           add_times(sums[i], 1, {start(column), start(column + 1), start(column + 2), start(column + 3)});
       }
       add_product(weights_, column, true, 1, sums);
@@ -187,7 +187,7 @@ class Descent {
         if (column < pitch_) four(sums_ + (own + i) * pitch_ + column) = sums[i];
       }
     }
-    if (learns_) find_couplings();
+    if (trains_) find_couplings();
     __syncthreads();
   }
 
@@ -195,14 +195,14 @@ class Descent {
   __device__ void find_couplings() const {
     const int own = warp_index() * kOwn;
     float4 dots = {};
-    if (pass_.is_spanned()) {
+    if (job_.is_dual()) {
       const auto dot = [&](int i) {
-        return __ldg(example(own + i) + pass_.first_column + tiles_.rows[lane_index()]);
+        return __ldg(example(own + i) + job_.first_column + tiles_.rows[lane_index()]);
       };
       dots = {dot(0), dot(1), dot(2), dot(3)};
     } else {
       float4 inputs = load_inputs(0);
-      for (int top = 0; top < pass_.width; top += kDepth) {
+      for (int top = 0; top < job_.width; top += kDepth) {
         stage_inputs(inputs);
         __syncthreads();
         inputs = load_inputs(top + kDepth);
@@ -227,7 +227,7 @@ class Descent {
       float4 parts = {sums_[t * pitch_ + unit], upper_[unit], 0, 0};
 #pragma unroll
       for (int s = 0; s < kSteps; s += 4) {  // A step's coupling to itself and to later steps is zero.
-        if (s >= t || !learns_) continue;
+        if (s >= t || !trains_) continue;
         const float4 couplings = four(&tiles_.couplings[t][s]);
         const float* pushes = sums_ + s * pitch_ + unit;
         parts.x += couplings.x * pushes[0];
@@ -252,9 +252,8 @@ class Descent {
         if (lane_index() != 0) continue;
         values_[place] = value;
         if (layer < kLayers - 1) continue;
-        if (pass_.outputs.block != nullptr)
-          pass_.outputs.as<float>()[step * layers_.outputs() + unit] = value;
-        if (learns_)
+        if (job_.outputs.block != nullptr) job_.outputs.as<float>()[step * layers_.outputs() + unit] = value;
+        if (trains_)
           set_error(place, compute::error_term(value, compute::target_of(unit, tiles_.labels[t]) - value));
       }
       __syncthreads();
@@ -306,7 +305,7 @@ class Descent {
 
   __device__ void end_block() const {
     const float whole = 1 / (1 - rule_.momentum);
-    if (pass_.is_spanned()) {
+    if (job_.is_dual()) {
       // Only this thread adds to these, in order. An atomic add avoids waiting for the old values.
       for (int unit = threadIdx.x; unit < layers_.units[0]; unit += kThreads) {
         for (int t = 0; t < count_; ++t) {
@@ -317,7 +316,7 @@ class Descent {
       }
       return;
     }
-    for (int top = 0; top < pass_.width; top += kDepth) {
+    for (int top = 0; top < job_.width; top += kDepth) {
       stage_inputs(load_inputs(top));
       __syncthreads();
       for (int column = 4 * lane_index(); column < pitch_; column += kColumns)
@@ -331,40 +330,40 @@ class Descent {
     float4 weights[kOwn] = {};
     float4 velocities[kOwn] = {};
     const auto place = [&](int i) {
-      return static_cast<std::size_t>(min(top + own + i, pass_.width - 1)) * pitch_ + column;
+      return static_cast<std::size_t>(min(top + own + i, job_.width - 1)) * pitch_ + column;
     };
     for (int t = 0; t < count_; ++t) {
-      const float4 push = four(sums_ + t * pitch_ + column);
+      const float4 gradient_step = four(sums_ + t * pitch_ + column);
 #pragma unroll
       for (int i = 0; i < kOwn; ++i) {
-        add_times(weights[i], tiles_.inputs[own + i][t] * whole, push);
-        add_times(velocities[i], tiles_.inputs[own + i][t] * tiles_.powers[count_ - 1 - t], push);
+        add_times(weights[i], tiles_.inputs[own + i][t] * whole, gradient_step);
+        add_times(velocities[i], tiles_.inputs[own + i][t] * tiles_.powers[count_ - 1 - t], gradient_step);
       }
     }
 #pragma unroll
     for (int i = 0; i < kOwn; ++i) {
-      if (top + own + i >= pass_.width) continue;
+      if (top + own + i >= job_.width) continue;
       add_times(weights[i], 1, __ldcg(&four(weights_ + place(i))));
       add_times(velocities[i], 1, __ldcg(&four(velocities_ + place(i))));
     }
 #pragma unroll
     for (int i = 0; i < kOwn; ++i) {
-      if (top + own + i >= pass_.width) continue;
+      if (top + own + i >= job_.width) continue;
       four(weights_ + place(i)) = weights[i];
       four(velocities_ + place(i)) = velocities[i];
     }
   }
 
-  const Pass pass_;
+  const MlpJob job_;
   Layers layers_;
-  const bool learns_;
+  const bool trains_;
   Tiles& tiles_;
-  const compute::LearningRule rule_ = pass_.rule;
-  const int memory_ = rule_.memory();
-  const int pitch_ = pass_.layers.pitch(0);
-  const int upper_floats_ = pass_.layers.upper_floats();
-  float* const weights_ = pass_.first.as<float>();
-  float* const velocities_ = weights_ + pass_.first_floats();
+  const compute::LearningRule rule_ = job_.rule;
+  const int decay_steps_ = rule_.decay_steps();
+  const int pitch_ = job_.layers.pitch(0);
+  const int upper_floats_ = job_.layers.upper_floats();
+  float* const weights_ = job_.first.as<float>();
+  float* const velocities_ = weights_ + job_.first_floats();
   float* sums_;  // [kSteps][pitch]
   float* values_;
   float* errors_;
@@ -372,25 +371,25 @@ class Descent {
   int count_ = 0;  // The steps in this block.
 };
 
-template <bool kSharedRooms>
-__global__ void __launch_bounds__(kThreads, 1) run_passes(const Passes job) {
-  extern __shared__ float4 shared_room[];
+template <bool kSharedScratch>
+__global__ void __launch_bounds__(kThreads, 1) run_jobs(const MlpJobs batch) {
+  extern __shared__ float4 shared_scratch[];
   __shared__ Tiles tiles;
-  float* room = kSharedRooms
-                    ? reinterpret_cast<float*>(shared_room)
-                    : job.rooms + (std::size_t{blockIdx.x} * gridDim.y + blockIdx.y) * job.room_floats;
-  const Pass& pass = job.passes[blockIdx.x];
-  if (pass.layers.count == 2) {
-    Descent<2>(pass, job.learns, room, tiles).run();
+  float* scratch = kSharedScratch ? reinterpret_cast<float*>(shared_scratch)
+                                  : batch.scratch + (std::size_t{blockIdx.x} * gridDim.y + blockIdx.y) *
+                                                        batch.scratch_floats;
+  const MlpJob& job = batch.jobs[blockIdx.x];
+  if (job.layers.count == 2) {
+    Descent<2>(job, batch.trains, scratch, tiles).run();
   } else {
-    Descent<3>(pass, job.learns, room, tiles).run();
+    Descent<3>(job, batch.trains, scratch, tiles).run();
   }
 }
 
 }  // namespace
 
-Kernel<Passes> pass_kernel(bool shared_rooms) {
-  return {shared_rooms ? run_passes<true> : run_passes<false>};
+Kernel<MlpJobs> mlp_kernel(bool shared_scratch) {
+  return {shared_scratch ? run_jobs<true> : run_jobs<false>};
 }
 
 }  // namespace mien::cuda

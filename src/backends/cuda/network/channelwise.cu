@@ -18,7 +18,7 @@ struct alignas(16) Channels {
 
 /// Calls `compute(pixel, channel, sums)` for this thread's share, adds the residual, applies the epilogue and
 /// stores. kTeam neighbouring threads have the same share, and their sums are added.
-template <typename T, bool kFinishes = false, int kTeam = 1, typename Compute>
+template <typename T, bool kHasEpilogue = false, int kTeam = 1, typename Compute>
 __device__ void compute_channels(const MapStep& step, const Compute& compute) {
   const int groups = step.output.pitch() / kThreadChannels;
   const int wanted = thread_index() / kTeam;
@@ -37,14 +37,14 @@ __device__ void compute_channels(const MapStep& step, const Compute& compute) {
   Channels<T> result{};
   if (step.residual != nullptr) result = Channels<T>::load(step.residual, index * kThreadChannels);
   for (int c = 0; c < kThreadChannels; ++c) sums[c] += result[c];
-  if constexpr (kFinishes) {
-    const auto bias = Channels<float>::load(step.finish.bias, channel);
+  if constexpr (kHasEpilogue) {
+    const auto bias = Channels<float>::load(step.epilogue.bias, channel);
     for (int c = 0; c < kThreadChannels; ++c) sums[c] += bias[c];
-    if (step.finish.slopes != nullptr) {
-      const auto slopes = Channels<float>::load(step.finish.slopes, channel);
+    if (step.epilogue.slopes != nullptr) {
+      const auto slopes = Channels<float>::load(step.epilogue.slopes, channel);
       for (int c = 0; c < kThreadChannels; ++c) sums[c] = apply(graph::Op::kPRelu, sums[c], slopes[c]);
     }
-    for (float& sum : sums) sum = graph::clamp(sum, step.finish.bounds);
+    for (float& sum : sums) sum = graph::clamp(sum, step.epilogue.bounds);
   }
   for (int c = 0; c < kThreadChannels; ++c) result.values[c] = static_cast<T>(sums[c]);
   store_whole(result, static_cast<Channels<T>*>(step.out) + index);
@@ -93,8 +93,8 @@ __global__ void pool(const __grid_constant__ MapStep step) {
 template <typename T>
 __global__ void resize(const __grid_constant__ MapStep step) {
   const auto compute = [&](Pixel pixel, int channel, float* sums) {
-    const graph::Blend row = step.row_blends[pixel.y];
-    const graph::Blend column = step.column_blends[pixel.x];
+    const graph::ResizeTap row = step.row_blends[pixel.y];
+    const graph::ResizeTap column = step.column_blends[pixel.x];
     const auto add = [&](int y, int x, float weight) {
       if (weight == 0) return;
       const auto values =

@@ -6,11 +6,11 @@ namespace mien::cuda {
 namespace {
 
 /// Like graph::offsets_at, for at most two axes.
-__device__ graph::Places places_in_plane(const ElementwiseSteps::Step& step, int index) {
-  const graph::Walk& walk = step.walk;
+__device__ graph::Offsets offsets_in_plane(const ElementwiseSteps::Step& step, int index) {
+  const graph::LoopNest& nest = step.nest;
   const Divisor::Result at = step.by_first_axis.divide(index);
   const auto place = [&](int i) {
-    return walk.offsets[i] + at.remainder * walk.strides[0][i] + at.quotient * walk.strides[1][i];
+    return nest.offsets[i] + at.remainder * nest.strides[0][i] + at.quotient * nest.strides[1][i];
   };
   return {place(0), place(1), place(2)};
 }
@@ -32,15 +32,16 @@ __global__ void elementwise(const __grid_constant__ ElementwiseSteps steps) {
   float b[kElements];
 #pragma unroll
   for (int i = 0; i < kElements; ++i) {
-    const int index = min(first + i * kThreads, step.walk.count - 1);
-    const graph::Places at = step.walk.axes <= 2 ? places_in_plane(step, index) : places_at(step.walk, index);
+    const int index = min(first + i * kThreads, step.nest.count - 1);
+    const graph::Offsets at =
+        step.nest.axes <= 2 ? offsets_in_plane(step, index) : offsets_at(step.nest, index);
     targets[i] = at.out;
     a[i] = read(step.a, sample, at.a);
     b[i] = step.op >= graph::Op::kAdd ? read(step.b, sample, at.b) : 0;
   }
 #pragma unroll
   for (int i = 0; i < kElements; ++i) {
-    if (first + i * kThreads >= step.walk.count) break;
+    if (first + i * kThreads >= step.nest.count) break;
     write(step.out, sample, targets[i],
           graph::clamp(step.op == graph::Op::kCopy ? a[i] : applied(step.op, a[i], b[i]), step.bounds));
   }
@@ -52,10 +53,10 @@ __global__ void reduce(const __grid_constant__ ReduceStep step) {
   if (index >= step.results.count) return;
   const bool sums = step.op == graph::Op::kAdd;
   const auto merge = [&](float a, float b) { return sums ? a + b : fmaxf(a, b); };
-  const graph::Places at = places_at(step.results, index);
+  const graph::Offsets at = offsets_at(step.results, index);
   float result = sums ? 0 : -INFINITY;
   for (int term = threadIdx.x % kWarpSize; term < step.terms.count; term += kWarpSize) {
-    result = merge(result, read(step.in, blockIdx.y, at.a + places_at(step.terms, term).a));
+    result = merge(result, read(step.in, blockIdx.y, at.a + offsets_at(step.terms, term).a));
   }
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
     result = merge(result, __shfl_xor_sync(kWholeWarp, result, distance));

@@ -83,21 +83,21 @@ void Executable::add_launches(const std::vector<graph::Chain>& chains, const Gpu
 }
 
 std::vector<KernelCall> Executable::calls_for(const Pass& pass) const {
-  Frame frame{pass.samples, static_cast<const std::byte*>(weights_.get()),
-              static_cast<const std::byte*>(tables_.get())};
+  LaunchContext context{pass.samples, static_cast<const std::byte*>(weights_.get()),
+                        static_cast<const std::byte*>(tables_.get())};
   for (std::size_t tensor = 0; tensor < program_.tensors.size(); ++tensor) {
-    Operand& operand = frame.tensors.emplace_back(
+    Operand& operand = context.tensors.emplace_back(
         Operand{.sample_stride = static_cast<int>(program_.tensors[tensor].elements)});
-    if (constants_[tensor] >= 0) operand = {const_cast<void*>(frame.table(constants_[tensor]))};
+    if (constants_[tensor] >= 0) operand = {const_cast<void*>(context.table(constants_[tensor]))};
     if (memory_.offsets[tensor] < 0) continue;
     operand.data = (pass.arena + memory_.offsets[tensor] * element_bytes() * pass.samples).as<void>();
     operand.type = type_;
   }
-  Operand& input = frame.tensors[graph::Program::kInputTensor];
+  Operand& input = context.tensors[graph::Program::kInputTensor];
   input.data = (pass.input + pass.first * program_.input_bytes()).as<void>();
   input.type = program_.pixel_input ? Type::kByte : Type::kFloat;
   for (std::size_t index = 0; index < program_.outputs.size(); ++index) {
-    Operand& output = frame.tensors[program_.outputs[index].tensor];
+    Operand& output = context.tensors[program_.outputs[index].tensor];
     output.data = pass.outputs.as<float>() + output_offset(index, pass.total) +
                   std::ptrdiff_t{pass.first} * output.sample_stride;
   }
@@ -105,8 +105,8 @@ std::vector<KernelCall> Executable::calls_for(const Pass& pass) const {
   std::vector<KernelCall> calls;
   calls.reserve(launches_.size());
   for (const Launch& launch : launches_) {
-    calls.push_back(launch(frame));
-    frame.backwards = !frame.backwards;
+    calls.push_back(launch(context));
+    context.backwards = !context.backwards;
   }
   return calls;
 }

@@ -17,7 +17,7 @@ static_assert(kFloatTile.pixels == kSide && kFloatTile.channels == kSide && kSpa
 __device__ float unrolled_value(const MapStep& step, Pixel from, int channel) {
   if (!from.is_inside(step.input)) return 0;
   if (!step.has_source) return static_cast<const float*>(step.in.data)[from.place_in(step.input) + channel];
-  const graph::Source& source = step.source;
+  const graph::InputTransform& source = step.source;
   return read(step.in, from.image, source.place(from.y, from.x, channel)) * source.scale[channel] +
          source.bias[channel];
 }
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kThreads) float_convolution(const __grid_const
     const float4 added =
         step.residual != nullptr ? static_cast<const float4*>(step.residual)[place] : float4{};
     const auto result = [&](int c, float residual) {
-      return finished(sums[p][c] + residual, step.finish, first_channel + c);
+      return apply_epilogue(sums[p][c] + residual, step.epilogue, first_channel + c);
     };
     static_cast<float4*>(step.out)[place] = {result(0, added.x), result(1, added.y), result(2, added.z),
                                              result(3, added.w)};

@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_consta
   const int channel = Sums::channel_in(panel);
   const int lane_depth = lane_index() % 4 * 8;
   Sums sums;
-  sums.start(step.finish, channel);
+  sums.start(step.epilogue, channel);
 
   for (int ky = 0; ky < step.rows.kernel; ++ky) {
     for (int kx = 0; kx < step.columns.kernel; ++kx) {
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(kThreads) half_convolution(const __grid_consta
     const int pixel = first + Sums::pixel_of(row);
     if (pixel >= step.pixels() || channel >= pitch) continue;
     const int place = pixel * pitch + channel;
-    activated(sums.rounded(row, step.residual, place), step.finish, channel)
+    activated(sums.rounded(row, step.residual, place), step.epilogue, channel)
         .store(static_cast<__half*>(step.out) + place);
   }
 }

@@ -11,7 +11,7 @@
 namespace mien::cuda {
 
 /// The addresses of the weights and tensors, for one pass over some samples.
-struct Frame {
+struct LaunchContext {
   int samples = 0;
   const std::byte* weights = nullptr;
   const std::byte* tables = nullptr;
@@ -30,17 +30,17 @@ struct Frame {
   const T* table(Weights::Offset offset) const {
     return reinterpret_cast<const T*>(tables + offset);
   }
-  Finish finish(const Weights::Packed& packed) const {
+  Epilogue epilogue(const Weights::Packed& packed) const {
     return {weight<float>(packed.bias), weight<float>(packed.slopes), packed.bounds};
   }
 };
 
-using Launch = std::function<KernelCall(const Frame&)>;
+using Launch = std::function<KernelCall(const LaunchContext&)>;
 
 /// A convolution's sizes, without pointers.
 MapStep shape_of(const graph::Conv& conv);
 /// `step` with its pointers filled in from `context`.
-MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed);
+MapStep bound_to(const LaunchContext& context, MapStep step, int residual, const Weights::Packed& packed);
 
 /// Appends the launches of a step that runs alone, with activations of `type`.
 void add_step_launches(const graph::Step& step, Type type, const Gpu& gpu, Weights& weights,

@@ -24,25 +24,25 @@ struct Operand {
 
 /// The bias and activation that are applied to a sum before it is stored. The arrays are padded with zeros to
 /// whole panels.
-struct Finish {
+struct Epilogue {
   const float* bias = nullptr;
   const float* slopes = nullptr;  ///< May be null.
-  graph::Bounds bounds;
+  graph::ClampRange bounds;
 };
 
 /// A step on feature maps. Each kernel uses the fields that its kind of step has.
 struct MapStep {
-  graph::Map input;
-  graph::Map output;
-  graph::Slide rows;
-  graph::Slide columns;
+  graph::FeatureMap input;
+  graph::FeatureMap output;
+  graph::WindowAxis rows;
+  graph::WindowAxis columns;
   int images = 0;
   Operand in;
   void* out = nullptr;
   const void* residual = nullptr;
   const void* weights = nullptr;
-  Finish finish;
-  graph::Source source;  ///< How `in` is laid out and scaled, if `has_source`.
+  Epilogue epilogue;
+  graph::InputTransform source;  ///< How `in` is laid out and scaled, if `has_source`.
   bool has_source = false;
   Divisor by_groups;  ///< Divides by the number of groups of kThreadChannels in an output pixel.
   Divisor by_width;
@@ -51,8 +51,8 @@ struct MapStep {
   bool backwards = false;  ///< See LaunchContext.
   bool average = false;
   bool counts_padding = false;
-  const graph::Blend* row_blends = nullptr;
-  const graph::Blend* column_blends = nullptr;
+  const graph::ResizeTap* row_blends = nullptr;
+  const graph::ResizeTap* column_blends = nullptr;
 
   MIEN_PORTABLE int pixels() const { return images * output.height * output.width; }
 };
@@ -77,13 +77,15 @@ Kernel<MapStep> float_convolution_kernel();  ///< Weights: float [taps * channel
 /// Tensor-core weights are packed in panels of this many outputs, in the order that threads hold them.
 inline constexpr int kPanel = 32;
 inline constexpr int kNarrowPanel = 16;
-inline int panel_for(const graph::Map& map) { return map.pitch() % kPanel == 0 ? kPanel : kNarrowPanel; }
+inline int panel_for(const graph::FeatureMap& map) {
+  return map.pitch() % kPanel == 0 ? kPanel : kNarrowPanel;
+}
 inline constexpr int kDepthStep = 16;
 inline constexpr int kUnitPixels = 32;  ///< A warp multiplies this many pixels by one panel at a time.
 
 inline constexpr ProductTile kHalfTile = {128, 2 * kPanel};
-inline constexpr int kHalfTapDepth =
-    2 * kDepthStep;  ///< Each tap's channels are padded to a multiple of this.
+/// Each tap's channels are padded to a multiple of this.
+inline constexpr int kHalfTapDepth = 2 * kDepthStep;
 Kernel<MapStep> half_convolution_kernel();
 
 /// The first convolution's kernel rows are padded to a multiple of this many pixels, of four channels each.
@@ -119,24 +121,24 @@ Kernel<MapStep> wide_convolution_kernel(WideTile tile);
 
 struct Pointwise {
   const void* weights = nullptr;
-  Finish finish;
+  Epilogue epilogue;
 };
 
 /// [1x1 convolution] -> depthwise 3x3 -> [2x2 max pool], as one kernel.
 struct Separable {
-  enum class Ending : std::uint8_t { kPlain, kStrided, kPooled };
+  enum class OutputMode : std::uint8_t { kPlain, kStrided, kPooled };
 
   static constexpr int kColumns = 32;  ///< The input columns in one warp's strip.
   static constexpr int kBlockThreads = 128;
   static constexpr int kStages = 4;  ///< Input rows in shared memory.
   static constexpr int kMostCopies = 8;
 
-  graph::Map input;
-  graph::Map output;
+  graph::FeatureMap input;
+  graph::FeatureMap output;
   bool expands = false;
   bool has_slopes = false;
-  graph::Bounds bounds;
-  Ending ending = Ending::kPlain;
+  graph::ClampRange bounds;
+  OutputMode output_mode = OutputMode::kPlain;
   int rows = 0;  ///< The height of the depthwise convolution's output.
 
   int lead = 0;     ///< A strip's first columns, which are only a halo.
@@ -176,7 +178,7 @@ struct SeparableStem {
   MapStep stem;
   Separable rest;
 };
-Kernel<SeparableStem> separable_stem_kernel(Separable::Ending ending);
+Kernel<SeparableStem> separable_stem_kernel(Separable::OutputMode output_mode);
 
 /// Elementwise steps that do not depend on each other, one after another along grid x; grid y is the sample.
 struct ElementwiseSteps {
@@ -186,12 +188,12 @@ struct ElementwiseSteps {
   struct Step {
     unsigned first_block = 0;
     unsigned end_block = 0;
-    graph::Walk walk;
+    graph::LoopNest nest;
     Divisor by_first_axis;
     Operand out;
     Operand a;
     Operand b;
-    graph::Bounds bounds;
+    graph::ClampRange bounds;
     graph::Op op = graph::Op::kCopy;
   } steps[kMaxSteps];
 };
@@ -199,8 +201,8 @@ Kernel<ElementwiseSteps> elementwise_kernel();
 
 /// A warp for each result; grid y is the sample.
 struct ReduceStep {
-  graph::Walk results;
-  graph::Walk terms;
+  graph::LoopNest results;
+  graph::LoopNest terms;
   Operand out;
   Operand in;
   graph::Op op = graph::Op::kAdd;

@@ -56,10 +56,10 @@ __device__ inline void write(const Operand& operand, int sample, int place, floa
 }
 
 /// `sum` already includes the residual.
-__device__ inline float finished(float sum, const Finish& finish, int channel) {
-  sum += finish.bias[channel];
-  if (finish.slopes != nullptr && sum < 0) sum *= finish.slopes[channel];
-  return graph::clamp(sum, finish.bounds);
+__device__ inline float apply_epilogue(float sum, const Epilogue& epilogue, int channel) {
+  sum += epilogue.bias[channel];
+  if (epilogue.slopes != nullptr && sum < 0) sum *= epilogue.slopes[channel];
+  return graph::clamp(sum, epilogue.bounds);
 }
 
 /// A pixel of a batch of maps.
@@ -74,11 +74,11 @@ struct Pixel {
     const auto [image, y] = step.by_height.divide(row);
     return {image, y, x};
   }
-  __device__ bool is_inside(const graph::Map& map) const {
+  __device__ bool is_inside(const graph::FeatureMap& map) const {
     return static_cast<unsigned>(y) < static_cast<unsigned>(map.height) &&
            static_cast<unsigned>(x) < static_cast<unsigned>(map.width);
   }
-  __device__ int place_in(const graph::Map& map) const {
+  __device__ int place_in(const graph::FeatureMap& map) const {
     return ((image * map.height + y) * map.width + x) * map.pitch();
   }
   /// The input under one tap of this output pixel's window.

@@ -71,7 +71,7 @@ __device__ void expand(const Separable& job, int channel, const __half* slots, c
                        int steps, Line<kWidth / 8>& line) {
   using Sums = PanelSums<kWidth>;
   Sums sums;
-  sums.start(job.expand.finish, channel);
+  sums.start(job.expand.epilogue, channel);
   const __half* upper = slots + lane_index() % 16 * job.slot_pitch + lane_index() / 16 * kVector;
   const __half* lower = upper + 16 * job.slot_pitch;
 #pragma unroll kSteps> 0 ? kSteps : 1
@@ -83,12 +83,12 @@ __device__ void expand(const Separable& job, int channel, const __half* slots, c
   for (int row = 0; row < kLanePixels; ++row) line.pixels[row + 1] = sums.rounded(row);
 }
 
-template <int kWidth, Ending kEnding>
+template <int kWidth, OutputMode kOutputMode>
 __global__ void __launch_bounds__(Separable::kBlockThreads, Separable::resident_blocks(kWidth))
     separable(const __grid_constant__ Separable job) {
   using Sums = PanelSums<kWidth>;
   using Run = Halves<Sums::kTiles>;
-  using LaneFilter = Filter<Sums::kTiles, kEnding>;
+  using LaneFilter = Filter<Sums::kTiles, kOutputMode>;
   extern __shared__ uint4 shared[];
   __shared__ int places[Separable::kBlockThreads];
 
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, Separable::resident_
 #pragma unroll
   for (int row = 0; row < kLanePixels; ++row) {
     if (places[own_strip * kColumns + Sums::pixel_of(row)] >= 0)
-      clamps[row] = Clamp(job.expand.finish.bounds);
+      clamps[row] = Clamp(job.expand.epilogue.bounds);
   }
 
   const int begin = top * LaneFilter::kStride - 1;
@@ -146,24 +146,24 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, Separable::resident_
     } else {
       expand<kWidth, 0>(job, channel, slots, weights, steps, line);
     }
-    line.finish(job.expand.finish.slopes, channel, clamps, y >= 0 && y < job.input.height);
+    line.finish(job.expand.epilogue.slopes, channel, clamps, y >= 0 && y < job.input.height);
     filter.add(line, y, top);
   }
 }
 
 template <int kWidth>
-Kernel<Separable> with_ending(Ending ending) {
-  return {ending == Ending::kPlain     ? separable<kWidth, Ending::kPlain>
-          : ending == Ending::kStrided ? separable<kWidth, Ending::kStrided>
-                                       : separable<kWidth, Ending::kPooled>,
+Kernel<Separable> with_output_mode(OutputMode output_mode) {
+  return {output_mode == OutputMode::kPlain     ? separable<kWidth, OutputMode::kPlain>
+          : output_mode == OutputMode::kStrided ? separable<kWidth, OutputMode::kStrided>
+                                                : separable<kWidth, OutputMode::kPooled>,
           Separable::kBlockThreads};
 }
 
 }  // namespace
 
 Kernel<Separable> separable_kernel(const Separable& job) {
-  return panel_for(job.output) == kPanel ? with_ending<kPanel>(job.ending)
-                                         : with_ending<kNarrowPanel>(job.ending);
+  return panel_for(job.output) == kPanel ? with_output_mode<kPanel>(job.output_mode)
+                                         : with_output_mode<kNarrowPanel>(job.output_mode);
 }
 
 }  // namespace mien::cuda

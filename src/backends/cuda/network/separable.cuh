@@ -6,7 +6,7 @@
 
 namespace mien::cuda {
 
-using Ending = Separable::Ending;
+using OutputMode = Separable::OutputMode;
 
 inline constexpr int kColumns = Separable::kColumns;
 inline constexpr int kLanePixels = 4;
@@ -56,11 +56,11 @@ struct Line {
 };
 
 /// A lane's share of the depthwise convolution and the pool.
-template <int kPairs, Ending kEnding>
+template <int kPairs, OutputMode kOutputMode>
 class Filter {
  public:
   using Run = Halves<kPairs>;
-  static constexpr int kStride = kEnding == Ending::kStrided ? 2 : 1;
+  static constexpr int kStride = kOutputMode == OutputMode::kStrided ? 2 : 1;
 
   __device__ Filter(const Separable& job, int strip, int channel)
       : job_(job), parameters_(static_cast<const __half*>(job.taps) + channel) {
@@ -99,7 +99,7 @@ class Filter {
 
  private:
   static constexpr int kSums = kLanePixels / kStride;
-  static constexpr int kSpacing = kEnding == Ending::kPlain ? 1 : 2;
+  static constexpr int kSpacing = kOutputMode == OutputMode::kPlain ? 1 : 2;
   static constexpr int kStores = kLanePixels / kSpacing;
 
   __device__ Run plus(Run sum, const Line<kPairs>& line, int output, int ky) const {
@@ -120,7 +120,7 @@ class Filter {
 #pragma unroll
       for (Run& result : results) result = prelu(result, slopes);
     }
-    if constexpr (kEnding == Ending::kPooled) {
+    if constexpr (kOutputMode == OutputMode::kPooled) {
 #pragma unroll
       for (int i = 0; i < kStores; ++i) {
         const Run pair = larger(results[2 * i], results[2 * i + 1]);

@@ -19,22 +19,23 @@ struct Stages {
 };
 
 bool is_usual_3x3(const Conv& conv) {
-  const auto is_usual = [&](const graph::Slide& slide) {
-    return slide.kernel == 3 && slide.dilation == 1 && slide.stride == conv.rows.stride &&
-           slide.stride <= 2 && slide.pad_before == 1 && slide.pad_after <= 1;
+  const auto is_usual = [&](const graph::WindowAxis& window_axis) {
+    return window_axis.kernel == 3 && window_axis.dilation == 1 && window_axis.stride == conv.rows.stride &&
+           window_axis.stride <= 2 && window_axis.pad_before == 1 && window_axis.pad_after <= 1;
   };
   return conv.depthwise && conv.residual < 0 && is_usual(conv.rows) && is_usual(conv.columns);
 }
 
 bool halves(const graph::Pool& pool) {
-  constexpr graph::Slide kHalving = {.kernel = 2, .stride = 2};
+  constexpr graph::WindowAxis kHalving = {.kernel = 2, .stride = 2};
   return !pool.average && pool.rows == kHalving && pool.columns == kHalving &&
          pool.output.height == pool.input.height / 2 && pool.output.width == pool.input.width / 2;
 }
 
 bool is_narrow_stem(const Conv& conv, bool pixel_input) {
-  const auto halves_by_3 = [](const graph::Slide& slide) {
-    return slide.kernel == 3 && slide.stride == 2 && slide.pad_before <= 1 && slide.pad_after <= 1;
+  const auto halves_by_3 = [](const graph::WindowAxis& window_axis) {
+    return window_axis.kernel == 3 && window_axis.stride == 2 && window_axis.pad_before <= 1 &&
+           window_axis.pad_after <= 1;
   };
   return conv.source && conv.source->pixel_stride == (pixel_input ? kRgb : 1) && conv.input.width >= 3 &&
          conv.residual < 0 && conv.output.pitch() == kNarrowPanel && halves_by_3(conv.rows) &&
@@ -65,11 +66,11 @@ Separable separable_of(const Stages& stages) {
                 .expands = stages.expand != nullptr,
                 .has_slopes = !filter.slopes.empty(),
                 .bounds = filter.bounds};
-  if (filter.rows.stride == 2) job.ending = Separable::Ending::kStrided;
-  if (stages.pool != nullptr) job.ending = Separable::Ending::kPooled;
+  if (filter.rows.stride == 2) job.output_mode = Separable::OutputMode::kStrided;
+  if (stages.pool != nullptr) job.output_mode = Separable::OutputMode::kPooled;
   job.rows = job.output.height * (stages.pool != nullptr ? 2 : 1);
 
-  const bool is_plain = job.ending == Separable::Ending::kPlain;
+  const bool is_plain = job.output_mode == Separable::OutputMode::kPlain;
   job.lead = is_plain ? 1 : 2;  // The other modes need each pair of columns in one lane.
   job.advance = Separable::kColumns - (stages.pool != nullptr ? 4 : 2);
   job.period = round_up(job.input.width + 1, job.lead);
@@ -106,8 +107,8 @@ int choose_band(Separable job, int most_resident, const Gpu& gpu) {
   const int resident =
       gpu.multiprocessors *
       std::clamp(gpu.multiprocessor_shared_bytes / (shared_bytes_of(job) + kReservedBytes), 1, most_resident);
-  const int multiple = job.ending == Separable::Ending::kPooled ? 2 : 1;
-  const int stride = job.ending == Separable::Ending::kStrided ? 2 : 1;
+  const int multiple = job.output_mode == Separable::OutputMode::kPooled ? 2 : 1;
+  const int stride = job.output_mode == Separable::OutputMode::kStrided ? 2 : 1;
   std::pair<std::int64_t, int> best = {INT64_MAX, 0};
   for (int bands = 1; bands <= job.rows; bands += 1 + bands / 16) {
     job.band = round_up(divide_up(job.rows, bands), multiple);
@@ -144,22 +145,22 @@ Launch separable_launch(std::span<const graph::Step> steps, bool pixel_input, co
 
   const Kernel<Separable> kernel = separable_kernel(shape);
   gpu.allow_shared_memory(kernel.address());
-  return [=](const Frame& frame) {
+  return [=](const LaunchContext& context) {
     Separable job = shape;
-    job.images = frame.samples * job.output.count;
-    job.in = frame.data(job.input.tensor);
-    job.out = frame.data(job.output.tensor);
-    job.expand = {frame.weight(expand.weights), frame.finish(expand)};
-    job.taps = frame.weight(taps);
-    job.backwards = frame.backwards;
+    job.images = context.samples * job.output.count;
+    job.in = context.data(job.input.tensor);
+    job.out = context.data(job.output.tensor);
+    job.expand = {context.weight(expand.weights), context.epilogue(expand)};
+    job.taps = context.weight(taps);
+    job.backwards = context.backwards;
     job.band = choose_band(job,
                            stem_shape.has_source ? SeparableStem::kResidentBlocks
                                                  : Separable::resident_blocks(panel_for(job.output)),
                            gpu);
     job.bands = divide_up(job.rows, job.band);
     if (stem_shape.has_source) {
-      return separable_stem_kernel(job.ending)(dim3(blocks_across(job), job.bands),
-                                               {bound_to(frame, stem_shape, -1, stem), job});
+      return separable_stem_kernel(job.output_mode)(dim3(blocks_across(job), job.bands),
+                                                    {bound_to(context, stem_shape, -1, stem), job});
     }
     return kernel(blocks_across(job) * job.bands, job, shared_bytes_of(job));
   };

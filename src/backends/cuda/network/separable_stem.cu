@@ -96,15 +96,15 @@ class WindowReader {
   unsigned byte_orders_[kLanePixels];
 };
 
-template <Ending kEnding>
+template <OutputMode kOutputMode>
 __global__ void __launch_bounds__(Separable::kBlockThreads, SeparableStem::kResidentBlocks)
     separable_stem(const __grid_constant__ SeparableStem both) {
-  using LaneFilter = Filter<Sums::kTiles, kEnding>;
+  using LaneFilter = Filter<Sums::kTiles, kOutputMode>;
   const auto& [stem, job] = both;
   const int strip = blockIdx.x * job.strips + warp_index();
   const int top = blockIdx.y * job.band;
   const int channel = Sums::channel_in(0);
-  const Finish& last = job.expands ? job.expand.finish : stem.finish;
+  const Epilogue& last = job.expands ? job.expand.epilogue : stem.epilogue;
 
   LaneFilter filter(job, strip, channel);
   WindowReader reader(stem);
@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, SeparableStem::kResi
 #pragma unroll 1
   for (int y = begin; y < end; ++y, from += 2) {
     Sums sums;
-    sums.start(stem.finish, channel);
+    sums.start(stem.epilogue, channel);
     shared_row.add_to(sums, stem.weights, 0);
     reader.normalised(middle, from + 1).add_to(sums, stem.weights, 1);
     shared_row = reader.normalised(lower, from + 2);
@@ -142,10 +142,10 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, SeparableStem::kResi
       Operands operands;
 #pragma unroll
       for (int i = 0; i < kLanePixels; ++i) {
-        const Run run = activated(line.pixels[i + 1], stem.finish, channel);
+        const Run run = activated(line.pixels[i + 1], stem.epilogue, channel);
         memcpy(&operands.pixels[i], &run, sizeof run);
       }
-      sums.start(job.expand.finish, channel);
+      sums.start(job.expand.epilogue, channel);
       operands.add_to(sums, job.expand.weights, 0);
 #pragma unroll
       for (int i = 0; i < kLanePixels; ++i) line.pixels[i + 1] = sums.rounded(i);
@@ -157,10 +157,10 @@ __global__ void __launch_bounds__(Separable::kBlockThreads, SeparableStem::kResi
 
 }  // namespace
 
-Kernel<SeparableStem> separable_stem_kernel(Ending ending) {
-  return {ending == Ending::kPlain     ? separable_stem<Ending::kPlain>
-          : ending == Ending::kStrided ? separable_stem<Ending::kStrided>
-                                       : separable_stem<Ending::kPooled>,
+Kernel<SeparableStem> separable_stem_kernel(OutputMode output_mode) {
+  return {output_mode == OutputMode::kPlain     ? separable_stem<OutputMode::kPlain>
+          : output_mode == OutputMode::kStrided ? separable_stem<OutputMode::kStrided>
+                                                : separable_stem<OutputMode::kPooled>,
           Separable::kBlockThreads};
 }
 

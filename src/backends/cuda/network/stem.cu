@@ -23,7 +23,7 @@ struct Divider {
 template <typename T, int kChannels>
 __device__ void load_patch(const MapStep& stem, Pixel corner, Size size, uint2* patch) {
   constexpr int kAtOnce = 5;  // Pixels whose loads a thread has in flight.
-  const graph::Source& source = stem.source;
+  const graph::InputTransform& source = stem.source;
   const T* planes[kChannels];
 #pragma unroll
   for (int c = 0; c < kChannels; ++c) {
@@ -48,7 +48,7 @@ __device__ void load_patch(const MapStep& stem, Pixel corner, Size size, uint2* 
     }
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) {
-      float values[graph::Source::kMaxChannels] = {};
+      float values[graph::InputTransform::kMaxChannels] = {};
 #pragma unroll
       for (int c = 0; c < kChannels; ++c)
         values[c] = static_cast<float>(raw[i][c]) * source.scale[c] + source.bias[c];
@@ -75,7 +75,7 @@ template <int kWidth, bool kIs3x3>
 __global__ void __launch_bounds__(kThreads, 3) stem(const __grid_constant__ MapStep step) {
   using Sums = PanelSums<kWidth>;
   extern __shared__ uint2 patch[];
-  const graph::Map& map = step.output;
+  const graph::FeatureMap& map = step.output;
   const int across = divide_up(map.width, step.tile.width);
   const Pixel corner = {static_cast<int>(blockIdx.y),
                         static_cast<int>(blockIdx.x / across * step.tile.height),
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(kThreads, 3) stem(const __grid_constant__ MapS
   } else if (step.input.channels <= kRgb) {
     load_patch<float, kRgb>(step, corner.under(step, 0, 0), size, patch);
   } else {
-    load_patch<float, graph::Source::kMaxChannels>(step, corner.under(step, 0, 0), size, patch);
+    load_patch<float, graph::InputTransform::kMaxChannels>(step, corner.under(step, 0, 0), size, patch);
   }
   __syncthreads();
 
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kThreads, 3) stem(const __grid_constant__ MapS
   const int pitch = map.pitch();
   const int origin = corner.place_in(map);
   const Divider row_of(tile.width);
-  const Clamp clamp(step.finish.bounds);
+  const Clamp clamp(step.epilogue.bounds);
 #pragma unroll 1
   for (int first = warp_index() * kUnitPixels; first < pixels; first += kWarps * kUnitPixels) {
     const uint2* windows[Sums::kRows];
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(kThreads, 3) stem(const __grid_constant__ MapS
 #pragma unroll 1
     for (int channel = Sums::channel_in(0); channel < pitch; channel += kWidth) {
       Sums sums;
-      sums.start(step.finish, channel);
+      sums.start(step.epilogue, channel);
       const auto add = [&](const Operands& operands) {
         sums.add(operands.upper, operands.lower, weights);
         weights += Sums::kStepSize;
@@ -138,8 +138,8 @@ __global__ void __launch_bounds__(kThreads, 3) stem(const __grid_constant__ MapS
         for (int row = 0; row < Sums::kRows; ++row)
           runs[row] = sums.rounded(row, step.residual, places[row] + channel);
       }
-      if (step.finish.slopes != nullptr) {
-        const auto slopes = Halves<Sums::kTiles>::from_floats(step.finish.slopes + channel);
+      if (step.epilogue.slopes != nullptr) {
+        const auto slopes = Halves<Sums::kTiles>::from_floats(step.epilogue.slopes + channel);
 #pragma unroll
         for (int row = 0; row < Sums::kRows; ++row) runs[row] = prelu(runs[row], slopes);
       }

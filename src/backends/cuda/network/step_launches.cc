@@ -7,8 +7,8 @@ namespace {
 
 Launch channelwise_launch(Kernel<MapStep> kernel, const MapStep& shape, int residual,
                           const Weights::Packed& packed, int team = 1) {
-  return [=](const Frame& frame) {
-    const MapStep step = bound_to(frame, shape, residual, packed);
+  return [=](const LaunchContext& context) {
+    const MapStep step = bound_to(context, shape, residual, packed);
     return kernel(blocks_for(std::int64_t{step.pixels()} * step.output.pitch() / kThreadChannels * team),
                   step);
   };
@@ -16,8 +16,8 @@ Launch channelwise_launch(Kernel<MapStep> kernel, const MapStep& shape, int resi
 
 Launch product_launch(Kernel<MapStep> kernel, ProductTile tile, const graph::Conv& conv,
                       const Weights::Packed& packed) {
-  return [=, shape = shape_of(conv), residual = conv.residual](const Frame& frame) {
-    const MapStep step = bound_to(frame, shape, residual, packed);
+  return [=, shape = shape_of(conv), residual = conv.residual](const LaunchContext& context) {
+    const MapStep step = bound_to(context, shape, residual, packed);
     return kernel(dim3(divide_up(step.pixels(), tile.pixels), divide_up(step.output.pitch(), tile.channels)),
                   step);
   };
@@ -27,8 +27,8 @@ Launch stem_launch(const graph::Conv& conv, const Gpu& gpu, const Weights::Packe
   const Kernel<MapStep> kernel = stem_kernel(
       panel_for(conv.output), conv.rows.kernel == 3 && conv.columns.kernel == 3 && conv.residual < 0);
   gpu.allow_shared_memory(kernel.address());
-  return [=, shape = shape_of(conv), residual = conv.residual](const Frame& frame) {
-    MapStep step = bound_to(frame, shape, residual, packed);
+  return [=, shape = shape_of(conv), residual = conv.residual](const LaunchContext& context) {
+    MapStep step = bound_to(context, shape, residual, packed);
     std::fill(step.source.scale + step.input.channels, std::end(step.source.scale), 0.F);
     const int height = step.output.height;
     const int width = step.output.width;
@@ -37,9 +37,9 @@ Launch stem_launch(const graph::Conv& conv, const Gpu& gpu, const Weights::Packe
     const auto tiles = [&] {
       return divide_up(height, step.tile.height) * divide_up(width, step.tile.width);
     };
-    while (step.tile.height > 1 && tiles() * frame.samples < gpu.multiprocessors) step.tile.height /= 2;
+    while (step.tile.height > 1 && tiles() * context.samples < gpu.multiprocessors) step.tile.height /= 2;
     const int patch = stem_patch_height(step, step.tile.height) * stem_patch_width(step, step.tile.width);
-    return kernel(dim3(tiles(), frame.samples), step, patch * kStemPixelBytes);
+    return kernel(dim3(tiles(), context.samples), step, patch * kStemPixelBytes);
   };
 }
 
@@ -56,15 +56,16 @@ Launch wide_launch(const graph::Conv& conv, const Gpu& gpu, Weights& weights) {
                                                                        : kNarrowest;
   for (int width = kNarrowest; width <= widest; width *= 2)
     gpu.allow_shared_memory(wide_convolution_kernel({width}).address());
-  return [=, packed = weights.add_wide(conv, outputs), residual = conv.residual](const Frame& frame) {
-    const MapStep step = bound_to(frame, shape, residual, packed);
-    WideTile tile{widest};
-    const auto blocks = [&] {
-      return divide_up(step.pixels(), WideTile::kPixels) * (outputs / tile.outputs);
-    };
-    while (tile.outputs > kNarrowest && blocks() < gpu.multiprocessors) tile.outputs /= 2;
-    return wide_convolution_kernel(tile)(blocks(), step, tile.shared_bytes(steps));
-  };
+  return
+      [=, packed = weights.add_wide(conv, outputs), residual = conv.residual](const LaunchContext& context) {
+        const MapStep step = bound_to(context, shape, residual, packed);
+        WideTile tile{widest};
+        const auto blocks = [&] {
+          return divide_up(step.pixels(), WideTile::kPixels) * (outputs / tile.outputs);
+        };
+        while (tile.outputs > kNarrowest && blocks() < gpu.multiprocessors) tile.outputs /= 2;
+        return wide_convolution_kernel(tile)(blocks(), step, tile.shared_bytes(steps));
+      };
 }
 
 Launch launch_of(const graph::Conv& conv, Type type, const Gpu& gpu, Weights& weights) {
@@ -93,20 +94,21 @@ Launch launch_of(const graph::Pool& pool, Type type, const Gpu& /*gpu*/, Weights
 Launch launch_of(const graph::Resize& resize, Type type, const Gpu& /*gpu*/, Weights& weights) {
   return [type, shape = MapStep{resize.input, resize.output}, residual = resize.residual,
           rows = weights.add_table(resize.rows),
-          columns = weights.add_table(resize.columns)](const Frame& frame) {
+          columns = weights.add_table(resize.columns)](const LaunchContext& context) {
     MapStep step = shape;
-    step.row_blends = frame.table<graph::Blend>(rows);
-    step.column_blends = frame.table<graph::Blend>(columns);
-    return channelwise_launch(resize_kernel(type), step, residual, {})(frame);
+    step.row_blends = context.table<graph::ResizeTap>(rows);
+    step.column_blends = context.table<graph::ResizeTap>(columns);
+    return channelwise_launch(resize_kernel(type), step, residual, {})(context);
   };
 }
 
 Launch launch_of(const graph::Reduce& reduce, Type /*type*/, const Gpu& /*gpu*/, Weights& /*weights*/) {
-  return [reduce](const Frame& frame) {
-    const ReduceStep step{make_walk(reduce.out, reduce.first, reduce.first),
-                          make_walk(reduce.along, reduce.along, reduce.along),
-                          frame.tensors[reduce.out.tensor], frame.tensors[reduce.first.tensor], reduce.op};
-    return reduce_kernel()(dim3(blocks_for(std::int64_t{32} * step.results.count), frame.samples), step);
+  return [reduce](const LaunchContext& context) {
+    const ReduceStep step{make_loop_nest(reduce.out, reduce.first, reduce.first),
+                          make_loop_nest(reduce.along, reduce.along, reduce.along),
+                          context.tensors[reduce.out.tensor], context.tensors[reduce.first.tensor],
+                          reduce.op};
+    return reduce_kernel()(dim3(blocks_for(std::int64_t{32} * step.results.count), context.samples), step);
   };
 }
 
@@ -117,8 +119,8 @@ Launch launch_of(const graph::Elementwise& elementwise, Type /*type*/, const Gpu
 }
 
 Launch clear_launch(int tensor) {
-  return [tensor](const Frame& frame) {
-    const ClearStep step{frame.tensors[tensor], frame.tensors[tensor].sample_stride * frame.samples};
+  return [tensor](const LaunchContext& context) {
+    const ClearStep step{context.tensors[tensor], context.tensors[tensor].sample_stride * context.samples};
     return clear_kernel()(blocks_for(step.elements), step);
   };
 }
@@ -127,45 +129,45 @@ Launch clear_launch(int tensor) {
 
 MapStep shape_of(const graph::Conv& conv) {
   MapStep step{conv.input, conv.output, conv.rows, conv.columns};
-  step.source = conv.source.value_or(graph::Source{});
+  step.source = conv.source.value_or(graph::InputTransform{});
   step.has_source = conv.source.has_value();
   return step;
 }
 
-MapStep bound_to(const Frame& frame, MapStep step, int residual, const Weights::Packed& packed) {
-  step.images = frame.samples * step.output.count;
-  step.in = frame.tensors[step.input.tensor];
-  step.out = frame.data(step.output.tensor);
-  step.residual = frame.data(residual);
-  step.weights = frame.weight(packed.weights);
-  step.finish = frame.finish(packed);
+MapStep bound_to(const LaunchContext& context, MapStep step, int residual, const Weights::Packed& packed) {
+  step.images = context.samples * step.output.count;
+  step.in = context.tensors[step.input.tensor];
+  step.out = context.data(step.output.tensor);
+  step.residual = context.data(residual);
+  step.weights = context.weight(packed.weights);
+  step.epilogue = context.epilogue(packed);
   step.by_groups = Divisor(step.output.pitch() / kThreadChannels);
   step.by_width = Divisor(step.output.width);
   step.by_height = Divisor(step.output.height);
-  step.backwards = frame.backwards;
+  step.backwards = context.backwards;
   return step;
 }
 
 Launch elementwise_launch(std::span<const graph::Step> steps) {
-  return [steps = std::vector(steps.begin(), steps.end())](const Frame& frame) {
+  return [steps = std::vector(steps.begin(), steps.end())](const LaunchContext& context) {
     ElementwiseSteps arguments;
     unsigned blocks = 0;
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const auto& step = std::get<graph::Elementwise>(steps[i]);
-      const graph::Walk walk = make_walk(step.out, step.a, step.b);
+      const graph::LoopNest nest = make_loop_nest(step.out, step.a, step.b);
       const unsigned first = blocks;
-      blocks += blocks_for(divide_up(walk.count, ElementwiseSteps::kThreadElements));
+      blocks += blocks_for(divide_up(nest.count, ElementwiseSteps::kThreadElements));
       arguments.steps[i] = {first,
                             blocks,
-                            walk,
-                            Divisor(std::max(walk.lengths[0], 1)),
-                            frame.tensors[step.out.tensor],
-                            frame.tensors[step.a.tensor],
-                            frame.tensors[step.b.tensor],
+                            nest,
+                            Divisor(std::max(nest.lengths[0], 1)),
+                            context.tensors[step.out.tensor],
+                            context.tensors[step.a.tensor],
+                            context.tensors[step.b.tensor],
                             step.bounds,
                             step.op};
     }
-    return elementwise_kernel()(dim3(blocks, frame.samples), arguments);
+    return elementwise_kernel()(dim3(blocks, context.samples), arguments);
   };
 }
 

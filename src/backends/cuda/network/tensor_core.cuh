@@ -75,8 +75,8 @@ __device__ Halves<kPairs> larger(Halves<kPairs> run, const Halves<kPairs>& other
 struct Clamp {
   __half2 bounds;
 
-  __device__ Clamp() : Clamp(graph::Bounds{0, 0}) {}
-  __device__ explicit Clamp(graph::Bounds range) : bounds(__floats2half2_rn(range.low, range.high)) {}
+  __device__ Clamp() : Clamp(graph::ClampRange{0, 0}) {}
+  __device__ explicit Clamp(graph::ClampRange range) : bounds(__floats2half2_rn(range.low, range.high)) {}
 
   template <int kPairs>
   __device__ Halves<kPairs> operator()(Halves<kPairs> run) const {
@@ -88,9 +88,9 @@ struct Clamp {
 
 /// The activation of a run that starts at `channel`.
 template <int kPairs>
-__device__ Halves<kPairs> activated(Halves<kPairs> run, const Finish& finish, int channel) {
-  if (finish.slopes != nullptr) run = prelu(run, Halves<kPairs>::from_floats(finish.slopes + channel));
-  return Clamp(finish.bounds)(run);
+__device__ Halves<kPairs> activated(Halves<kPairs> run, const Epilogue& epilogue, int channel) {
+  if (epilogue.slopes != nullptr) run = prelu(run, Halves<kPairs>::from_floats(epilogue.slopes + channel));
+  return Clamp(epilogue.bounds)(run);
 }
 
 /// One warp's sums for 32 pixels by a panel of kWidth channels. A lane holds kRun consecutive channels of
@@ -110,10 +110,10 @@ struct PanelSums {
   /// Which of the 32 pixels this lane's row `row` is.
   __device__ static int pixel_of(int row) { return lane_index() / 4 + 8 * row; }
 
-  __device__ void start(const Finish& finish, int channel) {
+  __device__ void start(const Epilogue& epilogue, int channel) {
 #pragma unroll
     for (int tile = 0; tile < kTiles; tile += 2) {
-      const float4 bias = __ldg(reinterpret_cast<const float4*>(finish.bias + channel + 2 * tile));
+      const float4 bias = __ldg(reinterpret_cast<const float4*>(epilogue.bias + channel + 2 * tile));
 #pragma unroll
       for (auto& half : sums) {
         half[tile][0] = half[tile][2] = bias.x;

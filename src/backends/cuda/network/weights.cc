@@ -96,7 +96,7 @@ Weights::Packed Weights::add_dense(const graph::Conv& conv) {
 }
 
 Weights::Packed Weights::add_stem(const graph::Conv& conv) {
-  constexpr int kChannels = graph::Source::kMaxChannels;
+  constexpr int kChannels = graph::InputTransform::kMaxChannels;
   return add_panels(conv, padded_depth(conv, kChannels, round_up(conv.columns.kernel, kStemTaps)),
                     panel_for(conv.output), kChannels);
 }
@@ -104,7 +104,7 @@ Weights::Packed Weights::add_stem(const graph::Conv& conv) {
 Weights::Packed Weights::add_fused_stem(const graph::Conv& conv) {
   std::vector<int> rows;
   for (int ky = 0; ky < conv.rows.kernel; ++ky) {
-    for (int c = 0; c < graph::Source::kMaxChannels; ++c) {
+    for (int c = 0; c < graph::InputTransform::kMaxChannels; ++c) {
       for (int kx = 0; kx < kStemTaps; ++kx) {
         const bool real = kx < conv.columns.kernel && c < conv.input.channels;
         rows.push_back(real ? (ky * conv.columns.kernel + kx) * conv.input.channels + c : -1);

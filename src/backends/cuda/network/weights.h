@@ -18,7 +18,7 @@ class Weights {
     Offset weights = -1;
     Offset bias = -1;
     Offset slopes = -1;
-    graph::Bounds bounds;
+    graph::ClampRange bounds;
   };
 
   template <typename T>

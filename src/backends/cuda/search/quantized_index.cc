@@ -12,9 +12,9 @@ namespace {
 
 using compute::Neighbor;
 
-class ByteSketch final : public compute::QuantizedIndex {
+class Int8Index final : public compute::QuantizedIndex {
  public:
-  ByteSketch(compute::Queue& queue, const compute::Matrix& rows) : bytes_{rows} {
+  Int8Index(compute::Queue& queue, const compute::Matrix& rows) : bytes_{rows} {
     constexpr double kGoldenSection = 0.618;
     bytes_.depth =
         std::max(static_cast<int>(std::bit_ceil<unsigned>(rows.dimensions)), ByteRows::kLeastDepth);
@@ -37,8 +37,8 @@ class ByteSketch final : public compute::QuantizedIndex {
     std::vector<Neighbor> nearest(static_cast<std::size_t>(queries.count) * k);
     const auto results_of = [&](std::size_t query) { return std::span(nearest).subspan(query * k); };
     for (int first = 0; first < queries.count && k > 0; first += kMostQueries)
-      sieve(queue, rows_of(queries, first, std::min(first + kMostQueries, queries.count)), k,
-            results_of(first));
+      rerank(queue, rows_of(queries, first, std::min(first + kMostQueries, queries.count)), k,
+             results_of(first));
     for (int query = 0; query < queries.count && k > 0; ++query) {
       if (results_of(query)[0].row >= 0) continue;
       // The candidates overflowed: thousands of rows are too close for int8 to separate.
@@ -53,8 +53,8 @@ class ByteSketch final : public compute::QuantizedIndex {
   static constexpr int kFirstTiles = 32;
   static_assert((kFirstTiles - 1) * ByteRows::kTile >= kMostNeighbors);
 
-  void sieve(compute::Queue& queue, const compute::Matrix& queries, int k,
-             std::span<Neighbor> nearest) const {
+  void rerank(compute::Queue& queue, const compute::Matrix& queries, int k,
+              std::span<Neighbor> nearest) const {
     const std::size_t padded = round_up(queries.count, RerankSearch::kGroup);
     compute::Address next = arena_of(queue).reserve(
         queue, padded * (bytes_.depth + sizeof(RerankSearch::Test) + sizeof(float) + sizeof(int) +
@@ -94,7 +94,7 @@ class ByteSketch final : public compute::QuantizedIndex {
 std::shared_ptr<const compute::QuantizedIndex> make_quantized_index(compute::Queue& queue,
                                                                     const compute::Matrix& rows) {
   if (rows.count == 0 || rows.dimensions > ByteRows::kMostDepth) return nullptr;
-  return std::make_shared<ByteSketch>(queue, rows);
+  return std::make_shared<Int8Index>(queue, rows);
 }
 
 }  // namespace mien::cuda

@@ -68,26 +68,26 @@ __global__ void quantise_rows(const ByteRows bytes) {
     atomicMax(reinterpret_cast<int*>(bytes.extremes + 1), __float_as_int(rounding.error));
 }
 
-__global__ void quantise_queries(const __grid_constant__ RerankSearch sieve) {
+__global__ void quantise_queries(const __grid_constant__ RerankSearch rerank) {
   constexpr float kFloatError = 2e-5F;  // A bound on all float rounding, as a fraction of |r||q|.
   constexpr float kWidestMargin = 1e9F;
   const int query = blockIdx.x * kWarps + warp_index();
-  unsigned* group = sieve.words + query / RerankSearch::kGroup * sieve.bytes.depth * 2;
+  unsigned* group = rerank.words + query / RerankSearch::kGroup * rerank.bytes.depth * 2;
   const Rounding own =
-      quantise(row_of(sieve.queries, query), sieve.queries.dimensions, sieve.bytes.depth,
+      quantise(row_of(rerank.queries, query), rerank.queries.dimensions, rerank.bytes.depth,
                [&](int index, unsigned word) {
                  group[(index / 16 * kWarpSize + query % 8 * 4 + index % 4) * 4 + index / 4 % 4] = word;
                });
   if (lane_index() != 0) return;
-  const float length = sieve.bytes.extremes[0];
-  const float error = sieve.bytes.extremes[1];
+  const float length = rerank.bytes.extremes[0];
+  const float error = rerank.bytes.extremes[1];
   const float margin =
       (error + kFloatError * (length + error)) * (own.length + own.error) + length * own.error;
   const bool is_sound = margin < kWidestMargin;
-  sieve.scales[query] = own.scale;
-  sieve.tests[query] = {is_sound ? static_cast<int>(margin) + 2 : 0,
-                        is_sound && query < sieve.queries.count ? -INFINITY : INFINITY};
-  sieve.counts[query] = is_sound ? 0 : RerankSearch::kCapacity + 1;
+  rerank.scales[query] = own.scale;
+  rerank.tests[query] = {is_sound ? static_cast<int>(margin) + 2 : 0,
+                         is_sound && query < rerank.queries.count ? -INFINITY : INFINITY};
+  rerank.counts[query] = is_sound ? 0 : RerankSearch::kCapacity + 1;
 }
 
 /// sums += a (16x32) * b (32x8)
@@ -109,21 +109,21 @@ __device__ void multiply_bytes(int (&sums)[4], const uint4& a, unsigned b0, unsi
 #endif
 }
 
-__device__ __noinline__ void add_candidate(const RerankSearch& sieve, int query, int place) {
-  const int row = sieve.bytes.row_at(place);
-  if (row >= sieve.bytes.rows.count || query >= sieve.queries.count ||
-      sieve.counts[query] > RerankSearch::kCapacity)
+__device__ __noinline__ void add_candidate(const RerankSearch& rerank, int query, int place) {
+  const int row = rerank.bytes.row_at(place);
+  if (row >= rerank.bytes.rows.count || query >= rerank.queries.count ||
+      rerank.counts[query] > RerankSearch::kCapacity)
     return;
-  const int slot = atomicAdd(sieve.counts + query, 1);
-  if (slot < RerankSearch::kCapacity) sieve.candidates[query * RerankSearch::kCapacity + slot].row = row;
+  const int slot = atomicAdd(rerank.counts + query, 1);
+  if (slot < RerankSearch::kCapacity) rerank.candidates[query * RerankSearch::kCapacity + slot].row = row;
 }
 
 template <int kSteps>
-__global__ void __launch_bounds__(kThreads) scan(const __grid_constant__ RerankSearch sieve) {
-  const int tile = sieve.begin + blockIdx.x * kWarps + warp_index();
-  if (tile >= sieve.end) return;
+__global__ void __launch_bounds__(kThreads) scan(const __grid_constant__ RerankSearch rerank) {
+  const int tile = rerank.begin + blockIdx.x * kWarps + warp_index();
+  if (tile >= rerank.end) return;
   const uint4* words =
-      reinterpret_cast<const uint4*>(sieve.bytes.words) + std::size_t{2} * tile * kSteps * kWarpSize;
+      reinterpret_cast<const uint4*>(rerank.bytes.words) + std::size_t{2} * tile * kSteps * kWarpSize;
   uint4 rows[2][kSteps];
 #pragma unroll
   for (int i = 0; i < 2 * kSteps; ++i)
@@ -131,13 +131,13 @@ __global__ void __launch_bounds__(kThreads) scan(const __grid_constant__ RerankS
   const int place = tile * ByteRows::kTile + lane_index() / 4;
   float scales[4];
 #pragma unroll
-  for (int i = 0; i < 4; ++i) scales[i] = __ldcs(sieve.bytes.scales + place + 8 * i);
+  for (int i = 0; i < 4; ++i) scales[i] = __ldcs(rerank.bytes.scales + place + 8 * i);
 
-  const uint4* queries = reinterpret_cast<const uint4*>(sieve.words) + lane_index();
+  const uint4* queries = reinterpret_cast<const uint4*>(rerank.words) + lane_index();
 #pragma unroll 2
-  for (int first = 0; first < sieve.queries.count; first += RerankSearch::kGroup) {
+  for (int first = 0; first < rerank.queries.count; first += RerankSearch::kGroup) {
     const int query = first + lane_index() % 4 * 2;
-    const int4 tests = __ldg(reinterpret_cast<const int4*>(sieve.tests + query));
+    const int4 tests = __ldg(reinterpret_cast<const int4*>(rerank.tests + query));
     int sums[2][4] = {{tests.x, tests.z, tests.x, tests.z}, {tests.x, tests.z, tests.x, tests.z}};
 #pragma unroll
     for (int step = 0; step < kSteps; step += 2, queries += kWarpSize) {
@@ -160,42 +160,42 @@ __global__ void __launch_bounds__(kThreads) scan(const __grid_constant__ RerankS
 #pragma unroll
       for (int i = 0; i < 8; ++i) passed |= passes(i) ? 1 << i : 0;
       for (int i = 0; i < 8; ++i) {
-        if ((passed >> i & 1) != 0) add_candidate(sieve, query + i % 2, place + i / 2 * 8);
+        if ((passed >> i & 1) != 0) add_candidate(rerank, query + i % 2, place + i / 2 * 8);
       }
     }
     __syncwarp();
   }
 }
 
-__global__ void rescore(const __grid_constant__ RerankSearch sieve) {
+__global__ void rescore(const __grid_constant__ RerankSearch rerank) {
   const int query = blockIdx.y;
-  const int count = sieve.counts[query];
+  const int count = rerank.counts[query];
   if (count > RerankSearch::kCapacity) return;
   for (int slot = blockIdx.x * kWarps + warp_index(); slot < count; slot += gridDim.x * kWarps) {
-    compute::Neighbor& candidate = sieve.candidates[query * RerankSearch::kCapacity + slot];
-    const float value = warp_similarity(compute::Metric::kDot, row_of(sieve.bytes.rows, candidate.row),
-                                        row_of(sieve.queries, query), sieve.queries.dimensions);
+    compute::Neighbor& candidate = rerank.candidates[query * RerankSearch::kCapacity + slot];
+    const float value = warp_similarity(compute::Metric::kDot, row_of(rerank.bytes.rows, candidate.row),
+                                        row_of(rerank.queries, query), rerank.queries.dimensions);
     if (lane_index() == 0) candidate.similarity = value;
   }
 }
 
-__global__ void keep(const __grid_constant__ RerankSearch sieve) {
+__global__ void keep(const __grid_constant__ RerankSearch rerank) {
   constexpr float kUnderflow = ByteRows::kMostDepth * FLT_MIN;
   const int query = blockIdx.x;
-  const int count = sieve.counts[query];
-  compute::Neighbor* candidates = sieve.candidates + query * RerankSearch::kCapacity;
-  compute::Neighbor* nearest = sieve.nearest + query * sieve.k;
+  const int count = rerank.counts[query];
+  compute::Neighbor* candidates = rerank.candidates + query * RerankSearch::kCapacity;
+  compute::Neighbor* nearest = rerank.nearest + query * rerank.k;
   if (count > RerankSearch::kCapacity) {
     nearest->row = -1;
-    sieve.tests[query].bar = INFINITY;
+    rerank.tests[query].bar = INFINITY;
     return;
   }
-  select_nearest([&](int slot) { return candidates[slot]; }, count, sieve.k, nearest);
+  select_nearest([&](int slot) { return candidates[slot]; }, count, rerank.k, nearest);
   __syncthreads();
-  for (int rank = threadIdx.x; rank < sieve.k; rank += kThreads) candidates[rank] = nearest[rank];
+  for (int rank = threadIdx.x; rank < rerank.k; rank += kThreads) candidates[rank] = nearest[rank];
   if (threadIdx.x != 0) return;
-  sieve.counts[query] = sieve.k;
-  sieve.tests[query].bar = __fdiv_rd(nearest[sieve.k - 1].similarity - kUnderflow, sieve.scales[query]);
+  rerank.counts[query] = rerank.k;
+  rerank.tests[query].bar = __fdiv_rd(nearest[rerank.k - 1].similarity - kUnderflow, rerank.scales[query]);
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ constexpr std::size_t kAlignment = 256;
 
 }  // namespace
 
-std::string why_no_algebra() {
+std::string why_no_blas() {
   try {
     load_blas();
     load_solver();
@@ -50,7 +50,7 @@ std::string why_no_algebra() {
 }
 
 /// Both libraries are column-major, so they see each of our matrices transposed.
-struct Algebra::Libraries {
+struct Blas::Libraries {
   Library blas = load_blas();
   Library solver = load_solver();
   Gemm* gemm = blas.function<Gemm>("cublasGemmEx");
@@ -60,7 +60,7 @@ struct Algebra::Libraries {
       nullptr, MIEN_FUNCTION(solver, cusolverDnDestroy)};
 };
 
-Algebra::Algebra(compute::Queue& queue) : queue_(queue), libraries_(std::make_unique<Libraries>()) {
+Blas::Blas(compute::Queue& queue) : queue_(queue), libraries_(std::make_unique<Libraries>()) {
   cudaStream_t stream = stream_of(queue);
   cublasHandle_t blas = nullptr;
   check_library(MIEN_FUNCTION(libraries_->blas, cublasCreate_v2)(&blas));
@@ -72,10 +72,10 @@ Algebra::Algebra(compute::Queue& queue) : queue_(queue), libraries_(std::make_un
   check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSetStream)(solver, stream));
 }
 
-Algebra::~Algebra() = default;
+Blas::~Blas() = default;
 
-void Algebra::multiply(const Matrix& left, const Matrix& right, Right how, Precision precision,
-                       Address product) {
+void Blas::multiply(const Matrix& left, const Matrix& right, Right how, Precision precision,
+                    Address product) {
   constexpr double kLeastForHalves = 1e8;  // Multiply-adds. Fewer are not worth the conversion.
   cudaStream_t stream = stream_of(queue_);
   const int columns = how == Right::kDotted ? right.count : right.dimensions;
@@ -102,13 +102,13 @@ void Algebra::multiply(const Matrix& left, const Matrix& right, Right how, Preci
       columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-void Algebra::orthonormalise(const Matrix& rows, bool roughly) {
+void Blas::orthonormalise(const Matrix& rows, bool roughly) {
   cusolverDnHandle_t handle = libraries_->solver_handle.get();
   const int n = rows.count;
   const Matrix gram = {operands_.reserve(queue_, sizeof(float) * n * n), n, n};
   auto* factor = gram.values.as<float>();
   multiply(rows, rows, Right::kDotted, Precision::kFloat32, gram.values);
-  if (roughly) stiffen_kernel()(blocks_for(n), gram).launch(stream_of(queue_));
+  if (roughly) add_jitter_kernel()(blocks_for(n), gram).launch(stream_of(queue_));
 
   int floats = 0;
   check_library(MIEN_FUNCTION(libraries_->solver, cusolverDnSpotrf_bufferSize)(handle, CUBLAS_FILL_MODE_LOWER,
@@ -122,7 +122,7 @@ void Algebra::orthonormalise(const Matrix& rows, bool roughly) {
       CUBLAS_DIAG_NON_UNIT, rows.dimensions, n, &kOne, factor, n, rows.values.as<float>(), rows.dimensions));
 }
 
-bool Algebra::solve(const Matrix& symmetric, Address values) {
+bool Blas::solve(const Matrix& symmetric, Address values) {
   stream_of(queue_);
   cusolverDnHandle_t handle = libraries_->solver_handle.get();
   const int n = symmetric.count;

@@ -11,10 +11,10 @@
 namespace mien::cuda {
 
 /// Why the libraries cannot be loaded; empty if they can.
-std::string why_no_algebra();
+std::string why_no_blas();
 
 /// Runs its operations in order on one queue.
-class Algebra {
+class Blas {
  public:
   using Address = compute::Address;
   using Matrix = compute::Matrix;
@@ -22,10 +22,10 @@ class Algebra {
   /// kDotted is left times the transpose of right, and kSummed is left times right.
   enum class Right { kDotted, kSummed };
 
-  explicit Algebra(compute::Queue& queue);
-  ~Algebra();
-  Algebra(const Algebra&) = delete;
-  Algebra& operator=(const Algebra&) = delete;
+  explicit Blas(compute::Queue& queue);
+  ~Blas();
+  Blas(const Blas&) = delete;
+  Blas& operator=(const Blas&) = delete;
 
   /// With Precision::kAuto, a large product has half-precision operands and float sums.
   void multiply(const Matrix& left, const Matrix& right, Right how, Precision precision, Address product);

@@ -23,9 +23,8 @@ class Iteration {
   /// Each product shrinks the error of vector i by the ratio of eigenvalue `size` to eigenvalue i.
   static int block_size(int k) { return round_up(2 * k + 16, 32); }
 
-  Iteration(compute::Queue& queue, Algebra& algebra, compute::Scratch& scratch, const Matrix& symmetric,
-            int k)
-      : queue_(queue), algebra_(algebra), symmetric_(symmetric), k_(k) {
+  Iteration(compute::Queue& queue, Blas& blas, compute::Scratch& scratch, const Matrix& symmetric, int k)
+      : queue_(queue), blas_(blas), symmetric_(symmetric), k_(k) {
     const int size = block_size(k);
     const int n = symmetric.count;
     Address next = scratch.reserve(queue, sizeof(float) * size * (2 * n + 2 * size + 3));
@@ -56,7 +55,7 @@ class Iteration {
 
  private:
   void dot(const Matrix& left, const Matrix& right, Address product) {
-    algebra_.multiply(left, right, Algebra::Right::kDotted, Precision::kFloat32, product);
+    blas_.multiply(left, right, Blas::Right::kDotted, Precision::kFloat32, product);
   }
 
   void step(int products) {
@@ -65,17 +64,17 @@ class Iteration {
       std::swap(block_, images_);
     }
     normalise_kernel()(block_.count, {block_}).launch(stream_of(queue_));
-    algebra_.orthonormalise(block_, /*roughly=*/true);
+    blas_.orthonormalise(block_, /*roughly=*/true);
   }
 
   /// The Rayleigh-Ritz step: the best eigenvectors within the block's span.
   bool extract(Address values, Address vectors) {
-    algebra_.orthonormalise(block_, /*roughly=*/false);
+    blas_.orthonormalise(block_, /*roughly=*/false);
     dot(block_, symmetric_, images_.values);
     dot(images_, block_, small_.values);
-    if (!algebra_.solve(small_, small_values_)) return false;
+    if (!blas_.solve(small_, small_values_)) return false;
     take_largest(queue_, small_, small_values_, k_, values, mixes_.values);
-    algebra_.multiply(mixes_, block_, Algebra::Right::kSummed, Precision::kFloat32, vectors);
+    blas_.multiply(mixes_, block_, Blas::Right::kSummed, Precision::kFloat32, vectors);
     return true;
   }
 
@@ -101,7 +100,7 @@ class Iteration {
   }
 
   compute::Queue& queue_;
-  Algebra& algebra_;
+  Blas& blas_;
   Matrix symmetric_;
   int k_;
   Matrix block_;
@@ -114,13 +113,13 @@ class Iteration {
 
 }  // namespace
 
-void decompose(compute::Queue& queue, Algebra& algebra, compute::Scratch& scratch, const Matrix& symmetric,
-               int k, Address values, Address vectors) {
+void eigh(compute::Queue& queue, Blas& blas, compute::Scratch& scratch, const Matrix& symmetric, int k,
+          Address values, Address vectors) {
   if (3 * Iteration::block_size(k) <= symmetric.count &&
-      Iteration(queue, algebra, scratch, symmetric, k).run(values, vectors))
+      Iteration(queue, blas, scratch, symmetric, k).run(values, vectors))
     return;
   const Address all_values = scratch.reserve(queue, sizeof(float) * symmetric.count);
-  if (!algebra.solve(symmetric, all_values)) fail("the eigenvectors cannot be found (cuSOLVER gave up)");
+  if (!blas.solve(symmetric, all_values)) fail("the eigenvectors cannot be found (cuSOLVER gave up)");
   take_largest(queue, symmetric, all_values, k, values, vectors);
 }
 

@@ -28,7 +28,7 @@ __device__ void for_each_value(const float* row, int length, const Use& use) {
   }
 }
 
-__global__ void stretch(const Rows rows) {
+__global__ void minmax_normalise(const Rows rows) {
   float* row = row_at(rows.matrix, blockIdx.x);
   float low = INFINITY;
   float high = -INFINITY;
@@ -141,7 +141,7 @@ __global__ void check_eigenvector(const EigenCheck check) {
   if (threadIdx.x == 0) check.errors[blockIdx.x] = errors;
 }
 
-__global__ void stiffen(const compute::Matrix matrix) {
+__global__ void add_jitter(const compute::Matrix matrix) {
   if (thread_index() < matrix.count) row_at(matrix, thread_index())[thread_index()] *= 1 + 1e-5F;
 }
 
@@ -153,7 +153,7 @@ __global__ void randomise(const RandomFill fill) {
 
 }  // namespace
 
-Kernel<Rows> stretch_kernel() { return {stretch}; }
+Kernel<Rows> minmax_kernel() { return {minmax_normalise}; }
 Kernel<Rows> normalise_kernel() { return {normalise}; }
 Kernel<Rows> subtract_kernel() { return {subtract}; }
 Kernel<Rows> average_kernel() { return {average}; }
@@ -161,7 +161,7 @@ Kernel<Rows> halve_kernel() { return {halve}; }
 Kernel<Rows> reverse_kernel() { return {reverse}; }
 Kernel<Projection> project_kernel() { return {project}; }
 Kernel<EigenCheck> eigen_check_kernel() { return {check_eigenvector}; }
-Kernel<compute::Matrix> stiffen_kernel() { return {stiffen}; }
+Kernel<compute::Matrix> add_jitter_kernel() { return {add_jitter}; }
 Kernel<RandomFill> randomise_kernel() { return {randomise}; }
 
 }  // namespace mien::cuda

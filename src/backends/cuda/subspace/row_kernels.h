@@ -12,7 +12,7 @@ struct Rows {
   compute::Address other;
 };
 /// These three take a block for each row. Subtraction reads `other`.
-Kernel<Rows> stretch_kernel();
+Kernel<Rows> minmax_kernel();
 Kernel<Rows> normalise_kernel();
 Kernel<Rows> subtract_kernel();
 /// A block for every kAveragedColumns. It writes `other`.
@@ -48,7 +48,7 @@ Kernel<EigenCheck> eigen_check_kernel();
 
 /// A thread for each row of a square matrix. It adds a little to the diagonal, to make the matrix positive
 /// definite.
-Kernel<compute::Matrix> stiffen_kernel();
+Kernel<compute::Matrix> add_jitter_kernel();
 
 /// A thread for each element: PerceptronOperations::randomise.
 struct RandomFill {

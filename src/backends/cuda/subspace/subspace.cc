@@ -25,10 +25,10 @@ class Subspace final : public compute::SubspaceOperations {
     run_picture_jobs(queue_, scratch_, sample_kernel(), jobs, size, faces, sizeof(float));
   }
 
-  void stretch(const Matrix& rows) override { launch(stretch_kernel()(rows.count, {rows})); }
+  void minmax_normalise(const Matrix& rows) override { launch(minmax_kernel()(rows.count, {rows})); }
   void normalise(const Matrix& rows) override { launch(normalise_kernel()(rows.count, {rows})); }
 
-  void filter(const Matrix& faces, Address features) override {
+  void gabor_features(const Matrix& faces, Address features) override {
     constexpr int kGroup = 256;  // This many faces' spectra fit in a large GPU's cache.
     gabor_.spectra = scratch_.reserve(queue_, kSpectrumBytes * std::min(faces.count, kGroup)).as<float2>();
     for (int first = 0; first < faces.count; first += kGroup) {
@@ -40,7 +40,7 @@ class Subspace final : public compute::SubspaceOperations {
     }
   }
 
-  void transform(Address values, int count, Size size, compute::Direction direction) override {
+  void fft2(Address values, int count, Size size, compute::Direction direction) override {
     const int tiles = count * (size.width * size.height / FourierLines::kTile);
     for (const bool down : {false, true})
       launch(fourier_kernel()(tiles, {values.as<float2>(), size, down, direction}));
@@ -66,26 +66,26 @@ class Subspace final : public compute::SubspaceOperations {
     launch(average_kernel()(divide_up(rows.dimensions, kAveragedColumns), {rows, mean}));
   }
 
-  void correlate(const Matrix& left, const Matrix& right, Address products) override {
-    algebra().multiply(left, right, Algebra::Right::kDotted, queue_.precision(), products);
+  void gemm_nt(const Matrix& left, const Matrix& right, Address products) override {
+    blas().multiply(left, right, Blas::Right::kDotted, queue_.precision(), products);
   }
 
-  void decompose(const Matrix& symmetric, int k, Address values, Address vectors) override {
-    cuda::decompose(queue_, algebra(), scratch_, symmetric, k, values, vectors);
+  void eigh(const Matrix& symmetric, int k, Address values, Address vectors) override {
+    cuda::eigh(queue_, blas(), scratch_, symmetric, k, values, vectors);
   }
 
-  void combine(const Matrix& weights, const Matrix& rows, Address sums) override {
-    algebra().multiply(weights, rows, Algebra::Right::kSummed, queue_.precision(), sums);
+  void gemm(const Matrix& weights, const Matrix& rows, Address sums) override {
+    blas().multiply(weights, rows, Blas::Right::kSummed, queue_.precision(), sums);
   }
 
  private:
   void launch(const KernelCall& call) const { call.launch(stream_of(queue_)); }
-  Algebra& algebra() { return algebra_ ? *algebra_ : algebra_.emplace(queue_); }
+  Blas& blas() { return blas_ ? *blas_ : blas_.emplace(queue_); }
 
   compute::Queue& queue_;
   GaborBatch gabor_;
   compute::Scratch scratch_;
-  std::optional<Algebra> algebra_;
+  std::optional<Blas> blas_;
 };
 
 }  // namespace

@@ -23,11 +23,11 @@ class Video final : public compute::VideoOperations {
     std::vector<compute::Estimate> estimates(jobs.size());
     if (jobs.empty()) return estimates;
     const std::span bytes = std::as_writable_bytes(std::span(estimates));
-    const compute::Address rooms = rooms_.reserve(queue_, jobs.size() * sizeof(FilterRoom) + bytes.size());
-    const compute::Address results = rooms + jobs.size() * sizeof(FilterRoom);
+    const compute::Address rooms = rooms_.reserve(queue_, jobs.size() * sizeof(FilterScratch) + bytes.size());
+    const compute::Address results = rooms + jobs.size() * sizeof(FilterScratch);
     const FilterStep step = {frame, settings,
                              jobs_.mirror(queue_, std::as_bytes(jobs)).as<compute::FilterJob>(),
-                             rooms.as<FilterRoom>(), results.as<compute::Estimate>()};
+                             rooms.as<FilterScratch>(), results.as<compute::Estimate>()};
     cudaStream_t stream = stream_of(queue_);
     const dim3 bands(jobs.size(), compute::patch::kSide / kBandLines);
     sum_rows_kernel()(bands, step).launch(stream);

@@ -79,7 +79,7 @@ struct Cells {
   float votes[kCount];
   float total = 0;  // The votes in all bins of this bin's kind.
 
-  __device__ Cells(const FilterRoom& room, const patch::View& view, const Particle& particle) {
+  __device__ Cells(const FilterScratch& room, const patch::View& view, const Particle& particle) {
     const patch::Window window = view.window_of(particle, kAcross);
     const auto corner = [&](int x, int y) {
       return __ldg(&room.table[window.edges[1][y]][window.edges[0][x]][own_bin()]);
@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(kThreads) weigh(const __grid_constant__ Filter
   if (job.kind != FilterJob::Kind::kAdvance) return;
   const FilterSettings& settings = step.settings;
   const FilterState& state = *job.state.as<FilterState>();
-  FilterRoom& room = step.rooms[blockIdx.x];
+  FilterScratch& room = step.rooms[blockIdx.x];
   const patch::View view(job.box, step.frame.format.size);
   const int first = blockIdx.y * kParticlesInABlock;
   const int count = min(kParticlesInABlock, settings.particles - first);
@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(kThreads) weigh(const __grid_constant__ Filter
 }
 
 /// Returns the candidates' weighted mean.
-__device__ Particle draw_particles(const FilterRoom& room, const FilterJob& job,
+__device__ Particle draw_particles(const FilterScratch& room, const FilterJob& job,
                                    const FilterSettings& settings) {
   using Scan = cub::BlockScan<int, kThreads>;
   __shared__ Scan::TempStorage scan_room;
@@ -195,7 +195,7 @@ __device__ float adapt(const Cells<kPlain>& cells, const FilterJob& job, const F
 __global__ void __launch_bounds__(kThreads) resample(const __grid_constant__ FilterStep step) {
   const FilterJob job = step.jobs[blockIdx.x];
   const FilterSettings& settings = step.settings;
-  const FilterRoom& room = step.rooms[blockIdx.x];
+  const FilterScratch& room = step.rooms[blockIdx.x];
   Particle result = {{job.box.x + job.box.width / 2, job.box.y + job.box.height / 2}, {}, job.box.width};
   if (job.kind == FilterJob::Kind::kAdvance) {
     result = draw_particles(room, job, settings);

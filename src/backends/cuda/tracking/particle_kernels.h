@@ -14,7 +14,7 @@ struct Conversion {
 Kernel<Conversion> conversion_kernel();
 
 /// What one face needs between the kernels of a step.
-struct FilterRoom {
+struct FilterScratch {
   float table[compute::patch::kSide + 1][compute::patch::kSide + 1]
              [compute::kBins];  ///< The integral histogram.
   compute::Particle candidates[compute::FilterSettings::kMaxParticles];
@@ -26,7 +26,7 @@ struct FilterStep {
   compute::DeviceFrame frame;
   compute::FilterSettings settings;
   const compute::FilterJob* jobs = nullptr;
-  FilterRoom* rooms = nullptr;
+  FilterScratch* rooms = nullptr;
   compute::Estimate* estimates = nullptr;
 };
 /// Grid y is a band of kBandLines rows, and then of as many columns.

@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
   for_each_run([&](int first, int channel, int /*place*/) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const float2 bias = __ldg(reinterpret_cast<const float2*>(step.finish.bias + channel) + i);
+      const float2 bias = __ldg(reinterpret_cast<const float2*>(step.epilogue.bias + channel) + i);
       sums[first + 4 * i] = bias.x;
       sums[first + 4 * i + 1] = bias.y;
     }
@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(kThreads, WideTile{kOutputs}.resident_blocks()
 #pragma unroll
     for (int i = 0; i < 4; ++i)
       run.pairs[i] = __floats2half2_rn(sums[first + 4 * i], sums[first + 4 * i + 1]);
-    activated(run, step.finish, channel).store(static_cast<__half*>(step.out) + place);
+    activated(run, step.epilogue, channel).store(static_cast<__half*>(step.out) + place);
   });
 }
 

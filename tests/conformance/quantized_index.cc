@@ -44,9 +44,9 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
     const int count = random.between(300, 1500) * (is_cpu ? 1 : random.one_of({1, 30, 100}));
     const std::vector<float> values = rows_spread(static_cast<Spread>(seed % 5), random, count, dimensions);
     const compute::Matrix rows = {put(*queue_, values), count, dimensions};
-    const auto quantize = queue_->quantize(rows);
-    if (!quantize && seed == 0) GTEST_SKIP() << "this device makes no sketches";
-    if (!quantize) continue;
+    const auto index = queue_->quantize(rows);
+    if (!index && seed == 0) GTEST_SKIP() << "this device makes no sketches";
+    if (!index) continue;
     for (const int wanted : {1, random.between(2, 20), is_cpu ? 37 : 300}) {
       // The first query equals a row, and the last is zero.
       std::vector<float> asked = random.floats(static_cast<std::size_t>(wanted) * dimensions);
@@ -55,7 +55,7 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
       const compute::Matrix queries = {put(*queue_, asked), wanted, dimensions};
       const int k = random.one_of({1, 5, 5, 40, 300});
       queue_->set_threads(random.between(1, 3));
-      EXPECT_EQ(pairs_of(quantize->search(*queue_, queries, k)), pairs_of(queue_->search(rows, queries, k)));
+      EXPECT_EQ(pairs_of(index->search(*queue_, queries, k)), pairs_of(queue_->search(rows, queries, k)));
     }
   }
 }
