@@ -5,12 +5,15 @@
 
 namespace mien {
 
-/// The characters to draw for UTF-8 text. A byte that is not UTF-8 becomes U+FFFD, and Korean letters are
-/// joined into syllables, since macOS writes them apart in folder names.
+/// The code points of UTF-8 text. A byte that is not UTF-8 becomes U+FFFD. Accents and Korean letters are
+/// composed as in NFC, because macOS stores file names decomposed.
 std::u32string characters_of(std::string_view text);
 
-/// With U+FFFD for bytes that are not UTF-8 and for control characters, other than tabs and line ends. Any
-/// such text can stand in XML.
+/// True if the text has a C0 or C1 control character, or DEL. Terminals obey all of them.
+bool has_control_character(std::string_view text);
+
+/// A copy that is valid in XML: U+FFFD replaces bytes that are not UTF-8, U+FFFE, U+FFFF, and control
+/// characters other than tabs and line ends.
 std::string printable(std::string_view text);
 
 }  // namespace mien

@@ -1,4 +1,6 @@
 #include "base/error.h"
+#include "base/text.h"
+#include "base/unicode.h"
 #include "store/enrollment.h"
 
 namespace mien::store {
@@ -6,17 +8,8 @@ namespace {
 
 constexpr std::size_t kMaxNameBytes = 1000;
 
-/// Those of ASCII, and U+0080 to U+009F in UTF-8, which terminals obey too.
-bool has_control_character(std::string_view text) {
-  unsigned char previous = 0;
-  for (const unsigned char byte : text) {
-    if (byte < 0x20 || byte == 0x7F || (previous == 0xC2 && byte >= 0x80 && byte <= 0x9F)) return true;
-    previous = byte;
-  }
-  return false;
-}
-
-/// Text that was pasted from a page or a spreadsheet would otherwise make two people of one.
+/// Replaces no-break spaces and drops zero-width ones. They come with names pasted from web pages and
+/// spreadsheets, and would make one person's name look like two different names.
 std::string with_plain_spaces(std::string_view text) {
   using Replacement = std::pair<std::string_view, std::string_view>;
   constexpr Replacement kReplacements[] = {
@@ -36,12 +29,9 @@ std::string with_plain_spaces(std::string_view text) {
 }  // namespace
 
 std::string checked_name(std::string_view name) {
-  constexpr std::string_view kSpace = " \t\n\v\f\r";
   const std::string plain = with_plain_spaces(name);
-  name = plain;
-  const std::size_t first = name.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) fail("the name is empty");
-  name = name.substr(first, name.find_last_not_of(kSpace) + 1 - first);
+  name = trimmed(plain);
+  if (name.empty()) fail("the name is empty");
   if (name.size() > kMaxNameBytes)
     fail("the name is too long ({} bytes; the limit is {})", name.size(), kMaxNameBytes);
   if (has_control_character(name)) fail("the name holds a control character");

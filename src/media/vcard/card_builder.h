@@ -7,15 +7,15 @@
 
 namespace mien::media::vcard {
 
-/// A card that is being read. It keeps the most preferred property of each kind that it uses.
+/// Builds one card from its properties. If a property is repeated, it keeps the most preferred one.
 class CardBuilder {
  public:
   explicit CardBuilder(int line) : card_{.line = line} {}
 
   void add(Property property);
 
-  /// The first cause is the one that is told. A spoilt card keeps its name, but not its photo.
-  void spoil(std::string_view cause);
+  /// Only the first error is reported. A card with an error keeps its name, but not its photo.
+  void set_error(std::string_view cause);
 
   /// Can be called once.
   Card finish();
@@ -25,7 +25,7 @@ class CardBuilder {
   void fill(Field& field, const std::string& name, const Decode& decode);
 
   Card card_;
-  std::map<std::string, Property> kept_;
+  std::map<std::string, Property> properties_;
   bool in_free_text_ = false;
 };
 

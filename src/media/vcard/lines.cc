@@ -29,7 +29,7 @@ std::string_view without_quotes(std::string_view text) {
                                                                        : text;
 }
 
-/// 2.1 may leave out a parameter's name, so all but two are known by their values.
+/// vCard 2.1 may leave out a parameter's name, so all but CHARSET and PREF are recognised by their values.
 void read_parameter(std::string_view text, Property& property) {
   const std::string_view name = text.find('=') == std::string_view::npos ? "" : take_unquoted(text, '=');
   std::string_view values = without_quotes(text);
@@ -85,12 +85,12 @@ PropertyReader::PropertyReader(std::string_view text, bool unicode) : rest_(text
 }
 
 std::string_view PropertyReader::take_line() {
-  const std::string_view taken = ahead_;
-  if (!std::exchange(cut_, false)) ++line_;
+  const std::string_view taken = next_line_;
+  if (!std::exchange(line_was_split_, false)) ++line_;
   if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
   const std::string_view start = rest_;
-  ahead_ = {start.begin(), std::ranges::find_if(start, [](char c) { return c == '\r' || c == '\n'; })};
-  rest_.remove_prefix(ahead_.size());
+  next_line_ = {start.begin(), std::ranges::find_if(start, [](char c) { return c == '\r' || c == '\n'; })};
+  rest_.remove_prefix(next_line_.size());
   // CR CR LF is what a CRLF becomes when Windows converts it again.
   for (const std::string_view end : {"\r\r\n", "\r\n", "\n", "\r"}) {
     if (!rest_.starts_with(end)) continue;
@@ -99,18 +99,18 @@ std::string_view PropertyReader::take_line() {
   }
 
   // Where files were joined and the first lacked a last line end, a card begins within a line.
-  const std::size_t before = ahead_.size() - std::min(ahead_.size(), kBegin.size());
-  if (before > 0 && is_word(ahead_.substr(before), kBegin) &&
-      (is_word(ahead_.substr(0, kEnd.size()), kEnd) || is_word(rest_.substr(0, 8), "version:"))) {
-    ahead_ = start.substr(0, before);
-    if (ahead_.ends_with(kByteOrderMark)) ahead_.remove_suffix(kByteOrderMark.size());
+  const std::size_t before = next_line_.size() - std::min(next_line_.size(), kBegin.size());
+  if (before > 0 && is_word(next_line_.substr(before), kBegin) &&
+      (is_word(next_line_.substr(0, kEnd.size()), kEnd) || is_word(rest_.substr(0, 8), "version:"))) {
+    next_line_ = start.substr(0, before);
+    if (next_line_.ends_with(kByteOrderMark)) next_line_.remove_suffix(kByteOrderMark.size());
     rest_ = start.substr(before);
-    cut_ = true;
+    line_was_split_ = true;
   }
   return taken;
 }
 
-/// The place of the first colon outside quotes, or npos.
+/// Appends continuation lines to `text` until it has a colon outside quotes. Returns its position, or npos.
 std::size_t PropertyReader::unfold_to_colon(std::string& text) {
   bool quoted = false;
   for (std::size_t i = 0;; ++i) {
@@ -125,13 +125,13 @@ void PropertyReader::unfold_value(Property& property) {
   std::string& value = property.value;
   for (std::size_t start = 0;;) {
     const bool soft = property.encoding == Encoding::kQuotedPrintable && take_soft_break(value, start);
-    if (at_end() || (!at_fold() && (is_word(ahead_, kBegin) || is_word(ahead_, kEnd)))) return;
+    if (at_end() || (!at_fold() && (is_word(next_line_, kBegin) || is_word(next_line_, kEnd)))) return;
     start = value.size();
-    if (soft || (property.encoding == Encoding::kBase64 && ahead_.find(':') == std::string_view::npos)) {
+    if (soft || (property.encoding == Encoding::kBase64 && next_line_.find(':') == std::string_view::npos)) {
       value += take_line();
     } else if (at_fold()) {
       // 2.1 folds at white space, and keeps it. Later versions fold anywhere, as some writers of 2.1 do.
-      const bool in_character = ahead_.size() > 1 && (ahead_[1] & 0xC0) == 0x80;
+      const bool in_character = next_line_.size() > 1 && (next_line_[1] & 0xC0) == 0x80;
       value += take_line().substr(version_2_ && !in_character ? 0 : 1);
     } else {
       return;
@@ -140,7 +140,7 @@ void PropertyReader::unfold_value(Property& property) {
 }
 
 std::optional<Property> PropertyReader::next() {
-  while (!at_end() && trim(ahead_).empty()) take_line();
+  while (!at_end() && trim(next_line_).empty()) take_line();
   if (at_end()) return std::nullopt;
 
   Property property{.line = line_, .version_2 = version_2_};

@@ -25,7 +25,7 @@ struct Property {
 
 std::string_view trim(std::string_view text);
 
-/// Whether `text` is `word`, which is in lower case, but for letter case and the white space around it.
+/// True if `text` equals `word`, ignoring case and surrounding white space. `word` must be in lower case.
 bool is_word(std::string_view text, std::string_view word);
 
 class PropertyReader {
@@ -33,20 +33,20 @@ class PropertyReader {
   /// With `unicode`, the file as a whole declared its encoding, and `text` is in UTF-8.
   PropertyReader(std::string_view text, bool unicode);
 
-  /// Nothing at the end of the text. Blank lines are skipped.
+  /// Returns nothing at the end of the text. Blank lines are skipped.
   std::optional<Property> next();
 
  private:
-  bool at_end() const { return ahead_.empty() && rest_.empty(); }
-  bool at_fold() const { return ahead_.starts_with(' ') || ahead_.starts_with('\t'); }
+  bool at_end() const { return next_line_.empty() && rest_.empty(); }
+  bool at_fold() const { return next_line_.starts_with(' ') || next_line_.starts_with('\t'); }
   std::string_view take_line();
   std::size_t unfold_to_colon(std::string& text);
   void unfold_value(Property& property);
 
-  std::string_view ahead_;  ///< The next line.
-  std::string_view rest_;   ///< What follows it.
-  int line_ = 0;            ///< Of `ahead_`.
-  bool cut_ = false;        ///< Whether `rest_` begins on that line too.
+  std::string_view next_line_;
+  std::string_view rest_;        ///< The text after `next_line_`.
+  int line_ = 0;                 ///< The number of `next_line_`.
+  bool line_was_split_ = false;  ///< True if `rest_` starts in the middle of that line.
   bool unicode_;
   bool version_2_ = false;
 };

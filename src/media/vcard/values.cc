@@ -29,16 +29,16 @@ std::string from_hex_escapes(std::string_view text, char mark) {
   return bytes;
 }
 
-/// Writers give too little padding and too much, so it is ignored.
+/// Padding is ignored, because programs write too little or too much of it.
 std::string from_base64(std::string_view text) {
   text = text.substr(0, text.find_last_not_of("= \t\n") + 1);
   std::string bytes(BASE64_DECODE_LENGTH(text.size()), '\0');
   std::size_t size = 0;
   base64_decode_ctx decoder;
   base64_decode_init(&decoder);
-  const bool sound = base64_decode_update(&decoder, &size, reinterpret_cast<std::uint8_t*>(bytes.data()),
+  const bool valid = base64_decode_update(&decoder, &size, reinterpret_cast<std::uint8_t*>(bytes.data()),
                                           text.size(), text.data()) != 0;
-  if (!sound || decoder.bits == 6) fail("its base64 is damaged");
+  if (!valid || decoder.bits == 6) fail("its base64 is damaged");
   bytes.resize(size);
   return bytes;
 }
@@ -89,7 +89,7 @@ std::string from_data_uri(std::string_view uri) {
 
 }  // namespace
 
-std::vector<std::string> parts_of(const Property& property, std::string_view separators) {
+std::vector<std::string> split_value(const Property& property, std::string_view separators) {
   const std::string text = decoded_text(property);
   std::vector<std::string> parts(1);
   bool spaced = false;
@@ -108,9 +108,9 @@ std::vector<std::string> parts_of(const Property& property, std::string_view sep
   return parts;
 }
 
-std::string spoken_name(const Property& property) {
+std::string display_name(const Property& property) {
   enum Part { kFamily, kGiven, kMiddle, kPrefix, kSuffix, kParts };
-  std::vector<std::string> parts = parts_of(property, ";");
+  std::vector<std::string> parts = split_value(property, ";");
   parts.resize(kParts);
   if (is_east_asian(parts[kFamily] + parts[kGiven])) parts[kFamily] += std::exchange(parts[kGiven], {});
   std::string name;

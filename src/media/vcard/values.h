@@ -1,6 +1,6 @@
 #pragma once
 
-// What a vCard property's value means. Each function throws, with the cause alone, if it is damaged.
+// Decodes the values of vCard properties. A damaged value throws; the caller adds the file and line.
 
 #include <cstdint>
 #include <string>
@@ -11,12 +11,12 @@
 namespace mien::media::vcard {
 
 /// The value's parts between unescaped `separators`: in UTF-8, each on one line, with single spaces.
-std::vector<std::string> parts_of(const Property& property, std::string_view separators = "");
+std::vector<std::string> split_value(const Property& property, std::string_view separators = "");
 
-/// An N, in the order in which it is spoken.
-std::string spoken_name(const Property& property);
+/// The parts of an N property in spoken order, as in "Dr. Ada King".
+std::string display_name(const Property& property);
 
-/// Whether a PHOTO only says where the picture is.
+/// True if a PHOTO is a link to a picture, not an embedded one.
 bool is_link(const Property& photo);
 
 /// The picture file that a PHOTO embeds.

@@ -9,8 +9,8 @@ namespace mien::media {
 
 inline constexpr std::size_t kMaxVcardBytes = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxVcardContacts = 100'000;
-inline constexpr std::size_t kMaxVcardTextBytes = 1 << 14;  ///< Of a name, UID or address, as it is written.
-inline constexpr int kMaxVcardNesting = 8;                  ///< Of agents' cards within a contact's.
+inline constexpr std::size_t kMaxVcardTextBytes = 1 << 14;  ///< For a name, UID or address, before decoding.
+inline constexpr int kMaxVcardNesting = 8;                  ///< How deep AGENT cards may be nested.
 
 struct Card {
   int line = 0;      ///< Where it begins, counted from 1.
@@ -21,7 +21,7 @@ struct Card {
   std::string error;                ///< Why this card, or its photo, cannot be used.
 };
 
-/// The contacts of a vCard 2.1, 3 or 4 file. Throws, with the cause alone, if it is no such file.
+/// The contacts of a vCard 2.1, 3 or 4 file. Throws if it is not one; the caller adds the file's name.
 std::vector<Card> read_cards(std::span<const std::uint8_t> bytes);
 
 }  // namespace mien::media
