@@ -13,27 +13,27 @@
 namespace mien::cli {
 namespace {
 
-/// The command line, parted so that options may stand anywhere. CLI11 sees no operands, because it would read
-/// a file named like [a,b] as a list.
+/// The command line, split so that options may appear anywhere. CLI11 is given only the options, because it
+/// would read a file named like [a,b] as a list.
 struct Words {
   std::vector<std::string> options;
   std::vector<std::string> operands;  ///< The command's name is the first.
 };
 
-Words part_words(std::span<char* const> words) {
+Words split_words(std::span<char* const> words) {
   CLI::App every_option;
   Options unused;
   declare_options(every_option, ~0U, unused);
 
-  Words parted;
+  Words line;
   for (auto next = words.begin(); next != words.end();) {
     const std::string word = *next++;
     if (word == "--") {
-      parted.operands.insert(parted.operands.end(), next, words.end());
+      line.operands.insert(line.operands.end(), next, words.end());
       break;
     }
     if (word == "-" || !word.starts_with('-')) {
-      parted.operands.push_back(word);
+      line.operands.push_back(word);
       continue;
     }
     const std::string name = word.substr(0, word.find('='));
@@ -43,19 +43,19 @@ Words part_words(std::span<char* const> words) {
            name);
     }
     if (option == nullptr || option->get_items_expected_max() == 0) {
-      parted.options.push_back(word);
+      line.options.push_back(word);
       continue;
     }
     if (name == word && next == words.end()) fail("{} needs a value", name);
-    parted.options.push_back(name);
-    parted.options.push_back(name == word ? *next++ : word.substr(name.size() + 1));
+    line.options.push_back(name);
+    line.options.push_back(name == word ? *next++ : word.substr(name.size() + 1));
   }
-  return parted;
+  return line;
 }
 
-const CommandSpec& page_of(std::string_view name) {
-  const auto spec = std::ranges::find(manual(), name, &CommandSpec::name);
-  if (spec == manual().end()) fail("there is no command '{}'. `mien --help` lists them.", name);
+const CommandSpec& find_command(std::string_view name) {
+  const auto spec = std::ranges::find(command_specs(), name, &CommandSpec::name);
+  if (spec == command_specs().end()) fail("there is no command '{}'. `mien --help` lists them.", name);
   return *spec;
 }
 
@@ -101,19 +101,19 @@ Request parse_command(const CommandSpec& spec, Words words) {
 }  // namespace
 
 Request parse_arguments(std::span<char* const> words) {
-  Words parted = part_words(words);
-  const auto has = [&](std::string_view option) { return std::ranges::count(parted.options, option) > 0; };
+  Words line = split_words(words);
+  const auto has = [&](std::string_view option) { return std::ranges::count(line.options, option) > 0; };
   if (has("--version")) return {.text = fmt::format("mien {}\n", version())};
-  if (!parted.operands.empty() && parted.operands.front() == "help") {
-    parted.operands.erase(parted.operands.begin());
-    parted.options.emplace_back("--help");
+  if (!line.operands.empty() && line.operands.front() == "help") {
+    line.operands.erase(line.operands.begin());
+    line.options.emplace_back("--help");
   }
-  if (parted.operands.empty()) {
+  if (line.operands.empty()) {
     if (has("--help") || has("-h")) return {.text = overview()};
     fail("no command was given. `mien --help` lists them.");
   }
-  const CommandSpec& spec = page_of(parted.operands.front());
-  return parse_command(spec, std::move(parted));
+  const CommandSpec& spec = find_command(line.operands.front());
+  return parse_command(spec, std::move(line));
 }
 
 }  // namespace mien::cli

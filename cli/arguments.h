@@ -8,7 +8,7 @@
 
 namespace mien::cli {
 
-/// A command with its options, or else a text to print, such as the help.
+/// Either a command to run with its options, or a text to print, such as the help.
 struct Request {
   Command command = nullptr;
   Options options;

@@ -38,7 +38,7 @@ bool write_all(int descriptor, std::string_view text) {
 }
 
 void write_results(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text)) fail("standard output cannot be written ({})", last_cause());
+  if (!write_all(STDOUT_FILENO, text)) fail("standard output cannot be written ({})", errno_message());
 }
 
 void write_message(std::string_view message) {
@@ -50,15 +50,15 @@ bool is_pipe(int descriptor) {
   return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
-bool is_capable_terminal(int descriptor) {
+bool supports_erasing(int descriptor) {
   const char* kind = std::getenv("TERM");
   return isatty(descriptor) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 std::size_t terminal_columns() {
-  constexpr std::size_t kUsualColumns = 80;
+  constexpr std::size_t kDefaultColumns = 80;
   winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsualColumns;
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kDefaultColumns;
 }
 
 std::string bar_text(std::size_t done, std::size_t total, double seconds) {
@@ -76,12 +76,12 @@ std::string bar_text(std::size_t done, std::size_t total, double seconds) {
 Console::Console()
     : prints_to_terminal_(isatty(STDOUT_FILENO) == 1),
       prints_to_pipe_(is_pipe(STDOUT_FILENO)),
-      can_show_bar_(is_capable_terminal(STDERR_FILENO)),
+      can_show_bar_(supports_erasing(STDERR_FILENO)),
       next_bar_(started_ + kFirstBarDelay) {}
 
 void Console::print(std::string_view text) {
   if (bar_shown_) {
-    held_ += text;
+    pending_ += text;
   } else {
     write_results(text);
   }
@@ -96,9 +96,9 @@ void Console::error(std::string_view message) {
   write_message(message);
 }
 
-void Console::abandon(std::string_view message) {
+void Console::fatal_error(std::string_view message) {
   if (std::exchange(bar_shown_, false)) write_all(STDERR_FILENO, kEraseLine);
-  write_all(STDOUT_FILENO, std::exchange(held_, {}));
+  write_all(STDOUT_FILENO, std::exchange(pending_, {}));
   write_message(message);
 }
 
@@ -118,7 +118,7 @@ void Console::progress(std::size_t done, std::size_t total) {
 void Console::remove_bar() {
   if (!std::exchange(bar_shown_, false)) return;
   write_all(STDERR_FILENO, kEraseLine);
-  write_results(std::exchange(held_, {}));
+  write_results(std::exchange(pending_, {}));
 }
 
 }  // namespace mien::cli

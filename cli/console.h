@@ -7,8 +7,8 @@
 
 namespace mien::cli {
 
-/// Standard output for results, and standard error for messages and a progress bar, kept out of each other's
-/// way. One thread at a time may use it.
+/// Writes results to standard output, and messages and a progress bar to standard error. The bar is erased
+/// before anything else is written. One thread at a time may use it.
 class Console {
  public:
   Console();
@@ -22,7 +22,7 @@ class Console {
   void notice(std::string_view message);
   void error(std::string_view message);
   /// Reports the error that ends the program, even if standard output has failed.
-  void abandon(std::string_view message);
+  void fatal_error(std::string_view message);
 
   /// Shows a bar once the work has lasted a while, and removes it when `done` reaches `total`.
   void progress(std::size_t done, std::size_t total);
@@ -39,7 +39,7 @@ class Console {
   bool bar_shown_ = false;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_bar_;
-  std::string held_;  // Results that wait for the bar's next redrawing.
+  std::string pending_;  // Results held back until the bar is next erased.
 };
 
 }  // namespace mien::cli

@@ -17,7 +17,7 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Why the latest system call failed.
-inline std::string last_cause() { return std::generic_category().message(errno); }
+/// The description of `errno`.
+inline std::string errno_message() { return std::generic_category().message(errno); }
 
 }  // namespace mien::cli

@@ -15,7 +15,7 @@ namespace {
 
 using Text = const std::string&;
 
-/// `wanted` words the error: it says what `is_valid` accepts.
+/// `wanted` describes what `is_valid` accepts, for the error message.
 template <typename Number, typename Check>
 Number to_number(Text text, std::string_view wanted, Check is_valid) {
   Number value{};
@@ -25,9 +25,9 @@ Number to_number(Text text, std::string_view wanted, Check is_valid) {
   return value;
 }
 
-int to_count(Text text, int least) {
-  return to_number<int>(text, fmt::format("a whole number from {} up", least),
-                        [&](int count) { return count >= least; });
+int to_count(Text text, int minimum) {
+  return to_number<int>(text, fmt::format("a whole number from {} up", minimum),
+                        [&](int count) { return count >= minimum; });
 }
 
 float to_score(Text text) {
@@ -60,7 +60,7 @@ std::uint64_t to_seed(Text text) {
   return to_number<std::uint64_t>(text, "a whole number from 0 up", [](auto) { return true; });
 }
 
-std::vector<std::string> parts_of(Text text, char separator) {
+std::vector<std::string> split(Text text, char separator) {
   std::vector<std::string> parts;
   for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
     end = text.find(separator, start);
@@ -71,13 +71,13 @@ std::vector<std::string> parts_of(Text text, char separator) {
 
 std::vector<int> to_counts(Text text, char separator, std::string_view wanted) {
   std::vector<int> counts;
-  for (Text part : parts_of(text, separator))
+  for (Text part : split(text, separator))
     counts.push_back(to_number<int>(part, wanted, [](int count) { return count > 0; }));
   return counts;
 }
 
 Box to_box(Text text) {
-  const std::vector<std::string> parts = parts_of(text, ',');
+  const std::vector<std::string> parts = split(text, ',');
   if (parts.size() != 4) fail("takes four numbers, X,Y,W,H, not '{}'", text);
   return {to_real(parts[0]), to_real(parts[1]), to_real(parts[2]), to_real(parts[3])};
 }
@@ -113,36 +113,33 @@ class FlagDeclarations {
   enum class Repeats { kLast, kAll };
 
   void declare_command_options(Options& options) {
-    const bool lists = (sets_ & kFacesOptions) != 0;
+    const bool is_faces = takes(kFacesOptions);
     value(kNameOption, "--name", "NAME",
-          lists ? "Only this person, or the group of this number" : "The person in every picture",
+          is_faces ? "Only this person, or the group of this number" : "The person in every picture",
           [&](Text text) { options.name = text; });
     value(kFacesOptions, "--like", "PHOTO", "Only faces like this photo's main one, the most alike first",
           [&](Text text) { options.like = text; });
     value(kFacesOptions, "--html", "FILE", "Write a contact sheet", [&](Text text) { options.html = text; });
-    if (lists) parser_.add_flag("--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
-    value(kThresholdOption, "--threshold", (sets_ & kBlurOptions) != 0 ? "T" : "T|none",
-          (sets_ & kBlurOptions) != 0 ? "The similarity that a face needs to count as the named person"
-                                      : "The similarity that a match needs; none takes the nearest",
+    flag(kFacesOptions, "--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
+    value(kThresholdOption, "--threshold", takes(kBlurOptions) ? "T" : "T|none",
+          takes(kBlurOptions) ? "The similarity that a face needs to count as the named person"
+                              : "The similarity that a match needs; none takes the nearest",
           [&](Text text) { options.threshold = to_threshold(text); });
-    value(kTopOption, "--top", "K", lists ? "Only the K most alike faces" : "Also list the K nearest people",
+    value(kTopOption, "--top", "K",
+          is_faces ? "Only the K most alike faces" : "Also list the K nearest people",
           [&](Text text) { options.top = to_count(text, 1); });
     value(kDrawOption, "--draw", "DIR", "Write labelled copies of the pictures into this folder",
           [&](Text text) { options.draw = text; });
     const auto [placeholder, help] =
-        (sets_ & kTrainingOptions) != 0 ? std::pair("MODEL", "The safetensors file to write")
-        : (sets_ & kTrackOptions) != 0  ? std::pair("FILE", "Write a labelled copy of the video")
-                                        : std::pair("DIR", "The folder for the results");
+        takes(kTrainingOptions) ? std::pair("MODEL", "The safetensors file to write")
+        : takes(kTrackOptions)  ? std::pair("FILE", "Write a labelled copy of the video")
+                                : std::pair("DIR", "The folder for the results");
     value(kOutputOption, "--output", placeholder, help, [&](Text text) { options.output = text; });
-    if ((sets_ & (kDrawOption | kGalleryOptions | kTrainingOptions)) != 0)
-      parser_.add_flag("--force", options.engine.force,
-                       "Replace an output even if it has a camera's metadata");
-    if ((sets_ & kIndexOptions) != 0)
-      parser_.add_flag("--prune", options.indexing.prune,
-                       "Also drop the photos of missing folders and drives");
-    if ((sets_ & kDownloadOption) != 0) {
-      parser_.add_flag("--download", options.download, "Download the models that are missing or damaged");
-    }
+    flag(kDrawOption | kGalleryOptions | kTrainingOptions, "--force", options.engine.force,
+         "Replace an output even if it has a camera's metadata");
+    flag(kIndexOptions, "--prune", options.indexing.prune,
+         "Also drop the photos of missing folders and drives");
+    flag(kDownloadOption, "--download", options.download, "Download the models that are missing or damaged");
   }
 
   void declare_training_options(Options& options) {
@@ -162,7 +159,7 @@ class FlagDeclarations {
   }
 
   void declare_classifier_options(AttributeOptions& training) {
-    const AttributeSettings usual;
+    const AttributeSettings defaults;
     value(kClassifierOptions, "--input", "KIND",
           "What a classifier sees: picture, face (the default) or embedding",
           [&](Text text) { training.input = to_input(text); });
@@ -174,16 +171,16 @@ class FlagDeclarations {
             training.height = sides[1];
           });
     value(kClassifierOptions, "--hidden", "N[,N]",
-          fmt::format("The units of one or two hidden layers (default: {})", usual.hidden[0]),
+          fmt::format("The units of one or two hidden layers (default: {})", defaults.hidden[0]),
           [&](Text text) { training.hidden = to_counts(text, ',', "units such as 100 or 100,50"); });
     value(kClassifierOptions, "--epochs", "N",
           fmt::format("Passes through the pictures (default: {})", training.epochs),
           [&](Text text) { training.epochs = to_count(text, 1); });
     value(kClassifierOptions, "--learning-rate", "R",
-          fmt::format("The size of a step (default: {})", usual.learning_rate),
+          fmt::format("The size of a step (default: {})", defaults.learning_rate),
           [&](Text text) { training.learning_rate = to_real(text); });
     value(kClassifierOptions, "--momentum", "M",
-          fmt::format("The share of the last step in the next (default: {})", usual.momentum),
+          fmt::format("The share of the last step in the next (default: {})", defaults.momentum),
           [&](Text text) { training.momentum = to_real(text); });
     value(kClassifierOptions, "--seed", "N", "For the starting weights and the pictures' order (default: 0)",
           [&](Text text) { training.seed = to_seed(text); });
@@ -219,14 +216,14 @@ class FlagDeclarations {
           [&](Text text) { tracking.detect_interval = to_count(text, 1); });
     value(kTrackOptions, "--particles", "N", fmt::format("For each face (default: {})", tracking.particles),
           [&](Text text) { tracking.particles = to_count(text, 1); });
-    if ((sets_ & kTrackOptions) == 0) return;
-    parser_.add_flag("--summary", options.summary, "Tell who appears when, also with --json or --csv");
-    parser_.add_flag("--window", options.playback.window, "Show the labelled video with ffplay");
-    parser_.add_flag("--live", options.playback.live, "Drop frames rather than fall behind, as for a camera");
-    if ((sets_ & kClassifierOptions) != 0) return;  // It has these two as well.
+    flag(kTrackOptions, "--summary", options.summary, "Tell who appears when, also with --json or --csv");
+    flag(kTrackOptions, "--window", options.playback.window, "Show the labelled video with ffplay");
+    flag(kTrackOptions, "--live", options.playback.live,
+         "Drop frames rather than fall behind, as for a camera");
+    if (takes(kClassifierOptions)) return;  // `train` has its own --seed and --plain.
     value(kTrackOptions, "--seed", "N", "For the particles' motion (default: 0)",
           [&](Text text) { tracking.seed = to_seed(text); });
-    parser_.add_flag("--plain", tracking.plain, "Follow each face by one fixed histogram of greys");
+    flag(kTrackOptions, "--plain", tracking.plain, "Follow each face by one fixed histogram of greys");
   }
 
   void declare_engine_options(EngineOptions& engine) {
@@ -250,10 +247,8 @@ class FlagDeclarations {
           [&](Text text) { engine.min_score = to_score(text); });
     value(kDetectorOptions, "--min-face", "PX", "Ignore smaller faces, which speeds up large photos",
           [&](Text text) { engine.min_face = to_count(text, 0); });
-    if ((sets_ & kDetectorOptions) != 0) {
-      parser_.add_flag("--any-rotation", engine.any_rotation,
-                       "Also find faces on their side or upside down (slower)");
-    }
+    flag(kDetectorOptions, "--any-rotation", engine.any_rotation,
+         "Also find faces on their side or upside down (slower)");
     value(kDetectorOptions, "--scale-step", "S",
           fmt::format("For a cascade: the ratio of window sizes (default: {})", engine.scale_step),
           [&](Text text) {
@@ -282,8 +277,15 @@ class FlagDeclarations {
     parser_.add_flag("-q,--quiet", options.quiet, "Show no progress or notices, only errors");
   }
 
+  /// True if the command takes any of these OptionSet bits.
+  bool takes(unsigned sets) const { return (sets_ & sets) != 0; }
+
+  void flag(unsigned sets, Text name, bool& target, Text help) {
+    if (takes(sets)) parser_.add_flag(name, target, help);
+  }
+
   void classifier_flag(Text name, Text help, const std::function<void()>& store) {
-    if ((sets_ & kClassifierOptions) == 0) return;
+    if (!takes(kClassifierOptions)) return;
     parser_.add_flag_callback(
         name,
         [name, store, &options = options_] {
@@ -295,8 +297,8 @@ class FlagDeclarations {
 
   void value(OptionSet set, Text name, Text placeholder, Text help, const std::function<void(Text)>& store,
              Repeats repeats = Repeats::kLast) {
-    const bool applies = (sets_ & set) != 0;
-    // These describe the machine, not the job, so that a script or an alias may give them to every command.
+    const bool applies = takes(set);
+    // Every command accepts the device and model options, so that a script or an alias can always pass them.
     if (!applies && set != kDeviceOptions && set != kModelsOption) return;
     const auto check_and_store = [set, name, store, &options = options_](const CLI::results_t& values) {
       if (set == kClassifierOptions) options.attribute_flags.push_back(name);
@@ -311,7 +313,7 @@ class FlagDeclarations {
       return true;
     };
     CLI::Option* option = parser_.add_option(name, check_and_store, help)->type_name(placeholder);
-    if (!applies) option->group("");
+    if (!applies) option->group("");  // Hides it from the help.
     if (repeats == Repeats::kAll) option->take_all();
   }
 

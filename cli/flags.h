@@ -6,7 +6,7 @@
 
 namespace mien::cli {
 
-/// Adds the options of some OptionSet bits to a parser, which stores their values in `options`.
+/// Declares the options that `sets`, a mask of OptionSet bits, selects. Parsing stores them in `options`.
 void declare_options(CLI::App& parser, unsigned sets, Options& options);
 
 }  // namespace mien::cli

@@ -20,14 +20,14 @@ std::vector<std::uint8_t> read_to_end(std::FILE* stream) {
     bytes.resize(size + kStep);
     size += std::fread(&bytes[size], 1, kStep, stream);
   }
-  if (std::ferror(stream) != 0) fail("the file cannot be read ({})", last_cause());
+  if (std::ferror(stream) != 0) fail("the file cannot be read ({})", errno_message());
   bytes.resize(size);
   return bytes;
 }
 
 std::vector<std::uint8_t> read_pipe(const std::string& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!pipe) fail("the file cannot be opened ({})", last_cause());
+  if (!pipe) fail("the file cannot be opened ({})", errno_message());
   return read_to_end(pipe.get());
 }
 
@@ -45,13 +45,13 @@ bool Inputs::add(const std::string& argument) {
     return false;
   }
   if (argument.empty()) {
-    add_problem(argument, "the file name is empty");
+    add_error(argument, "the file name is empty");
     return false;
   }
   if (const std::size_t scheme = argument.find("://"); scheme != std::string::npos && !fs::exists(status)) {
     // The rest may hold a password.
-    add_problem(argument.substr(0, scheme) + "://...",
-                "this is an address, not a file. Only `mien track` reads streams");
+    add_error(argument.substr(0, scheme) + "://...",
+              "this is an address, not a file. Only `mien track` reads streams");
     return false;
   }
   if (!fs::is_directory(status)) {
@@ -61,23 +61,23 @@ bool Inputs::add(const std::string& argument) {
   folders_.emplace_back(argument);
   for (auto& [path, error] : find_pictures(argument)) {
     error.empty() ? pictures_.push_back(Picture::from_file(path))
-                  : add_problem(std::move(path), std::move(error));
+                  : add_error(std::move(path), std::move(error));
   }
   return true;
 }
 
-void Inputs::add_problem(std::string file, std::string cause) {
-  problems_.push_back({pictures_.size(), std::move(file), std::move(cause)});
+void Inputs::add_error(std::string file, std::string cause) {
+  errors_.push_back({pictures_.size(), std::move(file), std::move(cause)});
 }
 
-/// A stream can be read only once, and drawing needs the picture again.
+/// Reads the stream into memory, because it can be read only once and --draw needs the picture again.
 void Inputs::add_stream(const std::string& name) {
   try {
     if (name != kStandardInput) return pictures_.push_back(Picture::from_bytes(read_pipe(name), name));
     if (!standard_input_) standard_input_ = Picture::from_bytes(read_to_end(stdin), name);
     pictures_.push_back(*standard_input_);
   } catch (const Error& error) {
-    add_problem(name, error.what());
+    add_error(name, error.what());
   }
 }
 

@@ -28,10 +28,10 @@ class Inputs {
   /// Adds a file, the pictures in and below a folder, or standard input. Returns whether it is a folder.
   bool add(const std::string& argument);
   void add_picture(Picture picture) { pictures_.push_back(std::move(picture)); }
-  void add_problem(std::string file, std::string cause);
+  void add_error(std::string file, std::string cause);
 
   std::span<const Picture> pictures() const { return pictures_; }
-  std::span<const InputError> problems() const { return problems_; }
+  std::span<const InputError> errors() const { return errors_; }
   /// The arguments that are folders.
   std::span<const std::filesystem::path> folders() const { return folders_; }
 
@@ -39,7 +39,7 @@ class Inputs {
   void add_stream(const std::string& name);
 
   std::vector<Picture> pictures_;
-  std::vector<InputError> problems_;
+  std::vector<InputError> errors_;
   std::vector<std::filesystem::path> folders_;
   std::optional<Picture> standard_input_;
 };

@@ -15,18 +15,18 @@ Status run(std::span<char* const> words, Console& console) {
     return Status::kAllDone;
   }
   console.set_quiet(request.options.quiet);
-  request.options.engine.notice = [&](const std::string& news) { console.notice(news); };
+  request.options.engine.notice = [&](const std::string& message) { console.notice(message); };
   return request.command(request.options, console);
 }
 
-Status run_or_explain(std::span<char* const> words) {
+Status run_and_report_errors(std::span<char* const> words) {
   Console console;
   try {
     return run(words, console);
   } catch (const std::bad_alloc&) {
-    console.abandon("there is not enough memory");
+    console.fatal_error("there is not enough memory");
   } catch (const std::exception& error) {
-    console.abandon(error.what());
+    console.fatal_error(error.what());
   }
   return Status::kNothingDone;
 }
@@ -35,6 +35,6 @@ Status run_or_explain(std::span<char* const> words) {
 }  // namespace mien::cli
 
 int main(int count, char** words) {
-  std::signal(SIGPIPE, SIG_DFL);  // A closed pipe ends the program quietly, even if its parent ignores them.
-  return static_cast<int>(mien::cli::run_or_explain({words + 1, words + count}));
+  std::signal(SIGPIPE, SIG_DFL);  // A closed pipe ends the program quietly, even if the parent ignores it.
+  return static_cast<int>(mien::cli::run_and_report_errors({words + 1, words + count}));
 }

@@ -207,7 +207,7 @@ constexpr std::array kCommands = {
 
 }  // namespace
 
-std::span<const CommandSpec> manual() { return kCommands; }
+std::span<const CommandSpec> command_specs() { return kCommands; }
 
 std::string overview() {
   std::string text =

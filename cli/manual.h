@@ -32,7 +32,7 @@ enum OptionSet : unsigned {
   kIndexOptions = 1U << 17,
 };
 
-/// How one command is called and explained.
+/// One command's function, operands, options and help.
 struct CommandSpec {
   static constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
 
@@ -47,7 +47,7 @@ struct CommandSpec {
   std::string_view examples;
 };
 
-std::span<const CommandSpec> manual();
+std::span<const CommandSpec> command_specs();
 
 /// What `mien --help` prints.
 std::string overview();

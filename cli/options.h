@@ -15,7 +15,7 @@ namespace mien::cli {
 
 enum class Format { kTable, kJson, kCsv };
 
-/// What the command line asks of a command.
+/// The parsed command line. A comment names the commands that use a field, unless most do.
 struct Options {
   std::vector<std::string> operands;  ///< The words after the command's name. Their number is checked.
   EngineOptions engine;
@@ -24,18 +24,18 @@ struct Options {
   std::filesystem::path draw;        ///< The folder for labelled pictures; empty for none.
   std::optional<float> threshold;    ///< Empty for the default.
   int top = 0;                       ///< identify: how many matches to list. faces: how many faces.
-  std::optional<std::string> name;   ///< enroll: the person in every picture. faces: the one to list.
-  std::string like;                  ///< faces.
-  std::filesystem::path html;        ///< faces.
+  std::optional<std::string> name;   ///< enroll: the person in every picture. faces: the person to list.
+  std::string like;                  ///< faces: the photo to search by.
+  std::filesystem::path html;        ///< faces: the contact sheet to write.
   bool write_xmp = false;            ///< faces.
   std::filesystem::path output;      ///< infer: the folder for the results. Otherwise a file.
-  std::optional<int> components;     ///< train: see TrainingOptions.
-  std::optional<Distance> distance;  ///< Likewise.
-  std::filesystem::path picture;     ///< Likewise.
+  std::optional<int> components;     ///< train: the most principal components to keep.
+  std::optional<Distance> distance;  ///< train: how eigenfaces are matched.
+  std::filesystem::path picture;     ///< train: where to draw the eigenfaces or the hidden units' weights.
   AttributeOptions attribute;        ///< train.
-  std::vector<std::string> tests;    ///< train: further DATA.
+  std::vector<std::string> tests;    ///< train: the DATA of each --test.
   int label_field = 0;               ///< train: which part of a file's name is its label, from 1; 0 for none.
-  std::vector<std::string> attribute_flags;  ///< Those given that only `train attribute` takes.
+  std::vector<std::string> attribute_flags;  ///< The given options that only `train attribute` takes.
   TrackerOptions tracking;                   ///< track; blur takes its gallery and `only`.
   PlaybackOptions playback;                  ///< track.
   bool summary = false;                      ///< track: who appears when, in any format.

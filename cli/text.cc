@@ -1,45 +1,29 @@
 #include "text.h"
 
 #include <fmt/core.h>
-
-#include <array>
-#include <bit>
+#include <utf8proc.h>
 
 namespace mien::cli {
 namespace {
 
-/// A byte that is not UTF-8 stands as this plus its value, which is no character's code.
-constexpr unsigned kStrayByte = 0xDC00;
-
 struct Character {
-  unsigned code = 0;
+  int code = 0;  ///< For a byte that is not UTF-8, 0xDC00 plus its value, as in Python's file names.
   std::string_view bytes;
+  bool needs_escape = false;
 };
 
-Character first_character(std::string_view text) {
-  constexpr std::array<unsigned, 5> kLeastCode = {0, 0, 0x80, 0x800, 0x10000};  // By length.
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return {lead, text.substr(0, 1)};
-
-  const Character stray{kStrayByte + lead, text.substr(0, 1)};
-  if (length == 1 || length >= kLeastCode.size() || length > text.size()) return stray;
-  unsigned code = lead & (0x7FU >> length);
-  for (const unsigned char byte : text.substr(1, length - 1)) {
-    if (std::countl_one(byte) != 1) return stray;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kLeastCode[length] || code > 0x10FFFF || surrogate) return stray;
-  return {code, text.substr(0, length)};
+/// Control characters, line and paragraph separators, and the marks that change the text's direction.
+bool is_control(int code) {
+  return utf8proc_category(code) == UTF8PROC_CATEGORY_CC || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
-bool is_stray(unsigned code) { return code >= kStrayByte + 0x80 && code <= kStrayByte + 0xFF; }
-
-/// Also the line separators, and the marks that reverse the direction of the text after them.
-bool is_control(unsigned code) {
-  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069);
+Character first_character(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &code);
+  if (length < 0) return {0xDC00 + bytes[0], text.substr(0, 1), true};
+  return {code, text.substr(0, length), is_control(code)};
 }
 
 template <typename Visit>
@@ -56,7 +40,7 @@ void for_each_character(std::string_view text, Visit visit) {
 std::string printable(std::string_view text) {
   std::string shown;
   for_each_character(text, [&](const Character& character) {
-    if (!is_control(character.code) && !is_stray(character.code)) {
+    if (!character.needs_escape) {
       shown += character.bytes;
       return;
     }
@@ -68,7 +52,7 @@ std::string printable(std::string_view text) {
 std::string json_string(std::string_view text) {
   std::string quoted = "\"";
   for_each_character(text, [&](const Character& character) {
-    if (is_control(character.code) || is_stray(character.code)) {
+    if (character.needs_escape) {
       quoted += fmt::format("\\u{:04x}", character.code);
       return;
     }
@@ -85,7 +69,7 @@ std::string csv_string(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
-  // fmt knows which characters are wide, and shows it by how much padding it adds.
+  // fmt pads by display width, so the amount of padding gives that width.
   const std::size_t field = text.size();
   return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
 }
@@ -103,7 +87,7 @@ std::string trimmed(const std::string& text) {
   return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
 }
 
-std::string_view cause_alone(std::string_view message, const std::string& file) {
+std::string_view without_file_prefix(std::string_view message, const std::string& file) {
   return message.starts_with(file + ": ") ? message.substr(file.size() + 2) : message;
 }
 

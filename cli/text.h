@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// Names are any bytes. These functions make them safe for each kind of reader.
+// File names and labels can hold any bytes. These functions escape them for terminals, JSON and CSV.
 
 namespace mien::cli {
 
@@ -27,7 +27,7 @@ std::string lower_case(std::string text);
 std::string trimmed(const std::string& text);
 
 /// A message without the "FILE: " that it may begin with.
-std::string_view cause_alone(std::string_view message, const std::string& file);
+std::string_view without_file_prefix(std::string_view message, const std::string& file);
 
 /// "1 face", "2 faces".
 std::string counted(std::size_t count, std::string_view one, std::string_view many);

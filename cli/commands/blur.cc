@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void tell_of_clear_faces(const std::string& file, const Photo& photo, Console& console) {
+void report_clear_faces(const std::string& file, const Photo& photo, Console& console) {
   for (const Face& face : photo.left_clear) {
     const std::string who = face.identity
                                 ? fmt::format("{} ({:.2f})", face.identity->name, face.identity->similarity)
@@ -25,8 +25,8 @@ Status blur_photos(const Options& options, const BlurOptions& blur, bool to_fold
   Inputs inputs(std::span(options.operands).first(1));
   for (const fs::path& folder : inputs.folders()) {
     for (std::string& video : find_videos(folder))
-      inputs.add_problem(std::move(video),
-                         "this is a video, and was passed over. Give it to `mien blur` by itself");
+      inputs.add_error(std::move(video),
+                       "this is a video, and was passed over. Give it to `mien blur` by itself");
   }
   const fs::path output = options.operands[1];
   std::vector<fs::path> outputs(inputs.pictures().size(), output);
@@ -38,17 +38,17 @@ Status blur_photos(const Options& options, const BlurOptions& blur, bool to_fold
   for (const fs::path& copy : outputs) {
     if (to_folder) fs::create_directories(copy.parent_path(), ignored);
   }
-  ResultPrinter report(inputs, {.left_clear = !blur.gallery.empty()}, options, console);
+  ResultPrinter printer(inputs, {.left_clear = !blur.gallery.empty()}, options, console);
   const auto add = [&](Photo photo) {
     if (photo.error.empty() && options.format != Format::kJson)
-      tell_of_clear_faces(inputs.pictures()[photo.index].name(), photo, console);
-    report.add({std::move(photo)});
+      report_clear_faces(inputs.pictures()[photo.index].name(), photo, console);
+    printer.add({std::move(photo)});
   };
   blur_pictures(inputs.pictures(), outputs, add, blur, options.engine);
-  return report.finish();
+  return printer.finish();
 }
 
-/// The columns of names are there only if a face can be left clear.
+/// Lists the moments to check, and those with a face left clear. Only a gallery gives columns for names.
 void print_moments(const BlurSummary& summary, bool with_names, Format format, Console& console) {
   constexpr const char* kKinds[] = {"unseen", "faint", "uncertain"};
   Listing listing = {{{"doubt"}, {"track"}}};

@@ -14,7 +14,7 @@ Status compare(const Options& options, Console& console) {
     if (std::filesystem::is_directory(operand, ignored)) fail("{}: this is a folder, not a file", operand);
     inputs.add(operand);
   }
-  if (!inputs.problems().empty()) fail("{}: {}", inputs.problems()[0].file, inputs.problems()[0].cause);
+  if (!inputs.errors().empty()) fail("{}: {}", inputs.errors()[0].file, inputs.errors()[0].cause);
 
   const Picture& a = inputs.pictures()[0];
   const Picture& b = inputs.pictures()[1];

@@ -7,9 +7,9 @@ namespace mien::cli {
 Status detect(const Options& options, Console& console) {
   const Engine engine(options.engine);
   const Inputs inputs(options.operands);
-  ResultPrinter report(inputs, {}, options, console);
-  engine.detect(inputs.pictures(), report.sink());
-  return report.finish();
+  ResultPrinter printer(inputs, {}, options, console);
+  engine.detect(inputs.pictures(), printer.sink());
+  return printer.finish();
 }
 
 }  // namespace mien::cli

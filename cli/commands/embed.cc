@@ -7,9 +7,9 @@ namespace mien::cli {
 Status embed(const Options& options, Console& console) {
   const Engine engine(options.engine);
   const Inputs inputs(options.operands);
-  ResultPrinter report(inputs, {.embedding = true}, options, console);
-  engine.embed(inputs.pictures(), report.sink());
-  return report.finish();
+  ResultPrinter printer(inputs, {.embedding = true}, options, console);
+  engine.embed(inputs.pictures(), printer.sink());
+  return printer.finish();
 }
 
 }  // namespace mien::cli

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "commands/commands.h"
-#include "labelled_inputs.h"
 #include "mien/collection.h"
+#include "mien/datasets.h"
 #include "mien/error.h"
 #include "mien/gallery.h"
 #include "output/result_printer.h"
@@ -23,16 +23,16 @@ bool is_vcard(const fs::path& path) {
 
 void add_address_book(const std::string& path, const Options& options, Inputs& inputs,
                       std::vector<Portrait>& portraits, Console& console) {
-  if (options.name) return inputs.add_problem(path, "an address book has its own names; leave out --name");
+  if (options.name) return inputs.add_error(path, "an address book has its own names; leave out --name");
   AddressBook book;
   try {
     book = read_address_book(path);
   } catch (const Error& error) {
-    return inputs.add_problem(path, std::string(cause_alone(error.what(), path)));
+    return inputs.add_error(path, std::string(without_file_prefix(error.what(), path)));
   }
   if (book.portraits.empty() && book.faults.empty())
-    return inputs.add_problem(path, "no contact has a photo in the file");
-  for (auto& [place, cause] : book.faults) inputs.add_problem(std::move(place), std::move(cause));
+    return inputs.add_error(path, "no contact has a photo in the file");
+  for (auto& [place, cause] : book.faults) inputs.add_error(std::move(place), std::move(cause));
   for (Portrait& portrait : book.portraits) {
     inputs.add_picture(portrait.picture);
     portraits.push_back(std::move(portrait));
@@ -52,14 +52,14 @@ std::vector<Portrait> gather_portraits(const Options& options, Inputs& inputs, C
       continue;
     }
     if (argument == kStandardInput && !options.name) {
-      inputs.add_problem(argument, "a picture from standard input needs --name");
+      inputs.add_error(argument, "a picture from standard input needs --name");
       continue;
     }
     const bool is_folder = inputs.add(argument);
     for (const Picture& picture : inputs.pictures().subspan(portraits.size())) {
       const fs::path path = picture.name();
-      const fs::path relative = is_folder ? path.lexically_relative(argument) : path.filename();
-      portraits.push_back({trimmed(options.name.value_or(name_in(relative))), picture});
+      const std::string label = is_folder ? label_from_path(path, argument) : path.stem().string();
+      portraits.push_back({trimmed(options.name.value_or(label)), picture});
     }
   }
   return portraits;
@@ -79,8 +79,8 @@ Status enroll(const Options& options, Console& console) {
   const std::vector<Portrait> portraits = gather_portraits(options, inputs, console);
   const bool contacts = std::ranges::any_of(
       portraits, [](const Portrait& one) { return !one.uid.empty() || !one.email.empty(); });
-  ResultPrinter report(inputs, {.enrollment = true, .contacts = contacts}, options, console);
-  if (portraits.empty()) return report.finish();
+  ResultPrinter printer(inputs, {.enrollment = true, .contacts = contacts}, options, console);
+  if (portraits.empty()) return printer.finish();
 
   std::size_t added = 0;
   std::size_t known = 0;
@@ -88,13 +88,13 @@ Status enroll(const Options& options, Console& console) {
   Gallery::open_or_create(path, options.engine).enroll(portraits, [&](Enrollment outcome) {
     if (outcome.error.empty()) ++(outcome.added ? added : known);
     if (outcome.added) people.insert(outcome.person);
-    report.add(result_of(std::move(outcome)));
+    printer.add(result_of(std::move(outcome)));
   });
-  const Status status = report.finish();
-  if (added > 0) Collection::open(path, options.engine).index({});  // Names the photos that it holds.
+  const Status status = printer.finish();
+  if (added > 0) Collection::open(path, options.engine).index({});  // Names indexed faces too.
   const std::string whose = added > 0 ? " of " + counted(people.size(), "person", "people") : "";
   console.notice(fmt::format("{}: {}{} added, {} already there, {} skipped", path,
-                             counted(added, "face", "faces"), whose, known, report.failures()));
+                             counted(added, "face", "faces"), whose, known, printer.failures()));
   return status;
 }
 

@@ -14,7 +14,7 @@ FaceQuery query_of(const Options& options) {
   }
   const Inputs inputs({&options.like, 1});
   if (!inputs.folders().empty()) fail("{}: this is a folder, not a picture", options.like);
-  if (!inputs.problems().empty()) fail("{}: {}", options.like, inputs.problems()[0].cause);
+  if (!inputs.errors().empty()) fail("{}: {}", options.like, inputs.errors()[0].cause);
   query.like = inputs.pictures()[0];
   return query;
 }
@@ -28,7 +28,7 @@ void list_faces(const Collection& collection, const FaceQuery& query, const Opti
     photos.push_back(std::move(photo));
   });
   const std::unique_ptr<Writer> writer = make_writer(
-      options, {.stored = true, .likeness = query.like.has_value(), .contacts = true}, files, console);
+      options, {.stored = true, .similarity = query.like.has_value(), .contacts = true}, files, console);
   for (std::size_t i = 0; i < photos.size(); ++i) writer->write(files[i].name(), {std::move(photos[i])});
   writer->finish();
   if (photos.empty()) console.notice("no face was found in the gallery");

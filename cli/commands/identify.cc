@@ -7,13 +7,13 @@ namespace mien::cli {
 Status identify(const Options& options, Console& console) {
   const Gallery gallery = Gallery::open(options.operands[0], options.engine);
   const Inputs inputs(std::span(options.operands).subspan(1));
-  ResultPrinter report(inputs,
-                       {.identity = true,
-                        .matches = options.top,
-                        .contacts = options.format == Format::kCsv && gallery.has_contacts()},
-                       options, console);
-  gallery.identify(inputs.pictures(), report.sink(), {.threshold = options.threshold, .top = options.top});
-  return report.finish();
+  ResultPrinter printer(inputs,
+                        {.identity = true,
+                         .matches = options.top,
+                         .contacts = options.format == Format::kCsv && gallery.has_contacts()},
+                        options, console);
+  gallery.identify(inputs.pictures(), printer.sink(), {.threshold = options.threshold, .top = options.top});
+  return printer.finish();
 }
 
 }  // namespace mien::cli

@@ -15,7 +15,7 @@ void print_counts(const IndexSummary& summary, Console& console) {
   print_listing(listing, Format::kTable, console);
 }
 
-void tell_of_people(const Collection& collection, const std::string& path, Console& console) {
+void report_people(const Collection& collection, const std::string& path, Console& console) {
   std::size_t faces = 0;
   std::size_t named = 0;
   std::size_t groups = 0;
@@ -46,7 +46,7 @@ Status index(const Options& options, Console& console) {
   const IndexSummary summary =
       collection.index(inputs, reporting_to(console), counts ? nullptr : print, {}, options.indexing);
   counts ? print_counts(summary, console) : writer->finish();
-  if (summary.added + summary.changed > 0 && !options.quiet) tell_of_people(collection, path, console);
+  if (summary.added + summary.changed > 0 && !options.quiet) report_people(collection, path, console);
   return status_of(summary.added + summary.changed + summary.moved + summary.unchanged, summary.failed);
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/ranges.h>
-
 #include "commands/commands.h"
 #include "fail.h"
 #include "mien/network.h"
@@ -11,7 +9,7 @@
 namespace mien::cli {
 namespace {
 
-/// A plain file name for any output's name: with its extension, even ".." stays inside the folder.
+/// A safe file name for an output. Slashes are escaped, and the extension makes even ".." harmless.
 std::string file_name_of(const Tensor& output) {
   std::string name;
   for (const char byte : output.name) {
@@ -39,9 +37,8 @@ Status infer(const Options& options, Console& console) {
   for (const Tensor& output : outputs) {
     const std::filesystem::path path = options.output / file_name_of(output);
     write_npy(path, output);
-    listing.rows.push_back({Value::text(output.name),
-                            Value::array(fmt::format("[{}]", fmt::join(output.shape, ", "))),
-                            Value::text(path.native())});
+    listing.rows.push_back(
+        {Value::text(output.name), Value::array(output.shape, Value::integer), Value::text(path.native())});
   }
   print_listing(listing, options.format, console);
   return Status::kAllDone;

@@ -13,7 +13,7 @@ namespace {
 
 using Operands = std::span<const std::string>;
 
-std::int64_t handle_in(std::string_view text, std::string_view what) {
+std::int64_t parse_id(std::string_view text, std::string_view what) {
   const std::string_view digits = text.substr(text.starts_with('#') ? 1 : 0);
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
@@ -28,18 +28,18 @@ Listing listing_of(const std::vector<Someone>& people) {
   Listing listing{
       {{"person"}, {"group"}, {"faces"}, {"name"}, {"groups", false}, {"uid", false}, {"email", contacts}}};
   for (const Someone& someone : people) {
-    listing.rows.push_back(
-        {Value::handle(someone.person), Value::handle(someone.groups.empty() ? 0 : someone.groups[0]),
-         Value::integer(static_cast<std::int64_t>(someone.faces)), Value::text_or_null(someone.name),
-         Value::array(array_of(someone.groups, [](std::int64_t group) { return std::to_string(group); })),
-         Value::text_or_null(someone.uid), Value::text_or_null(someone.email)});
+    listing.rows.push_back({Value::id_or_null(someone.person),
+                            Value::id_or_null(someone.groups.empty() ? 0 : someone.groups[0]),
+                            Value::integer(static_cast<std::int64_t>(someone.faces)),
+                            Value::text_or_null(someone.name), Value::array(someone.groups, Value::integer),
+                            Value::text_or_null(someone.uid), Value::text_or_null(someone.email)});
   }
   return listing;
 }
 
 Listing detach_faces(Collection& collection, Operands operands) {
   std::vector<std::int64_t> faces;
-  for (const std::string& operand : operands) faces.push_back(handle_in(operand, "face"));
+  for (const std::string& operand : operands) faces.push_back(parse_id(operand, "face"));
   const std::vector<std::int64_t> groups = collection.detach(faces);
   Listing listing{{{"id"}, {"group"}}};
   for (std::size_t i = 0; i < faces.size(); ++i)
@@ -50,14 +50,14 @@ Listing detach_faces(Collection& collection, Operands operands) {
 struct Action {
   std::string_view name;
   std::string_view usage;
-  std::size_t count;  ///< Of operands; the fewest if the usage ends in dots.
+  std::size_t count;  ///< The number of operands; the minimum if the usage ends in "...".
   Listing (*run)(Collection&, Operands);
 };
 
 constexpr std::array<Action, 5> kActions = {{
     {"name", "GROUP NAME", 2,
      [](Collection& collection, Operands words) {
-       return listing_of({collection.name(handle_in(words[0], "group"), words[1])});
+       return listing_of({collection.name(parse_id(words[0], "group"), words[1])});
      }},
     {"rename", "WHO NAME", 2,
      [](Collection& collection, Operands words) {
@@ -75,9 +75,12 @@ constexpr std::array<Action, 5> kActions = {{
 
 void list_everyone(const Options& options, Console& console) {
   std::vector<Someone> people = Collection::open(options.operands[0], options.engine).people();
-  const auto is_passer_by = [](const Someone& someone) { return someone.person == 0 && someone.faces == 1; };
-  const bool abridges = options.format == Format::kTable && !std::ranges::all_of(people, is_passer_by);
-  const std::size_t left_out = abridges ? std::erase_if(people, is_passer_by) : 0;
+  const auto is_unnamed_single = [](const Someone& someone) {
+    return someone.person == 0 && someone.faces == 1;
+  };
+  const bool hides_singles =
+      options.format == Format::kTable && !std::ranges::all_of(people, is_unnamed_single);
+  const std::size_t left_out = hides_singles ? std::erase_if(people, is_unnamed_single) : 0;
   print_listing(listing_of(people), options.format, console);
   if (left_out > 0)
     console.notice(fmt::format("--json and --csv also list {}",

@@ -2,6 +2,7 @@
 
 #include "commands/videos.h"
 #include "fail.h"
+#include "output/face_values.h"
 #include "output/writer.h"
 #include "text.h"
 
@@ -12,28 +13,19 @@ namespace fs = std::filesystem;
 
 constexpr int kTimeDecimals = 6;
 
-Value pixels(float value) { return Value::rounded(value, kPixelDecimals); }
-Value name_value(const std::optional<Match>& identity) {
-  return identity ? Value::text(identity->name) : Value();
-}
-Value person_value(const std::optional<Match>& identity) {
-  return identity ? Value::integer(identity->person) : Value();
+Value tracked_face_value(const TrackedFace& face) {
+  Members object = {{"track", Value::integer(face.track)},
+                    {"box", box_value(face.box)},
+                    {"score", score_value(face.score)}};
+  add_person(object, face.identity);
+  add_attributes(object, face.attributes);
+  return Value::object(object);
 }
 
-std::string json_line(const TrackedFrame& frame) {
-  const auto object = [](const TrackedFace& face) {
-    const Box& box = face.box;
-    return fmt::format(
-        R"({{"track": {}, "box": [{}, {}, {}, {}], "score": {}, "name": {}, "person": {}{}{}}})", face.track,
-        pixels(box.x).json(), pixels(box.y).json(), pixels(box.width).json(), pixels(box.height).json(),
-        Value::rounded(face.score, kScoreDecimals).json(), name_value(face.identity).json(),
-        person_value(face.identity).json(), json_contact(face.identity.value_or(Match())),
-        json_attributes(face.attributes));
-  };
-  std::string time = Value::rounded(frame.time, kTimeDecimals).json();
-  if (time.find_first_of(".e") == std::string::npos) time += ".0";
-  return fmt::format("{{\"frame\": {}, \"time\": {}, \"faces\": {}}}\n", frame.index, time,
-                     array_of(frame.faces, object));
+std::string frame_json(const TrackedFrame& frame) {
+  return json_line({{"frame", Value::integer(frame.index)},
+                    {"time", Value::rounded_with_point(frame.time, kTimeDecimals)},
+                    {"faces", Value::array(frame.faces, tracked_face_value)}});
 }
 
 std::string csv_header(const Options& options) {
@@ -45,14 +37,14 @@ std::string csv_header(const Options& options) {
 std::string csv_rows(const TrackedFrame& frame, const Options& options, const Console& console) {
   std::string text;
   for (const TrackedFace& face : frame.faces) {
-    std::vector row = {Value::integer(frame.index), Value::rounded(frame.time, kTimeDecimals),
-                       Value::integer(face.track),  pixels(face.box.x),
-                       pixels(face.box.y),          pixels(face.box.width),
-                       pixels(face.box.height),     Value::rounded(face.score, kScoreDecimals),
-                       name_value(face.identity),   person_value(face.identity)};
+    std::vector row = {Value::integer(frame.index),  Value::rounded(frame.time, kTimeDecimals),
+                       Value::integer(face.track),   pixel_value(face.box.x),
+                       pixel_value(face.box.y),      pixel_value(face.box.width),
+                       pixel_value(face.box.height), score_value(face.score),
+                       name_value(face.identity),    person_value(face.identity)};
     const std::size_t columns = row.size() + 2 * options.engine.attributes.size();
     for (const Attribute& attribute : face.attributes)
-      row.insert(row.end(), {Value::text(attribute.label), Value::rounded(attribute.score, kScoreDecimals)});
+      row.insert(row.end(), {Value::text(attribute.label), score_value(attribute.score)});
     row.resize(columns);
     text += csv_row(row, console);
   }
@@ -87,10 +79,10 @@ Status track(const Options& options, Console& console) {
     if (by_frame && options.format == Format::kCsv && !std::exchange(started, true))
       console.print(csv_header(options));
     if (by_frame)
-      console.print(options.format == Format::kJson ? json_line(frame) : csv_rows(frame, options, console));
-    return !(is_endless && InterruptGuard::is_asked_to_stop());
+      console.print(options.format == Format::kJson ? frame_json(frame) : csv_rows(frame, options, console));
+    return !(is_endless && InterruptGuard::stop_requested());
   };
-  const auto conclude = [&](const TrackingSummary& summary) {
+  const auto print_totals = [&](const TrackingSummary& summary) {
     console.progress(1, 1);
     if (!by_frame) print_summary(summary, options.format, console);
     console.notice(fmt::format(
@@ -100,9 +92,9 @@ Status track(const Options& options, Console& console) {
   TrackerOptions tracking = options.tracking;
   tracking.threshold = options.threshold;
   try {
-    conclude(track_video(video, report, tracking, playback, options.engine));
+    print_totals(track_video(video, report, tracking, playback, options.engine));
   } catch (const StreamLost& loss) {
-    conclude(loss.summary());
+    print_totals(loss.summary());
     throw;
   }
   return Status::kAllDone;

@@ -1,15 +1,15 @@
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include "commands/training_data.h"
 #include "mien/attributes.h"
+#include "output/face_values.h"
 #include "output/table.h"
 #include "text.h"
 
 namespace mien::cli {
 namespace {
 
-std::string integers(const std::vector<int>& values) { return fmt::format("[{}]", fmt::join(values, ", ")); }
-std::string share(float value) { return Value::rounded(value, kScoreDecimals).json(); }
+Value integers(const std::vector<int>& values) { return Value::array(values, Value::integer); }
 
 void print_confusion(const std::string& data, const Evaluation& evaluation,
                      std::span<const std::string> labels, Console& console) {
@@ -56,19 +56,19 @@ Status train_attribute(const Options& options, Console& console) {
   for (std::size_t set = 0; set < evaluations.size(); ++set) {
     const Evaluation& own = evaluations[set];
     const auto last = [&](const std::vector<float>& values) {
-      return own.faces > 0 ? Value::rounded(values.back(), kScoreDecimals) : Value();
+      return own.faces > 0 ? score_value(values.back()) : Value();
     };
-    listing.rows.push_back(
-        {Value::text(options.output.native()), Value::text(set == 0 ? "train" : "test"),
-         Value::text(data.name(set)), Value::integer(own.faces), Value::integer(data.skipped(set)),
-         last(own.accuracy), last(own.error), Value::array(integers(settings.hidden)),
-         Value::exact(settings.learning_rate), Value::exact(settings.momentum),
-         Value::boolean(settings.shifts), Value::array(array_of(summary.labels, json_string)),
-         Value::array(array_of(own.confusion, integers)), Value::array(array_of(own.accuracy, share))});
+    listing.rows.push_back({Value::text(options.output.native()), Value::text(set == 0 ? "train" : "test"),
+                            Value::text(data.name(set)), Value::integer(own.faces),
+                            Value::integer(data.skipped(set)), last(own.accuracy), last(own.error),
+                            integers(settings.hidden), Value::exact(settings.learning_rate),
+                            Value::exact(settings.momentum), Value::boolean(settings.shifts),
+                            Value::array(summary.labels, Value::text), Value::array(own.confusion, integers),
+                            Value::array(own.accuracy, score_value)});
   }
   print_listing(listing, options.format, console);
-  constexpr std::size_t kMostLabelsShown = 40;
-  if (options.format == Format::kTable && summary.labels.size() <= kMostLabelsShown) {
+  constexpr std::size_t kMaxLabelsShown = 40;
+  if (options.format == Format::kTable && summary.labels.size() <= kMaxLabelsShown) {
     for (std::size_t set = summary.tests.empty() ? 0 : 1; set < evaluations.size(); ++set)
       print_confusion(data.name(set), evaluations[set], summary.labels, console);
   }

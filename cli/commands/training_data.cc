@@ -3,23 +3,34 @@
 #include <algorithm>
 
 #include "fail.h"
-#include "labelled_inputs.h"
+#include "mien/datasets.h"
 #include "mien/outputs.h"
 
 namespace mien::cli {
+namespace {
+
+Dataset read_dataset(const std::string& data, const DatasetOptions& options) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(data, ignored)) fail("{}: there is no such file or folder", data);
+  return std::filesystem::is_directory(data, ignored) ? find_portraits(data, options)
+                                                      : read_labelled_list(data, options);
+}
+
+}  // namespace
+
 TrainingData::TrainingData(const Options& options, Console& console)
     : console_(console), names_{options.operands[1]} {
   if (options.output.empty()) fail("train needs --output MODEL. See `mien train --help`.");
   names_.insert(names_.end(), options.tests.begin(), options.tests.end());
-  // The library knows the pictures, but not the lists that name them.
+  // Training protects the pictures from being overwritten, but never sees the lists that name them.
   check_outputs(std::array{Output{options.output, Output::Kind::kModel}, Output{options.picture},
                            Output{options.attribute.curve}},
                 std::vector<std::filesystem::path>(names_.begin(), names_.end()), options.engine);
   skipped_.resize(names_.size());
   for (const std::string& data : names_) {
-    Inputs inputs;
-    total_ += sets_.emplace_back(add_labelled(data, options.label_field, inputs)).size();
-    for (const InputError& problem : inputs.problems()) skip(sets_.size() - 1, problem.file, problem.cause);
+    Dataset dataset = read_dataset(data, {options.label_field, options.engine.notice});
+    total_ += sets_.emplace_back(std::move(dataset.portraits)).size();
+    for (const FoundFile& fault : dataset.faults) skip(sets_.size() - 1, fault.path, fault.error);
     if (sets_.back().empty()) fail("{} holds no labelled pictures", data);
   }
 }

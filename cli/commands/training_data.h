@@ -1,13 +1,12 @@
 #pragma once
 
 #include "commands/commands.h"
-#include "inputs.h"
 #include "mien/gallery.h"
 
 namespace mien::cli {
 
-/// The labelled pictures of a `train` command: those to learn from, and then each test's. It reports the ones
-/// that are left out.
+/// The labelled pictures of a `train` command. Set 0 is the training set, and the test sets follow.
+/// It reports and counts the pictures that are skipped.
 class TrainingData {
  public:
   /// Throws if a set is empty, or if a result would replace an input.

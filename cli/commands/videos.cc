@@ -5,6 +5,7 @@
 
 #include "fail.h"
 #include "inputs.h"
+#include "mien/datasets.h"
 
 namespace mien::cli {
 namespace {
@@ -13,30 +14,12 @@ constexpr int kStopSignals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 volatile std::sig_atomic_t stop_signal = 0;
 
-/// With each run of digits padded to the same length.
-std::string natural_key(const Picture& picture) {
-  constexpr std::size_t kDigits = 20;
-  const std::string& name = picture.name();
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    if (digits > 0) key.append(kDigits - std::min(digits, kDigits), '0');
-    key += name.substr(at, std::max<std::size_t>(digits, 1));
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return key;
-}
-
 }  // namespace
 
 Video video_of(const std::string& argument) {
   std::error_code ignored;
   if (argument == kStandardInput || !std::filesystem::is_directory(argument, ignored)) return {argument};
-  const Inputs inputs({&argument, 1});
-  if (!inputs.problems().empty()) fail("{}: {}", inputs.problems()[0].file, inputs.problems()[0].cause);
-  Video video = {argument, {inputs.pictures().begin(), inputs.pictures().end()}};
-  std::ranges::stable_sort(video.frames, {}, natural_key);
-  return video;
+  return {argument, find_frames(argument)};
 }
 
 InterruptGuard::InterruptGuard(Console& console) : console_(console) {
@@ -44,20 +27,21 @@ InterruptGuard::InterruptGuard(Console& console) : console_(console) {
   action.sa_handler = [](int signal) { stop_signal = signal; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : kStopSignals) {
-    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);  // As under nohup.
+    // A signal that is already ignored, as under nohup, stays ignored.
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
   }
 }
 
 InterruptGuard::~InterruptGuard() {
-  // By now the work has cleaned up, and the program can end as the signal meant it to.
+  // The exception has removed any partial files by now, so the signal can end the program.
   if (stop_signal != 0 && std::uncaught_exceptions() > 0) std::raise(stop_signal);
 }
 
-bool InterruptGuard::is_asked_to_stop() { return stop_signal != 0; }
+bool InterruptGuard::stop_requested() { return stop_signal != 0; }
 
 VideoProgress InterruptGuard::progress(bool throws) {
   return [this, throws](std::int64_t done, std::int64_t total) {
-    if (throws && is_asked_to_stop()) fail("stopped");
+    if (throws && stop_requested()) fail("stopped");
     if (total > 0) console_.progress(std::min(done, total), total);
   };
 }

@@ -8,11 +8,11 @@
 
 namespace mien::cli {
 
-/// A folder's pictures are its frames, in the order of their names, with numbers by value.
+/// The video that a VIDEO argument names: a file, a stream, or a folder of frames.
 Video video_of(const std::string& argument);
 
-/// Shows progress, and throws once the program is asked to stop, so that no half-written file stays.
-/// A second request ends it at once.
+/// Turns a signal such as Ctrl-C into an exception from the progress callback, so that half-written files are
+/// removed. A second signal ends the program at once.
 class InterruptGuard {
  public:
   explicit InterruptGuard(Console& console);
@@ -20,8 +20,9 @@ class InterruptGuard {
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;
 
-  static bool is_asked_to_stop();
-  /// `throws` is false for a video without an end, where stopping is how it ends.
+  static bool stop_requested();
+  /// A callback that shows progress. Pass false for a camera or stream, where a signal is the normal way to
+  /// end.
   VideoProgress progress(bool throws);
 
  private:

@@ -31,7 +31,7 @@ class Source {
     if (error == std::errc::not_supported) fail("this is not a regular file");
     if (error) fail("the file cannot be opened ({})", error.message());
     file_.open(path, std::ios::binary);
-    if (!file_) fail("the file cannot be opened ({})", last_cause());
+    if (!file_) fail("the file cannot be opened ({})", errno_message());
   }
 
   std::size_t left() const { return left_; }
@@ -43,7 +43,7 @@ class Source {
     left_ -= count * sizeof(Element);
     file_.read(reinterpret_cast<char*>(elements.data()),
                static_cast<std::streamsize>(count * sizeof(Element)));
-    if (!file_) fail("the file cannot be read ({})", last_cause());
+    if (!file_) fail("the file cannot be read ({})", errno_message());
     return elements;
   }
 
@@ -176,7 +176,7 @@ void write_npy(const fs::path& path, const Tensor& tensor) {
   file.write(reinterpret_cast<const char*>(tensor.values.data()),
              static_cast<std::streamsize>(tensor.values.size() * sizeof(float)));
   file.close();
-  if (!file) fail("{}: the file cannot be written ({})", path.string(), last_cause());
+  if (!file) fail("{}: the file cannot be written ({})", path.string(), errno_message());
 }
 
 }  // namespace mien::cli

@@ -68,7 +68,8 @@ void check_copies(const Inputs& inputs, std::span<const std::string> paths, cons
   check_outputs(copies, originals, options);
 }
 
-/// Keeps later searches out of a folder that lies inside an input. It must not hide any originals.
+/// Marks an output folder inside an input folder, so that later searches skip the copies. Throws if the mark
+/// would hide any original.
 void mark_as_drawn(const Inputs& inputs, const fs::path& folder) {
   const fs::path real = real_path(folder);
   for (const Picture& picture : inputs.pictures()) {
@@ -80,7 +81,7 @@ void mark_as_drawn(const Inputs& inputs, const fs::path& folder) {
   make_folder(folder);
   const fs::path marker = folder / kDrawnMarker;
   if (!(std::ofstream(marker) << "mien leaves this folder out when it looks for pictures.\n" << std::flush)) {
-    fail("{}: the file cannot be written ({})", marker.string(), last_cause());
+    fail("{}: the file cannot be written ({})", marker.string(), errno_message());
   }
 }
 

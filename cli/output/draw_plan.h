@@ -9,7 +9,7 @@
 
 namespace mien::cli {
 
-/// Makes `folder` ready, and chooses a different path in it for each picture's labelled copy: the picture's
+/// Creates `folder`, and chooses a different path in it for each picture's labelled copy: the picture's
 /// own path, from the deepest folder that holds all the inputs. Throws if a copy would replace an input.
 std::vector<std::string> plan_drawing(const Inputs& inputs, const std::filesystem::path& folder,
                                       const EngineOptions& options);

@@ -29,7 +29,7 @@ void Drawer::draw(std::size_t index, std::vector<Face> faces) {
   running_.push_back(std::async(policy, [this, index, faces = std::move(faces)] {
     const std::filesystem::path path = paths_[index];
     make_folder(path.parent_path());
-    draw_faces(inputs_.pictures()[index], faces, path, /*force=*/true);  // The plan has checked it.
+    draw_faces(inputs_.pictures()[index], faces, path, /*force=*/true);  // plan_drawing checked it.
   }));
 }
 

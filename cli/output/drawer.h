@@ -11,7 +11,7 @@
 
 namespace mien::cli {
 
-/// Writes the labelled copies for --draw, a few at a time, since each takes a decoding and an encoding.
+/// Writes the labelled copies for --draw, on several threads, since each is decoded and encoded.
 class Drawer {
  public:
   Drawer(const Inputs& inputs, const Options& options, Console& console);

@@ -1,102 +1,97 @@
-#include <fmt/core.h>
-
 #include <array>
 
-#include "output/value.h"
+#include "output/face_values.h"
 #include "output/writer.h"
-#include "text.h"
 
 namespace mien::cli {
 namespace {
 
-std::string json_pixels(float value) { return Value::rounded(value, kPixelDecimals).json(); }
-std::string similarity(float value) { return Value::rounded(value, kSimilarityDecimals).json(); }
-std::string exact(float value) { return Value::exact(value).json(); }
-std::string point(const Point& landmark) { return array_of(std::array{landmark.x, landmark.y}, json_pixels); }
+Value point_value(const Point& point) { return Value::array(std::array{point.x, point.y}, pixel_value); }
 
-std::string person_keys(const Match& match) {
-  std::string text = fmt::format(R"("name": {}, "person": {})", json_string(match.name), match.person);
-  return text += json_contact(match);
+Value match_value(const Match& match) {
+  Members object;
+  add_person(object, match);
+  object.emplace_back("similarity", similarity_value(match.similarity));
+  return Value::object(object);
 }
 
-std::string match_object(const Match& match) {
-  return fmt::format(R"({{{}, "similarity": {}}})", person_keys(match), similarity(match.similarity));
+Value pose_value(const Pose& pose) {
+  return Value::object({{"yaw", angle_value(pose.yaw)},
+                        {"pitch", angle_value(pose.pitch)},
+                        {"roll", angle_value(pose.roll)},
+                        {"direction", Value::text(name_of(pose.direction))}});
 }
 
-std::string pose_object(const Pose& pose) {
-  const auto angle = [](float value) { return Value::rounded(value, kAngleDecimals).json(); };
-  return fmt::format(R"({{"yaw": {}, "pitch": {}, "roll": {}, "direction": "{}"}})", angle(pose.yaw),
-                     angle(pose.pitch), angle(pose.roll), name_of(pose.direction));
+Value face_value(const Face& face, const OutputFields& fields, const Result& result) {
+  Members object = {{"box", box_value(face.box)},
+                    {"score", score_value(face.score)},
+                    {"landmarks", Value::array(face.landmarks, point_value)}};
+  if (face.pose) object.emplace_back("pose", pose_value(*face.pose));
+  if (fields.embedding) object.emplace_back("embedding", Value::array(face.embedding, Value::exact));
+  if (fields.identity || fields.enrollment || fields.stored) add_person(object, face.identity);
+  if (fields.identity || fields.similarity)
+    object.emplace_back("similarity", similarity_value(face.similarity));
+  if (fields.matches > 0) object.emplace_back("matches", Value::array(face.matches, match_value));
+  if (fields.enrollment || fields.stored)
+    object.emplace_back("id", Value::integer(fields.stored ? face.id : result.id));
+  if (fields.enrollment) object.emplace_back("added", Value::boolean(result.added));
+  if (fields.stored) object.emplace_back("group", Value::id_or_null(face.group));
+  add_attributes(object, face.attributes);
+  return Value::object(object);
 }
 
 class JsonWriter : public Writer {
  public:
-  JsonWriter(OutputFields keys, Console& console) : keys_(std::move(keys)), console_(console) {}
+  JsonWriter(OutputFields fields, Console& console) : fields_(std::move(fields)), console_(console) {}
 
   void write(std::string_view file, const Result& result) override {
+    const auto faces_value = [&](const std::vector<Face>& faces, const OutputFields& fields) {
+      return Value::array(faces, [&](const Face& face) { return face_value(face, fields, result); });
+    };
     const Photo& photo = result.photo;
-    std::string faces =
-        array_of(photo.faces, [&](const Face& face) { return face_object(face, keys_, result); });
-    if (keys_.left_clear) {
-      faces += R"(, "left_clear": )" + array_of(photo.left_clear, [&](const Face& face) {
-                 return face_object(face, {.identity = true}, result);
-               });
-    }
-    print_line(fmt::format(R"({{"file": {}, "width": {}, "height": {}, "faces": {}}})", json_string(file),
-                           photo.width, photo.height, faces));
+    Members object = {{"file", Value::text(file)},
+                      {"width", Value::integer(photo.width)},
+                      {"height", Value::integer(photo.height)},
+                      {"faces", faces_value(photo.faces, fields_)}};
+    if (fields_.left_clear)
+      object.emplace_back("left_clear", faces_value(photo.left_clear, {.identity = true}));
+    console_.print(json_line(object));
   }
 
   void write_error(std::string_view file, std::string_view cause) override {
-    print_line(fmt::format(R"({{"file": {}, "error": {}}})", json_string(file), json_string(cause)));
+    console_.print(json_line({{"file", Value::text(file)}, {"error", Value::text(cause)}}));
   }
 
  private:
-  void print_line(std::string line) { console_.print(line += '\n'); }
-
-  static std::string face_object(const Face& face, const OutputFields& keys, const Result& result) {
-    const std::array box = {face.box.x, face.box.y, face.box.width, face.box.height};
-    std::string text =
-        fmt::format(R"({{"box": {}, "score": {}, "landmarks": {})", array_of(box, json_pixels),
-                    Value::rounded(face.score, kScoreDecimals).json(), array_of(face.landmarks, point));
-    if (face.pose) text += R"(, "pose": )" + pose_object(*face.pose);
-    if (keys.embedding) text += R"(, "embedding": )" + array_of(face.embedding, exact);
-    if (keys.identity || keys.enrollment || keys.stored) {
-      text += face.identity ? ", " + person_keys(*face.identity) : R"(, "name": null, "person": null)";
-    }
-    if (keys.identity || keys.likeness)
-      text += R"(, "similarity": )" + (face.similarity ? similarity(*face.similarity) : "null");
-    if (keys.matches > 0) text += R"(, "matches": )" + array_of(face.matches, match_object);
-    if (keys.enrollment) text += fmt::format(R"(, "id": {}, "added": {})", result.id, result.added);
-    if (keys.stored)
-      text += fmt::format(R"(, "id": {}, "group": {})", face.id, Value::handle(face.group).json());
-    text += json_attributes(face.attributes);
-    return text += '}';
-  }
-
-  OutputFields keys_;
+  OutputFields fields_;
   Console& console_;
 };
 
 }  // namespace
 
-std::string json_contact(const Match& match) {
-  if (match.uid.empty() && match.email.empty()) return {};
-  return fmt::format(R"(, "uid": {}, "email": {})", Value::text_or_null(match.uid).json(),
-                     Value::text_or_null(match.email).json());
+Value box_value(const Box& box) {
+  return Value::array(std::array{box.x, box.y, box.width, box.height}, pixel_value);
 }
 
-std::string json_attributes(std::span<const Attribute> attributes) {
-  std::string text;
+void add_person(Members& object, const std::optional<Match>& match) {
+  object.emplace_back("name", name_value(match));
+  object.emplace_back("person", person_value(match));
+  if (!match || (match->uid.empty() && match->email.empty())) return;
+  object.emplace_back("uid", Value::text_or_null(match->uid));
+  object.emplace_back("email", Value::text_or_null(match->email));
+}
+
+void add_attributes(Members& object, std::span<const Attribute> attributes) {
+  Members by_name;
   for (const Attribute& attribute : attributes) {
-    text += fmt::format(R"({}{}: {{"label": {}, "score": {}}})", text.empty() ? "" : ", ",
-                        json_string(attribute.name), json_string(attribute.label),
-                        Value::rounded(attribute.score, kScoreDecimals).json());
+    by_name.emplace_back(attribute.name, Value::object({{"label", Value::text(attribute.label)},
+                                                        {"score", score_value(attribute.score)}}));
   }
-  return text.empty() ? text : R"(, "attributes": {)" + text + '}';
+  if (!by_name.empty()) object.emplace_back("attributes", Value::object(by_name));
 }
 
-std::unique_ptr<Writer> make_json_writer(const OutputFields& keys, Console& console) {
-  return std::make_unique<JsonWriter>(keys, console);
+std::unique_ptr<Writer> make_json_writer(const OutputFields& fields, Console& console) {
+  return std::make_unique<JsonWriter>(fields, console);
 }
 
 }  // namespace mien::cli

@@ -11,7 +11,7 @@ namespace mien::cli {
 inline Reporting reporting_to(Console& console) {
   return {[&](std::size_t done, std::size_t total) { console.progress(done, total); },
           [&](const std::string& file, const std::string& cause) {
-            console.error(fmt::format("{}: {}", file, cause_alone(cause, file)));
+            console.error(fmt::format("{}: {}", file, without_file_prefix(cause, file)));
           }};
 }
 

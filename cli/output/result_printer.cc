@@ -4,31 +4,31 @@
 
 namespace mien::cli {
 
-std::unique_ptr<Writer> make_writer(const Options& options, OutputFields keys,
+std::unique_ptr<Writer> make_writer(const Options& options, OutputFields fields,
                                     std::span<const Picture> pictures, Console& console) {
   for (const std::filesystem::path& model : options.engine.attributes)
-    keys.attributes.push_back(model.stem());
+    fields.attributes.push_back(model.stem());
   switch (options.format) {
-    case Format::kJson: return make_json_writer(keys, console);
-    case Format::kCsv: return make_csv_writer(keys, console);
+    case Format::kJson: return make_json_writer(fields, console);
+    case Format::kCsv: return make_csv_writer(fields, console);
     case Format::kTable: break;
   }
-  return make_table_writer(keys, pictures, console);
+  return make_table_writer(fields, pictures, console);
 }
 
-ResultPrinter::ResultPrinter(const Inputs& inputs, const OutputFields& keys, const Options& options,
+ResultPrinter::ResultPrinter(const Inputs& inputs, const OutputFields& fields, const Options& options,
                              Console& console)
     : inputs_(inputs),
       console_(console),
-      writer_(make_writer(options, keys, inputs.pictures(), console)),
-      problems_(inputs.problems()) {
+      writer_(make_writer(options, fields, inputs.pictures(), console)),
+      errors_(inputs.errors()) {
   if (!options.draw.empty() && !inputs.pictures().empty()) drawer_.emplace(inputs, options, console);
 }
 
 void ResultPrinter::add(Result result) {
   const std::size_t index = result.photo.index;
   const std::string& file = inputs_.pictures()[index].name();
-  add_problems_up_to(index);
+  report_input_errors_up_to(index);
   if (result.photo.error.empty()) {
     ++successes_;
     writer_->write(file, result);
@@ -44,16 +44,16 @@ PhotoSink ResultPrinter::sink() {
 }
 
 Status ResultPrinter::finish() {
-  add_problems_up_to(inputs_.pictures().size());
+  report_input_errors_up_to(inputs_.pictures().size());
   writer_->finish();
   const bool all_drawn = !drawer_ || drawer_->finish();
   if (successes_ == 0) return Status::kNothingDone;
   return failures_ == 0 && all_drawn ? Status::kAllDone : Status::kSomeFailed;
 }
 
-void ResultPrinter::add_problems_up_to(std::size_t position) {
-  for (; !problems_.empty() && problems_.front().position <= position; problems_ = problems_.subspan(1)) {
-    add_failure(problems_.front().file, problems_.front().cause);
+void ResultPrinter::report_input_errors_up_to(std::size_t position) {
+  for (; !errors_.empty() && errors_.front().position <= position; errors_ = errors_.subspan(1)) {
+    add_failure(errors_.front().file, errors_.front().cause);
   }
 }
 

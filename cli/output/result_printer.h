@@ -13,24 +13,24 @@ namespace mien::cli {
 /// Takes a batch's results in input order, and prints, draws and counts them.
 class ResultPrinter {
  public:
-  ResultPrinter(const Inputs& inputs, const OutputFields& keys, const Options& options, Console& console);
+  ResultPrinter(const Inputs& inputs, const OutputFields& fields, const Options& options, Console& console);
 
   void add(Result result);
-  /// Calls `add`.
+  /// A sink that passes each photo to `add`.
   PhotoSink sink();
   Status finish();
 
   std::size_t failures() const { return failures_; }
 
  private:
-  void add_problems_up_to(std::size_t position);
+  void report_input_errors_up_to(std::size_t position);
   void add_failure(std::string_view file, std::string_view cause);
 
   const Inputs& inputs_;
   Console& console_;
   std::unique_ptr<Writer> writer_;
   std::optional<Drawer> drawer_;
-  std::span<const InputError> problems_;  // Those not yet reported.
+  std::span<const InputError> errors_;  // The input errors that are not reported yet.
   std::size_t successes_ = 0;
   std::size_t failures_ = 0;
 };

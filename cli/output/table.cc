@@ -12,10 +12,9 @@ namespace {
 std::string as_json(const Listing& listing) {
   std::string text;
   for (const std::vector<Value>& row : listing.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      text += fmt::format("{}\"{}\": {}", i == 0 ? "{" : ", ", listing.columns[i].key, row[i].json());
-    }
-    text += "}\n";
+    Members object;
+    for (std::size_t i = 0; i < row.size(); ++i) object.emplace_back(listing.columns[i].key, row[i]);
+    text += json_line(object);
   }
   return text;
 }
@@ -37,7 +36,7 @@ std::string as_table(const Listing& listing) {
     std::size_t end = start;
     for (std::size_t line = 0; line < lines.size(); ++line) {
       lines[line].append(start - display_width(lines[line]), ' ');
-      lines[line] += line == 0 ? std::string(listing.columns[i].key) : listing.rows[line - 1][i].for_people();
+      lines[line] += line == 0 ? std::string(listing.columns[i].key) : listing.rows[line - 1][i].table_cell();
       end = std::max(end, display_width(lines[line]));
     }
     start = end + 2;

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxFileWidth = 80;
 constexpr std::size_t kNameWidth = 24;
 constexpr std::size_t kAttributeWidth = 18;
 
-std::string glimpse_of(std::span<const float> embedding) {
+std::string embedding_preview(std::span<const float> embedding) {
   constexpr std::size_t kShown = 4;
   std::string text;
   for (const float value : embedding.first(std::min(kShown, embedding.size())))
@@ -33,8 +33,8 @@ std::string list_of(std::span<const Match> matches) {
 
 class TableWriter : public Writer {
  public:
-  TableWriter(OutputFields keys, std::span<const Picture> pictures, Console& console)
-      : keys_(std::move(keys)), console_(console) {
+  TableWriter(OutputFields fields, std::span<const Picture> pictures, Console& console)
+      : fields_(std::move(fields)), console_(console) {
     for (const Picture& picture : pictures) {
       file_width_ = std::clamp(display_width(printable(picture.name())), file_width_, kMaxFileWidth);
     }
@@ -42,7 +42,8 @@ class TableWriter : public Writer {
 
   void write(std::string_view file, const Result& result) override {
     std::string text = std::exchange(started_, true) ? "" : line_of("file", headings());
-    if (result.photo.faces.empty()) text += line_of(file, "no face");
+    if (result.photo.faces.empty())
+      text += line_of(file, result.photo.left_clear.empty() ? "no face" : "none covered");
     for (const Face& face : result.photo.faces) text += line_of(file, cells_of(face, result));
     console_.print(text);
   }
@@ -55,14 +56,14 @@ class TableWriter : public Writer {
 
   std::string headings() const {
     std::string text = "    x      y      w      h  score  direction";
-    for (const std::string& name : keys_.attributes)
+    for (const std::string& name : fields_.attributes)
       text += fmt::format("  {:{}}", printable(name), kAttributeWidth);
-    if (keys_.embedding) text += "  embedding";
-    if (keys_.identity) text += "  similarity  name";
-    if (keys_.matches > 0) text += fmt::format("{:{}}  matches", "", kNameWidth - display_width("name"));
-    if (keys_.enrollment) text += "  added  name";
-    if (keys_.stored)
-      text += keys_.likeness ? "     face    group  similarity  name" : "     face    group  name";
+    if (fields_.embedding) text += "  embedding";
+    if (fields_.identity) text += "  similarity  name";
+    if (fields_.matches > 0) text += fmt::format("{:{}}  matches", "", kNameWidth - display_width("name"));
+    if (fields_.enrollment) text += "  added  name";
+    if (fields_.stored)
+      text += fields_.similarity ? "     face    group  similarity  name" : "     face    group  name";
     return text;
   }
 
@@ -75,20 +76,21 @@ class TableWriter : public Writer {
     for (const Attribute& attribute : face.attributes)
       text += fmt::format("  {:{}}", fmt::format("{} {:.2f}", printable(attribute.label), attribute.score),
                           kAttributeWidth);
-    if (keys_.embedding) text += "  " + glimpse_of(face.embedding);
-    if (keys_.identity) {
+    if (fields_.embedding) text += "  " + embedding_preview(face.embedding);
+    if (fields_.identity) {
       text += fmt::format("  {:>10}  {:{}}", face.similarity ? fmt::format("{:.3f}", *face.similarity) : "-",
-                          name, keys_.matches > 0 ? kNameWidth : 0);
+                          name, fields_.matches > 0 ? kNameWidth : 0);
     }
-    if (keys_.matches > 0) text += "  " + list_of(face.matches);
-    if (keys_.enrollment) text += fmt::format("  {:5}  {}", result.added ? "yes" : "no", name);
-    if (keys_.stored) text += fmt::format("  {:7}  {:>7}", face.id, Value::handle(face.group).for_people());
-    if (keys_.likeness) text += fmt::format("  {:10.3f}", face.similarity.value_or(0));
-    if (keys_.stored) text += "  " + name;
+    if (fields_.matches > 0) text += "  " + list_of(face.matches);
+    if (fields_.enrollment) text += fmt::format("  {:5}  {}", result.added ? "yes" : "no", name);
+    if (fields_.stored)
+      text += fmt::format("  {:7}  {:>7}", face.id, Value::id_or_null(face.group).table_cell());
+    if (fields_.similarity) text += fmt::format("  {:10.3f}", face.similarity.value_or(0));
+    if (fields_.stored) text += "  " + name;
     return text;
   }
 
-  OutputFields keys_;
+  OutputFields fields_;
   Console& console_;
   std::size_t file_width_ = display_width("file");
   bool started_ = false;
@@ -96,9 +98,9 @@ class TableWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_table_writer(const OutputFields& keys, std::span<const Picture> pictures,
+std::unique_ptr<Writer> make_table_writer(const OutputFields& fields, std::span<const Picture> pictures,
                                           Console& console) {
-  return std::make_unique<TableWriter>(keys, pictures, console);
+  return std::make_unique<TableWriter>(fields, pictures, console);
 }
 
 }  // namespace mien::cli

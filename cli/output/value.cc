@@ -14,8 +14,21 @@ Value Value::rounded(double number, int decimals) {
   return {Kind::kNumber, fmt::to_string(std::round(number * scale) / scale + 0.)};  // -0 + 0 is 0.
 }
 
+Value Value::rounded_with_point(double number, int decimals) {
+  Value value = rounded(number, decimals);
+  if (value.content_.find_first_of(".e") == std::string::npos) value.content_ += ".0";
+  return value;
+}
+
 Value Value::exact(float number) {
   return std::isfinite(number) ? Value(Kind::kNumber, fmt::to_string(number)) : Value();
+}
+
+Value Value::object(const Members& members) {
+  std::string json;
+  for (const auto& [key, value] : members)
+    json += fmt::format("{}{}: {}", json.empty() ? "" : ", ", json_string(key), value.json());
+  return {Kind::kJson, '{' + json + '}'};
 }
 
 std::string Value::json() const {
@@ -24,11 +37,11 @@ std::string Value::json() const {
 }
 
 std::string Value::csv(bool for_terminal) const {
-  if (kind_ != Kind::kText && kind_ != Kind::kArray) return content_;
+  if (kind_ != Kind::kText && kind_ != Kind::kJson) return content_;
   return csv_string(for_terminal ? printable(content_) : content_);
 }
 
-std::string Value::for_people() const {
+std::string Value::table_cell() const {
   if (kind_ == Kind::kNull) return "-";
   if (kind_ == Kind::kBoolean) return content_ == "true" ? "yes" : "no";
   return printable(content_);

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace mien::cli {
 
@@ -11,18 +13,12 @@ constexpr int kAngleDecimals = 1;
 constexpr int kScoreDecimals = 4;
 constexpr int kSimilarityDecimals = 6;
 
-/// A JSON array.
-template <typename Elements, typename Spell>
-std::string array_of(const Elements& elements, Spell spell) {
-  std::string text = "[";
-  for (const auto& element : elements) {
-    if (text.size() > 1) text += ", ";
-    text += spell(element);
-  }
-  return text += ']';
-}
+class Value;
+/// The keys and values of a JSON object, in order.
+using Members = std::vector<std::pair<std::string_view, Value>>;
 
-/// One cell of the results, which each output format spells in its own way. The default is null.
+/// One value in the results, which can be printed as JSON, as a CSV field or in a table. The default is null.
+/// All of the command's JSON is serialised here.
 class Value {
  public:
   Value() = default;
@@ -30,26 +26,37 @@ class Value {
   static Value integer(std::int64_t number) { return {Kind::kNumber, std::to_string(number)}; }
   static Value text_or_null(std::string_view words) { return words.empty() ? Value() : text(words); }
   /// Null for 0.
-  static Value handle(std::int64_t number) { return number == 0 ? Value() : integer(number); }
+  static Value id_or_null(std::int64_t number) { return number == 0 ? Value() : integer(number); }
   static Value boolean(bool truth) { return {Kind::kBoolean, truth ? "true" : "false"}; }
   /// Without trailing zeros; null if the number is not finite.
   static Value rounded(double number, int decimals);
+  /// The same as `rounded`, but a whole number ends in ".0".
+  static Value rounded_with_point(double number, int decimals);
   /// With the fewest digits that give the same float back.
   static Value exact(float number);
-  /// A JSON array, which is text in the other formats.
-  static Value array(std::string json) { return {Kind::kArray, std::move(json)}; }
+  /// Arrays and objects appear as JSON text in CSV and tables too.
+  static Value object(const Members& members);
+  template <typename Elements, typename ToValue>
+  static Value array(const Elements& elements, ToValue to_value) {
+    std::string json;
+    for (const auto& element : elements) json += (json.empty() ? "" : ", ") + to_value(element).json();
+    return {Kind::kJson, '[' + json + ']'};
+  }
 
   std::string json() const;
   std::string csv(bool for_terminal) const;
-  std::string for_people() const;
+  std::string table_cell() const;
 
  private:
-  enum class Kind { kNull, kText, kNumber, kBoolean, kArray };
+  enum class Kind { kNull, kText, kNumber, kBoolean, kJson };
 
   Value(Kind kind, std::string content) : kind_(kind), content_(std::move(content)) {}
 
   Kind kind_ = Kind::kNull;
   std::string content_;
 };
+
+/// One record of JSON Lines.
+inline std::string json_line(const Members& members) { return Value::object(members).json() + '\n'; }
 
 }  // namespace mien::cli

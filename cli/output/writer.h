@@ -14,17 +14,17 @@
 
 namespace mien::cli {
 
-/// What a command tells of a face besides its box, score and landmarks.
+/// Which fields a command prints for a face, besides its box, score and landmarks.
 struct OutputFields {
   bool embedding = false;
   bool identity = false;    ///< name, person and similarity.
-  int matches = 0;          ///< The most that a face has.
+  int matches = 0;          ///< The most matches that a face can have.
   bool enrollment = false;  ///< name, person, id and added.
   bool stored = false;      ///< name, person, id and group.
-  bool likeness = false;    ///< With `stored`: similarity.
+  bool similarity = false;  ///< Adds similarity to `stored`.
   bool contacts = false;    ///< Columns for uid and email. JSON has them for anyone who has either.
   bool left_clear = false;  ///< In JSON: the photo's faces that were not covered, with their names.
-  std::vector<std::string> attributes;  ///< Their names. The report fills them in.
+  std::vector<std::string> attributes;  ///< The classifiers' names. `make_writer` fills them in.
 };
 
 inline const char* name_of(Direction direction) {
@@ -32,18 +32,14 @@ inline const char* name_of(Direction direction) {
   return kNames[static_cast<int>(direction)];
 }
 
-/// The keys uid and email, with the comma before them; nothing for a person who has neither.
-std::string json_contact(const Match& match);
-/// A face's last key, with the comma before it; nothing if it has no attributes.
-std::string json_attributes(std::span<const Attribute> attributes);
 /// The titles of one attribute's columns, with the comma before each.
 std::string csv_attribute_titles(const std::string& name);
 
-/// What became of one picture.
+/// The result for one picture.
 struct Result {
   Photo photo;
-  std::int64_t id = 0;  ///< With Keys::enrollment, that of the photo's one face.
-  bool added = false;   ///< With Keys::enrollment.
+  std::int64_t id = 0;  ///< With OutputFields::enrollment, the enrolled face's id.
+  bool added = false;   ///< With OutputFields::enrollment, false if the gallery already had it.
 };
 
 /// Prints results as they come, in one format.
@@ -52,18 +48,18 @@ class Writer {
   virtual ~Writer() = default;
 
   virtual void write(std::string_view file, const Result& result) = 0;
-  /// Standard error has the message already; a format may record it too.
+  /// The message has already gone to standard error. JSON also records it among the results.
   virtual void write_error(std::string_view /*file*/, std::string_view /*cause*/) {}
   virtual void finish() {}
 };
 
-std::unique_ptr<Writer> make_json_writer(const OutputFields& keys, Console& console);
-std::unique_ptr<Writer> make_csv_writer(const OutputFields& keys, Console& console);
+std::unique_ptr<Writer> make_json_writer(const OutputFields& fields, Console& console);
+std::unique_ptr<Writer> make_csv_writer(const OutputFields& fields, Console& console);
 /// The names of `pictures` set the first column's width.
-std::unique_ptr<Writer> make_table_writer(const OutputFields& keys, std::span<const Picture> pictures,
+std::unique_ptr<Writer> make_table_writer(const OutputFields& fields, std::span<const Picture> pictures,
                                           Console& console);
-/// One of those three, as the options ask.
-std::unique_ptr<Writer> make_writer(const Options& options, OutputFields keys,
+/// The writer for `options.format`.
+std::unique_ptr<Writer> make_writer(const Options& options, OutputFields fields,
                                     std::span<const Picture> pictures, Console& console);
 
 }  // namespace mien::cli

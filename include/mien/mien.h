@@ -3,6 +3,7 @@
 #include "mien/attributes.h"
 #include "mien/blur.h"
 #include "mien/collection.h"
+#include "mien/datasets.h"
 #include "mien/engine.h"
 #include "mien/error.h"
 #include "mien/face.h"

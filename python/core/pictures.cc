@@ -19,7 +19,7 @@ std::optional<int> gpu_of(const Array& array) {
   throw nb::value_error("an array must be in the memory of the CPU or of a CUDA GPU");
 }
 
-/// Grey is read three times over, and alpha is passed by.
+/// A grey value serves as red, green and blue. Alpha is ignored.
 Pixels pixels_of(const Array& array) {
   if (array.dtype() != nb::dtype<std::uint8_t>())
     throw nb::type_error("a picture's array must be of uint8, from 0 to 255");
@@ -51,7 +51,7 @@ HeldPicture from_array(const Array& array, nb::handle name) {
   return {Picture::from_pixels(pixels_of(array), value_of<std::string>("name", name)), array};
 }
 
-/// None, unless the size is past the limits. Then it is a picture without pixels, whose use gives that error.
+/// For a size past the limits, a picture without pixels that gives the size error when used. Otherwise None.
 nb::object if_oversized(std::int64_t width, std::int64_t height, nb::handle name) {
   try {
     check_picture_size(std::max<std::int64_t>(width, 1), std::max<std::int64_t>(height, 1));
@@ -65,9 +65,11 @@ nb::object if_oversized(std::int64_t width, std::int64_t height, nb::handle name
   }
 }
 
-HeldPicture from_bytes(const nb::bytes& content, nb::handle name) {
+HeldPicture from_bytes(const nb::bytes& content, nb::handle name, nb::handle source) {
   const auto* first = static_cast<const std::uint8_t*>(content.data());
-  return {Picture::from_bytes({first, first + content.size()}, value_of<std::string>("name", name))};
+  return {
+      .picture = Picture::from_bytes({first, first + content.size()}, value_of<std::string>("name", name)),
+      .source = value_of<std::string>("source", source)};
 }
 
 nb::object address_book(nb::handle path) {
@@ -79,7 +81,32 @@ nb::object address_book(nb::handle path) {
   return make("AddressBook", nb::object(portraits), book.faults, book.without_photo);
 }
 
+/// The portraits, whose pictures are paths, and the failures.
+nb::object portraits_in_folder(nb::handle folder) {
+  const auto root = value_of<std::filesystem::path>("folder", folder);
+  const Dataset dataset = without_gil([&] { return find_portraits(root); });
+  nb::list portraits;
+  for (const Portrait& portrait : dataset.portraits)
+    portraits.append(make("Portrait", portrait.name, portrait.picture.name()));
+  return nb::make_tuple(portraits, to_python(dataset.faults));
+}
+
+nb::object file_list(const nb::bytes& content, nb::handle name) {
+  const auto list = value_of<std::filesystem::path>("name", name);
+  const std::string_view bytes(content.c_str(), content.size());
+  return to_python(without_gil([&] { return parse_file_list(bytes, list, log_notice); }));
+}
+
 }  // namespace
+
+void check_sources(const nb::list& held, std::span<const std::filesystem::path> outputs) {
+  std::vector<std::filesystem::path> sources;
+  for (const nb::handle item : held) sources.push_back(nb::cast<const HeldPicture&>(item).source);
+  if (std::ranges::all_of(sources, &std::filesystem::path::empty)) return;
+  std::vector<Output> files;
+  for (const std::filesystem::path& path : outputs) files.push_back({path});
+  check_outputs(files, sources, {.force = true});  // The call itself checks for a camera's metadata.
+}
 
 std::vector<Picture> pictures_of(const nb::list& held) {
   std::vector<Picture> pictures;
@@ -115,15 +142,21 @@ void bind_pictures(nb::module_& module) {
       file.error.empty() ? pictures.append(to_python(file.path)) : failures.append(to_python(file));
     return nb::make_tuple(pictures, failures);
   });
+  module.def("find_portraits", portraits_in_folder);
+  module.def("parse_file_list", file_list);
   module.def("find_videos", [](const nb::object& folder) {
     const auto root = value_of<path>("folder", folder);
     return to_python(without_gil([&] { return find_videos(root); }));
   });
   module.def("draw_faces",
-             [](const HeldPicture& held, const nb::object& faces, const nb::object& output, bool force) {
+             [](const nb::object& held, const nb::object& faces, const nb::object& output, bool force) {
                const auto drawn = value_of<std::vector<Face>>("faces", faces);
                const auto file = value_of<path>("output", output);
-               Relay().run([&] { draw_faces(held.picture, drawn, file, force); });
+               nb::list batch;
+               batch.append(held);
+               check_sources(batch, {&file, 1});
+               const Picture& picture = picture_of(held);
+               Relay().run([&] { draw_faces(picture, drawn, file, force); });
              });
 }
 

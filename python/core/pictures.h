@@ -10,6 +10,7 @@ namespace mien::python {
 struct HeldPicture {
   Picture picture;
   nb::ndarray<nb::ro> array;
+  std::filesystem::path source;  ///< The open file that its bytes were read from; empty if none.
 };
 
 inline const Picture& picture_of(nb::handle held) { return nb::cast<const HeldPicture&>(held).picture; }
@@ -18,5 +19,9 @@ inline const Picture& picture_of(nb::handle held) { return nb::cast<const HeldPi
 std::vector<Picture> pictures_of(const nb::list& held);
 /// From tuples of name, picture, UID and e-mail address.
 std::vector<Portrait> portraits_of(const nb::list& held);
+
+/// Throws if an output is one of the open files that these pictures were read from. The library cannot check
+/// that itself, because it sees only their bytes.
+void check_sources(const nb::list& held, std::span<const std::filesystem::path> outputs);
 
 }  // namespace mien::python

@@ -104,6 +104,7 @@ nb::list blur_in_pictures(const nb::list& held, nb::handle outputs, const nb::di
   Keywords keywords(given);
   const BlurOptions blur = blur_options(keywords);
   const EngineOptions options = keywords.rest_for_engine();
+  check_sources(held, files);
   return photos_of(pictures,
                    [&](const PhotoSink& sink) { blur_pictures(pictures, files, sink, blur, options); });
 }

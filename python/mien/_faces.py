@@ -6,7 +6,7 @@ from typing import Any, Self, Unpack, overload
 
 from . import _core
 from ._options import EngineOptions, StrPath
-from ._pictures import Picture, Portraits, check, is_batch, native, native_portraits, natives, photos_of
+from ._pictures import Picture, Portraits, check, is_batch, native, native_batch, native_portraits, photos_of
 from ._results import Comparison, Enrollment, Face, Photo, Portrait, TrackedFace
 
 
@@ -69,7 +69,7 @@ class Gallery:
                 in_batch = True
             case [name, pictures]:
                 in_batch = is_batch(pictures)
-                portraits = [Portrait(name, picture) for picture in natives(pictures)]
+                portraits = [Portrait(name, picture) for picture in native_batch(pictures)]
             case _:
                 raise TypeError("enroll takes a name and its pictures, pairs of both, or a folder")
         results = self._native.enroll(native_portraits(portraits))

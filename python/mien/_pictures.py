@@ -1,9 +1,8 @@
-"""Whatever a caller has as a picture, as the native module's; and where pictures are found."""
+"""Converts paths, bytes, files, arrays and Pillow images to native pictures, and searches folders."""
 
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import PurePath
 from typing import Any, Protocol, TypeAlias
 
 from . import _core
@@ -27,7 +26,7 @@ Picture: TypeAlias = StrPath | bytes | bytearray | memoryview | _Array | _Pillow
 Portraits: TypeAlias = StrPath | Iterable[Portrait | tuple[str, Picture]]
 NativePortrait: TypeAlias = tuple[str, _core.Picture, str, str]
 
-_DLPACK_CUDA = (2, 13)  # Its own memory, and managed memory.
+_DLPACK_CUDA = (2, 13)  # DLPack's device types for CUDA memory and CUDA managed memory.
 _DEFAULT_STREAM = 1
 _BATCH_AXES = 4
 
@@ -41,12 +40,12 @@ def is_batch(pictures: Any) -> bool:
         return False
     if hasattr(pictures, "ndim"):
         kind = getattr(getattr(pictures, "dtype", None), "kind", "u")
-        return bool(pictures.ndim == _BATCH_AXES or kind in "OU")  # The latter hold paths.
+        return bool(pictures.ndim == _BATCH_AXES or kind in "OU")  # Object and string arrays hold paths.
     return isinstance(pictures, Iterable) and not isinstance(pictures, os.PathLike | Mapping)
 
 
 def _if_oversized(picture: Any, name: str) -> _core.Picture | None:
-    """A stand-in for an array or image past the limits, which fails as that would, without a copy of it."""
+    """For an array or image past the size limits, a placeholder that gives the same error without a copy."""
     height, width, *_ = (
         picture.size[::-1] if hasattr(picture, "getbands") else (*getattr(picture, "shape", ()), 1, 1)
     )
@@ -73,22 +72,28 @@ def _from_pillow(image: Any, name: str) -> _core.Picture:
     return _from_array(pixels.cast("B", (image.height, image.width, 3)), name)
 
 
-def native(picture: Any, place: str = "") -> _core.Picture:
-    """`place` tells the pictures of a batch apart in messages."""
+def _path_of(file: Any) -> str:
+    """The path of an open file, so that no output overwrites it. Empty if it is not on a disk."""
+    raw = getattr(file, "raw", file)
+    return os.path.realpath(f"/proc/self/fd/{raw.fileno()}") if isinstance(raw, io.FileIO) else ""
+
+
+def native(picture: Any, suffix: str = "") -> _core.Picture:
+    """`suffix` is added to a name such as "bytes", to tell a batch's pictures apart in messages."""
     if isinstance(picture, str | os.PathLike):
         return _core.Picture.from_file(picture)
     if isinstance(picture, _core.Picture):
         return picture
     if isinstance(picture, bytes | bytearray) or (isinstance(picture, memoryview) and picture.ndim == 1):
-        return _core.Picture.from_bytes(bytes(picture), "bytes" + place)
+        return _core.Picture.from_bytes(bytes(picture), "bytes" + suffix, "")
     if hasattr(picture, "getbands"):
-        return _if_oversized(picture, "image" + place) or _from_pillow(picture, "image" + place)
+        return _if_oversized(picture, "image" + suffix) or _from_pillow(picture, "image" + suffix)
     if hasattr(picture, "__dlpack__") or isinstance(picture, memoryview):
-        return _if_oversized(picture, "array" + place) or _from_array(picture, "array" + place)
+        return _if_oversized(picture, "array" + suffix) or _from_array(picture, "array" + suffix)
     if hasattr(picture, "read"):
         if isinstance(picture, io.TextIOBase):
             raise TypeError("a picture's file must be opened in binary mode")
-        name = str(getattr(picture, "name", "file" + place))
+        name = str(getattr(picture, "name", "file" + suffix))
         if (
             not (content := picture.read())
             and isinstance(picture, io.IOBase)
@@ -96,12 +101,12 @@ def native(picture: Any, place: str = "") -> _core.Picture:
             and picture.tell()
         ):
             name += " (at its end; seek to its start)"
-        return _core.Picture.from_bytes(bytes(content), name)
+        return _core.Picture.from_bytes(bytes(content), name, _path_of(picture))
     raise TypeError(f"a picture is a path, bytes or an RGB array, not {type(picture).__name__}")
 
 
-def kept(picture: Any) -> Any:
-    """For what an iterator gives, since it may fill the same array again."""
+def copied(picture: Any) -> Any:
+    """Copies an array that came from an iterator, which may reuse it for the next picture."""
     if _if_oversized(picture, ""):
         return picture
     if hasattr(picture, "clone"):
@@ -109,12 +114,12 @@ def kept(picture: Any) -> Any:
     return picture.copy() if hasattr(picture, "copy") and not isinstance(picture, os.PathLike) else picture
 
 
-def natives(pictures: Any) -> list[_core.Picture]:
+def native_batch(pictures: Any) -> list[_core.Picture]:
     if not is_batch(pictures):
         return [native(pictures)]
     if isinstance(pictures, Iterator):
-        pictures = map(kept, pictures)
-    from_file = _core.Picture.from_file  # Most batches are of names, and many of them.
+        pictures = map(copied, pictures)
+    from_file = _core.Picture.from_file  # A fast path, since large batches are usually file names.
     return [
         from_file(picture) if type(picture) is str else native(picture, f" {index}")
         for index, picture in enumerate(pictures)
@@ -122,7 +127,7 @@ def natives(pictures: Any) -> list[_core.Picture]:
 
 
 def check(file: str, error: str | None, in_batch: bool) -> None:
-    """A bad picture raises if it is alone, and is logged if others go on."""
+    """Raises for a single bad picture. In a batch it only logs, so that the others are still done."""
     if error and not in_batch:
         raise Error(f"{file}: {error}")
     if error:
@@ -131,7 +136,7 @@ def check(file: str, error: str | None, in_batch: bool) -> None:
 
 def photos_of(pictures: Any, call: Callable[[list[_core.Picture]], list[Photo]]) -> Photo | list[Photo]:
     in_batch = is_batch(pictures)
-    photos = call(natives(pictures))
+    photos = call(native_batch(pictures))
     for photo in photos:
         check(photo.file, photo.error, in_batch)
     return photos if in_batch else photos[0]
@@ -149,7 +154,7 @@ def native_portraits(portraits: Portraits) -> list[NativePortrait]:
         if not isinstance(given, tuple | list) or not 2 <= len(given) <= len(Portrait._fields):
             raise TypeError(f"a portrait is a pair of a name and a picture, not {type(given).__name__}")
         name, picture, uid, email = Portrait(*given)
-        picture = kept(picture) if isinstance(portraits, Iterator) else picture
+        picture = copied(picture) if isinstance(portraits, Iterator) else picture
         made.append((name, native(picture, f" {index}"), uid or "", email or ""))
     return made
 
@@ -169,11 +174,10 @@ def find_videos(folder: StrPath) -> list[str]:
 
 def find_portraits(folder: StrPath) -> list[Portrait]:
     """The pictures of a folder that holds NAME/*.jpg or NAME.jpg, each with its name."""
-
-    def name_in(relative: PurePath) -> str:
-        return relative.parts[0] if len(relative.parts) > 1 else relative.stem
-
-    return [Portrait(name_in(PurePath(file).relative_to(folder)), file) for file in find_pictures(folder)]
+    portraits, failures = _core.find_portraits(os.fspath(folder))
+    for failure in failures:
+        check(failure.file, failure.error, bool(portraits))
+    return portraits
 
 
 def read_address_book(path: StrPath) -> AddressBook:

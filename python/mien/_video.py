@@ -6,7 +6,7 @@ from typing import Any, Unpack, overload
 
 from . import _core
 from ._options import BlurOptions, PlaybackOptions, Progress, StrPath, TrackerOptions
-from ._pictures import Picture, is_batch, native, natives, photos_of
+from ._pictures import Picture, is_batch, native, native_batch, photos_of
 from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackingSummary
 
 
@@ -17,7 +17,7 @@ def _native(video: StrPath | Collection[Picture]) -> StrPath | list[_core.Pictur
         raise TypeError("a video's frames must be a list; give a stream of them to Tracker.step")
     if not is_batch(video):
         raise TypeError(f"a video is a path, an address or a list of frames, not {type(video).__name__}")
-    return natives(video)
+    return native_batch(video)
 
 
 class Tracker:
@@ -41,11 +41,11 @@ def track_video(
     `on_frame` gets each frame's faces, and returns False to stop there.
     """
 
-    def goes_on(frame: TrackedFrame) -> bool:
+    def should_continue(frame: TrackedFrame) -> bool:
         answer = on_frame(frame) if on_frame else None
-        return type(answer).__name__ not in ("bool", "bool_") or bool(answer)  # NumPy's count too.
+        return type(answer).__name__ not in ("bool", "bool_") or bool(answer)  # NumPy has its own bool.
 
-    return _core.track_video(_native(video), goes_on if on_frame else None, options)
+    return _core.track_video(_native(video), should_continue if on_frame else None, options)
 
 
 def blur_video(

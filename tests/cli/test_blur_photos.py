@@ -43,6 +43,13 @@ def test_every_face_that_stays_clear_is_listed(mien, gallery, photos, stranger):
     assert "left_clear" not in mien("blur", roy, "a.jpg", "--json").lines[0]
 
 
+def test_a_face_left_clear_is_not_called_no_face(mien, gallery, photos):
+    keep_roy = ["--gallery", gallery, "--except", "Roy_Moore"]
+    assert mien("blur", photos["Roy_Moore"][0], "a.jpg", *keep_roy).stdout.endswith("  none covered\n")
+    Image.new("RGB", (64, 64)).save("blank.png")
+    assert mien("blur", "blank.png", "a.jpg", *keep_roy).stdout.endswith("  no face\n")
+
+
 def test_faces_on_their_side_or_upside_down_are_covered(mien, cases):
     for name in ("blur-sideways", "upside-down-strangers"):
         mien("blur", cases / name / "photos", name, "--style", "fill")

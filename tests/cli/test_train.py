@@ -85,6 +85,34 @@ def test_a_list_gives_the_folders_model(train, people, header, row, encoding):
     assert Path("model.safetensors").read_bytes() == expected
 
 
+def test_a_list_s_paths_all_start_from_one_folder(train, people, place):
+    paths = sorted(people.glob("*/*"))
+    listed = place("lists/list.csv", "".join(f"{path},{path.parent.name}\n" for path in paths).encode())
+    result = train("eigenfaces", listed)
+    assert counts(result) == (3, 9, 0)
+    assert "start from the working folder" in result.stderr
+
+    for path in paths[1:]:
+        place(f"lists/{path}", path)
+    result = train("eigenfaces", listed, status=1)
+    assert counts(result) == (3, 8, 1)  # The working folder's file of the same name is not taken.
+    assert f"lists/{paths[0]}: there is no such file" in result.stderr
+    assert "working folder" not in result.stderr
+
+
+def test_a_row_may_be_a_windows_path_or_a_folder(train, people, place):
+    place("odd\\name.pgm", people / "s3/1.pgm")
+    rows = ["people\\s1\\1.pgm,Ada", "people/s2,Bo", "odd\\name.pgm,Cy", "rtsp://me:secret@camera/1,Cy"]
+    result = train("eigenfaces", place("list.csv", "\n".join(rows).encode()), status=1)
+    assert counts(result) == (3, 5, 1)
+    assert "secret" not in result.stderr
+
+
+def test_a_list_in_damaged_utf16_is_refused(train, place):
+    cut = place("list.csv", "a.pgm,Ada".encode("utf-16")[:-1])
+    assert "list.csv: the file is damaged UTF-16" in train("gabor", cut, status=2).stderr
+
+
 def test_a_hostile_list_is_refused_quickly(train, place):
     quotes = place("quotes.csv", b" " * 2**20 + b"a" + b'"' * 2**20)
     assert "limit of 10000000 fields" in train("gabor", place("lines.csv", b"\n" * 10**7), status=2).stderr

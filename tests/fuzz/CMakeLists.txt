@@ -5,7 +5,7 @@ target_include_directories(mien_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/cli ${
 target_link_libraries(mien_fuzz_targets PUBLIC mien_api)
 
 if(MIEN_SANITIZE MATCHES "fuzzer")
-  set(readers csv_reader inputs labelled_inputs npy/npy npy/npy_header text)
+  set(readers npy/npy npy/npy_header)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/cli/\\0.cc")
   add_executable(mien_fuzz ${readers})
   target_link_libraries(mien_fuzz PRIVATE mien_fuzz_targets)

@@ -1,18 +1,18 @@
-// The command's readers, which take a path. They work in the current folder.
+// The readers that take a path. They work in the current folder.
 
 #include <algorithm>
 #include <fstream>
 
-#include "csv_reader.h"
+#include "api/train/csv_reader.h"
 #include "fuzz/targets.h"
-#include "labelled_inputs.h"
+#include "mien/datasets.h"
 #include "npy/npy.h"
 
 namespace mien::fuzz {
 namespace {
 
 bool may_leave_folder(const std::string& path) {
-  return path.starts_with('/') || path.starts_with('\\') || path.find("..") != std::string::npos;
+  return path.find_first_of("/\\\"") == 0 || path.find("..") != std::string::npos;
 }
 
 }  // namespace
@@ -32,13 +32,12 @@ void npy(Bytes bytes) {
 
 void list(Bytes bytes) {
   const std::string path = saved("input.csv", bytes);
-  for (const cli::CsvRecord& record : cli::read_csv(path)) {
+  const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  parse_file_list(content, path);
+  for (const engine::CsvRecord& record : engine::parse_csv(content)) {
     if (std::ranges::any_of(record.fields, may_leave_folder)) return;
   }
-  for (const int label_field : {0, 2}) {
-    cli::Inputs inputs;
-    cli::add_labelled(path, label_field, inputs);
-  }
+  for (const int label_field : {0, 2}) read_labelled_list(path, {.label_field = label_field});
 }
 
 }  // namespace mien::fuzz

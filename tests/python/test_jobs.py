@@ -197,6 +197,26 @@ def test_no_picture_is_written_over(place, portrait, stranger):
     assert not Path("c.jpg").exists()
 
 
+@pytest.mark.parametrize("buffering", [-1, 0])
+@pytest.mark.parametrize(
+    "write",
+    [
+        mien.blur_pictures,
+        lambda file, output: mien.blur_pictures([file], iter([output])),
+        lambda file, output: mien.draw_faces(file, [], output),
+    ],
+)
+def test_no_open_file_is_written_over(place, portrait, write, buffering):
+    original = place("a.jpg", portrait)
+    with original.open("rb", buffering) as file:
+        with pytest.raises(mien.Error, match=r"a\.jpg is an input"):
+            write(file, "a.jpg")
+        file.seek(0)
+        write(file, "b.jpg")
+    assert original.read_bytes() == portrait.read_bytes()
+    assert Path("b.jpg").exists()
+
+
 def test_training_replaces_no_input_and_no_gallery(album, gallery, place):
     photo, known = album / "Roy_Moore/0.jpg", place("known.db", gallery)
     before = photo.read_bytes(), known.read_bytes()

@@ -133,3 +133,12 @@ def test_wrong_reports_are_refused(album, spoil, options, words):
 def test_lists_as_people_write_them(place, content):
     files = [place(f"lists/{name}", b"") for name in ("a b.jpg", "sub/#c.jpg")]
     assert read_file_list(str(place("lists/list", content))) == list(map(str, files))
+
+
+def test_a_list_s_paths_all_start_from_one_folder(place, caplog):
+    place("a", b""), place("b", b"")
+    listed = str(place("lists/list", b"a\0b\0"))
+    assert read_file_list(listed) == ["a", "b"]
+    assert "start from the working folder" in caplog.text
+    beside = place("lists/a", b"")
+    assert read_file_list(listed) == [str(beside), str(beside.with_name("b"))]

@@ -1,0 +1,160 @@
+#include "mien/datasets.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <sstream>
+
+#include "api/train/csv_reader.h"
+#include "api/train/listed_paths.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "media/image/decode.h"
+
+namespace mien {
+namespace {
+
+using engine::CsvRecord;
+namespace fs = std::filesystem;
+
+constexpr std::array kPathTitles = {"path",     "filepath", "imagepath", "file",
+                                    "filename", "image",    "picture",   "photo"};
+constexpr std::array kLabelTitles = {"label", "person", "identity", "subject", "class", "name"};
+
+struct Columns {
+  std::size_t path = 0;
+  std::size_t label = 1;
+  std::size_t count = 2;
+};
+
+/// The column of the first of `titles` that the record has, ignoring case, spaces and punctuation.
+std::optional<std::size_t> column_titled(const CsvRecord& record, std::span<const char* const> titles) {
+  const auto plain = [](const std::string& field) {
+    std::string title = lower_case(field);
+    std::erase_if(title, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '#'; });
+    return title;
+  };
+  for (const std::string title : titles) {
+    const auto found = std::ranges::find(record.fields, title, plain);
+    if (found != record.fields.end()) return found - record.fields.begin();
+  }
+  return std::nullopt;
+}
+
+std::optional<Columns> as_header(const CsvRecord& record, bool needs_labels) {
+  const auto path = column_titled(record, kPathTitles);
+  const auto label = column_titled(record, kLabelTitles);
+  if (!path || (needs_labels && !label)) return std::nullopt;
+  return Columns{*path, needs_labels ? *label : *path, record.fields.size()};
+}
+
+std::vector<CsvRecord> read_records(const fs::path& list) {
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
+  const std::vector<std::uint8_t> bytes = read_file(list, kMaxBytes);
+  return engine::parse_csv({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+/// Empty if the record is too short.
+std::string_view field_at(const CsvRecord& record, std::size_t column) {
+  return column < record.fields.size() ? std::string_view(record.fields[column]) : "";
+}
+
+/// Why the record is not a valid row; empty if it is one.
+std::string row_error(const CsvRecord& record, const Columns& columns) {
+  if (field_at(record, columns.path).empty() || field_at(record, columns.label).empty())
+    return "a path and a label are needed, or a path and --label-field";
+  if (record.fields.size() <= columns.count) return "";
+  return fmt::format(
+      "there are {} fields, not {}; quote any that holds the separator, or name the columns in a header",
+      record.fields.size(), columns.count);
+}
+
+std::string part_of_file_name(const fs::path& path, int number) {
+  std::istringstream parts(path.stem());
+  std::string part;
+  for (int i = 0; i < number; ++i) {
+    if (!std::getline(parts, part, '_'))
+      fail("{}: the name has no part {}; its parts are those between _", path.string(), number);
+  }
+  return part;
+}
+
+/// A named pipe is read into memory now, because training may read each picture twice.
+Picture rereadable_picture(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_fifo(path, ignored)) return Picture::from_file(path);
+  return Picture::from_bytes(read_file(path, media::kMaxPictureBytes), path);
+}
+
+void add_to_dataset(FoundFile file, std::string label, int label_field, Dataset& dataset) {
+  if (!file.error.empty()) return dataset.faults.push_back(std::move(file));
+  if (label_field > 0) label = part_of_file_name(file.path, label_field);
+  try {
+    dataset.portraits.push_back({std::move(label), rereadable_picture(file.path)});
+  } catch (const Error& error) {
+    dataset.faults.push_back({file.path, error.what()});
+  }
+}
+
+/// The files that one row's path stands for.
+std::vector<FoundFile> files_of_row(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return find_pictures(path);
+  const std::size_t scheme = path.find("://");
+  if (scheme == std::string::npos || fs::exists(path, ignored)) return {{path}};
+  // The rest of an address may hold a password.
+  return {
+      {path.substr(0, scheme) + "://...", "this is an address, not a file. Only `mien track` reads streams"}};
+}
+
+}  // namespace
+
+std::string label_from_path(const fs::path& file, const fs::path& folder) {
+  const fs::path relative = file.lexically_relative(folder);
+  return relative.has_parent_path() ? *relative.begin() : relative.stem();
+}
+
+Dataset find_portraits(const fs::path& folder, const DatasetOptions& options) {
+  Dataset dataset;
+  for (const FoundFile& file : find_pictures(folder))
+    add_to_dataset(file, label_from_path(file.path, folder), options.label_field, dataset);
+  return dataset;
+}
+
+Dataset read_labelled_list(const fs::path& list, const DatasetOptions& options) {
+  const std::vector<CsvRecord> records = with_context(list.native(), [&] { return read_records(list); });
+  const bool needs_labels = options.label_field <= 0;
+  const auto is_header = [&](const CsvRecord& record) { return as_header(record, needs_labels).has_value(); };
+  const auto header = std::ranges::find_if(records, is_header);
+  const bool has_header = header != records.end();
+  const Columns columns =
+      has_header ? *as_header(*header, needs_labels) : Columns{.label = needs_labels ? 1U : 0U};
+
+  // Headers, titles above them, comments and Excel's "sep=" line are skipped, unless they name a real file.
+  const auto may_be_comment = [&](const CsvRecord& record) {
+    return is_header(record) || (has_header && record.line < header->line) ||
+           record.fields[0].starts_with('#') || record.fields[0].starts_with("sep=");
+  };
+  std::vector<std::string_view> paths;
+  for (const CsvRecord& record : records) {
+    if (!may_be_comment(record)) paths.push_back(field_at(record, columns.path));
+  }
+  const fs::path base = engine::choose_base_folder(list, paths, options.notice);
+
+  Dataset dataset;
+  for (const CsvRecord& record : records) {
+    const fs::path path = engine::resolve_listed_path(base, field_at(record, columns.path));
+    std::error_code ignored;
+    if (may_be_comment(record) && !fs::is_regular_file(path, ignored)) continue;
+    if (std::string error = row_error(record, columns); !error.empty()) {
+      dataset.faults.push_back({fmt::format("{}, line {}", list.native(), record.line), std::move(error)});
+      continue;
+    }
+    for (const FoundFile& file : files_of_row(path))
+      add_to_dataset(file, record.fields[columns.label], options.label_field, dataset);
+  }
+  return dataset;
+}
+
+}  // namespace mien
