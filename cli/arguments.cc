@@ -91,10 +91,7 @@ Request parse_command(const CommandSpec& spec, Words words) {
     fail("{} does not apply to {}. See `mien {} --help`.", extras.front(), spec.name, spec.name);
   }
   request.options.operands.assign(words.operands.begin() + 1, words.operands.end());
-  const std::size_t count = request.options.operands.size();
-  if (count < spec.min_operands || count > spec.max_operands) {
-    fail("too {} arguments. Usage: {}", count < spec.min_operands ? "few" : "many", usage_of(spec));
-  }
+  check_operand_count(request.options.operands.size(), spec.operands, usage_of(spec));
   return request;
 }
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+
+#include "fail.h"
 
 namespace mien::cli {
 namespace {
@@ -18,8 +21,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "detect",
                 .command = detect,
                 .operands = "INPUT...",
-                .min_operands = 1,
-                .max_operands = CommandSpec::kAnyNumber,
                 .options = kEmbedding | kAttributeOption | kDrawOption,
                 .summary = "Find the faces in pictures",
                 .details = kInputs,
@@ -28,8 +29,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "embed",
                 .command = embed,
                 .operands = "INPUT...",
-                .min_operands = 1,
-                .max_operands = CommandSpec::kAnyNumber,
                 .options = kEmbedding | kAttributeOption | kDrawOption,
                 .summary = "Describe each face as a vector",
                 .details = kInputs,
@@ -39,8 +38,6 @@ constexpr std::array kCommands = {
         .name = "compare",
         .command = compare,
         .operands = "A B",
-        .min_operands = 2,
-        .max_operands = 2,
         .options = kEmbedding | kThresholdOption,
         .summary = "Tell whether two pictures show the same person",
         .details =
@@ -50,8 +47,6 @@ constexpr std::array kCommands = {
         .name = "enroll",
         .command = enroll,
         .operands = "GALLERY INPUT...",
-        .min_operands = 2,
-        .max_operands = CommandSpec::kAnyNumber,
         .options = kEmbedding | kAttributeOption | kDrawOption | kNameOption,
         .summary = "Add known people to a gallery, which is made if need be",
         .details =
@@ -64,8 +59,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "identify",
                 .command = identify,
                 .operands = "GALLERY INPUT...",
-                .min_operands = 2,
-                .max_operands = CommandSpec::kAnyNumber,
                 .options = kEmbedding | kAttributeOption | kDrawOption | kThresholdOption | kTopOption,
                 .summary = "Name the people of a gallery in pictures",
                 .details = kInputs,
@@ -75,8 +68,6 @@ constexpr std::array kCommands = {
         .name = "index",
         .command = index,
         .operands = "GALLERY DIR...",
-        .min_operands = 2,
-        .max_operands = CommandSpec::kAnyNumber,
         .options = kEmbedding | kIndexOptions,
         .summary = "Store every face of a photo collection, and group them by person",
         .details =
@@ -88,8 +79,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "faces",
                 .command = faces,
                 .operands = "GALLERY",
-                .min_operands = 1,
-                .max_operands = 1,
                 .options = kEmbedding | kNameOption | kThresholdOption | kTopOption | kFacesOptions,
                 .summary = "List a gallery's faces, or write them as a contact sheet or into sidecars",
                 .details = "With --html or --write-xmp, the faces are also listed only for --json or --csv.\n"
@@ -102,8 +91,6 @@ constexpr std::array kCommands = {
         .name = "people",
         .command = people,
         .operands = "GALLERY [ACTION ...]",
-        .min_operands = 1,
-        .max_operands = CommandSpec::kAnyNumber,
         .summary = "List a gallery's people and groups, or correct them",
         .details =
             "Actions:\n"
@@ -120,8 +107,6 @@ constexpr std::array kCommands = {
         .name = "reembed",
         .command = reembed,
         .operands = "GALLERY --embedder NAME",
-        .min_operands = 1,
-        .max_operands = 1,
         .options = kDeviceOptions | kModelsOption | kEmbedderOption,
         .summary = "Move a gallery to another embedder, keeping its names and groups",
         .details =
@@ -130,8 +115,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "track",
                 .command = track,
                 .operands = "VIDEO",
-                .min_operands = 1,
-                .max_operands = 1,
                 .options = kEmbedding | kAttributeOption | kThresholdOption | kOutputOption |
                            kGalleryOptions | kTrackOptions,
                 .summary = "Follow and name everyone in a video",
@@ -144,8 +127,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "blur",
                 .command = blur,
                 .operands = "INPUT OUTPUT",
-                .min_operands = 2,
-                .max_operands = 2,
                 .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
                 .summary = "Cover the faces in a video or in photos",
                 .details =
@@ -159,8 +140,6 @@ constexpr std::array kCommands = {
         .name = "train",
         .command = train,
         .operands = "eigenfaces|gabor|attribute DATA --output MODEL",
-        .min_operands = 2,
-        .max_operands = 2,
         .options = kEmbedding | kOutputOption | kTrainingOptions | kClassifierOptions,
         .summary = "Learn an embedder or a classifier from your own pictures",
         .details =
@@ -174,8 +153,6 @@ constexpr std::array kCommands = {
     CommandSpec{.name = "classify",
                 .command = classify,
                 .operands = "MODEL INPUT...",
-                .min_operands = 2,
-                .max_operands = CommandSpec::kAnyNumber,
                 .options = kEmbedding | kAttributeOption | kDrawOption,
                 .summary = "Label faces with a model from `mien train attribute`",
                 .details = kInputs,
@@ -184,8 +161,6 @@ constexpr std::array kCommands = {
         .name = "infer",
         .command = infer,
         .operands = "MODEL.onnx INPUT.npy --output DIR",
-        .min_operands = 2,
-        .max_operands = 2,
         .options = kDeviceOptions | kOutputOption,
         .summary = "Run an ONNX network on a NumPy array",
         .details = "The array's first axis is the batch. Each output is written to DIR/NAME.npy as float32.",
@@ -208,6 +183,14 @@ constexpr std::array kCommands = {
 }  // namespace
 
 std::span<const CommandSpec> command_specs() { return kCommands; }
+
+void check_operand_count(std::size_t count, std::string_view operands, std::string_view usage) {
+  const std::string_view required = operands.substr(0, std::min(operands.find(" --"), operands.find(" [")));
+  const std::size_t minimum = required.empty() ? 0 : 1 + std::ranges::count(required, ' ');
+  const bool allows_more = operands.find("...") != std::string_view::npos;
+  if (count < minimum) fail("too few arguments. Usage: {}", usage);
+  if (count > minimum && !allows_more) fail("too many arguments. Usage: {}", usage);
+}
 
 std::string overview() {
   std::string text =

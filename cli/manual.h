@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,13 +32,10 @@ enum OptionSet : unsigned {
 
 /// One command's function, operands, options and help.
 struct CommandSpec {
-  static constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
-
   std::string_view name;
   Command command = nullptr;
-  std::string_view operands;  ///< As the usage line shows them.
-  std::size_t min_operands = 0;
-  std::size_t max_operands = 0;
+  std::string_view
+      operands;          ///< As the usage line shows them. `check_operand_count` reads their number here.
   unsigned options = 0;  ///< OptionSet bits.
   std::string_view summary;
   std::string_view details;
@@ -48,6 +43,10 @@ struct CommandSpec {
 };
 
 std::span<const CommandSpec> command_specs();
+
+/// Throws unless `count` operands fit `operands`, such as "GALLERY INPUT...". Each word before any option or
+/// bracket is a required operand, and "..." allows any number more. The error quotes `usage`.
+void check_operand_count(std::size_t count, std::string_view operands, std::string_view usage);
 
 /// What `mien --help` prints.
 std::string overview();

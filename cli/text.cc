@@ -18,47 +18,37 @@ bool is_control(int code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-Character first_character(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+/// Removes the first character of `text`, or its first byte if that starts no valid one, and returns it.
+Character take_character(std::string_view& text) {
+  const auto* data = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   utf8proc_int32_t code = 0;
-  const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &code);
-  if (length < 0) return {0xDC00 + bytes[0], text.substr(0, 1), true};
-  return {code, text.substr(0, length), is_control(code)};
-}
-
-template <typename Visit>
-void for_each_character(std::string_view text, Visit visit) {
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    visit(character);
-    text.remove_prefix(character.bytes.size());
-  }
+  const utf8proc_ssize_t length = utf8proc_iterate(data, std::ssize(text), &code);
+  const std::string_view bytes = text.substr(0, length > 0 ? length : 1);
+  text.remove_prefix(bytes.size());
+  return length > 0 ? Character{code, bytes, is_control(code)} : Character{0xDC00 + data[0], bytes, true};
 }
 
 }  // namespace
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for_each_character(text, [&](const Character& character) {
-    if (!character.needs_escape) {
-      shown += character.bytes;
-      return;
-    }
-    for (const unsigned char byte : character.bytes) shown += fmt::format("\\x{:02x}", byte);
-  });
+  while (!text.empty()) {
+    const Character character = take_character(text);
+    for (const char byte : character.bytes)
+      shown += character.needs_escape ? fmt::format("\\x{:02x}", static_cast<unsigned char>(byte))
+                                      : std::string(1, byte);
+  }
   return shown;
 }
 
 std::string json_string(std::string_view text) {
   std::string quoted = "\"";
-  for_each_character(text, [&](const Character& character) {
-    if (character.needs_escape) {
-      quoted += fmt::format("\\u{:04x}", character.code);
-      return;
-    }
+  while (!text.empty()) {
+    const Character character = take_character(text);
     if (character.code == '"' || character.code == '\\') quoted += '\\';
-    quoted += character.bytes;
-  });
+    quoted +=
+        character.needs_escape ? fmt::format("\\u{:04x}", character.code) : std::string(character.bytes);
+  }
   return quoted + '"';
 }
 

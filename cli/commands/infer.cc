@@ -3,8 +3,8 @@
 #include "mien/network.h"
 #include "mien/outputs.h"
 #include "npy/npy.h"
+#include "output/draw_plan.h"
 #include "output/table.h"
-#include "paths.h"
 
 namespace mien::cli {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "commands/commands.h"
 #include "fail.h"
+#include "manual.h"
 #include "mien/collection.h"
 #include "output/table.h"
 #include "text.h"
@@ -50,23 +51,22 @@ Listing detach_faces(Collection& collection, Operands operands) {
 struct Action {
   std::string_view name;
   std::string_view usage;
-  std::size_t count;  ///< The number of operands; the minimum if the usage ends in "...".
   Listing (*run)(Collection&, Operands);
 };
 
 constexpr std::array<Action, 5> kActions = {{
-    {"name", "GROUP NAME", 2,
+    {"name", "GROUP NAME",
      [](Collection& collection, Operands words) {
        return listing_of({collection.name(parse_id(words[0], "group"), words[1])});
      }},
-    {"rename", "WHO NAME", 2,
+    {"rename", "WHO NAME",
      [](Collection& collection, Operands words) {
        return listing_of({collection.rename(words[0], words[1])});
      }},
-    {"merge", "WHO WHO...", 2,
+    {"merge", "WHO WHO...",
      [](Collection& collection, Operands words) { return listing_of({collection.merge(words)}); }},
-    {"detach", "FACE...", 1, detach_faces},
-    {"forget", "WHO", 1,
+    {"detach", "FACE...", detach_faces},
+    {"forget", "WHO",
      [](Collection& collection, Operands words) {
        return Listing{{{"erased"}},
                       {{Value::integer(static_cast<std::int64_t>(collection.forget(words[0])))}}};
@@ -98,11 +98,8 @@ Status people(const Options& options, Console& console) {
   if (action == kActions.end())
     fail("there is no action '{}'; choose name, rename, merge, detach or forget", options.operands[1]);
   const Operands operands = Operands(options.operands).subspan(2);
-  if (operands.size() < action->count ||
-      (operands.size() > action->count && !action->usage.ends_with("..."))) {
-    fail("too {} arguments. Usage: mien people GALLERY {} {}",
-         operands.size() < action->count ? "few" : "many", action->name, action->usage);
-  }
+  check_operand_count(operands.size(), action->usage,
+                      fmt::format("mien people GALLERY {} {}", action->name, action->usage));
   Collection collection = Collection::open(options.operands[0], options.engine);
   print_listing(action->run(collection, operands), options.format, console);
   return Status::kAllDone;

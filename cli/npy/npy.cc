@@ -21,7 +21,7 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-/// A file that checks each length against what is left of it, before any memory is set aside.
+/// Reads a file, and checks each length against the bytes that remain before it allocates memory.
 class Source {
  public:
   explicit Source(const fs::path& path) {

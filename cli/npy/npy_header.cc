@@ -8,7 +8,7 @@
 namespace mien::cli {
 namespace {
 
-[[noreturn]] void fail_as_damaged() { fail("the .npy header is damaged"); }
+[[noreturn]] void fail_damaged_header() { fail("the .npy header is damaged"); }
 
 /// Reads the few Python literals that a header has.
 class Scanner {
@@ -23,7 +23,7 @@ class Scanner {
   }
 
   void expect(std::string_view token) {
-    if (!take(token)) fail_as_damaged();
+    if (!take(token)) fail_damaged_header();
   }
 
   /// Calls `read_item` for each item between two brackets.
@@ -55,7 +55,7 @@ class Scanner {
     skip_space();
     std::int64_t value = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    if (error != std::errc() || value < 0) fail_as_damaged();
+    if (error != std::errc() || value < 0) fail_damaged_header();
     rest_.remove_prefix(end - rest_.data());
     take("L");  // Python 2 wrote this after long integers.
     return value;
@@ -75,7 +75,7 @@ NpyHeader parse_npy_header(std::string_view text) {
   std::vector<std::string_view> missing = {"descr", "fortran_order", "shape"};
   scanner.items("{", "}", [&] {
     const std::string_view key = scanner.string();
-    if (std::erase(missing, key) == 0) fail_as_damaged();
+    if (std::erase(missing, key) == 0) fail_damaged_header();
     scanner.expect(":");
     if (key == "descr") {
       if (scanner.take("[")) fail("the array holds records; it must hold floats or integers");
@@ -90,7 +90,7 @@ NpyHeader parse_npy_header(std::string_view text) {
       });
     }
   });
-  if (!missing.empty()) fail_as_damaged();
+  if (!missing.empty()) fail_damaged_header();
   return header;
 }
 

@@ -6,7 +6,6 @@
 
 #include "fail.h"
 #include "mien/outputs.h"
-#include "paths.h"
 #include "text.h"
 
 namespace mien::cli {
@@ -20,6 +19,19 @@ bool is_file(const Picture& picture) {
 }
 
 fs::path full_path(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+
+/// Absolute, without links, dots or a final slash, as far as the path exists.
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) real = fs::absolute(path).lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+/// True if `path` is `folder` or lies below it. Links are not followed.
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
 
 fs::path common_folder(const Inputs& inputs) {
   fs::path common;
@@ -86,6 +98,12 @@ void mark_as_drawn(const Inputs& inputs, const fs::path& folder) {
 }
 
 }  // namespace
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("{}: the folder cannot be made ({})", folder.string(), error.message());
+}
 
 std::vector<std::string> plan_drawing(const Inputs& inputs, const fs::path& folder,
                                       const EngineOptions& options) {

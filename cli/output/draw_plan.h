@@ -9,6 +9,9 @@
 
 namespace mien::cli {
 
+/// Creates a folder and its parents. Throws on failure.
+void make_folder(const std::filesystem::path& folder);
+
 /// Creates `folder`, and chooses a different path in it for each picture's labelled copy: the picture's
 /// own path, from the deepest folder that holds all the inputs. Throws if a copy would replace an input.
 std::vector<std::string> plan_drawing(const Inputs& inputs, const std::filesystem::path& folder,

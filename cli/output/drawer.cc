@@ -5,7 +5,6 @@
 
 #include "mien/error.h"
 #include "output/draw_plan.h"
-#include "paths.h"
 
 namespace mien::cli {
 namespace {

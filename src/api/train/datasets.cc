@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "api/train/csv_reader.h"
-#include "api/train/listed_paths.h"
+#include "base/charset.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -47,6 +47,57 @@ std::optional<Columns> as_header(const CsvRecord& record, bool needs_labels) {
   const auto label = column_titled(record, kLabelTitles);
   if (!path || (needs_labels && !label)) return std::nullopt;
   return Columns{*path, needs_labels ? *label : *path, record.fields.size()};
+}
+
+/// True for a broken link too, so that it is reported as one.
+bool entry_exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+/// Undoes what Windows' "Copy as path" and typing add: spaces, quotes and backslashes.
+std::string tidy_path(std::string_view written) {
+  std::string path(trimmed(written));
+  if (path.size() >= 2 && path.front() == '"' && path.back() == '"') path = path.substr(1, path.size() - 2);
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+/// The file that `written` names, whether or not it exists.
+fs::path resolve_listed_path(const fs::path& base, std::string_view written) {
+  const std::string tidy = tidy_path(written);
+  return tidy == written || entry_exists(base / written) ? base / written : base / tidy;
+}
+
+/// The one folder that all of a list's relative paths start from. Empty for the working folder.
+fs::path choose_base_folder(const fs::path& list, std::span<const std::string_view> paths,
+                            const std::function<void(const std::string&)>& notice) {
+  const auto holds_any = [&](const fs::path& base) {
+    return std::ranges::any_of(paths, [&](std::string_view path) {
+      const std::string tidy = tidy_path(path);
+      return !tidy.empty() && !tidy.starts_with('/') && entry_exists(resolve_listed_path(base, path));
+    });
+  };
+  fs::path folder = list.parent_path();
+  if (folder.empty() || holds_any(folder) || !holds_any("")) return folder;
+  if (notice) {
+    notice(fmt::format("{}: none of its relative paths is in {}, so they start from the working folder",
+                       list.native(), folder.native()));
+  }
+  return "";
+}
+
+/// The lines of a file list, or its null-terminated entries, without the blank ones.
+std::vector<std::string_view> list_entries(std::string_view text) {
+  using namespace std::string_view_literals;
+  const std::string_view separators = text.find('\0') == std::string_view::npos ? "\r\n"sv : "\0"sv;
+  std::vector<std::string_view> entries;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find_first_of(separators, start);
+    const std::string_view entry = text.substr(start, end - start);
+    if (!trimmed(entry).empty()) entries.push_back(entry);
+  }
+  return entries;
 }
 
 std::vector<CsvRecord> read_records(const fs::path& list) {
@@ -140,11 +191,11 @@ Dataset read_labelled_list(const fs::path& list, const DatasetOptions& options) 
   for (const CsvRecord& record : records) {
     if (!may_be_comment(record)) paths.push_back(field_at(record, columns.path));
   }
-  const fs::path base = engine::choose_base_folder(list, paths, options.notice);
+  const fs::path base = choose_base_folder(list, paths, options.notice);
 
   Dataset dataset;
   for (const CsvRecord& record : records) {
-    const fs::path path = engine::resolve_listed_path(base, field_at(record, columns.path));
+    const fs::path path = resolve_listed_path(base, field_at(record, columns.path));
     std::error_code ignored;
     if (may_be_comment(record) && !fs::is_regular_file(path, ignored)) continue;
     if (std::string error = row_error(record, columns); !error.empty()) {
@@ -155,6 +206,19 @@ Dataset read_labelled_list(const fs::path& list, const DatasetOptions& options) 
       add_to_dataset(file, record.fields[columns.label], options.label_field, dataset);
   }
   return dataset;
+}
+
+std::vector<std::string> parse_file_list(std::string_view content, const fs::path& list,
+                                         const std::function<void(const std::string&)>& notice) {
+  const std::string text = decode_text(content).text;
+  const std::vector<std::string_view> entries = list_entries(text);
+  const fs::path base = choose_base_folder(list, entries, notice);
+  std::vector<std::string> files;
+  for (const std::string_view entry : entries) {
+    const fs::path file = resolve_listed_path(base, entry);
+    if (!trimmed(entry).starts_with('#') || entry_exists(file)) files.push_back(file);
+  }
+  return files;
 }
 
 }  // namespace mien
