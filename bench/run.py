@@ -20,6 +20,7 @@ import python_batches
 import ray_index
 import scaling
 import search
+import sharing
 import subspace
 import tracking
 from energy import Meter, find_counters
@@ -38,6 +39,7 @@ JOBS = (
     "direction",
     "tracking",
     "grouping",
+    "sharing",
     "python",
     "ray",
     "mobile",
@@ -62,6 +64,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             scaling.run(device)
         case "grouping", _:
             grouping.run(device)
+        case "sharing", _:
+            sharing.run(device)
         case "python", _:
             python_batches.run(device)
         case "ray", "cpu":

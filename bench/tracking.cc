@@ -8,9 +8,9 @@
 #include <iostream>
 
 #include "api/video/tracker_impl.h"
+#include "api/video/video_recognizer.h"
 #include "base/error.h"
 #include "clock.h"
-#include "engine/pipeline/onlooker.h"
 
 namespace mien::bench {
 namespace {
@@ -31,7 +31,7 @@ void time_tracker(std::span<const Frame> frames, const TrackerOptions& tracking,
 void time_filter(const Frame& frame, int faces, const EngineOptions& options) {
   constexpr int kSteps = 200;
   engine::Runtime runtime(options.compute);
-  const std::shared_ptr<compute::Workspace> workspace = runtime.backend_for(0).borrow(runtime.threads());
+  const std::shared_ptr<compute::Workspace> workspace = runtime.device_for(0).acquire(runtime.threads());
   compute::Queue& queue = *workspace->queue;
   const compute::DeviceFrame on_device = {
       workspace->pictures.mirror(queue, std::as_bytes(std::span(frame.bytes))), frame.format};

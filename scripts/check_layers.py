@@ -36,7 +36,7 @@ LAYERS = [
 # Algorithms and back ends meet only in compute. The loadable back ends are reached through it alone.
 FOR_BACK_ENDS = {"base", "graph", "compute", "backends/reference"}
 LOADED = {"backends/cuda", "backends/gles"}
-PRIVATE_HEADERS: set[str] = set()
+PRIVATE_HEADERS = {"store/sqlite.h", "store/rows.h", "store/format.h"}
 
 
 def layer_of(path: str) -> str | None:

@@ -66,6 +66,9 @@ struct FaceQuery {
   std::optional<Picture> like;
   std::optional<float> threshold;  ///< For `like`, as in IdentifyOptions.
   int top = 0;                     ///< For `like`: the most faces; 0 for no limit.
+  // One page of the faces, in the order of their ids. The next page is `after` this one's highest id.
+  std::int64_t after = 0;
+  std::size_t limit = 0;  ///< 0 for none.
 };
 
 /// Reads photos for a Collection in another process or on another machine. Threads may share one.
@@ -113,6 +116,9 @@ class MIEN_API Collection {
   std::vector<Someone> people() const;
   /// Photos by path, each with the faces that are wanted. Without a condition, also those that have none.
   void faces(const FaceQuery& query, const StoredPhotoSink& sink) const;
+
+  /// A stored face's aligned crop, as the bytes of a JPEG or PNG file.
+  std::vector<std::uint8_t> crop(std::int64_t face) const;
 
   /// Writes a self-contained contact sheet.
   void write_html(const std::filesystem::path& output, const FaceQuery& query = {}) const;

@@ -2,8 +2,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "mien/session.h"
 
 namespace mien {
 
@@ -48,7 +51,8 @@ struct EngineOptions {
   /// the gallery's own, or else those of the network's family.
   std::string detector_input;
   std::string embedder_input;
-  bool force = false;  ///< Lets an output replace a photo or video that has a camera's metadata.
+  bool force = false;              ///< Lets an output replace a photo or video that has a camera's metadata.
+  std::optional<Session> session;  ///< One to share with other objects. It takes the place of `compute`.
 };
 
 }  // namespace mien

@@ -102,7 +102,7 @@ struct TrackingSummary {
 class MIEN_API StreamLost : public Error {
  public:
   StreamLost(const std::string& message, TrackingSummary summary)
-      : Error(message), summary_(std::make_shared<TrackingSummary>(std::move(summary))) {}
+      : Error(Kind::kResource, message), summary_(std::make_shared<TrackingSummary>(std::move(summary))) {}
 
   const TrackingSummary& summary() const { return *summary_; }
 

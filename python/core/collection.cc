@@ -78,6 +78,8 @@ FaceQuery query_of(const nb::dict& given) {
   keywords.take("who", query.who);
   keywords.take("threshold", query.threshold);
   keywords.take("top", query.top);
+  keywords.take("after", query.after);
+  keywords.take("limit", query.limit);
   if (const nb::object like = keywords.take("like"); !like.is_none()) query.like = picture_of(like);
   keywords.refuse_the_rest();
   return query;
@@ -130,6 +132,12 @@ void bind_collection(nb::module_& module) {
       .def("index", index, any, any, any, nb::arg("prune") = false)
       .def("people", plain<>(&Collection::people))
       .def("faces", stored_faces)
+      .def("crop",
+           [](const Collection& collection, const nb::object& face) {
+             const auto id = value_of<std::int64_t>("face", face);
+             const std::vector<std::uint8_t> file = without_gil([&] { return collection.crop(id); });
+             return nb::bytes(file.data(), file.size());
+           })
       .def("write_html",
            [](const Collection& collection, const nb::object& output, const nb::dict& given) {
              const auto file = value_of<path>("output", output);

@@ -146,6 +146,11 @@ EngineOptions Keywords::rest_for_engine() {
   take("min_neighbors", options.min_neighbors);
   take("attributes", options.attributes);
   take("force", options.force);
+  if (const nb::object session = take("session"); !session.is_none()) {
+    if (!nb::isinstance(session, nb::module_::import_("mien").attr("Session")))
+      Argument{"session", session}.refuse("a mien.Session");
+    options.session = nb::cast<Session>(session.attr("_native"));
+  }
   take("detector_input", options.detector_input);
   take("embedder_input", options.embedder_input);
   options.compute = rest_for_device();

@@ -1,5 +1,7 @@
 // mien._core: the library for the package around it, which alone is public.
 
+#include <array>
+
 #include "bindings.h"
 
 NB_MODULE(_core, module) {
@@ -9,7 +11,11 @@ NB_MODULE(_core, module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const mien::Error& error) {
-      PyErr_SetObject(result_type("Error").ptr(), to_python(std::string(error.what())).ptr());
+      constexpr std::array kKinds = {"bad input", "not found", "conflict", "resource", "internal"};
+      const nb::object type = result_type("Error");
+      const nb::object raised = type(to_python(std::string(error.what())));
+      raised.attr("kind") = kKinds.at(static_cast<std::size_t>(error.kind()));
+      PyErr_SetObject(type.ptr(), raised.ptr());
     }
   });
   bind_pictures(module);

@@ -26,6 +26,10 @@ nb::dict run_network(const Network& network,
 
 void bind_system(nb::module_& module) {
   nb::class_<Network>(module, "Network").def_static("open", open_network).def("run", run_network);
+  nb::class_<Session>(module, "Session").def_static("make", [](const nb::dict& given) {
+    const DeviceOptions options = Keywords(given).rest_for_device();
+    return without_gil([&] { return Session(options); });
+  });
   module.def("version", [] { return to_python(version()); });
   module.def("list_devices", [] { return to_python(without_gil(list_devices)); });
   module.def("list_models", [](const nb::object& folder) {

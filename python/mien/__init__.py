@@ -47,7 +47,7 @@ from ._results import (
     TrainingSummary,
     XmpSummary,
 )
-from ._system import Network, download_models, list_devices, list_models
+from ._system import Network, Session, download_models, list_devices, list_models
 from ._training import train_attribute, train_embedder
 from ._video import Tracker, blur_pictures, blur_video, track_video
 
@@ -82,6 +82,7 @@ __all__ = [
     "Point",
     "Portrait",
     "Pose",
+    "Session",
     "Someone",
     "TrackedFace",
     "TrackedFrame",

@@ -16,6 +16,8 @@ class Query(TypedDict, total=False):
     like: Picture | None
     threshold: float | None
     top: int | None
+    after: int | None
+    limit: int | None
 
 
 def _text(who: str | int) -> str:
@@ -69,6 +71,10 @@ class Collection:
     def faces(self, **query: Unpack[Query]) -> list[Photo]:
         """Photos by path, each with the faces of `who`, or those `like` a picture's; by default all."""
         return self._native.faces(_native(query))
+
+    def crop(self, face: int) -> bytes:
+        """The aligned crop of the face with this `id`, as a JPEG or PNG file."""
+        return self._native.crop(face)
 
     def write_html(self, output: StrPath, **query: Unpack[Query]) -> None:
         """Writes a self-contained contact sheet."""

@@ -27,6 +27,7 @@ class EngineOptions(DeviceOptions, total=False):
     detector_input: str | None
     embedder_input: str | None
     force: bool | None
+    session: object  # A mien.Session, in place of the three DeviceOptions.
 
 
 class TrainingOptions(EngineOptions, total=False):

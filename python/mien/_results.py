@@ -17,9 +17,13 @@ LOG = logging.getLogger("mien")
 
 
 class Error(Exception):
-    """Bad input or an unusable device. It names the file and the cause."""
+    """Bad input or an unusable device. It names the file and the cause.
+
+    `kind` is "bad input", "not found", "conflict", "resource" or "internal".
+    """
 
     __module__ = "mien"
+    kind: str = "bad input"
 
 
 class Point(NamedTuple):

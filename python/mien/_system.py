@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 _MOST_ELEMENTS = 2**30
 
 
+class Session:
+    """Threads, devices and prepared models, for the objects and calls that are given it as `session`."""
+
+    def __init__(self, **options: Unpack[DeviceOptions]) -> None:
+        self._native = _core.Session.make(options)
+
+
 class Network:
     """An ONNX network with one float input. Threads may share one."""
 

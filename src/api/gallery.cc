@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/sha256.h"
-#include "engine/pipeline/open_gallery.h"
+#include "engine/pipeline/recognizer.h"
 #include "media/image/content_digest.h"
 #include "media/image/encode.h"
 
@@ -12,7 +12,7 @@ namespace mien {
 namespace {
 
 using engine::Item;
-using store::EnrollmentStore;
+using store::GalleryFile;
 
 /// Prepares the record of a computed portrait, or throws why it cannot be enrolled.
 store::NewFace record_of(const Portrait& portrait, const Item& item) {
@@ -24,76 +24,76 @@ store::NewFace record_of(const Portrait& portrait, const Item& item) {
           portrait.picture.name(),
           fmt::format("{}x{} {}", item.photo.width, item.photo.height, sha256(item.image.bytes())),
           item.photo.faces[0],
-          media::encode_png(item.crop),
+          media::encode_png(item.crops[0]),
           media::content_digest(item.file, item.image, {item.photo.width, item.photo.height}),
           {portrait.uid, portrait.email}};
 }
 
 }  // namespace
 
-class Gallery::State : engine::OpenGallery {
+class Gallery::State : public engine::Recognizer {
  public:
-  using OpenGallery::has_contacts;
-  using OpenGallery::OpenGallery;
+  State(const std::filesystem::path& path, GalleryFile::Mode mode, const EngineOptions& options)
+      : Recognizer(GalleryFile(path, mode), options) {
+    models();  // Another embedder is refused at once.
+  }
 
-  void enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
+  /// `sink` also hears the kind of any error.
+  using Sink = std::function<void(Enrollment, Error::Kind)>;
+
+  void enroll_portraits(std::span<const Portrait> portraits, const Sink& sink) {
     // Each commit waits for the disk, so faces are stored in groups.
     constexpr auto kCommitInterval = std::chrono::milliseconds(250);
     Pending pending;
     auto last_commit = std::chrono::steady_clock::now();
-    std::mutex mutex;
-    std::map<std::size_t, store::NewFace> records;
-
     const auto prepare = [&](Item& item) {
       try {
-        store::NewFace record = record_of(portraits[item.photo.index], item);
-        const std::lock_guard lock(mutex);
-        records[item.photo.index] = std::move(record);
+        item.result = record_of(portraits[item.photo.index], item);
       } catch (const Error& error) {
         item.photo.error = error.what();
       }
     };
-    const auto deliver = [&](std::span<Item> items) {
-      for (const Item& item : items) {
-        const Photo& photo = item.photo;
-        pending.outcomes.push_back(
-            {.index = photo.index, .width = photo.width, .height = photo.height, .error = photo.error});
-        const std::lock_guard lock(mutex);
-        if (auto record = records.extract(photo.index)) pending.records.push_back(std::move(record.mapped()));
-      }
+    const auto collect = [&](Item& item) {
+      const Photo& photo = item.photo;
+      pending.outcomes.emplace_back(
+          Enrollment{
+              .index = photo.index, .width = photo.width, .height = photo.height, .error = photo.error},
+          item.error_kind);
+      if (photo.error.empty())
+        pending.records.push_back(std::any_cast<store::NewFace>(std::move(item.result)));
       if (std::chrono::steady_clock::now() - last_commit < kCommitInterval) return;
       commit(std::exchange(pending, {}), sink);
       last_commit = std::chrono::steady_clock::now();
     };
-    pipeline().run({.count = portraits.size(),
-                    .picture = [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
-                    .goal = engine::Goal::kPortrait,
-                    .deliver = deliver,
-                    .finish = prepare});
+    run_pipeline(models(),
+                 {.count = portraits.size(),
+                  .picture = [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
+                  .embeds = true,
+                  .dominant_only = true,
+                  .keeps_crops = true,
+                  .keeps_file = true,
+                  .reads_images = true,
+                  .host_stage = prepare,
+                  .on_result = collect});
     commit(std::move(pending), sink);
   }
 
-  void identify(std::span<const Picture> pictures, const PhotoSink& sink, const IdentifyOptions& options) {
-    engine::check_options(options);
-    engine::Job job = engine::face_job(pictures, engine::Goal::kEmbed, sink);
-    job.extend = [&, people = identifier()](engine::Backend& backend, compute::Workspace& workspace,
-                                            std::span<Item> items) {
-      people->name(backend, workspace, engine::faces_of(items), options);
-    };
-    pipeline().run(job);
+  engine::Job identify_job(const IdentifyOptions& options) {
+    analysis::check_options(options);
+    return {.embeds = true, .identifier = identifier(), .naming = options};
   }
 
  private:
   /// Portraits that are computed but not yet stored. Each outcome without an error has a record.
   struct Pending {
-    std::vector<Enrollment> outcomes;
+    std::vector<std::pair<Enrollment, Error::Kind>> outcomes;
     std::vector<store::NewFace> records;
   };
 
-  void commit(Pending pending, const EnrollmentSink& sink) {
-    const std::vector<store::StoredFace> stored = add(pending.records);
+  void commit(Pending pending, const Sink& sink) {
+    const std::vector<store::StoredFace> stored = enroll(pending.records);
     std::size_t next = 0;
-    for (Enrollment& outcome : pending.outcomes) {
+    for (auto& [outcome, kind] : pending.outcomes) {
       if (outcome.error.empty()) {
         const store::StoredFace& face = stored[next];
         store::NewFace& record = pending.records[next++];
@@ -103,8 +103,9 @@ class Gallery::State : engine::OpenGallery {
         outcome.added = face.added;
         outcome.face.identity = {face.name, face.person, 1, record.contact.uid, record.contact.email};
         if (face.clashes) outcome.error = fmt::format("this picture is already enrolled as {}", face.name);
+        kind = kConflict;
       }
-      sink(std::move(outcome));
+      sink(std::move(outcome), kind);
     }
   }
 };
@@ -112,34 +113,36 @@ class Gallery::State : engine::OpenGallery {
 Gallery::Gallery(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 Gallery Gallery::open(const std::filesystem::path& path, const EngineOptions& options) {
-  return Gallery(std::make_shared<State>(path, EnrollmentStore::Mode::kMustExist, options));
+  return Gallery(std::make_shared<State>(path, GalleryFile::Mode::kMustExist, options));
 }
 
 Gallery Gallery::open_or_create(const std::filesystem::path& path, const EngineOptions& options) {
-  return Gallery(std::make_shared<State>(path, EnrollmentStore::Mode::kCreate, options));
+  return Gallery(std::make_shared<State>(path, GalleryFile::Mode::kCreate, options));
 }
 
 void Gallery::enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
-  state_->enroll(portraits, sink);
+  state_->enroll_portraits(portraits,
+                           [&](Enrollment outcome, Error::Kind /*kind*/) { sink(std::move(outcome)); });
 }
 
 Enrollment Gallery::enroll(const Portrait& portrait) {
   Enrollment result;
-  enroll({&portrait, 1}, [&](Enrollment outcome) { result = std::move(outcome); });
-  if (!result.error.empty()) fail("{}: {}", portrait.picture.name(), result.error);
+  state_->enroll_portraits({&portrait, 1}, [&](Enrollment outcome, Error::Kind kind) {
+    if (!outcome.error.empty()) fail(kind, "{}: {}", portrait.picture.name(), outcome.error);
+    result = std::move(outcome);
+  });
   return result;
 }
 
 void Gallery::identify(std::span<const Picture> pictures, const PhotoSink& sink,
                        const IdentifyOptions& options) const {
-  state_->identify(pictures, sink, options);
+  run_pipeline(state_->models(), state_->identify_job(options), pictures, sink);
 }
 
 std::vector<Face> Gallery::identify(const Picture& picture, const IdentifyOptions& options) const {
-  return engine::faces_of_one(picture,
-                              [&](auto one, const PhotoSink& sink) { identify(one, sink, options); });
+  return faces_of_one(state_->models(), state_->identify_job(options), picture);
 }
 
-bool Gallery::has_contacts() const { return state_->has_contacts(); }
+bool Gallery::has_contacts() const { return !state_->identifier()->enrolled().contacts.empty(); }
 
 }  // namespace mien

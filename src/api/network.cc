@@ -13,7 +13,9 @@ namespace mien {
 class Network::State {
  public:
   State(const std::filesystem::path& path, const DeviceOptions& options)
-      : name_(path.string()), model_(engine::read_model(path)), runtime_(options) {}
+      : name_(path.string()), model_(engine::read_model(path)), runtime_(options) {
+    runtime_.named_device();  // A device that cannot be used is reported now, not at the first run.
+  }
 
   std::vector<Tensor> run(std::span<const float> values, const graph::Shape& shape) {
     std::vector<Tensor> outputs;
@@ -28,7 +30,7 @@ class Network::State {
   struct Prepared {
     graph::Shape shape;
     int samples = 0;
-    engine::Backend* backend = nullptr;
+    engine::WorkspacePool* pool = nullptr;
     std::shared_ptr<const compute::Executable> executable;
   };
 
@@ -44,13 +46,12 @@ class Network::State {
 
     graph::Batch batch = lower_for_tensor(model_, shape);
     const double work = static_cast<double>(multiply_adds(batch.program)) * batch.samples;
-    engine::Backend& backend = runtime_.backend_for(work / kMultiplyAddsASecond);
-    const Precision precision =
-        validate_precision(backend.device(), *backend.borrow(1)->queue, batch.program, runtime_.precision(),
-                           std::as_bytes(values).first(batch.program.input_bytes()));
-    auto executable = backend.device().compile(std::move(batch.program), precision);
-    return latest_ =
-               std::make_shared<Prepared>(Prepared{shape, batch.samples, &backend, std::move(executable)});
+    engine::WorkspacePool& pool = runtime_.device_for(work / kMultiplyAddsASecond);
+    const Precision precision = validate_precision(pool.device(), *pool.acquire(1)->queue, batch.program,
+                                                   runtime_.options().precision,
+                                                   std::as_bytes(values).first(batch.program.input_bytes()));
+    auto executable = pool.device().compile(std::move(batch.program), precision);
+    return latest_ = std::make_shared<Prepared>(Prepared{shape, batch.samples, &pool, std::move(executable)});
   }
 
   std::vector<Tensor> run_prepared(const Prepared& prepared, std::span<const float> values) {
@@ -63,7 +64,7 @@ class Network::State {
       outputs.push_back(
           {output.name, shape, std::vector<float>(graph::element_count(output.shape) * prepared.samples)});
     }
-    const auto workspace = prepared.backend->borrow(runtime_.threads());
+    const auto workspace = prepared.pool->acquire(runtime_.threads());
     for (int first = 0, limit = prepared.samples; first < prepared.samples;) {
       const int samples = std::min(limit, prepared.samples - first);
       try {

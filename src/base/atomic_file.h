@@ -40,7 +40,7 @@ auto writing(const std::filesystem::path& path, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    fail("{}: the file cannot be written ({})", path.string(), error.what());
+    fail(kResource, "{}: the file cannot be written ({})", path.string(), error.what());
   }
 }
 

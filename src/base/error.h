@@ -12,10 +12,21 @@ namespace mien {
 /// A fault of the installation, not of the input.
 class MissingLibrary : public Error {
  public:
-  using Error::Error;
+  explicit MissingLibrary(const std::string& message) : Error(Kind::kResource, message) {}
 };
 
+inline constexpr Error::Kind kNotFound = Error::Kind::kNotFound;
+inline constexpr Error::Kind kConflict = Error::Kind::kConflict;
+inline constexpr Error::Kind kResource = Error::Kind::kResource;
+inline constexpr Error::Kind kInternal = Error::Kind::kInternal;
+
 /// Throws an Error with a formatted message.
+template <typename... Args>
+[[noreturn]] void fail(Error::Kind kind, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(kind, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Throws an Error for bad input.
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
   throw Error(fmt::format(format, std::forward<Args>(args)...));
@@ -30,7 +41,7 @@ auto with_context(std::string_view subject, Work&& work) {
   } catch (const MissingLibrary& error) {
     throw MissingLibrary(fmt::format("{}: {}", subject, error.what()));
   } catch (const Error& error) {
-    fail("{}: {}", subject, error.what());
+    fail(error.kind(), "{}: {}", subject, error.what());
   }
 }
 

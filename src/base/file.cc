@@ -27,9 +27,10 @@ std::string last_cause() { return std::generic_category().message(errno); }
 
 std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size_t max_bytes) {
   const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file && errno == ENOENT) fail("there is no such file");
+  if (!file && errno == ENOENT) fail(kNotFound, "there is no such file");
   struct stat status {};
-  if (!file || fstat(fileno(file.get()), &status) != 0) fail("the file cannot be opened ({})", last_cause());
+  if (!file || fstat(fileno(file.get()), &status) != 0)
+    fail(kResource, "the file cannot be opened ({})", last_cause());
   if (S_ISDIR(status.st_mode)) fail("this is a folder, not a file");
 
   constexpr std::size_t kPipeStep = 1 << 16;

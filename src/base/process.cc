@@ -16,7 +16,7 @@
 namespace mien {
 namespace {
 
-[[noreturn]] void fail_with(int error) { fail("{}", std::generic_category().message(error)); }
+[[noreturn]] void fail_with(int error) { fail(kResource, "{}", std::generic_category().message(error)); }
 
 }  // namespace
 
@@ -91,8 +91,9 @@ Process::Process(const std::vector<std::string>& command, std::string_view packa
   const int error = posix_spawnp(&id_, name_.c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  if (error == ENOENT) fail("the {} program is not installed (apt-get install {})", name_, package);
-  if (error != 0) fail("{} cannot be started ({})", name_, std::generic_category().message(error));
+  if (error == ENOENT)
+    fail(kResource, "the {} program is not installed (apt-get install {})", name_, package);
+  if (error != 0) fail(kResource, "{} cannot be started ({})", name_, std::generic_category().message(error));
 }
 
 Process::~Process() {

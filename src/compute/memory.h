@@ -11,7 +11,7 @@ namespace mien::compute {
 /// The device's memory ran out. The work may succeed in smaller batches.
 class OutOfMemory : public Error {
  public:
-  using Error::Error;
+  explicit OutOfMemory(const std::string& message) : Error(Kind::kResource, message) {}
 };
 
 /// An address in a device's memory. Only its back end may dereference it.

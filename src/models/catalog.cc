@@ -49,7 +49,7 @@ std::string environment(const char* name) {
 fs::path model_cache() {
   const fs::path cache = cache_folder();
   if (cache.empty())
-    fail("there is no cache for models, as HOME is not set. Name a folder with --models DIR.");
+    fail(kResource, "there is no cache for models, as HOME is not set. Name a folder with --models DIR.");
   return cache / "models";
 }
 
@@ -99,8 +99,8 @@ void make_writable_folder(const fs::path& folder) {
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) {
-    fail("{}: models cannot be saved in this folder ({}). Name another with --models DIR.", folder.string(),
-         error.message());
+    fail(kResource, "{}: models cannot be saved in this folder ({}). Name another with --models DIR.",
+         folder.string(), error.message());
   }
 }
 
@@ -111,10 +111,10 @@ std::vector<std::uint8_t> fetch_verified(const Entry& entry, const std::string& 
     if (digest != entry.sha256) fail("its SHA-256 is {}, not {}", digest, entry.sha256);
     return bytes;
   } catch (const Error& error) {
-    fail(
-        "{} cannot be downloaded: {}. Try again, or get {} another way and name its folder with --models "
-        "DIR.",
-        hide_password(url), error.what(), entry.file);
+    fail(error.kind(),
+         "{} cannot be downloaded: {}. Try again, or get {} another way and name its folder with --models "
+         "DIR.",
+         hide_password(url), error.what(), entry.file);
   }
 }
 
@@ -143,7 +143,7 @@ std::vector<std::uint8_t> load(const Entry& entry, const fs::path& folder, const
   Copy copy = read_copy(entry, place);
   if (copy.fault.empty()) return std::move(copy.bytes);
   if (place.in_cache) return install(entry, place, notice);
-  fail("{}: {}. Run `mien models --download --models {}`, or pass a model's file with --{}.",
+  fail(kNotFound, "{}: {}. Run `mien models --download --models {}`, or pass a model's file with --{}.",
        place.path.string(), copy.fault, place.folder.string(), entry.role);
 }
 

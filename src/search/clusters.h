@@ -10,15 +10,16 @@ namespace mien::search {
 /// any set that went into it, but most calls take its root.
 class Clusters {
  public:
-  /// Below this quality a face is weak: it may join others, but never speaks for a set with a strong face.
+  /// Below this quality a face is weak: it may join others, but does not count towards the mean of a set that
+  /// has a strong face.
   static constexpr float kStrong = 0.75F;
 
-  /// Of the faces that speak for a set.
+  /// A summary of the faces that count towards a set's mean.
   struct Traits {
     int faces = 0;
-    float quality = 0;                   ///< Their mean.
-    std::int64_t person = 0;             ///< 0 if it has no name.
-    bool is_clean = false;               ///< Whether it has looked for its like since it last changed.
+    float quality = 0;        ///< Their mean.
+    std::int64_t person = 0;  ///< 0 if it has no name.
+    bool is_clean = false;    ///< Whether it has been compared with the others since it last changed.
     bool is_duplicate_in_photo = false;  ///< Whether its one face has a double in its photo, as in a collage.
 
     bool is_weak() const { return quality < kStrong; }

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
+#include "search/vector_index.h"
 
 namespace mien::search {
-
-using Id = std::int64_t;  ///< Of a face, a person or a group; 0 for none.
 
 struct NamedPerson {
   Id id = 0;
   std::string name;
+
+  bool operator==(const NamedPerson&) const = default;
 };
 
 /// A person's entry in an address book.
@@ -20,15 +20,15 @@ struct Contact {
   std::string email;
 
   bool empty() const { return uid.empty() && email.empty(); }
+  bool operator==(const Contact&) const = default;
 };
 
 /// A snapshot of a gallery's named faces.
 struct EnrolledFaces {
   std::vector<NamedPerson> people;  ///< Those with at least one face, by id.
-  int dimensions = 0;
-  std::vector<float> embeddings;   ///< [faces][dimensions]
-  std::vector<int> owners;         ///< [faces]: an index into `people`.
-  std::map<Id, Contact> contacts;  ///< By person.
+  VectorIndex embeddings;           ///< By the ids of the faces.
+  std::vector<int> owners;          ///< For each row of `embeddings`, an index into `people`.
+  std::map<Id, Contact> contacts;   ///< By person.
 };
 
 }  // namespace mien::search

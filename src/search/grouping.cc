@@ -17,7 +17,7 @@
 #include <numeric>
 #include <utility>
 
-#include "compute/quantized_index.h"
+#include "search/vector_index.h"
 
 namespace mien::search {
 namespace {
@@ -112,7 +112,7 @@ Edge link_of(const Clusters& clusters, int a, int b, float similarity) {
 void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric metric,
                 const LinkThreshold& threshold, compute::Workspace& workspace, std::vector<Edge>& links) {
   constexpr std::size_t kQueriesAtOnce = 4096;
-  constexpr std::size_t kQueriesWorthASketch = 16;
+  constexpr std::size_t kQueriesWorthQuantizing = 16;
   constexpr std::size_t kFewestNeighbors = 6;
   constexpr std::size_t kMostNeighbors = 64;
   std::vector<int> queriers;
@@ -120,13 +120,9 @@ void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric 
                        [&](int root) { return !std::exchange(clusters.traits(root).is_clean, true); });
   if (queriers.empty()) return;
 
-  compute::Queue& queue = *workspace.queue;
   const int dimensions = clusters.dimensions();
-  compute::Scratch storage;
-  const compute::Matrix rows = {storage.mirror(queue, std::as_bytes(clusters.means())),
-                                static_cast<int>(roots.size()), dimensions};
-  const bool sketches = metric == compute::Metric::kDot && queriers.size() >= kQueriesWorthASketch;
-  const std::shared_ptr<const compute::QuantizedIndex> quantize = sketches ? queue.quantize(rows) : nullptr;
+  const DeviceIndex index(*workspace.queue, clusters.means(), dimensions, metric,
+                          queriers.size() >= kQueriesWorthQuantizing);
   // A set finds itself too. When few ask, each can afford a longer list.
   const std::size_t k = std::min(
       1 + std::clamp(roots.size() / queriers.size(), kFewestNeighbors, kMostNeighbors), roots.size());
@@ -138,11 +134,7 @@ void find_links(Clusters& clusters, std::span<const int> roots, compute::Metric 
     values.clear();
     for (const int root : share)
       values.insert(values.end(), clusters.mean(root), clusters.mean(root) + dimensions);
-    const compute::Matrix queries = {workspace.inputs.mirror(queue, std::as_bytes(std::span(values))),
-                                     static_cast<int>(share.size()), dimensions};
-    const std::vector<compute::Neighbor> nearest =
-        quantize ? quantize->search(queue, queries, static_cast<int>(k))
-                 : compute::search(queue, rows, queries, static_cast<int>(k), metric);
+    const Neighbors nearest = index.search(workspace, values, static_cast<int>(k));
     for (std::size_t i = 0; i < nearest.size(); ++i) {
       const auto [row, similarity] = nearest[i];
       if (similarity >= threshold.least() && roots[row] != share[i / k])

@@ -9,7 +9,7 @@ namespace mien::search {
 /// Keeps the sets of one photo's faces apart, and notes those that are doubles of each other.
 void share_photo(Clusters& clusters, std::span<const int> sets, const embed::Matching& matching);
 
-/// Joins the sets that show one person. Only sets that are not settled look for others, so the work grows
+/// Joins the sets that show one person. Only new and changed sets are searched for, so the work grows
 /// with what is new. The result does not depend on the number of threads.
 void group(Clusters& clusters, const embed::Matching& matching, compute::Workspace& workspace);
 

@@ -4,7 +4,7 @@
 
 #include "embed/matching.h"
 #include "mien/gallery.h"
-#include "search/vector_index.h"
+#include "search/enrolled_faces.h"
 
 namespace mien::search {
 

@@ -65,25 +65,5 @@ TEST(Naming, TheThresholdRisesWithTheGallery) {
   EXPECT_NEAR(kMatching.threshold(1'000'000), 0.525, 0.005);
 }
 
-TEST(Index, FindsPeopleBehindOnePersonsManyPhotos) {
-  auto contents = std::make_shared<EnrolledFaces>(three_people());
-  contents->dimensions = 2;
-  contents->owners.assign(200, 0);
-  contents->owners[120] = 2;
-  contents->owners[199] = 1;
-  for (int row = 0; row < 200; ++row) {
-    const float angle = static_cast<float>(row) / 100;
-    contents->embeddings.insert(contents->embeddings.end(), {std::cos(angle), std::sin(angle)});
-  }
-  compute::Workspace workspace{reference::open_device()->make_queue()};
-  Face face{.embedding = {1, 0}};
-  const auto neighbors =
-      Index(contents, kMatching.metric, *workspace.queue).search(workspace, std::vector{&face}, kVoters, 9);
-  name_faces({&face, 1}, neighbors, *contents, kMatching, {.top = 9});
-  ASSERT_EQ(face.matches.size(), 3U);
-  EXPECT_EQ(face.matches[1].name, "C");
-  EXPECT_NEAR(face.matches[2].similarity, std::cos(1.99), 1e-6);
-}
-
 }  // namespace
 }  // namespace mien::search

@@ -2,61 +2,66 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "base/error.h"
 
 namespace mien::search {
 
-Index::Index(std::shared_ptr<const EnrolledFaces> contents, compute::Metric metric, compute::Queue& queue)
-    : contents_(std::move(contents)),
-      metric_(metric),
-      rows_{storage_.mirror(queue, std::as_bytes(std::span(contents_->embeddings))),
-            static_cast<int>(contents_->owners.size()), contents_->dimensions} {
-  constexpr int kRowsWorthASketch = 16'384;
+void VectorIndex::add(Id id, std::span<const float> vector) {
+  ids_.push_back(id);
+  values_.insert(values_.end(), vector.begin(), vector.end());
+}
+
+void VectorIndex::remove_if(const std::function<bool(Id)>& is_removed) {
+  std::size_t kept = 0;
+  for (std::size_t from = 0; from < ids_.size(); ++from) {
+    if (is_removed(ids_[from])) continue;
+    if (kept != from) std::ranges::copy(row(from), &values_[kept * dimensions_]);
+    ids_[kept++] = ids_[from];
+  }
+  ids_.resize(kept);
+  values_.resize(kept * dimensions_);
+}
+
+DeviceIndex::DeviceIndex(compute::Queue& queue, std::span<const float> rows, int dimensions,
+                         compute::Metric metric, bool quantize)
+    : metric_(metric),
+      rows_{storage_.mirror(queue, std::as_bytes(rows)),
+            static_cast<int>(rows.size() / std::max(dimensions, 1)), dimensions} {
   try {
-    if (metric == compute::Metric::kDot && rows_.count >= kRowsWorthASketch)
-      quantized_ = queue.quantize(rows_);
+    if (quantize && metric == compute::Metric::kDot) quantized_ = queue.quantize(rows_);
   } catch (const compute::OutOfMemory&) {
     quantized_ = nullptr;  // The search is only slower.
   }
   queue.finish();  // Other queues will read the rows.
 }
 
-std::vector<Neighbors> Index::search(compute::Workspace& workspace, std::span<Face* const> faces,
-                                     int faces_wanted, int people_wanted) const {
-  std::vector<Neighbors> results(faces.size());
-  if (rows_.count == 0) return results;
-  const auto enough_people = std::min<std::size_t>(people_wanted, contents_->people.size());
-  const auto is_settled = [&](std::size_t face) {
-    std::set<int> people;
-    for (const compute::Neighbor& neighbor : results[face]) people.insert(contents_->owners[neighbor.row]);
-    return people.size() >= enough_people;
-  };
+Neighbors DeviceIndex::search(compute::Workspace& workspace, std::span<const float> queries, int k) const {
+  compute::Queue& queue = *workspace.queue;
+  const compute::Matrix matrix = {workspace.inputs.mirror(queue, std::as_bytes(queries)),
+                                  static_cast<int>(queries.size() / rows_.dimensions), rows_.dimensions};
+  return quantized_ ? quantized_->search(queue, matrix, k)
+                    : compute::search(queue, rows_, matrix, k, metric_);
+}
 
-  // One person's many photos can fill the list, so the faces that lack people are searched again, more
-  // widely.
-  std::vector<std::size_t> open(faces.size());
+std::vector<Neighbors> DeviceIndex::search_until(
+    compute::Workspace& workspace, std::span<const std::span<const float>> queries, int k,
+    const std::function<bool(const Neighbors&)>& is_enough) const {
+  std::vector<Neighbors> results(queries.size());
+  std::vector<std::size_t> open(rows_.count == 0 ? 0 : queries.size());
   std::iota(open.begin(), open.end(), 0);
-  for (std::int64_t wanted = std::max(faces_wanted, people_wanted); !open.empty(); wanted *= 8) {
-    const int k = static_cast<int>(std::min<std::int64_t>(wanted, rows_.count));
+  for (std::int64_t wanted = k; !open.empty(); wanted *= 8) {
+    k = static_cast<int>(std::min<std::int64_t>(wanted, rows_.count));
     std::vector<float> values;
-    for (const std::size_t face : open) {
-      const std::vector<float>& embedding = faces[face]->embedding;
-      if (std::ssize(embedding) != rows_.dimensions) {
+    for (const std::size_t query : open) {
+      if (std::ssize(queries[query]) != rows_.dimensions)
         fail("the gallery's embeddings have {} values, and the embedder's {}", rows_.dimensions,
-             embedding.size());
-      }
-      values.insert(values.end(), embedding.begin(), embedding.end());
+             queries[query].size());
+      values.insert(values.end(), queries[query].begin(), queries[query].end());
     }
-    const compute::Matrix queries = {
-        workspace.inputs.mirror(*workspace.queue, std::as_bytes(std::span(values))),
-        static_cast<int>(open.size()), rows_.dimensions};
-    const Neighbors found = quantized_ ? quantized_->search(*workspace.queue, queries, k)
-                                       : compute::search(*workspace.queue, rows_, queries, k, metric_);
+    const Neighbors found = search(workspace, values, k);
     for (std::size_t i = 0; i < open.size(); ++i) results[open[i]].assign(&found[i * k], &found[i * k] + k);
-    if (k == rows_.count) break;
-    std::erase_if(open, is_settled);
+    std::erase_if(open, [&](std::size_t query) { return k == rows_.count || is_enough(results[query]); });
   }
   return results;
 }

@@ -79,7 +79,8 @@ Subject name_group(Database& database, Subject subject, std::string_view name) {
   const std::vector<Id> namesakes = people_named(database, checked);
   if (namesakes.empty() && subject.group == 0) return rename_person(database, subject, name);
   if (namesakes.size() > 1 && std::ranges::count(namesakes, subject.person) == 0)
-    fail("{} people are named {}. Merge the group with one of them, by number.", namesakes.size(), checked);
+    fail(kConflict, "{} people are named {}. Merge the group with one of them, by number.", namesakes.size(),
+         checked);
   const Id person = namesakes.empty()       ? add_person(database, name)
                     : namesakes.size() == 1 ? namesakes[0]
                                             : subject.person;
@@ -110,7 +111,8 @@ Subject merge_subjects(Database& database, std::span<const Subject> subjects) {
 }
 
 Id detach_face(Database& database, Id face) {
-  if (database.integer("SELECT 1 FROM faces WHERE id = ?", face) == 0) fail("there is no face {}", face);
+  if (database.integer("SELECT 1 FROM faces WHERE id = ?", face) == 0)
+    fail(kNotFound, "there is no face {}", face);
   // The same face in copies of the picture goes with it, also where that was enrolled.
   const std::vector<Id> copies = database.integers(
       "WITH own AS (SELECT coalesce(photos.content, sightings.content) AS picture, x, y, faces.width FROM "
@@ -152,7 +154,8 @@ std::int64_t forget_subject(Database& database, Subject subject) {
       database.integer(
           "SELECT 1 FROM face_groups JOIN sightings ON face_group = id WHERE person = ? AND id != ?", person,
           group) != 0) {
-    fail("group {} is only part of person {}. Give that number to forget them whole.", group, person);
+    fail(kConflict, "group {} is only part of person {}. Give that number to forget them whole.", group,
+         person);
   }
   if (person != 0) add_name_tombstone(database, name_of_person(database, person));
   // A name that was a mistake may be someone else's.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a person says of the faces in a gallery. include/mien/collection.h describes each call.
+// The corrections that a user makes to a gallery. include/mien/collection.h describes each call.
 
 #include <span>
 #include <string_view>
@@ -15,9 +15,10 @@ struct Subject {
   Id group = 0;
 };
 
-/// By a name, or by the number of a person or a group. A name gives every namesake. Throws if there is none.
+/// Finds subjects by a name, or by the number of a person or a group. A name gives every namesake. Throws if
+/// there is none.
 std::vector<Subject> find_subjects(sqlite::Database& database, std::string_view who);
-/// Also throws if there are several.
+/// Finds exactly one subject, and throws if there are several.
 Subject find_subject(sqlite::Database& database, std::string_view who);
 
 /// These three return the person that results, if any.

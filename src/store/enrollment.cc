@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/normalisation.h"
+#include "store/faces.h"
 #include "store/format.h"
 #include "store/name_lookup.h"
 #include "store/rows.h"
@@ -73,36 +74,66 @@ std::vector<NamedPerson> read_people(Database& database) {
   return people;
 }
 
-EnrolledFaces read_contents(Database& database) {
-  EnrolledFaces contents{.people = read_people(database), .dimensions = read_dimensions(database)};
-  if (is_current(database)) contents.contacts = read_contacts(database);
-  const std::size_t faces = database.integer("SELECT count(person) FROM faces");
-
-  std::vector<float> embedding;
-  Statement row = database.query("SELECT id, person, embedding FROM faces WHERE person NOTNULL ORDER BY id");
-  while (row.step()) {
-    const Id id = row.integer(0);
-    const auto owner = std::ranges::lower_bound(contents.people, row.integer(1), {}, &NamedPerson::id);
-    if (owner == contents.people.end() || owner->id != row.integer(1)) {
-      fail("the gallery is damaged (face {} belongs to a person who is not there)", id);
-    }
-    embedding_at(row, 2, id, contents.dimensions, embedding);
-    // Only now that a row has confirmed the dimensions.
-    if (contents.owners.empty()) contents.embeddings.reserve(faces * embedding.size());
-    contents.embeddings.insert(contents.embeddings.end(), embedding.begin(), embedding.end());
-    contents.owners.push_back(static_cast<int>(owner - contents.people.begin()));
-  }
-  return contents;
-}
-
-}  // namespace
-
 std::map<Id, Contact> read_contacts(Database& database) {
   std::map<Id, Contact> contacts;
+  if (!is_current(database)) return contacts;
   for (Statement row = database.query("SELECT person, uid, email FROM contacts"); row.step();)
     contacts[row.integer(0)] = {std::string(row.text(1)), std::string(row.text(2))};
   return contacts;
 }
+
+/// Each named face and its person, by the face's id. An index holds both, so no embedding is read.
+std::vector<std::pair<Id, Id>> read_owners(Database& database) {
+  std::vector<std::pair<Id, Id>> owners;
+  for (Statement row = database.query("SELECT id, person FROM faces WHERE person NOTNULL"); row.step();)
+    owners.emplace_back(row.integer(0), row.integer(1));
+  std::ranges::sort(owners);
+  return owners;
+}
+
+/// The embeddings of the named faces. Those in `known` are not read again.
+search::VectorIndex read_named_embeddings(Database& database, std::span<const std::pair<Id, Id>> owners,
+                                          search::VectorIndex known) {
+  known.remove_if(
+      [&](Id face) { return !std::ranges::binary_search(owners, face, {}, &std::pair<Id, Id>::first); });
+  std::vector<Id> held(known.ids().begin(), known.ids().end());
+  std::ranges::sort(held);
+  if (held.empty() && owners.size() == count_faces(database)) return read_embeddings(database);
+  std::vector<Id> missing;
+  for (const auto& [face, person] : owners) {
+    if (!std::ranges::binary_search(held, face)) missing.push_back(face);
+  }
+  read_embeddings(database, missing, known);
+  return known;
+}
+
+/// `last` is the snapshot before, if its embeddings still hold. It is returned if nothing in it has changed.
+std::shared_ptr<const EnrolledFaces> read_snapshot(Database& database,
+                                                   std::shared_ptr<const EnrolledFaces> last) {
+  const std::vector<std::pair<Id, Id>> owners = read_owners(database);
+  const auto person_of = [&](Id face) {
+    const auto found = std::ranges::lower_bound(owners, std::pair<Id, Id>(face, 0));
+    return found != owners.end() && found->first == face ? found->second : 0;
+  };
+  EnrolledFaces next{.people = read_people(database), .contacts = read_contacts(database)};
+  if (last && last->people == next.people && last->contacts == next.contacts &&
+      last->owners.size() == owners.size() &&
+      std::ranges::equal(last->embeddings.ids(), last->owners, {}, person_of,
+                         [&](int owner) { return last->people[owner].id; }))
+    return last;
+
+  next.embeddings = read_named_embeddings(database, owners, last ? last->embeddings : search::VectorIndex());
+  for (const Id face : next.embeddings.ids()) {
+    const Id person = person_of(face);
+    const auto owner = std::ranges::lower_bound(next.people, person, {}, &NamedPerson::id);
+    if (owner == next.people.end() || owner->id != person)
+      fail("the gallery is damaged (face {} belongs to a person who is not there)", face);
+    next.owners.push_back(static_cast<int>(owner - next.people.begin()));
+  }
+  return std::make_shared<EnrolledFaces>(std::move(next));
+}
+
+}  // namespace
 
 std::vector<StoredFace> EnrollmentStore::add(const ModelSignature& signature,
                                              std::span<const NewFace> faces) {
@@ -112,27 +143,20 @@ std::vector<StoredFace> EnrollmentStore::add(const ModelSignature& signature,
   file_.write(signature, [&](Database& database) {
     for (const NewFace& entry : faces) stored.push_back(enroll_face(database, entry));
   });
-  const auto may_have_changed =
-      std::ranges::any_of(stored, &StoredFace::added) ||
-      std::ranges::any_of(faces, [](const NewFace& entry) { return !entry.contact.empty(); });
-  if (may_have_changed) data_version_.reset();
+  data_version_.reset();  // It counts only the commits of other connections.
   return stored;
 }
 
 std::shared_ptr<const EnrolledFaces> EnrollmentStore::contents() {
   file_.read_as_stored([&](Database& database) {
-    const std::int64_t data_version = database.integer("PRAGMA data_version");
-    if (data_version == data_version_) return;
-    contents_ = std::make_shared<EnrolledFaces>(read_contents(database));
-    data_version_ = data_version;
+    const std::int64_t version = data_version(database);
+    if (version == data_version_) return;
+    std::pair revision(embedding_revision(database), read_signature(database).fingerprint);
+    contents_ = read_snapshot(database, revision == revision_ ? contents_ : nullptr);
+    data_version_ = version;
+    revision_ = std::move(revision);
   });
   return contents_;
-}
-
-std::vector<std::uint8_t> EnrollmentStore::crop(Id id) {
-  std::vector<std::uint8_t> image;
-  file_.read_as_stored([&](Database& database) { image = read_crop(database, id); });
-  return image;
 }
 
 }  // namespace mien::store

@@ -21,7 +21,7 @@ struct NewFace {
   std::string picture_digest;      ///< Identifies the picture's pixels.
   Face face;                       ///< With its embedding.
   std::vector<std::uint8_t> crop;  ///< The aligned crop, as a picture file.
-  std::string content;             ///< As a photo's.
+  std::string content;             ///< The digest of its pixels, as in PhotoRecord.
   Contact contact;
 };
 
@@ -30,7 +30,7 @@ struct StoredFace {
   std::int64_t person = 0;
   std::string name;
   bool added = false;    ///< False when the picture was there already.
-  bool clashes = false;  ///< Whether it was there as someone else.
+  bool clashes = false;  ///< Whether the picture is already enrolled as someone else.
 };
 
 /// A gallery's named faces. Every error names the file. One thread at a time.
@@ -40,26 +40,28 @@ class EnrollmentStore {
 
   /// With kCreate, a missing file is made by the first `add` that stores a face.
   EnrollmentStore(const std::filesystem::path& path, Mode mode) : file_(path, mode) {}
+  explicit EnrollmentStore(GalleryFile file) : file_(std::move(file)) {}
+
+  GalleryFile& file() { return file_; }
 
   /// Empty until the first face is added.
   std::optional<ModelSignature> signature() { return file_.signature(); }
 
-  /// Adds the faces in one transaction. The first one fixes the recipe; after that another fingerprint
-  /// throws. A picture that is there already is left as it is.
+  /// Adds the faces in one transaction. The first one fixes the model signature; after that another
+  /// fingerprint throws. A picture that is there already is left as it is.
   std::vector<StoredFace> add(const ModelSignature& signature, std::span<const NewFace> faces);
 
-  /// The same object until this or another connection changes the file.
+  /// The same object until a named face or its person changes. Then only the embeddings that are new are
+  /// read.
   std::shared_ptr<const EnrolledFaces> contents();
-
-  std::vector<std::uint8_t> crop(std::int64_t id);
 
  private:
   GalleryFile file_;
   std::shared_ptr<const EnrolledFaces> contents_ = std::make_shared<EnrolledFaces>();
-  std::optional<std::int64_t> data_version_;  // SQLite's count of others' changes, when `contents_` was read.
+  // These two are as of when `contents_` was read.
+  std::optional<std::int64_t> data_version_;
+  std::pair<std::int64_t, std::string> revision_;  // Of the embeddings, and their embedder's fingerprint.
 };
-
-std::map<Id, Contact> read_contacts(sqlite::Database& database);
 
 /// `name` without surrounding white space. Throws if it is empty, too long or holds control characters.
 std::string checked_name(std::string_view name);

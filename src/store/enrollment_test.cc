@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "store/faces.h"
 #include "store/listing.h"
 #include "store/photo_faces.h"
 #include "store/rows.h"
@@ -44,6 +45,18 @@ NewFace portrait(const std::string& name, int number) {
 
 StoredFace add(EnrollmentStore& store, const NewFace& face) { return store.add(kRecipe, {&face, 1}).at(0); }
 
+std::vector<std::uint8_t> stored_crop(EnrollmentStore& store, Id face) {
+  std::vector<std::uint8_t> crop;
+  store.file().read_as_stored([&](sqlite::Database& database) { crop = read_crop(database, face); });
+  return crop;
+}
+
+/// Matches an index of vectors with two dimensions.
+auto HoldsPairs(const std::vector<float>& values) {
+  return testing::AllOf(testing::Property(&search::VectorIndex::dimensions, 2),
+                        testing::Property(&search::VectorIndex::values, testing::ElementsAreArray(values)));
+}
+
 class StoreTest : public testing::Test {
  protected:
   EnrollmentStore open(EnrollmentStore::Mode mode = EnrollmentStore::Mode::kCreate) const {
@@ -72,10 +85,10 @@ TEST_F(StoreTest, KeepsFacesBetweenConnections) {
   EnrollmentStore store = open(EnrollmentStore::Mode::kMustExist);
   EXPECT_THAT(store.signature(), testing::Optional(FieldsAre("yunet", "mobilefacenet", "f1", "", "")));
   EXPECT_THAT(*store.contents(),
-              FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), 2,
-                        ElementsAre(7, 1, 8, 1, 9, 1), ElementsAre(0, 1, 0), testing::IsEmpty()));
-  EXPECT_EQ(store.crop(2), portrait("Bob", 8).crop);
-  EXPECT_THAT([&] { store.crop(4); }, FailsWith("family.db: there is no face 4"));
+              FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), HoldsPairs({7, 1, 8, 1, 9, 1}),
+                        ElementsAre(0, 1, 0), testing::IsEmpty()));
+  EXPECT_EQ(stored_crop(store, 2), portrait("Bob", 8).crop);
+  EXPECT_THAT([&] { stored_crop(store, 4); }, FailsWith("family.db: there is no face 4"));
 }
 
 TEST_F(StoreTest, MakesOnePrivateFileWithTheFirstFace) {
@@ -124,6 +137,21 @@ TEST_F(StoreTest, ConnectionsSeeEachOthersWrites) {
   EXPECT_EQ(first.contents()->owners.size(), 2);
   EXPECT_EQ(second.contents()->owners.size(), 2);
   EXPECT_EQ(earlier->owners.size(), 1);
+}
+
+TEST_F(StoreTest, ReadsNamedFacesAgainOnlyWhenOneChanges) {
+  EnrollmentStore store = open();
+  add(store, portrait("Ada", 1));
+  const auto before = store.contents();
+  run_sql("INSERT INTO markers VALUES ('no face or name')");
+  EXPECT_EQ(store.contents(), before);
+
+  run_sql("UPDATE people SET name = 'Bob'");
+  EXPECT_THAT(store.contents()->people, ElementsAre(FieldsAre(1, "Bob")));
+  open().file().write([](sqlite::Database& database) {
+    replace_embeddings(database, std::array{Face{.embedding = {5, 6}, .id = 1}});
+  });
+  EXPECT_THAT(store.contents()->embeddings, HoldsPairs({5, 6}));
 }
 
 TEST_F(StoreTest, WritersThatStartTogetherStoreEachPictureOnce) {
@@ -310,9 +338,9 @@ TEST_F(StoreTest, SurvivesAWriterKilledAtAnyMoment) {
     // The last batch may be committed but not yet reported.
     ASSERT_THAT(contents->owners.size(), testing::AnyOf(held, held + kBatch)) << "round " << round;
     held = static_cast<int>(contents->owners.size());
-    for (std::size_t i = 0; i < contents->owners.size(); ++i) ASSERT_EQ(contents->embeddings[2 * i], i);
+    for (std::size_t i = 0; i < contents->owners.size(); ++i) ASSERT_EQ(contents->embeddings.row(i)[0], i);
     if (held > 0) {
-      ASSERT_EQ(store.crop(held), portrait("", held - 1).crop);
+      ASSERT_EQ(stored_crop(store, held), portrait("", held - 1).crop);
     }
   }
   sqlite::Database database(path_, 0ms);
@@ -346,9 +374,9 @@ UPDATE sqlite_sequence SET seq = 9 WHERE name = 'faces';
 TEST_F(StoreTest, OpensFormat1) {
   run_sql(kFormat1);
   EnrollmentStore store = open(EnrollmentStore::Mode::kMustExist);
-  EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(2, "Ada"), FieldsAre(5, "Ada")), 2,
-                                           ElementsAre(1, 0, 0, -1), ElementsAre(1, 0), testing::IsEmpty()));
-  EXPECT_THAT(store.crop(1), ElementsAre(1, 2));
+  EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(2, "Ada"), FieldsAre(5, "Ada")),
+                                           HoldsPairs({1, 0, 0, -1}), ElementsAre(1, 0), testing::IsEmpty()));
+  EXPECT_THAT(stored_crop(store, 1), ElementsAre(1, 2));
   EXPECT_THAT(add(store, portrait("Ada", 1)), FieldsAre(1, 5, "Ada", false, false));
   EXPECT_THAT(add(store, portrait("Ada", 4)), FieldsAre(10, 2, "Ada", true, false));
   EXPECT_EQ(sqlite::Database(path_, 0ms)

@@ -16,10 +16,10 @@ using sqlite::Transaction;
 void check_same_embedder(const ModelSignature& stored, const ModelSignature& given) {
   if (stored.fingerprint == given.fingerprint) return;
   if (stored.embedder == given.embedder) {
-    fail("the gallery was built with another version of {}. Use that one, or start a new gallery.",
+    fail(kConflict, "the gallery was built with another version of {}. Use that one, or start a new gallery.",
          stored.embedder);
   }
-  fail("the gallery was built with {}, not {}. Leave out --embedder, or start a new gallery.",
+  fail(kConflict, "the gallery was built with {}, not {}. Leave out --embedder, or start a new gallery.",
        stored.embedder, given.embedder);
 }
 
@@ -30,11 +30,12 @@ GalleryFile::GalleryFile(const fs::path& path, Mode mode) : name_(path.string())
   with_context(name_, [&] {
     std::error_code error;
     path_ = fs::absolute(path, error);
-    if (error) fail("the file cannot be opened ({})", error.message());
+    if (error) fail(kResource, "the file cannot be opened ({})", error.message());
     if (connect()) return;
-    if (mode == Mode::kMustExist) fail("there is no such gallery. `mien enroll` or `mien index` makes one.");
+    if (mode == Mode::kMustExist)
+      fail(kNotFound, "there is no such gallery. `mien enroll` or `mien index` makes one.");
     if (!fs::is_directory(path_.parent_path(), error))
-      fail("there is no folder {}", path.parent_path().string());
+      fail(kNotFound, "there is no folder {}", path.parent_path().string());
   });
   signature();  // Refuses an unusable file now, before any work is spent on it.
 }
@@ -52,10 +53,10 @@ bool GalleryFile::connect() {
   std::error_code error;
   const fs::file_type type = fs::status(path_, error).type();
   if (type == fs::file_type::not_found) return false;
-  if (error) fail("the file cannot be opened ({})", error.message());
+  if (error) fail(kResource, "the file cannot be opened ({})", error.message());
   if (type == fs::file_type::directory) fail("this is a folder, not a gallery file");
   if (type != fs::file_type::regular) fail("this is not an ordinary file");
-  database_ = open_gallery_file(path_);
+  database_ = std::make_shared<Database>(open_gallery_file(path_));
   return true;
 }
 
@@ -113,6 +114,8 @@ void GalleryFile::vacuum_if_requested() {
     database_->run("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", request);
   });
 }
+
+std::int64_t data_version(Database& database) { return database.integer("PRAGMA data_version"); }
 
 void request_vacuum(Database& database) {
   database.run("INSERT INTO meta VALUES ('unscrubbed', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1");

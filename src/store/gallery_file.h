@@ -2,13 +2,17 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "search/enrolled_faces.h"
-#include "store/sqlite.h"
 
 namespace mien::store {
+
+namespace sqlite {
+class Database;  // Only this layer knows what it is. Others hand it from a transaction to its typed calls.
+}
 
 using search::Contact;
 using search::EnrolledFaces;
@@ -18,7 +22,7 @@ using search::NamedPerson;
 /// The models that a gallery was built with.
 struct ModelSignature {
   std::string detector;        ///< A name or an absolute path.
-  std::string embedder;        ///< Likewise.
+  std::string embedder;        ///< A name or an absolute path.
   std::string fingerprint;     ///< Of the embedder's weights and preprocessing.
   std::string detector_input;  ///< As in EngineOptions; empty if none was given.
   std::string embedder_input;
@@ -30,25 +34,29 @@ class GalleryFile {
   enum class Mode { kMustExist, kCreate };
   using Work = std::function<void(sqlite::Database&)>;
 
-  /// With kCreate, a missing file is made by the first `write` with a recipe.
+  /// With kCreate, a missing file is made by the first `write` with a signature.
   GalleryFile(const std::filesystem::path& path, Mode mode);
+
+  GalleryFile(GalleryFile&&) = default;
+  GalleryFile& operator=(GalleryFile&&) = default;
+  ~GalleryFile() = default;
 
   /// Another connection to the same file. Threads may call this at once.
   GalleryFile new_connection() const;
 
   const std::string& name() const { return name_; }
   const std::filesystem::path& path() const { return path_; }
-  /// Empty until the first `write` with a recipe.
+  /// Empty until the first `write` with a signature.
   std::optional<ModelSignature> signature();
 
   /// Does nothing while the gallery is empty. An older format has only its own tables.
   void read_as_stored(const Work& work);
-  /// Likewise, but the tables that an older format lacks are there, and empty.
+  /// As `read_as_stored`, but the tables that an older format lacks are there, and empty.
   void read(const Work& work);
 
   /// Upgrades an older format first. Throws if the gallery is empty.
   void write(const Work& work);
-  /// The first one fixes the recipe; after that another fingerprint throws.
+  /// The first call stores the signature. A later call with another fingerprint throws.
   void write(const ModelSignature& signature, const Work& work);
 
   /// If a transaction has called `request_vacuum`, rewrites the file, so that no byte of a deleted row is
@@ -63,8 +71,11 @@ class GalleryFile {
 
   std::string name_;            // The path as it was given, for messages.
   std::filesystem::path path_;  // Absolute, so that a change of working directory does not move the gallery.
-  std::optional<sqlite::Database> database_;
+  std::shared_ptr<sqlite::Database> database_;
 };
+
+/// A number that changes when another connection commits.
+std::int64_t data_version(sqlite::Database& database);
 
 void request_vacuum(sqlite::Database& database);
 

@@ -48,6 +48,7 @@ void move_group(Database& database, Id from, Id into) {
 }
 
 bool needs_grouping(Database& database) {
+  if (database.integer("SELECT 1 FROM photos") == 0) return false;
   return database.integer("SELECT 1 FROM sightings WHERE face_group ISNULL") != 0 ||
          database.integer("SELECT 1 FROM face_groups WHERE NOT settled") != 0;
 }

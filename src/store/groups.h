@@ -10,7 +10,7 @@
 
 namespace mien::store {
 
-/// Its number is one that no person or group has had.
+/// Adds a group, with a number that no person or group has had.
 Id add_group(sqlite::Database& database, Id person, bool is_clean);
 
 /// The group itself, or the one that it has since joined.
@@ -18,7 +18,7 @@ Id latest_group(sqlite::Database& database, Id group);
 
 void move_group(sqlite::Database& database, Id from, Id into);
 
-/// Whether a face has no group, or a group has yet to look for its like.
+/// Whether the gallery has photos, and a face has no group or a group has not been compared with the others.
 bool needs_grouping(sqlite::Database& database);
 
 /// A gallery's groups and loose faces as clusters, to be grouped and written back.
@@ -27,14 +27,14 @@ class ClusterUpdate {
   ClusterUpdate(sqlite::Database& database, const embed::Matching& matching);
 
   search::Clusters& clusters() { return clusters_; }
-  /// To a gallery that has not changed since it was read.
+  /// Writes the result. The gallery must not have changed since it was read.
   void save(sqlite::Database& database);
 
  private:
-  /// What one set stood for at first.
+  /// The group or face that a cluster was made from.
   struct Origin {
     Id group = 0;
-    Id face = 0;  ///< If it had no group.
+    Id face = 0;  ///< Set for a face that had no group.
     Id person = 0;
     int faces = 0;
   };

@@ -10,7 +10,7 @@ namespace mien::store {
 /// Whether two boxes in the same pixels are one face.
 bool is_same_place(const Box& a, const Box& b);
 
-/// What a user has said of a face, which is still stored or has gone.
+/// A user's correction of a face. The face itself may no longer be stored.
 struct Correction {
   Id face = 0;
   std::string content;  ///< Of its photo.
@@ -24,9 +24,9 @@ struct Correction {
 /// Keeps the corrections of a photo's faces under its content, before they are erased.
 void remember_corrections(sqlite::Database& database, Id photo);
 
-/// Those of other photos with these pixels, and then those of files that had them.
+/// The corrections in other photos with these pixels, followed by those kept from removed files.
 std::vector<Correction> corrections_for(sqlite::Database& database, const PhotoRecord& photo);
-/// That of one face of a photo with this content, whether or not it is still stored.
+/// The correction of one face in a photo with this content, whether or not it is still stored.
 std::optional<Correction> correction_of(sqlite::Database& database, Id face, std::string_view content);
 
 /// Gives a new face of `photo` the correction.
@@ -37,7 +37,7 @@ struct KnownFace {
   Id id = 0;
   std::string content;  ///< Of its photo.
   Box box;
-  std::vector<float> embedding;  ///< Empty for one that has gone.
+  std::vector<float> embedding;  ///< Empty if the face is no longer stored.
 };
 
 std::vector<KnownFace> read_known_faces(sqlite::Database& database, std::string_view path);

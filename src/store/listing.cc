@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <sstream>
 #include <unordered_map>
 
@@ -24,12 +25,6 @@ std::map<Id, Someone> read_named(Database& database) {
                               std::string(row.text(3))};
   }
   return people;
-}
-
-bool is_selected(const Selection& selection, Id person, Id group) {
-  return selection.subjects.empty() || std::ranges::any_of(selection.subjects, [&](const Subject& subject) {
-           return subject.group != 0 ? subject.group == group : subject.person == person;
-         });
 }
 
 /// `picture` begins with the size, as in "640x480 ".
@@ -62,60 +57,115 @@ void add_portraits(std::vector<ListedPhoto>& photos, std::vector<ListedPhoto> po
   for (auto& [key, portrait] : unseen) photos.push_back(std::move(portrait));
 }
 
+#define MIEN_LISTED_FACES                                                                                  \
+  "SELECT faces.id, face_group, x, y, faces.width, faces.height, score, landmarks, coalesce(quality, 1), " \
+  "people.id, name, uid, email, photo, path, photos.width, photos.height, source, picture FROM faces "     \
+  "LEFT JOIN sightings ON face = faces.id LEFT JOIN face_groups ON face_groups.id = face_group "           \
+  "LEFT JOIN photos ON photos.id = photo LEFT JOIN people ON people.id = coalesce(faces.person, "          \
+  "face_groups.person) "                                                                                   \
+  "LEFT JOIN contacts ON contacts.person = people.id "
+
+/// Gathers rows of MIEN_LISTED_FACES by photo.
+class PhotoList {
+ public:
+  /// From the four columns id, path, width and height.
+  Photo& add_photo(const Statement& row, int column) {
+    const auto [place, is_new] = places_.try_emplace(row.integer(column), photos_.size());
+    if (is_new) {
+      photos_.push_back({std::string(row.text(column + 1)),
+                         {.width = static_cast<int>(row.integer(column + 2)),
+                          .height = static_cast<int>(row.integer(column + 3))}});
+    }
+    return photos_[place->second].photo;
+  }
+
+  void add_faces(Statement row, const std::function<bool(Face&)>& filter) {
+    const auto text = [&](int column) { return std::string(row.text(column)); };
+    while (row.step()) {
+      Face face{.box = box_at(row, 2),
+                .score = row.real(6),
+                .landmarks = landmarks_at(row, 7),
+                .quality = row.real(8),
+                .id = row.integer(0),
+                .group = row.integer(1)};
+      face.pose = classify::estimate_pose(face.landmarks);
+      if (!row.is_null(9)) face.identity = {text(10), row.integer(9), 1, text(11), text(12)};
+      if (filter && !filter(face)) continue;
+      if (row.is_null(14)) {
+        portraits_.push_back(portrait_of(row.text(17), row.text(18), std::move(face)));
+      } else {
+        add_photo(row, 13).faces.push_back(std::move(face));
+      }
+    }
+  }
+
+  std::vector<ListedPhoto> finish(bool with_portraits) {
+    if (with_portraits) add_portraits(photos_, std::move(portraits_));
+    std::ranges::stable_sort(photos_, {}, &ListedPhoto::file);
+    for (auto& [file, photo] : photos_) std::ranges::stable_sort(photo.faces, std::greater(), &Face::score);
+    return std::move(photos_);
+  }
+
+ private:
+  std::vector<ListedPhoto> photos_;
+  std::unordered_map<Id, std::size_t> places_;
+  std::vector<ListedPhoto> portraits_;
+};
+
 }  // namespace
 
-std::vector<ListedPhoto> list_photos(Database& database, const Selection& selection) {
-  std::vector<ListedPhoto> photos;
-  std::unordered_map<Id, std::size_t> places;
-  for (Statement row = database.query("SELECT id, path, width, height FROM photos WHERE error = ''");
-       row.step();) {
-    places[row.integer(0)] = photos.size();
-    photos.push_back(
-        {std::string(row.text(1)),
-         {.width = static_cast<int>(row.integer(2)), .height = static_cast<int>(row.integer(3))}});
-  }
-  const std::map<Id, Someone> people = read_named(database);
-  const int dimensions = read_dimensions(database);
-  std::vector<ListedPhoto> portraits;
-  Statement row = database.query(
-      "SELECT faces.id, face_group, coalesce(faces.person, face_groups.person), x, y, width, height, score, "
-      "landmarks, coalesce(quality, 1), photo, source, picture, embedding FROM faces "
-      "LEFT JOIN sightings ON face = faces.id LEFT JOIN face_groups ON face_groups.id = face_group ORDER BY "
-      "faces.id");
-  while (row.step()) {
-    if (!is_selected(selection, row.integer(2), row.integer(1))) continue;
-    Face face{.box = box_at(row, 3),
-              .score = row.real(7),
-              .landmarks = landmarks_at(row, 8),
-              .quality = row.real(9),
-              .id = row.integer(0),
-              .group = row.integer(1)};
-    face.pose = classify::estimate_pose(face.landmarks);
-    if (const auto owner = people.find(row.integer(2)); owner != people.end())
-      face.identity = {owner->second.name, owner->first, 1, owner->second.uid, owner->second.email};
-    if (selection.filter) {
-      embedding_at(row, 13, face.id, dimensions, face.embedding);
-      if (!selection.filter(face)) continue;
-      face.embedding = std::vector<float>();
+std::vector<Id> find_faces(Database& database, std::span<const Subject> subjects, Id after,
+                           std::size_t limit) {
+  const Id most = limit == 0 ? -1 : static_cast<Id>(limit);
+  if (subjects.empty())
+    return database.integers("SELECT id FROM faces WHERE id > ? ORDER BY id LIMIT ?", after, most);
+  // Each part walks an index in order, and stops at the limit.
+  std::set<Id> faces;
+  const auto add = [&](const std::vector<Id>& more) { faces.insert(more.begin(), more.end()); };
+  for (const auto [person, group] : subjects) {
+    if (group != 0) {
+      add(database.integers(
+          "SELECT face FROM sightings WHERE face_group = ? AND face > ? ORDER BY face LIMIT ?", group, after,
+          most));
+      continue;
     }
-    if (const auto place = places.find(row.integer(10)); place != places.end()) {
-      photos[place->second].photo.faces.push_back(std::move(face));
-    } else if (selection.portraits) {
-      portraits.push_back(portrait_of(row.text(11), row.text(12), std::move(face)));
+    add(database.integers("SELECT id FROM faces WHERE person = ? AND id > ? ORDER BY id LIMIT ?", person,
+                          after, most));
+    for (const Id own : database.integers("SELECT id FROM face_groups WHERE person = ?", person)) {
+      add(database.integers(
+          "SELECT face FROM sightings CROSS JOIN faces ON id = face WHERE face_group = ?1 AND face > ?2 "
+          "AND coalesce(person, ?4) = ?4 ORDER BY face LIMIT ?3",
+          own, after, most, person));
     }
   }
-  if (!selection.subjects.empty() || selection.filter)
-    std::erase_if(photos, [](const ListedPhoto& listed) { return listed.photo.faces.empty(); });
-  add_portraits(photos, std::move(portraits));
-  std::ranges::stable_sort(photos, {}, &ListedPhoto::file);
-  for (auto& [file, photo] : photos) std::ranges::stable_sort(photo.faces, std::greater(), &Face::score);
-  return photos;
+  std::vector<Id> page(faces.begin(), faces.end());
+  if (limit > 0 && page.size() > limit) page.resize(limit);
+  return page;
 }
+
+std::vector<ListedPhoto> list_photos(Database& database, bool with_portraits) {
+  PhotoList list;
+  for (Statement row = database.query("SELECT id, path, width, height FROM photos WHERE error = ''");
+       row.step();)
+    list.add_photo(row, 0);
+  list.add_faces(database.query(MIEN_LISTED_FACES "ORDER BY faces.id"), {});
+  return list.finish(with_portraits);
+}
+
+std::vector<ListedPhoto> list_faces(Database& database, std::span<const Id> faces,
+                                    const std::function<bool(Face&)>& filter) {
+  PhotoList list;
+  for (const Id face : faces)
+    list.add_faces(database.query(MIEN_LISTED_FACES "WHERE faces.id = ?", face), filter);
+  return list.finish(/*with_portraits=*/true);
+}
+
+#undef MIEN_LISTED_FACES
 
 std::vector<Someone> list_people(Database& database) {
   std::map<Id, Someone> named = read_named(database);
   std::map<std::pair<Id, Id>, std::size_t> counts;  // By group and person.
-  for (const auto& [file, photo] : list_photos(database, {})) {
+  for (const auto& [file, photo] : list_photos(database)) {
     for (const Face& face : photo.faces) ++counts[{face.group, face.identity ? face.identity->person : 0}];
   }
   std::vector<std::pair<std::pair<Id, Id>, std::size_t>> groups(counts.begin(), counts.end());

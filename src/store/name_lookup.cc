@@ -42,7 +42,7 @@ void update_folded_names(Database& database) {
       "CREATE TEMP TABLE IF NOT EXISTS folded_names (person INTEGER PRIMARY KEY, folded TEXT, version "
       "INTEGER)");
   database.run("CREATE INDEX IF NOT EXISTS temp.folded_names_by_text ON folded_names (folded)");
-  const std::int64_t version = database.integer("PRAGMA data_version");
+  const std::int64_t version = data_version(database);
   if (database.integer("SELECT version FROM folded_names") != version)
     database.run("DELETE FROM folded_names");
   const Id last = database.integer("SELECT max(person) FROM folded_names");

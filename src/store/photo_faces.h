@@ -1,6 +1,6 @@
 #pragma once
 
-// How the faces of a photo come and go.
+// Stores a photo's faces, and carries their corrections over from its earlier versions.
 
 #include "embed/matching.h"
 #include "store/inheritance.h"

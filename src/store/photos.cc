@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "store/inheritance.h"
+#include "store/sqlite.h"
 
 namespace mien::store {
 namespace {

@@ -11,7 +11,7 @@
 
 namespace mien::store {
 
-/// What tells that a file has changed.
+/// A file's size and time, which show whether it has changed.
 struct FileStamp {
   std::int64_t size = 0;
   std::int64_t modified = 0;  ///< In nanoseconds.
@@ -61,13 +61,14 @@ Id write_photo(sqlite::Database& database, Id id, const PhotoRecord& photo);
 
 struct Move {
   std::string from;
-  PhotoRecord photo;  ///< Of a file with the same bytes.
+  PhotoRecord photo;  ///< The record at the new path.
 };
 
-/// Makes all the moves at once, so photos may change places. One that is moved over is removed.
+/// Makes all the moves at once, so photos may change places. A photo whose path is taken by another is
+/// removed.
 void move_photos(sqlite::Database& database, std::span<const Move> moves);
 
-/// Erases the photo and its faces. What a person has said of them is kept, in case the file returns.
+/// Erases the photo and its faces. Their corrections are kept, in case the file returns.
 void remove_photo(sqlite::Database& database, std::string_view path);
 
 }  // namespace mien::store

@@ -68,15 +68,17 @@ void update_face(Database& database, Id id, const Face& face, std::span<const st
       "= ?",
       face.box.x, face.box.y, face.box.width, face.box.height, face.score, blob_of(face.landmarks),
       blob_of(face.embedding), id);
+  if (database.integer("SELECT person FROM faces WHERE id = ?", id) != 0) raise_embedding_revision(database);
   database.run("UPDATE crops SET image = ? WHERE face = ?", crop, id);
   database.run("UPDATE sightings SET quality = ? WHERE face = ?", face.quality, id);
 }
 
-std::vector<std::uint8_t> read_crop(Database& database, Id face) {
-  Statement row = database.query("SELECT image FROM crops WHERE face = ?", face);
-  if (!row.step()) fail("there is no face {}", face);
-  const std::span<const std::uint8_t> bytes = row.blob(0);
-  return {bytes.begin(), bytes.end()};
+std::int64_t embedding_revision(Database& database) {
+  return database.integer("SELECT value FROM meta WHERE key = 'revision'");
+}
+
+void raise_embedding_revision(Database& database) {
+  database.run("INSERT INTO meta VALUES ('revision', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1");
 }
 
 Box box_at(const Statement& row, int column) {

@@ -8,6 +8,7 @@
 
 #include "mien/face.h"
 #include "store/gallery_file.h"
+#include "store/sqlite.h"
 
 namespace mien::store {
 
@@ -17,14 +18,16 @@ int read_dimensions(sqlite::Database& database);
 /// Throws unless the face can be stored. The first one fixes the number of values in an embedding.
 void check_storable(sqlite::Database& database, const Face& face, std::string_view source);
 
-/// Adds a row to `faces`, `crops` and `faces_found`. `picture` and `source` are for an enrolled face.
+/// Adds a row to `faces`, `crops` and `sightings`. `picture` and `source` are for an enrolled face.
 Id insert_face(sqlite::Database& database, const Face& face, std::span<const std::uint8_t> crop,
                std::string_view picture = {}, std::string_view source = {});
 void update_face(sqlite::Database& database, Id id, const Face& face, std::span<const std::uint8_t> crop);
 
-std::vector<std::uint8_t> read_crop(sqlite::Database& database, Id face);
+/// Counts the times that a named face's embedding was rewritten, which nothing else about its row shows.
+std::int64_t embedding_revision(sqlite::Database& database);
+void raise_embedding_revision(sqlite::Database& database);
 
-/// From four columns.
+/// Reads a box from four columns.
 Box box_at(const sqlite::Statement& row, int column);
 std::vector<Point> landmarks_at(const sqlite::Statement& row, int column);
 /// Throws if it is damaged.

@@ -18,26 +18,29 @@ std::string system_cause(sqlite3* connection) {
 
 void check(sqlite3* connection, int status) {
   constexpr int kPrimaryCode = 0xFF;
-  if (status == SQLITE_READONLY_DIRECTORY) fail("the folder is read-only, so the gallery cannot be changed");
-  if (status == SQLITE_READONLY_DBMOVED) fail("the file was moved or deleted while it was open");
+  if (status == SQLITE_READONLY_DIRECTORY)
+    fail(kResource, "the folder is read-only, so the gallery cannot be changed");
+  if (status == SQLITE_READONLY_DBMOVED) fail(kConflict, "the file was moved or deleted while it was open");
   if (status == SQLITE_READONLY_ROLLBACK)
-    fail("an interrupted change must be undone, but the file is read-only");
+    fail(kResource, "an interrupted change must be undone, but the file is read-only");
   switch (status & kPrimaryCode) {
     case SQLITE_OK:
     case SQLITE_ROW:
     case SQLITE_DONE: return;
     case SQLITE_NOMEM: throw std::bad_alloc();
     case SQLITE_NOTADB: fail("this is not a mien gallery (it is not an SQLite database)");
-    case SQLITE_BUSY: fail("the gallery is locked by another program. Try again when that has finished.");
-    case SQLITE_FULL: fail("the disk is full");
-    case SQLITE_READONLY: fail("the file is read-only");
-    case SQLITE_CANTOPEN: fail("the file or its journal cannot be opened ({})", system_cause(connection));
-    case SQLITE_IOERR: fail("the file cannot be read or written ({})", system_cause(connection));
+    case SQLITE_BUSY:
+      fail(kConflict, "the gallery is locked by another program. Try again when that has finished.");
+    case SQLITE_FULL: fail(kResource, "the disk is full");
+    case SQLITE_READONLY: fail(kResource, "the file is read-only");
+    case SQLITE_CANTOPEN:
+      fail(kResource, "the file or its journal cannot be opened ({})", system_cause(connection));
+    case SQLITE_IOERR: fail(kResource, "the file cannot be read or written ({})", system_cause(connection));
     // The statements are fixed, so it is the file's tables that they do not fit.
     case SQLITE_ERROR:
     case SQLITE_CONSTRAINT:
     case SQLITE_CORRUPT: fail("the gallery is damaged ({})", sqlite3_errmsg(connection));
-    default: fail("the gallery cannot be used ({})", sqlite3_errmsg(connection));
+    default: fail(kInternal, "the gallery cannot be used ({})", sqlite3_errmsg(connection));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "store/enrollment.h"
 #include "store/groups.h"
 #include "store/name_lookup.h"
+#include "store/sqlite.h"
 
 namespace mien::store {
 namespace {
@@ -16,10 +17,11 @@ using sqlite::Database;
 Subject subject_numbered(Database& database, Id number) {
   if (database.integer("SELECT 1 FROM people WHERE id = ?", number) != 0) return {.person = number};
   const Id group = latest_group(database, number);
-  if (group == 0) fail("there is no person or group {}", number);
+  if (group == 0) fail(kNotFound, "there is no person or group {}", number);
   const Id person = database.integer("SELECT person FROM face_groups WHERE id = ?", group);
   // Whoever has an old number in mind does not mean to change a person.
-  if (group != number && person != 0) fail("group {} has joined group {}, which has a name", number, group);
+  if (group != number && person != 0)
+    fail(kConflict, "group {} has joined group {}, which has a name", number, group);
   return {person, group};
 }
 
@@ -39,7 +41,7 @@ std::vector<Subject> find_subjects(Database& database, std::string_view who) {
     subjects.push_back({.person = person});
   }
   if (subjects.empty() && !is_number)
-    fail("no one is named {}{}", text, suggestion_for(read_names(database), text));
+    fail(kNotFound, "no one is named {}{}", text, suggestion_for(read_names(database), text));
   if (subjects.empty()) subjects.push_back(subject_numbered(database, number));
   return subjects;
 }
@@ -49,7 +51,8 @@ Subject find_subject(Database& database, std::string_view who) {
   if (subjects.size() == 1) return subjects[0];
   std::vector<Id> numbers;
   for (const Subject& subject : subjects) numbers.push_back(subject.person);
-  fail("{} people are named {}. Give the number of one: {}.", subjects.size(), who, fmt::join(numbers, ", "));
+  fail(kConflict, "{} people are named {}. Give the number of one: {}.", subjects.size(), who,
+       fmt::join(numbers, ", "));
 }
 
 }  // namespace mien::store

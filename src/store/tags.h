@@ -10,7 +10,7 @@
 
 namespace mien::store {
 
-/// Follows a face's tag, which may be empty, unless that is the one last seen: a correction made in the
+/// Applies a face's tag, which may be empty, unless it is the same as last time: a correction made in the
 /// gallery outranks an older tag. A face that is tagged as a forgotten person is erased.
 void take_tag(sqlite::Database& database, Id face, std::string_view tag);
 
@@ -25,7 +25,7 @@ std::vector<TaggedFace> read_tagged_faces(sqlite::Database& database, std::strin
 
 /// Records that the face's tag is now this name.
 void note_tag(sqlite::Database& database, Id face, std::string_view name);
-/// Records the state of a photo's sidecar when its tags were last taken.
+/// Records the state of a photo's sidecar when its tags were last read.
 void note_sidecar(sqlite::Database& database, std::string_view path, const SidecarState& sidecar);
 
 }  // namespace mien::store

@@ -8,6 +8,7 @@
 #include "base/normalisation.h"
 #include "base/sha256.h"
 #include "base/text.h"
+#include "store/sqlite.h"
 
 namespace mien::store {
 namespace {

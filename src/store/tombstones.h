@@ -11,11 +11,11 @@ namespace mien::store {
 
 /// `digest` is that of the photo's content.
 void add_face_tombstone(sqlite::Database& database, std::string_view digest, const Box& box);
-/// Also for a box that has moved a little, as another device or setting would find it.
+/// Also true for a box that has moved a little, as another device or setting would find it.
 bool has_face_tombstone(sqlite::Database& database, std::string_view digest, const Box& box);
 
 std::string hash_of_name(std::string_view name);
-/// Those of the name as it is, in NFC, in NFD and case-folded.
+/// The hashes of the name as it is, in NFC, in NFD and case-folded.
 std::array<std::string, 4> hashes_of_spellings(std::string_view name);
 
 void add_name_tombstone(sqlite::Database& database, std::string_view name);

@@ -1,1 +1,1 @@
-mien_layer(track LINK mien_embed)
+mien_layer(track LINK mien_analysis)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which detected face is whose.
+// Assigns detected faces to tracks.
 
 #include "track/track.h"
 
@@ -17,15 +17,17 @@ struct Pairing {
   std::size_t face = 0;
   std::size_t track = 0;
   float strength = 0;
-  bool alike = true;  ///< False if the embedding does not bear it out.
+  bool alike = true;  ///< False if the embedding contradicts the match.
 };
 
-/// By position, and by embedding for the faces that have one. No face or track is in two.
+/// Matches by position, and by embedding for the faces that have one. Each face and track is used at most
+/// once.
 std::vector<Pairing> associate(std::span<const Face> faces, std::span<const Track> tracks,
                                const embed::Matching& matching);
 
-/// A person who returns turned away or small starts a new track. Once that looks like an older one that it
-/// was never seen beside, this gives the older its face. Returns the tracks that are left over.
+/// A person who returns turned away or small starts a new track. If it later resembles an older track, and
+/// the two were never seen together, the older one takes over its face. Returns the tracks that this makes
+/// redundant.
 std::vector<std::size_t> reidentify(std::span<Pairing> pairings, std::span<const Face> faces,
                                     std::span<const Track> tracks, const embed::Matching& matching);
 

@@ -15,7 +15,7 @@ class FaceTemplate {
   int faces() const { return static_cast<int>(best_.size()); }
   /// Their mean embedding and best quality.
   const Face& summary() const { return summary_; }
-  /// To that mean. Empty if either side has no embedding.
+  /// The similarity to that mean. Empty if either side has no embedding.
   std::optional<float> similarity(const Face& face, compute::Metric metric) const;
 
  private:

@@ -14,7 +14,7 @@ constexpr float kHidingDrop = 0.06F;    // and before the face is taken to be hi
 
 constexpr float kFirstSimilarity = 0.98F;    // The usual one, until it is known.
 constexpr float kAdaptation = 0.01F;         // Of the reference, in a frame.
-constexpr float kDetectedAdaptation = 0.5F;  // Likewise, at a detected face.
+constexpr float kDetectedAdaptation = 0.5F;  // The same rate, at a detected face.
 constexpr int kLeastDetectionGap = 3;
 constexpr double kPatienceSeconds = 1.5;
 constexpr double kAwaitingSeconds = 4;
@@ -51,25 +51,25 @@ compute::FilterSettings filter_settings(const TrackerOptions& options) {
 }
 
 MultiFaceTracker::MultiFaceTracker(const TrackerOptions& options, const TrackThresholds& thresholds,
-                                   Senses senses, compute::Workspace& workspace)
+                                   analysis::FrameAnalyzer analyzer,
+                                   std::shared_ptr<compute::Workspace> workspace)
     : options_(options),
       thresholds_(thresholds),
-      senses_(std::move(senses)),
-      workspace_(workspace),
+      analyzer_(std::move(analyzer)),
+      workspace_(std::move(workspace)),
       since_detection_(options.detect_interval) {}
 
 void MultiFaceTracker::warm_up(Size frames) {
   const std::vector<std::byte> black(compute::bytes_of(frames));
-  const compute::DeviceImage picture = {workspace_.pictures.mirror(*workspace_.queue, black), frames};
-  senses_.detect(picture);
+  const compute::DeviceImage picture = {workspace_->pictures.mirror(*workspace_->queue, black), frames};
+  analyzer_.detect(picture);
   Face face = {
       .box = {0, 0, 40, 40}, .score = 1, .landmarks = {{12, 15}, {28, 15}, {20, 23}, {14, 31}, {26, 31}}};
-  const embed::FaceInPicture item = {picture, &face};
-  if (senses_.embed) senses_.embed({&item, 1});
+  analyzer_.embed(std::array{&face});
 }
 
 MultiFaceTracker::Step MultiFaceTracker::step(const Frame& frame) {
-  frame_ = {planes_.mirror(*workspace_.queue, std::as_bytes(std::span(frame.bytes))), frame.format};
+  frame_ = {planes_.mirror(*workspace_->queue, std::as_bytes(std::span(frame.bytes))), frame.format};
   time_ = frame.time;
   Step step = {.cut = cuts_.is_cut(frame)};
   if (step.cut) tracks_.clear();
@@ -126,7 +126,8 @@ void MultiFaceTracker::advance() {
 bool MultiFaceTracker::wants_detection() const {
   if (since_detection_ >= options_.detect_interval) return true;
   const auto is_urgent = [&](const Track& track) {
-    const bool is_new = track.id == 0 || (senses_.name && track.face_template.faces() < kFacesForAName);
+    const bool is_new =
+        track.id == 0 || (analyzer_.identifies() && track.face_template.faces() < kFacesForAName);
     return !track.is_lost() && track.misses == 0 && (track.appearance_changed || is_new);
   };
   const auto is_awaited = [&](const Track& track) {
@@ -138,25 +139,21 @@ bool MultiFaceTracker::wants_detection() const {
 }
 
 void MultiFaceTracker::detect() {
-  compute::Queue& queue = *workspace_.queue;
+  compute::Queue& queue = *workspace_->queue;
   const compute::DeviceImage picture = {
-      workspace_.pictures.reserve(queue, compute::bytes_of(frame_.format.size)), frame_.format.size};
+      workspace_->pictures.reserve(queue, compute::bytes_of(frame_.format.size)), frame_.format.size};
   queue.video().to_rgb(frame_, picture.pixels);
-  std::vector<Face>& faces = faces_ = senses_.detect(picture);
+  std::vector<Face>& faces = faces_ = analyzer_.detect(picture);
   std::erase_if(faces, [&](const Face& face) {
     return face.score < thresholds_.starting_score &&
            std::ranges::none_of(tracks_, [&](const Track& track) { return gated_iou(face, track) > 0.3F; });
   });
-  embed_where_needed(picture, faces);
-  if (thresholds_.names_each_face && !faces.empty()) senses_.name(faces);
-  if (senses_.classify) {
-    std::vector<embed::FaceInPicture> all;
-    for (Face& face : faces) all.push_back({picture, &face});
-    senses_.classify(all);
-  }
+  embed_where_needed(faces);
+  if (thresholds_.names_each_face && !faces.empty()) analyzer_.identify(faces);
+  analyzer_.label(faces);
 
-  std::vector<Pairing> pairings = associate(faces, tracks_, senses_.matching);
-  for (const std::size_t younger : reidentify(pairings, faces, tracks_, senses_.matching))
+  std::vector<Pairing> pairings = associate(faces, tracks_, analyzer_.matching());
+  for (const std::size_t younger : reidentify(pairings, faces, tracks_, analyzer_.matching()))
     tracks_[younger] = {};
   for (const Pairing& pairing : pairings)
     found_[pairing.track].ambiguous = !pairing.alike && !unique_match(pairing.face, faces, tracks_);
@@ -181,12 +178,11 @@ void MultiFaceTracker::detect() {
   for (const Pairing& pairing : pairings)
     tracks_[pairing.track].max_cooccurring_id = std::max(newest, tracks_[pairing.track].max_cooccurring_id);
   run_jobs();
-  if (senses_.name && std::exchange(names_are_stale_, false)) name_the_found();
+  if (analyzer_.identifies() && std::exchange(names_are_stale_, false)) name_the_found();
 }
 
-void MultiFaceTracker::embed_where_needed(const compute::DeviceImage& picture, std::span<Face> faces) const {
-  if (!senses_.embed) return;
-  std::vector<embed::FaceInPicture> wanted;
+void MultiFaceTracker::embed_where_needed(std::span<Face> faces) {
+  std::vector<Face*> wanted;
   for (std::size_t face = 0; face < faces.size(); ++face) {
     if (const std::optional<std::size_t> index = unique_match(face, faces, tracks_)) {
       const Track& track = tracks_[*index];
@@ -196,9 +192,9 @@ void MultiFaceTracker::embed_where_needed(const compute::DeviceImage& picture, s
           track.face_template.faces() >= kFacesForAName && time_ - track.last_embedded < wait;
       if (is_known && track.misses == 0 && drop_of(track) < kHidingDrop && !is_crossing(track)) continue;
     }
-    wanted.push_back({picture, &faces[face]});
+    wanted.push_back(&faces[face]);
   }
-  if (!wanted.empty()) senses_.embed(wanted);
+  analyzer_.embed(wanted);
 }
 
 void MultiFaceTracker::correct(Track& track, const Face& face, bool alike) {
@@ -223,7 +219,7 @@ void MultiFaceTracker::correct(Track& track, const Face& face, bool alike) {
   // A face that is unlike the others, or may be half another's, is kept only in place of poor ones.
   const bool belongs = (alike && !is_crossing(track)) || track.face_template.faces() < kFacesForAName ||
                        face.quality > track.face_template.summary().quality + 0.2F;
-  if (belongs && track.face_template.add(face, senses_.matching.metric)) names_are_stale_ = true;
+  if (belongs && track.face_template.add(face, analyzer_.matching().metric)) names_are_stale_ = true;
 }
 
 void MultiFaceTracker::miss(Track& track, std::span<const Face> faces) const {
@@ -245,7 +241,7 @@ void MultiFaceTracker::name_the_found() {
     summaries.push_back(track.face_template.summary());
   }
   if (named.empty()) return;
-  senses_.name(summaries);
+  analyzer_.identify(summaries);
   for (std::size_t i = 0; i < named.size(); ++i) {
     named[i]->identity = summaries[i].identity;
     named[i]->nearest = summaries[i].matches;
@@ -268,7 +264,7 @@ void MultiFaceTracker::queue_job(Track& track, FilterJob job) {
         std::ranges::find(states_, 1, [](const compute::Buffer& state) { return state.use_count(); });
     track.state = free != states_.end()
                       ? *free
-                      : states_.emplace_back(workspace_.queue->allocate(sizeof(compute::FilterState)));
+                      : states_.emplace_back(workspace_->queue->allocate(sizeof(compute::FilterState)));
   }
   if (job.kind == FilterJob::Kind::kStart) track.usual_similarity = kFirstSimilarity;
   job.state = {track.state.get()};
@@ -278,7 +274,8 @@ void MultiFaceTracker::queue_job(Track& track, FilterJob job) {
 }
 
 void MultiFaceTracker::run_jobs() {
-  const std::vector<compute::Estimate> estimates = workspace_.queue->video().filter(frame_, jobs_, settings_);
+  const std::vector<compute::Estimate> estimates =
+      workspace_->queue->video().filter(frame_, jobs_, settings_);
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     Track& track =
         *std::ranges::find(tracks_, jobs_[i].state.block, [](const Track& each) { return each.state.get(); });

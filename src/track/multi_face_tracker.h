@@ -2,26 +2,13 @@
 
 // The tracker: particle filters from frame to frame, corrected by a detector.
 
-#include <functional>
-
+#include "analysis/frame_analyzer.h"
 #include "compute/scratch.h"
-#include "embed/embedder.h"
 #include "mien/video.h"
 #include "track/association.h"
 #include "track/shot_boundary.h"
 
 namespace mien::track {
-
-/// The rest of the pipeline, on the follower's device. All but `detect` may be empty. The faces for `embed`
-/// and `classify` are in the picture that `detect` was last given.
-struct Senses {
-  std::function<std::vector<Face>(const compute::DeviceImage&)> detect;
-  std::function<void(std::span<const embed::FaceInPicture>)> embed;
-  std::function<void(std::span<const embed::FaceInPicture>)> classify;
-  /// Sets the identities and matches of faces that are seen together.
-  std::function<void(std::span<Face>)> name;
-  embed::Matching matching;
-};
 
 /// How readily tracks start, and how closely they are watched.
 struct TrackThresholds {
@@ -45,8 +32,9 @@ compute::FilterSettings filter_settings(const TrackerOptions& options);
 
 class MultiFaceTracker {
  public:
-  MultiFaceTracker(const TrackerOptions& options, const TrackThresholds& thresholds, Senses senses,
-                   compute::Workspace& workspace);
+  /// `workspace` is on the device that runs the particle filters.
+  MultiFaceTracker(const TrackerOptions& options, const TrackThresholds& thresholds,
+                   analysis::FrameAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace);
 
   struct Step {
     bool cut = false;
@@ -62,7 +50,7 @@ class MultiFaceTracker {
   void advance();
   bool wants_detection() const;
   void detect();
-  void embed_where_needed(const compute::DeviceImage& picture, std::span<Face> faces) const;
+  void embed_where_needed(std::span<Face> faces);
   void correct(Track& track, const Face& face, bool alike);
   void miss(Track& track, std::span<const Face> faces) const;
   void name_the_found();
@@ -74,8 +62,8 @@ class MultiFaceTracker {
 
   TrackerOptions options_;
   TrackThresholds thresholds_;
-  Senses senses_;
-  compute::Workspace& workspace_;
+  analysis::FrameAnalyzer analyzer_;
+  std::shared_ptr<compute::Workspace> workspace_;
   compute::FilterSettings settings_ = filter_settings(options_);
   ShotDetector cuts_;
   compute::Scratch planes_;

@@ -10,7 +10,7 @@
 
 namespace mien::track {
 
-/// What one look at a face says.
+/// The decision for one face in one frame.
 enum class Decision : std::int32_t {
   kCover,      ///< It is someone who must be covered.
   kUndecided,  ///< It is covered, unless the frames around it show that it need not be.
@@ -34,7 +34,7 @@ struct TrackBox {
 };
 
 struct FrameBoxes {
-  bool cut = false;  ///< From the frame before.
+  bool cut = false;  ///< Whether a new shot starts with this frame.
   std::vector<TrackBox> faces;
 };
 
@@ -65,7 +65,7 @@ struct FramePlan {
 };
 
 /// Fills a track's gaps, and extends it both ways in time within its scene. A face stays clear only by the
-/// verdicts of its own frame and its close neighbours.
+/// decisions for its own frame and its close neighbours.
 class RedactionPlan {
  public:
   /// `reach` is in frames. A face under `sure_score` is in doubt.

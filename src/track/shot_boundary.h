@@ -7,7 +7,7 @@ namespace mien::track {
 /// Finds where one scene gives way to another.
 class ShotDetector {
  public:
-  /// Of frames of 8 bits, in order. The first is no cut.
+  /// Takes 8-bit frames in order. The first frame is never a cut.
   bool is_cut(const Frame& frame);
 
  private:

@@ -5,10 +5,10 @@
 
 namespace mien::track {
 
-/// Where a user's box lies about the face in it.
+/// The position of a user's box, relative to the face in it.
 struct Framing {
   Point offset;  ///< In heights of the face.
-  Point size;    ///< Likewise.
+  Point size;    ///< Also in heights of the face.
 
   static Framing of(const Box& box, const Box& face) {
     return {{(centre(box).x - centre(face).x) / face.height, (centre(box).y - centre(face).y) / face.height},
@@ -25,7 +25,8 @@ struct Framing {
 struct Track {
   int id = 0;                  ///< 0 until it is sure to be a face.
   int max_cooccurring_id = 0;  ///< The highest id that was found in a frame with it.
-  compute::Buffer state;  ///< Its filter's. Null while it is away, and only its likeness can bring it back.
+  compute::Buffer
+      state;  ///< The particle filter. Null while the track is lost; only an embedding can then resume it.
   compute::Estimate estimate;
   float usual_similarity = 1;
 
@@ -33,8 +34,8 @@ struct Track {
   std::optional<Framing> framing;
 
   int misses = 0;                   ///< Detections in a row that did not find it.
-  double last_found = 0;            ///< The time of the last that did.
-  bool covered = false;             ///< By another track's face, at the last detection.
+  double last_found = 0;            ///< When a detection last found it.
+  bool covered = false;             ///< Whether another track's face hid it at the last detection.
   double last_crossed = -INFINITY;  ///< The time when it last overlapped another track.
   bool appearance_changed = false;  ///< Whether its similarity has dropped since then.
 
@@ -46,7 +47,7 @@ struct Track {
   std::vector<Attribute> attributes;
 
   bool is_lost() const { return !state; }
-  /// A face as it would frame it.
+  /// A face's box, adjusted to the framing of the user's box.
   Box framed(const Box& face) const { return framing ? framing->around(face) : face; }
 };
 

@@ -235,7 +235,7 @@ class FfmpegSource final : public Source {
     const std::string said = warning();
     if (!reader_) {
       if (failure.empty()) return false;
-      fail("it cannot be opened ({})",
+      fail(kResource, "it cannot be opened ({})",
            said.empty() ? hide_passwords_in(plain_message(failure), name_) : said);
     }
     const double stated = duration_in(log);

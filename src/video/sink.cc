@@ -88,7 +88,7 @@ class FfmpegSink final : public Sink {
     if (!ffmpeg_) ffmpeg_.emplace(command(frame.time, hold_), info_, frame.time);
     if (ffmpeg_->write(frame)) return true;
     check(ffmpeg_->finish());
-    fail("{}: the video cannot be written (ffmpeg stopped early)", path_.string());
+    fail(kResource, "{}: the video cannot be written (ffmpeg stopped early)", path_.string());
   }
 
   void finish() override {
@@ -106,7 +106,7 @@ class FfmpegSink final : public Sink {
     if (failure.find("suitable output format") != std::string::npos ||
         failure.find("choose an output format") != std::string::npos)
       fail("{}: no video format has this extension; try .mp4", path_.string());
-    if (!failure.empty()) fail("{}: the video cannot be written ({})", path_.string(), failure);
+    if (!failure.empty()) fail(kResource, "{}: the video cannot be written ({})", path_.string(), failure);
   }
 
   /// Writes a blank frame and half a second of sound. Returns why that failed, or nothing.

@@ -69,7 +69,7 @@ bool is_live(const std::string& name) {
 std::unique_ptr<Source> open_source(const std::string& name) {
   if (is_live(name)) return open_live(name);
   std::error_code ignored;
-  if (name != "-" && !std::filesystem::exists(name, ignored)) fail("there is no such file");
+  if (name != "-" && !std::filesystem::exists(name, ignored)) fail(kNotFound, "there is no such file");
   if (name != "-" && std::filesystem::is_directory(name, ignored)) fail("this is a folder, not a file");
   auto reader = std::make_unique<InterruptibleReader>(with_context("it cannot be opened", [&] {
     return UniqueFd(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

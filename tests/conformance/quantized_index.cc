@@ -35,7 +35,7 @@ std::vector<float> rows_spread(Spread spread, Random& random, int count, std::si
   return rows;
 }
 
-TEST_P(Conformance, ASketchChangesNoSearchResult) {
+TEST_P(Conformance, AQuantizedIndexChangesNoSearchResult) {
   const bool is_cpu = queue_->reads_host_memory();
   for (int seed = 0; seed < 15; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
@@ -45,7 +45,7 @@ TEST_P(Conformance, ASketchChangesNoSearchResult) {
     const std::vector<float> values = rows_spread(static_cast<Spread>(seed % 5), random, count, dimensions);
     const compute::Matrix rows = {put(*queue_, values), count, dimensions};
     const auto index = queue_->quantize(rows);
-    if (!index && seed == 0) GTEST_SKIP() << "this device makes no sketches";
+    if (!index && seed == 0) GTEST_SKIP() << "this device makes no quantized index";
     if (!index) continue;
     for (const int wanted : {1, random.between(2, 20), is_cpu ? 37 : 300}) {
       // The first query equals a row, and the last is zero.

@@ -6,7 +6,7 @@
 
 namespace mien::collection {
 
-/// One file of a survey.
+/// One scanned file, and how it relates to the stored photos.
 struct Change {
   DiskFile* file = nullptr;
   const store::PhotoRecord* earlier = nullptr;  ///< What is stored under its path, if anything is.
@@ -26,9 +26,9 @@ struct Change {
 };
 
 struct Changes {
-  std::vector<Change> files;  ///< In the survey's order.
+  std::vector<Change> files;  ///< In the order of the scan.
   std::vector<const store::PhotoRecord*>
-      unseen;  ///< Stored photos that are under no surveyed path, and have not moved.
+      unseen;  ///< Stored photos that are under no scanned path, and have not moved.
 };
 
 /// Reads a file only if its size is that of a stored photo which it may be.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "engine/pictures/picture_reader.h"
 #include "mien/outputs.h"
+#include "store/faces.h"
 
 namespace mien {
 
@@ -18,18 +19,18 @@ using store::ListedPhoto;
 using store::Subject;
 using store::sqlite::Database;
 
-/// Each call has a connection of its own, so nothing here changes.
+/// Each call has a connection of its own, and they all share the session that keeps the models.
 class Collection::State {
  public:
   State(const std::filesystem::path& path, GalleryFile::Mode mode, EngineOptions options)
-      : file_(path, mode), options_(std::move(options)) {}
+      : file_(path, mode), options_(engine::with_session(std::move(options))) {}
 
   GalleryFile file() const { return file_.new_connection(); }
   const EngineOptions& options() const { return options_; }
-  collection::Workshop workshop() const { return {file_, options_}; }
+  engine::Recognizer recognizer() const { return {file(), options_}; }
 
   std::vector<ListedPhoto> photos(const FaceQuery& wanted) const {
-    collection::Workshop own = workshop();
+    engine::Recognizer own = recognizer();
     const collection::Query query(own, wanted);
     std::vector<ListedPhoto> found;
     own.file().read([&](Database& database) { found = query.answer(database); });
@@ -60,8 +61,8 @@ Collection Collection::open_or_create(const std::filesystem::path& path, const E
 IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, const Reporting& reporting,
                                const StoredPhotoSink& sink, const Delegate& delegate,
                                const IndexOptions& indexing) {
-  collection::Workshop workshop = state_->workshop();
-  return index_photos(workshop, inputs, reporting, sink, delegate, indexing);
+  engine::Recognizer recognizer = state_->recognizer();
+  return collection::index_photos(recognizer, inputs, reporting, sink, delegate, indexing);
 }
 
 std::vector<Someone> Collection::people() const {
@@ -78,17 +79,24 @@ void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) cons
   }
 }
 
+std::vector<std::uint8_t> Collection::crop(std::int64_t face) const {
+  std::vector<std::uint8_t> bytes;
+  state_->file().read([&](Database& database) { bytes = store::read_crop(database, face); });
+  if (bytes.empty()) fail(kNotFound, "there is no face {}", face);
+  return bytes;
+}
+
 void Collection::write_html(const std::filesystem::path& output, const FaceQuery& query) const {
-  collection::Workshop workshop = state_->workshop();
-  const std::filesystem::path& gallery = workshop.file().path();
+  engine::Recognizer recognizer = state_->recognizer();
+  const std::filesystem::path& gallery = recognizer.file().path();
   check_outputs(std::array{Output{output, Output::Kind::kData}},
                 std::array{query.like ? PictureReader::path(*query.like) : ""}, state_->options());
-  const collection::Query wanted(workshop, query);
+  const collection::Query wanted(recognizer, query);
   std::string html;
-  workshop.file().read([&](Database& database) {
+  recognizer.file().read([&](Database& database) {
     html = collection::contact_sheet(database, gallery.filename().native(), wanted.answer(database));
   });
-  if (html.empty()) fail("{}: the gallery is empty", workshop.file().name());
+  if (html.empty()) fail("{}: the gallery is empty", recognizer.file().name());
   const AtomicFile file(output);
   std::error_code ignored;
   using std::filesystem::perms;
@@ -103,8 +111,8 @@ XmpSummary Collection::write_xmp(const FaceQuery& query, const Reporting& report
   for (auto& [file, photo] : state_->photos(query)) {
     if (!photo.faces.empty()) paths.push_back(std::move(file));
   }
-  collection::Workshop workshop = state_->workshop();
-  return write_tags(workshop, paths, reporting);
+  engine::Recognizer recognizer = state_->recognizer();
+  return collection::write_tags(recognizer, paths, reporting);
 }
 
 Someone Collection::name(std::int64_t group, const std::string& name) {
@@ -147,7 +155,7 @@ std::size_t Collection::forget(const std::string& who) {
     store::request_vacuum(database);
   });
   for (const auto& [person, name] : others) {
-    state_->workshop().notice(
+    state_->recognizer().notice(
         fmt::format("{0} (person {1}) has another spelling of that name, and is still stored. If that is the "
                     "same person, forget {1} too.",
                     name, person));
@@ -155,7 +163,8 @@ std::size_t Collection::forget(const std::string& who) {
   try {
     file.vacuum_if_requested();
   } catch (const Error& error) {
-    fail("{}. They are forgotten, but traces may be in the file until the next `index` or `forget`.",
+    fail(error.kind(),
+         "{}. They are forgotten, but traces may be in the file until the next `index` or `forget`.",
          error.what());
   }
   return faces;

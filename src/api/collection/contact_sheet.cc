@@ -7,7 +7,7 @@
 #include "base/unicode.h"
 #include "media/image/decode.h"
 #include "media/image/encode.h"
-#include "store/rows.h"
+#include "store/faces.h"
 
 namespace mien::collection {
 namespace {

@@ -18,13 +18,14 @@ struct Section {
 
   Kind kind = Kind::kGroup;
   std::vector<Thumbnail> shown;  ///< At least one.
-  std::size_t faces = 0;         ///< With those that are not shown.
+  std::size_t faces = 0;         ///< Including those that are not shown.
 };
 
 struct SheetPlan {
-  /// People by name, groups from the largest down, and the faces that are alone; or one of likenesses.
+  /// People by name, groups from the largest down, and the faces that are alone. A search by likeness has one
+  /// section.
   std::vector<Section> sections;
-  std::size_t left_out = 0;  ///< Sections.
+  std::size_t left_out = 0;  ///< The number of sections that did not fit.
 };
 
 /// The plan points into `photos`.

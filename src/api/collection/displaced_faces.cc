@@ -81,7 +81,8 @@ EngineOptions widest_search(const EngineOptions& options) {
           .models = options.models,
           .min_score = std::min(options.min_score, kFaintest),
           .any_rotation = true,
-          .embedder_input = options.embedder_input};
+          .embedder_input = options.embedder_input,
+          .session = options.session};
 }
 
 }  // namespace mien::collection

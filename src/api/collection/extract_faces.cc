@@ -14,8 +14,8 @@ namespace {
 
 /// For each picture, 64 bits that survive resizing and retouching: in a grid of 9x8, whether each cell is
 /// greener than the next.
-void compute_dhashes(compute::Workspace& workspace, std::span<const engine::Item> items,
-                     std::span<std::int64_t> dhashes) {
+void compute_dhashes(const compute::Device& /*device*/, compute::Workspace& workspace,
+                     std::span<engine::Item> items) {
   constexpr Size kGrid = {9, 8};
   std::vector<compute::WarpJob> jobs;
   for (const engine::Item& item : items) {
@@ -30,13 +30,13 @@ void compute_dhashes(compute::Workspace& workspace, std::span<const engine::Item
   workspace.queue->warp(jobs, kGrid, room);
   workspace.queue->download(room, bytes);
   auto grid = grids.begin();
-  for (const engine::Item& item : items) {
+  for (engine::Item& item : items) {
     if (!item.photo.error.empty()) continue;
     std::uint64_t bits = 0;
     for (const auto& row : *grid++) {
       for (int x = 1; x < kGrid.width; ++x) bits = 2 * bits + (row[x - 1][1] > row[x][1] ? 1 : 0);
     }
-    dhashes[item.photo.index] = static_cast<std::int64_t>(bits);
+    item.result = static_cast<std::int64_t>(bits);
   }
 }
 
@@ -44,50 +44,46 @@ PhotoExtraction extraction_of(engine::Item& item, const DiskFile& file) {
   constexpr int kCropQuality = 90;
   Photo& photo = item.photo;
   if (!photo.error.empty()) return {photo.error, item.damaged};
-  PhotoExtraction finding{.digest = sha256(item.file), .size = {photo.width, photo.height}};
-  finding.content = media::content_digest(item.file, item.image, finding.size);
-  finding.sidecar_orientation = sidecar_orientation(item.file, file);
+  PhotoExtraction extraction{.digest = sha256(item.file),
+                             .dhash = std::any_cast<std::int64_t>(item.result),
+                             .size = {photo.width, photo.height}};
+  extraction.content = media::content_digest(item.file, item.image, extraction.size);
+  extraction.sidecar_orientation = sidecar_orientation(item.file, file);
   std::vector<Box> boxes;
   for (Face& face : photo.faces) {
     boxes.push_back(face.box);
-    finding.faces_found.push_back(
+    extraction.faces_found.push_back(
         {std::move(face), media::encode_compact_jpeg(item.crops[boxes.size() - 1], kCropQuality)});
   }
   try {
     const std::vector<store::Tag> tags =
-        tags_for(media::read_regions(item.file, file.path, finding.size), boxes);
-    for (std::size_t i = 0; i < tags.size(); ++i) finding.faces_found[i].tag = tags[i];
+        tags_for(media::read_regions(item.file, file.path, extraction.size), boxes);
+    for (std::size_t i = 0; i < tags.size(); ++i) extraction.faces_found[i].tag = tags[i];
   } catch (const Error& error) {
-    finding.tag_error = error.what();
+    extraction.tag_error = error.what();
   }
-  return finding;
+  return extraction;
 }
 
 }  // namespace
 
-void extract_faces(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
+void extract_faces(engine::ModelSet& models, std::span<const DiskFile* const> files,
                    const ExtractionSink& take) {
   std::vector<Picture> pictures;
   for (const DiskFile* file : files) pictures.push_back(Picture::from_file(file->path));
-  std::vector<std::unique_ptr<PhotoExtraction>> findings(files.size());
-  std::vector<std::int64_t> dhashes(files.size());
-  pipeline.run({.count = files.size(),
-                .picture = [&](std::size_t index) -> const Picture& { return pictures[index]; },
-                .goal = engine::Goal::kCollect,
-                .extend = [&](engine::Backend& /*backend*/, compute::Workspace& workspace,
-                              std::span<engine::Item> items) { compute_dhashes(workspace, items, dhashes); },
-                .deliver =
-                    [&](std::span<engine::Item> items) {
-                      for (const engine::Item& item : items)
-                        take(item.photo.index, std::move(*std::exchange(findings[item.photo.index], {})));
-                    },
-                .reads_images = false,
-                .finish =
-                    [&](engine::Item& item) {
-                      const std::size_t index = item.photo.index;
-                      findings[index] = std::make_unique<PhotoExtraction>(extraction_of(item, *files[index]));
-                      findings[index]->dhash = dhashes[index];
-                    }});
+  run_pipeline(
+      models,
+      {.count = files.size(),
+       .picture = [&](std::size_t index) -> const Picture& { return pictures[index]; },
+       .embeds = true,
+       .keeps_crops = true,
+       .keeps_file = true,
+       .device_stage = compute_dhashes,
+       .host_stage = [&](engine::Item& item) { item.result = extraction_of(item, *files[item.photo.index]); },
+       .on_result =
+           [&](engine::Item& item) {
+             take(item.photo.index, std::any_cast<PhotoExtraction>(std::move(item.result)));
+           }});
 }
 
 std::string detection_options_key(const EngineOptions& options,

@@ -3,7 +3,7 @@
 // From files to the rows that a gallery keeps of them.
 
 #include "api/collection/file_scan.h"
-#include "api/collection/workshop.h"
+#include "engine/pipeline/recognizer.h"
 #include "store/photo_faces.h"
 
 namespace mien::collection {
@@ -21,10 +21,10 @@ struct PhotoExtraction {
   int sidecar_orientation = 0;  ///< As in store::SidecarState.
 };
 
-/// Receives each file's position and finding, in order, possibly on a worker thread.
+/// Receives each file's position and result, in order, possibly on a worker thread.
 using ExtractionSink = std::function<void(std::size_t, PhotoExtraction)>;
 
-void extract_faces(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
+void extract_faces(engine::ModelSet& models, std::span<const DiskFile* const> files,
                    const ExtractionSink& take);
 
 /// The options that decide which faces are found, as far as they are not the gallery's usual ones. Galleries

@@ -73,7 +73,7 @@ DiskFile stat_photo(std::string path) {
   return file;
 }
 
-FileScan survey(std::span<const fs::path> inputs) {
+FileScan scan_files(std::span<const fs::path> inputs) {
   FileScan result;
   std::unordered_set<std::string> seen;
   for (const fs::path& input : inputs) {

@@ -28,7 +28,7 @@ struct FileScan {
   std::vector<std::string> vacant;  ///< The inputs that are missing, or are folders without a picture.
 };
 
-FileScan survey(std::span<const std::filesystem::path> inputs);
+FileScan scan_files(std::span<const std::filesystem::path> inputs);
 
 /// Whether there is certainly no such file. One that cannot be looked at is not gone.
 bool is_gone(const std::string& path);

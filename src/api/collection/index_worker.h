@@ -5,9 +5,9 @@
 
 namespace mien::collection {
 
-/// As `extract_faces`, through scouts. Throws unless each file gets its report, made as `pipeline` would
-/// have.
-void extract_remotely(engine::Pipeline& pipeline, std::span<const DiskFile* const> files,
+/// As `extract_faces`, through scouts. Throws unless each file gets a report that was made with the same
+/// models and options.
+void extract_remotely(engine::ModelSet& models, std::span<const DiskFile* const> files,
                       const ExtractionSink& take, const Delegate& delegate);
 
 }  // namespace mien::collection

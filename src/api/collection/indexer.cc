@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "api/collection/batched_writer.h"
 #include "api/collection/changes.h"
 #include "api/collection/displaced_faces.h"
 #include "api/collection/index_worker.h"
@@ -13,7 +14,7 @@
 #include "api/collection/xmp_sync.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "engine/pipeline/model_signature.h"
+#include "engine/runtime/model_signature.h"
 #include "mien/system.h"
 #include "store/listing.h"
 
@@ -25,43 +26,43 @@ using store::sqlite::Database;
 
 class Indexer {
  public:
-  Indexer(Workshop& workshop, std::span<const std::filesystem::path> inputs, const Reporting& reporting,
-          const IndexOptions& options)
-      : workshop_(workshop),
+  Indexer(engine::Recognizer& recognizer, std::span<const std::filesystem::path> inputs,
+          const Reporting& reporting, const IndexOptions& options)
+      : recognizer_(recognizer),
         reporting_(reporting),
         prunes_(options.prune),
-        search_(detection_options_key(workshop.options(), workshop.file().signature())) {
+        search_(detection_options_key(recognizer.options(), recognizer.file().signature())) {
     // Before the disk is looked at, so that a photo which another process adds meanwhile is not thought gone.
-    workshop_.file().read([&](Database& database) {
+    recognizer_.file().read([&](Database& database) {
       stored_ = store::read_photos(database);
       for (std::string& path : store::photos_lacking_known_faces(database))
         incomplete_.insert(std::move(path));
     });
-    scan_ = survey(inputs);
+    scan_ = scan_files(inputs);
     for (const std::string& input : scan_.vacant) note_vacant(input);
     changes_ = find_changes(stored_, scan_.files);
   }
 
-  IndexSummary store(const Delegate& delegate) {
+  IndexSummary update(const Delegate& delegate) {
     std::vector<store::GalleryFile::Work> retags;
     for (const Change& change : changes_.files) classify_change(change, retags);
     const std::vector<const PhotoRecord*> gone = find_the_gone();
     if (!to_read_.empty()) find_displaced_faces(gone);
-    if (!moves_.empty()) workshop_.defer([&](Database& database) { store::move_photos(database, moves_); });
-    for (store::GalleryFile::Work& change : retags) workshop_.defer(std::move(change));
+    if (!moves_.empty()) writer_.add([&](Database& database) { store::move_photos(database, moves_); });
+    for (store::GalleryFile::Work& change : retags) writer_.add(std::move(change));
     if (!to_read_.empty()) read_files(delegate);
     for (const PhotoRecord* photo : gone) {
       summary_.removed += photo->error.empty() ? 1 : 0;
-      workshop_.defer([photo](Database& database) { store::remove_photo(database, photo->path); });
+      writer_.add([photo](Database& database) { store::remove_photo(database, photo->path); });
     }
-    workshop_.commit();
+    writer_.commit();
     return summary_;
   }
 
-  void tell(const StoredPhotoSink& sink) {
+  void emit_results(const StoredPhotoSink& sink) {
     std::vector<store::ListedPhoto> photos;
-    workshop_.file().read(
-        [&](Database& database) { photos = store::list_photos(database, {.portraits = false}); });
+    recognizer_.file().read(
+        [&](Database& database) { photos = store::list_photos(database, /*with_portraits=*/false); });
     for (std::size_t i = 0; i < scan_.files.size(); ++i) {
       const DiskFile& file = scan_.files[i];
       const auto stored = std::ranges::lower_bound(photos, file.path, {}, &store::ListedPhoto::file);
@@ -93,7 +94,7 @@ class Indexer {
   }
 
   void tell_of_kept(const std::string& folder, std::size_t count) const {
-    workshop_.notice(fmt::format(
+    recognizer_.notice(fmt::format(
         "{} is missing, so its photos are kept ({}). If it is gone for good, index it with --prune.", folder,
         count));
   }
@@ -165,8 +166,8 @@ class Indexer {
       if (change->same != nullptr && change->same->sidecar.stamp != change->file->sidecar_stamp)
         photos.push_back(change->same);
     }
-    const embed::Matching matching = workshop_.matching();
-    workshop_.file().read([&](Database& database) { displaced_.emplace(database, photos, matching); });
+    const embed::Matching matching = recognizer_.matching();
+    recognizer_.file().read([&](Database& database) { displaced_.emplace(database, photos, matching); });
   }
 
   void read_files(const Delegate& delegate) {
@@ -174,56 +175,57 @@ class Indexer {
     for (const Change* change : to_read_) files.push_back(change->file);
     std::vector<PhotoRecord> damaged;
     std::vector<Pending> incomplete;
-    const auto take = [&](std::size_t index, PhotoExtraction finding) {
+    const auto take = [&](std::size_t index, PhotoExtraction extraction) {
       const Change& change = *to_read_[index];
       DiskFile& file = *change.file;
-      Pending read = {&change, record_of(file, finding), std::move(finding.faces_found)};
-      if (!finding.error.empty()) {
-        report(file.path, file.error = finding.error);
-        if (finding.damaged && !change.is_stored()) damaged.push_back(std::move(read.photo));
+      Pending read = {&change, record_of(file, extraction), std::move(extraction.faces_found)};
+      if (!extraction.error.empty()) {
+        report(file.path, file.error = extraction.error);
+        if (extraction.damaged && !change.is_stored()) damaged.push_back(std::move(read.photo));
       } else {
         ++(change.is_stored() ? summary_.changed : summary_.added);
-        if (!finding.tag_error.empty()) report(file.path, finding.tag_error);
+        if (!extraction.tag_error.empty()) report(file.path, extraction.tag_error);
         displaced_ && displaced_->are_missed(read.photo, read.faces_found)
             ? incomplete.push_back(std::move(read))
             : save(std::move(read));
       }
       if (reporting_.progress) reporting_.progress(index + 1, files.size());
     };
-    delegate ? extract_remotely(workshop_.pipeline(), files, take, delegate)
-             : extract_faces(workshop_.pipeline(), files, take);
+    delegate ? extract_remotely(recognizer_.models(), files, take, delegate)
+             : extract_faces(recognizer_.models(), files, take);
     if (!incomplete.empty()) search_again(incomplete);
-    workshop_.commit();
-    if (!workshop_.file().signature()) return;  // Damaged files alone make no gallery.
+    writer_.commit();
+    if (!recognizer_.file().signature()) return;  // Damaged files alone make no gallery.
     for (const PhotoRecord& photo : damaged)
-      workshop_.defer([photo](Database& database) { store::store_photo(database, photo, {}, {}, false); });
+      writer_.add([photo](Database& database) { store::store_photo(database, photo, {}, {}, false); });
   }
 
-  PhotoRecord record_of(const DiskFile& file, const PhotoExtraction& finding) {
+  PhotoRecord record_of(const DiskFile& file, const PhotoExtraction& extraction) {
     return {
         .path = file.path,
         .volume = volumes_.of_file(file.path),
         .stamp = file.stamp,
-        .sidecar = {finding.tag_error.empty() ? file.sidecar_stamp : "unread", finding.sidecar_orientation},
-        .search = finding.error.empty() ? search_ : version(),  // A later version may be able to read it.
-        .digest = finding.digest,
-        .content = finding.content,
-        .dhash = finding.dhash,
-        .width = finding.size.width,
-        .height = finding.size.height,
-        .error = finding.error};
+        .sidecar = {extraction.tag_error.empty() ? file.sidecar_stamp : "unread",
+                    extraction.sidecar_orientation},
+        .search = extraction.error.empty() ? search_ : version(),  // A later version may be able to read it.
+        .digest = extraction.digest,
+        .content = extraction.content,
+        .dhash = extraction.dhash,
+        .width = extraction.size.width,
+        .height = extraction.size.height,
+        .error = extraction.error};
   }
 
   /// For photos in which a named face was not found again.
   void search_again(std::span<Pending> photos) {
     std::vector<const DiskFile*> files;
     for (const Pending& read : photos) files.push_back(read.change->file);
-    engine::Pipeline wider(
-        engine::with_remembered_models(widest_search(workshop_.options()), workshop_.file().signature()));
-    extract_faces(wider, files, [&](std::size_t index, PhotoExtraction finding) {
+    engine::ModelSet wider(
+        engine::with_remembered_models(widest_search(recognizer_.options()), recognizer_.file().signature()));
+    extract_faces(wider, files, [&](std::size_t index, PhotoExtraction extraction) {
       Pending& read = photos[index];
-      if (displaced_ && finding.digest == read.photo.digest)
-        displaced_->recover(read.photo, std::move(finding.faces_found), read.faces_found);
+      if (displaced_ && extraction.digest == read.photo.digest)
+        displaced_->recover(read.photo, std::move(extraction.faces_found), read.faces_found);
       save(std::move(read));
     });
   }
@@ -231,7 +233,7 @@ class Indexer {
   void save(Pending read) {
     if (displaced_) displaced_->set_predecessors(read.faces_found);
     const bool is_stale = read.change->has_stale_sidecar(read.photo.content);
-    workshop_.defer([read = std::move(read), is_stale, matching = workshop_.matching()](Database& database) {
+    writer_.add([read = std::move(read), is_stale, matching = recognizer_.matching()](Database& database) {
       store::store_photo(database, read.photo, read.faces_found, matching, is_stale);
     });
   }
@@ -241,7 +243,8 @@ class Indexer {
     if (reporting_.failure) reporting_.failure(path, cause);
   }
 
-  Workshop& workshop_;
+  engine::Recognizer& recognizer_;
+  BatchedWriter writer_{recognizer_};
   const Reporting& reporting_;
   bool prunes_;
   std::string search_;
@@ -258,24 +261,24 @@ class Indexer {
 
 }  // namespace
 
-IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
+IndexSummary index_photos(engine::Recognizer& recognizer, std::span<const std::filesystem::path> inputs,
                           const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate,
                           const IndexOptions& indexing) {
   constexpr std::chrono::seconds kPatienceWithOthers{30};
-  const EngineOptions& options = workshop.options();
-  if (inputs.empty() && !awaits_grouping(workshop)) return {};
+  const EngineOptions& options = recognizer.options();
+  if (inputs.empty() && !awaits_grouping(recognizer)) return {};
   // Another embedder is refused even if there is nothing to do.
-  const std::string remembered = workshop.file().signature().value_or(store::ModelSignature()).embedder;
-  if (!options.embedder.empty() && options.embedder != remembered) workshop.pipeline();
-  const IndexerBarrier presence(workshop.file().path());
-  Indexer indexer(workshop, inputs, reporting, indexing);
-  const IndexSummary summary = indexer.store(delegate);
-  if (awaits_grouping(workshop)) {
+  const std::string remembered = recognizer.file().signature().value_or(store::ModelSignature()).embedder;
+  if (!options.embedder.empty() && options.embedder != remembered) recognizer.models();
+  const IndexerBarrier presence(recognizer.file().path());
+  Indexer indexer(recognizer, inputs, reporting, indexing);
+  const IndexSummary summary = indexer.update(delegate);
+  if (awaits_grouping(recognizer)) {
     presence.arrive_and_wait(kPatienceWithOthers);
-    regroup(workshop);
+    regroup(recognizer);
   }
-  workshop.file().vacuum_if_requested();
-  if (sink) indexer.tell(sink);
+  recognizer.file().vacuum_if_requested();
+  if (sink) indexer.emit_results(sink);
   return summary;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "api/collection/workshop.h"
+#include "engine/pipeline/recognizer.h"
 #include "mien/collection.h"
 
 namespace mien::collection {
 
 /// As Collection::index describes it.
-IndexSummary index_photos(Workshop& workshop, std::span<const std::filesystem::path> inputs,
+IndexSummary index_photos(engine::Recognizer& recognizer, std::span<const std::filesystem::path> inputs,
                           const Reporting& reporting, const StoredPhotoSink& sink, const Delegate& delegate,
                           const IndexOptions& indexing);
 

@@ -7,14 +7,14 @@
 
 namespace mien::collection {
 
-/// Lets those who add to one gallery at once see each other, so that they can group all their faces together.
-/// It is a lock on the gallery's folder, which ends with its process and leaves no file. Where that cannot be
-/// had, each works as if alone.
+/// Lets processes that index into one gallery at once wait for each other, so that they can group all their
+/// faces together. It is a lock on the gallery's folder, which ends with its process and leaves no file. If
+/// the file system has no such locks, each process works alone.
 class IndexerBarrier {
  public:
   explicit IndexerBarrier(const std::filesystem::path& gallery);
 
-  /// Ends this one, and waits a while for the others to end.
+  /// Leaves the barrier, and waits a limited time for the others to leave.
   void arrive_and_wait(std::chrono::milliseconds patience) const;
 
  private:

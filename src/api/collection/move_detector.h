@@ -16,10 +16,10 @@ class MoveDetector {
  public:
   /// The record must outlive this. `is_replaced` says that its path now holds other bytes.
   void add(const store::PhotoRecord& photo, bool is_replaced);
-  /// Keeps a photo from being taken.
+  /// Excludes a photo from later matches.
   void withdraw(const store::PhotoRecord& photo) { replaced_.erase(&photo); }
 
-  /// One with this content whose file is gone or replaced, or null. None is given twice.
+  /// A stored photo with this content whose file is gone or replaced, or null. None is given twice.
   const store::PhotoRecord* take(const DiskFile& file);
   bool is_taken(const store::PhotoRecord& photo) const { return taken_.contains(&photo); }
 

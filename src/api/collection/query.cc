@@ -1,7 +1,7 @@
 #include "api/collection/query.h"
 
 #include "base/error.h"
-#include "engine/pipeline/open_gallery.h"
+#include "store/faces.h"
 
 namespace mien::collection {
 namespace {
@@ -27,38 +27,64 @@ void rank_by_likeness(std::vector<ListedPhoto>& photos, std::size_t top) {
 
 }  // namespace
 
-Query::Query(Workshop& workshop, const FaceQuery& query) : query_(query) {
-  engine::check_options({query.threshold, query.top});
+Query::Query(engine::Recognizer& recognizer, const FaceQuery& query)
+    : recognizer_(recognizer), query_(query) {
+  analysis::check_options({query.threshold, query.top});
   if (!query.like) {
     if (query.threshold || query.top > 0) fail("a threshold or a top needs a picture to be like");
     return;
   }
-  std::vector<Face> faces = engine::faces_of_one(*query.like, [&](auto one, const PhotoSink& sink) {
-    workshop.pipeline().run(engine::photo_job(one, engine::Goal::kPortrait, sink));
-  });
-  if (faces.empty()) fail("{}: no face was found", query.like->name());
-  model_ = std::move(faces[0]);
-  matching_ = workshop.matching();
+  if (query.after != 0 || query.limit != 0)
+    fail("faces that are like a picture come by likeness, not in pages; give a top");
+  probe_ = faces_of_one(recognizer.models(), {.embeds = true, .dominant_only = true}, *query.like)[0];
 }
 
 std::vector<ListedPhoto> Query::answer(store::sqlite::Database& database) const {
-  store::Selection selection;
-  if (!query_.who.empty()) selection.subjects = store::find_subjects(database, query_.who);
-  if (!model_) return store::list_photos(database, selection);
+  if (query_.who.empty() && probe_) return find_alike(database, *probe_, store::read_embeddings(database));
+  if (query_.who.empty() && query_.after == 0 && query_.limit == 0) return store::list_photos(database);
+  const std::vector<store::Subject> subjects =
+      query_.who.empty() ? std::vector<store::Subject>() : store::find_subjects(database, query_.who);
+  const std::vector<store::Id> ids = store::find_faces(database, subjects, query_.after, query_.limit);
+  if (!probe_) return store::list_faces(database, ids);
+  search::VectorIndex faces;
+  store::read_embeddings(database, ids, faces);
+  return find_alike(database, *probe_, faces);
+}
 
-  const std::size_t count = database.integer("SELECT count(*) FROM faces");
-  selection.filter = [&, &model = *model_](Face& face) {
-    if (face.embedding.size() != model.embedding.size())
-      fail("the gallery has just been moved to another embedder");
-    const float similarity =
-        std::clamp(compute::similarity(matching_.metric, model.embedding.data(), face.embedding.data(),
-                                       static_cast<int>(face.embedding.size())),
-                   -1.F, 1.F);
-    face.similarity = similarity;
-    return similarity >= query_.threshold.value_or(
-                             matching_.threshold(count, embed::pair_quality(model.quality, face.quality)));
+/// `faces` is in the order of ids.
+std::vector<ListedPhoto> Query::find_alike(store::sqlite::Database& database, const Face& probe,
+                                           const search::VectorIndex& faces) const {
+  constexpr int kFirstNeighbors = 256;
+  constexpr float kRoundingError = 1e-4F;  // Between the search's similarity and the one that is reported.
+  if (faces.ids().empty()) return {};
+  if (faces.dimensions() != std::ssize(probe.embedding))
+    fail(kConflict, "the gallery has just been moved to another embedder");
+  const embed::Matching matching = recognizer_.matching();
+  const std::size_t count = store::count_faces(database);
+  const auto is_alike = [&](Face& face) {
+    const std::size_t row = std::ranges::lower_bound(faces.ids(), face.id) - faces.ids().begin();
+    face.similarity = std::clamp(matching.similarity(probe.embedding, faces.row(row)), -1.F, 1.F);
+    return face.similarity >= query_.threshold.value_or(matching.threshold(
+                                  count, embed::pair_quality(probe.quality, face.quality)));
   };
-  std::vector<ListedPhoto> photos = store::list_photos(database, selection);
+  const auto list = [&](const search::Neighbors& neighbors) {
+    std::vector<store::Id> ids;
+    for (const compute::Neighbor& neighbor : neighbors) ids.push_back(faces.ids()[neighbor.row]);
+    std::ranges::sort(ids);
+    return store::list_faces(database, ids, is_alike);
+  };
+  // A poor face needs more than the usual threshold, so only the listing tells how many neighbours count.
+  const auto is_enough = [&](const search::Neighbors& neighbors) {
+    return neighbors.back().similarity + kRoundingError <
+               query_.threshold.value_or(matching.threshold(count)) ||
+           (query_.top > 0 && std::ssize(list(neighbors)) > 2 * std::int64_t{query_.top});
+  };
+  const std::shared_ptr<compute::Workspace> workspace = recognizer_.models().runtime().cpu().acquire(1);
+  const search::DeviceIndex index(*workspace->queue, faces.values(), faces.dimensions(), matching.metric,
+                                  /*quantize=*/false);
+  const std::span<const float> embedding = probe.embedding;
+  std::vector<ListedPhoto> photos =
+      list(index.search_until(*workspace, {&embedding, 1}, kFirstNeighbors, is_enough)[0]);
   rank_by_likeness(photos, query_.top);
   return photos;
 }

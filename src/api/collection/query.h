@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/collection/workshop.h"
+#include "engine/pipeline/recognizer.h"
 #include "store/listing.h"
 
 namespace mien::collection {
@@ -8,14 +8,17 @@ namespace mien::collection {
 /// Answers a query in two steps, so that no transaction is open while a picture is worked on.
 class Query {
  public:
-  Query(Workshop& workshop, const FaceQuery& query);
+  Query(engine::Recognizer& recognizer, const FaceQuery& query);
 
   std::vector<store::ListedPhoto> answer(store::sqlite::Database& database) const;
 
  private:
+  std::vector<store::ListedPhoto> find_alike(store::sqlite::Database& database, const Face& probe,
+                                             const search::VectorIndex& faces) const;
+
+  engine::Recognizer& recognizer_;
   const FaceQuery& query_;
-  std::optional<Face> model_;  // The face that others are to be like.
-  embed::Matching matching_;
+  std::optional<Face> probe_;  // The face that others are to be like.
 };
 
 }  // namespace mien::collection

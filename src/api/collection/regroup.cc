@@ -1,6 +1,5 @@
 #include "api/collection/regroup.h"
 
-#include "engine/pipeline/model_signature.h"
 #include "search/grouping.h"
 #include "store/groups.h"
 
@@ -9,47 +8,46 @@ namespace {
 
 using store::sqlite::Database;
 
-void group_on_a_device(Workshop& workshop, search::Clusters& clusters) {
+void group_on_a_device(engine::Recognizer& recognizer, search::Clusters& clusters) {
   constexpr double kCoreSecondsForAProduct = 7e-12;
-  double askers = 0;
-  for (int set = 0; set < clusters.count(); ++set) askers += clusters.traits(set).is_clean ? 0 : 1;
-  engine::Runtime& runtime = workshop.pipeline().runtime();
-  engine::Backend& backend =
-      runtime.backend_for(kCoreSecondsForAProduct * askers * clusters.count() * clusters.dimensions());
-  const std::shared_ptr<compute::Workspace> workspace = backend.borrow(runtime.threads());
-  runtime.execute([&] { search::group(clusters, workshop.matching(), *workspace); });
+  double queries = 0;
+  for (int set = 0; set < clusters.count(); ++set) queries += clusters.traits(set).is_clean ? 0 : 1;
+  engine::Runtime& runtime = recognizer.models().runtime();
+  const std::shared_ptr<compute::Workspace> workspace =
+      recognizer.models()
+          .device_for(kCoreSecondsForAProduct * queries * clusters.count() * clusters.dimensions())
+          .acquire(runtime.threads());
+  runtime.execute([&] { search::group(clusters, recognizer.matching(), *workspace); });
 }
 
 }  // namespace
 
-bool awaits_grouping(Workshop& workshop) {
+bool awaits_grouping(engine::Recognizer& recognizer) {
   bool awaits = false;
-  workshop.file().read([&](Database& database) {
-    awaits = database.integer("SELECT 1 FROM photos") != 0 && store::needs_grouping(database);
-  });
+  recognizer.file().read([&](Database& database) { awaits = store::needs_grouping(database); });
   return awaits;
 }
 
-void regroup(Workshop& workshop) {
+void regroup(engine::Recognizer& recognizer) {
   constexpr int kTriesWithoutALock = 3;
-  for (int tries = 0; awaits_grouping(workshop); ++tries) {
-    const embed::Matching matching = workshop.matching();
-    std::optional<store::ClusterUpdate> draft;
+  for (int tries = 0; awaits_grouping(recognizer); ++tries) {
+    const embed::Matching matching = recognizer.matching();
+    std::optional<store::ClusterUpdate> update;
     std::int64_t version = 0;
-    const auto read_draft = [&](Database& database) {
-      draft.emplace(database, matching);
-      version = database.integer("PRAGMA data_version");
+    const auto read_update = [&](Database& database) {
+      update.emplace(database, matching);
+      version = store::data_version(database);
     };
-    if (tries < kTriesWithoutALock) workshop.file().read(read_draft);
-    if (draft) group_on_a_device(workshop, draft->clusters());
+    if (tries < kTriesWithoutALock) recognizer.file().read(read_update);
+    if (update) group_on_a_device(recognizer, update->clusters());
     bool saved = false;
-    workshop.file().write(engine::signature_of(workshop.pipeline()), [&](Database& database) {
-      if (!draft) {
-        read_draft(database);
-        group_on_a_device(workshop, draft->clusters());
+    recognizer.write([&](Database& database) {
+      if (!update) {
+        read_update(database);
+        group_on_a_device(recognizer, update->clusters());
       }
-      saved = database.integer("PRAGMA data_version") == version;
-      if (saved) draft->save(database);
+      saved = store::data_version(database) == version;
+      if (saved) update->save(database);
     });
     if (saved) return;
   }

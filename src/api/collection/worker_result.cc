@@ -13,7 +13,8 @@ std::string signature() { return fmt::format("mien {}\n", version()); }
 /// The order of the fields, for both ways. Numbers lie as in memory, and a list follows its length.
 template <typename Coder>
 void pass_fields(Coder& coder, auto& report) {
-  auto& [error, damaged, digest, content, dhash, size, faces_found, tag_error, orientation] = report.finding;
+  auto& [error, damaged, digest, content, dhash, size, faces_found, tag_error, orientation] =
+      report.extraction;
   coder(report.file, report.method, error, damaged, digest, content, dhash, size, tag_error, orientation);
   coder.each(faces_found, [&](auto& detected) {
     auto& face = detected.face;

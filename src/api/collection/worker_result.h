@@ -1,6 +1,7 @@
 #pragma once
 
-// A finding on its way between processes. It is never stored, so only the version that wrote it reads it.
+// One photo's result, serialised for another process. It is never stored, so only the version that wrote it
+// reads it.
 
 #include "api/collection/extract_faces.h"
 
@@ -8,8 +9,8 @@ namespace mien::collection {
 
 struct WorkerResult {
   std::string file;
-  std::string method;       ///< The models and options.
-  PhotoExtraction finding;  ///< Of its faces, only what a gallery keeps.
+  std::string method;          ///< The models and options.
+  PhotoExtraction extraction;  ///< Of its faces, only what a gallery keeps.
 };
 
 std::string encode_result(const WorkerResult& report);

@@ -26,10 +26,10 @@ TEST(WorkerResult, ArrivesAsItLeft) {
   const WorkerResult report = decode_result(bytes);
   EXPECT_EQ(encode_result(report), bytes);
   EXPECT_EQ(report.file, "/a\xff.jpg");
-  ASSERT_EQ(report.finding.faces_found.size(), 2);
-  EXPECT_EQ(report.finding.faces_found[0].face.embedding, (std::vector{0.6F, -0.8F}));
-  EXPECT_EQ(report.finding.faces_found[0].tag.value().name, "Ada");
-  EXPECT_FALSE(report.finding.faces_found[1].tag);
+  ASSERT_EQ(report.extraction.faces_found.size(), 2);
+  EXPECT_EQ(report.extraction.faces_found[0].face.embedding, (std::vector{0.6F, -0.8F}));
+  EXPECT_EQ(report.extraction.faces_found[0].tag.value().name, "Ada");
+  EXPECT_FALSE(report.extraction.faces_found[1].tag);
 }
 
 TEST(WorkerResult, IsRefusedIfCutOffOrFromAnotherVersion) {

@@ -1,5 +1,6 @@
 #include "api/collection/xmp_sync.h"
 
+#include "api/collection/batched_writer.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/normalisation.h"
@@ -29,9 +30,9 @@ struct SidecarUpdate {
   std::vector<TaggedFace> faces;
 };
 
-SidecarUpdate read_update(Workshop& workshop, const std::string& path) {
+SidecarUpdate read_update(engine::Recognizer& recognizer, const std::string& path) {
   SidecarUpdate update;
-  workshop.file().read([&](Database& database) {
+  recognizer.file().read([&](Database& database) {
     update = {store::read_photo(database, path), store::read_tagged_faces(database, path)};
   });
   std::erase_if(update.faces, [](const TaggedFace& face) {
@@ -41,8 +42,9 @@ SidecarUpdate read_update(Workshop& workshop, const std::string& path) {
 }
 
 /// Counts the photo. Returns the cause of a failure that concerns it alone, or else nothing.
-std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& summary) {
-  SidecarUpdate update = read_update(workshop, path);
+std::string write_one(engine::Recognizer& recognizer, BatchedWriter& writer, const std::string& path,
+                      XmpSummary& summary) {
+  SidecarUpdate update = read_update(recognizer, path);
   if (!update.photo || update.faces.empty()) return {};
   const Size shown = {update.photo->width, update.photo->height};
   const std::int64_t dhash = update.photo->dhash;
@@ -60,8 +62,8 @@ std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& s
       return error.what();
     }
     if (!change) return "its sidecar now turns it another way; run `mien index` first";
-    workshop.file().write(change);
-    update = read_update(workshop, path);
+    recognizer.file().write(change);
+    update = read_update(recognizer, path);
   }
 
   std::vector<media::Region> regions;
@@ -74,7 +76,7 @@ std::string write_one(Workshop& workshop, const std::string& path, XmpSummary& s
   }
   ++(written ? summary.written : summary.unchanged);
   if (!written) return {};
-  workshop.defer(
+  writer.add(
       [path, faces = std::move(update.faces),
        sidecar = store::SidecarState{stat_photo(path).sidecar_stamp, orientation}](Database& database) {
         for (const TaggedFace& face : faces)
@@ -124,16 +126,18 @@ store::GalleryFile::Work retag(const DiskFile& file, const store::PhotoRecord& p
       };
 }
 
-XmpSummary write_tags(Workshop& workshop, std::span<const std::string> paths, const Reporting& reporting) {
+XmpSummary write_tags(engine::Recognizer& recognizer, std::span<const std::string> paths,
+                      const Reporting& reporting) {
   XmpSummary summary;
+  BatchedWriter writer(recognizer);
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (const std::string cause = write_one(workshop, paths[i], summary); !cause.empty()) {
+    if (const std::string cause = write_one(recognizer, writer, paths[i], summary); !cause.empty()) {
       ++summary.failed;
       if (reporting.failure) reporting.failure(paths[i], cause);
     }
     if (reporting.progress) reporting.progress(i + 1, paths.size());
   }
-  workshop.commit();
+  writer.commit();
   return summary;
 }
 

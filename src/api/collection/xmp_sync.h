@@ -1,9 +1,9 @@
 #pragma once
 
-// Names between a gallery and the XMP of its photos.
+// Copies names between a gallery and the XMP of its photos.
 
 #include "api/collection/file_scan.h"
-#include "api/collection/workshop.h"
+#include "engine/pipeline/recognizer.h"
 #include "media/xmp/regions.h"
 #include "mien/collection.h"
 #include "store/photo_faces.h"
@@ -16,12 +16,13 @@ std::vector<store::Tag> tags_for(std::span<const media::Region> regions, std::sp
 /// As in store::SidecarState.
 int sidecar_orientation(std::span<const std::uint8_t> picture, const DiskFile& file);
 
-/// Reads a stored photo's tags anew, and returns the change that follows them; nothing if the sidecar now
+/// Reads a stored photo's tags anew, and returns the change that applies them; nothing if the sidecar now
 /// turns the photo another way, so that it must be searched again. Throws if the tags are unreadable.
 store::GalleryFile::Work retag(const DiskFile& file, const store::PhotoRecord& photo,
                                bool sidecar_is_stale = false);
 
-/// `paths` that are no stored photos are passed over.
-XmpSummary write_tags(Workshop& workshop, std::span<const std::string> paths, const Reporting& reporting);
+/// Paths that are not stored photos are skipped.
+XmpSummary write_tags(engine::Recognizer& recognizer, std::span<const std::string> paths,
+                      const Reporting& reporting);
 
 }  // namespace mien::collection

@@ -62,7 +62,7 @@ void check_amount(double rows, const View& view) {
 class AttributeTrainer {
  public:
   AttributeTrainer(const AttributeOptions& training, const EngineOptions& options)
-      : training_(training), pipeline_(engine_options(training, options)) {
+      : training_(training), models_(engine_options(training, options)) {
     model_.view = {training.input, {training.width, training.height}, training.plain};
   }
 
@@ -74,7 +74,7 @@ class AttributeTrainer {
       all.insert(all.end(), test.begin(), test.end());
       examples.resize(all.size(), {.set = sets_++});
     }
-    const engine::TrainingSetLoader loader(all, pipeline_);
+    const engine::TrainingSetLoader loader(all, models_);
     View& view = model_.view;
     if (view.has_pixels() && view.inputs() == 0) view.size = usual_size(loader, portraits.size());
     check_amount(static_cast<double>(all.size()), view);
@@ -92,7 +92,7 @@ class AttributeTrainer {
       examples_.push_back(std::move(examples[index]));
       names_.push_back(label);
     };
-    loader.collect(view.has_pixels() ? engine::Goal::kExample : engine::Goal::kPortrait, measure, keep, sink);
+    loader.collect(/*embeds=*/!view.has_pixels(), measure, keep, sink);
     number_labels();
     if (!view.has_pixels()) view.size = {static_cast<int>(examples_[0].inputs.size()), 1};
   }
@@ -107,7 +107,7 @@ class AttributeTrainer {
     const Dataset::Plan plan = plan_for({&summary.settings, 1});
     std::vector<Evaluation> evaluations;
     classify::Weights weights;
-    pipeline_.train(guess_core_seconds(plan, pointers()), Precision::kFloat32, [&](compute::Queue& queue) {
+    models_.train(guess_core_seconds(plan, pointers()), Precision::kFloat32, [&](compute::Queue& queue) {
       const Dataset dataset(queue, plan, pointers());
       examples_ = {};
       classify::MlpBatch learners(queue, dataset, {&summary.settings, 1}, training_.seed,
@@ -117,7 +117,7 @@ class AttributeTrainer {
       model_.first.mean = embed::download(queue, dataset.mean());
     });
     if (!check_outcome(evaluations[0], weights))
-      pipeline_.notice("the network does no better than guessing. Try more epochs, another input, or tuning");
+      models_.notice("the network does no better than guessing. Try more epochs, another input, or tuning");
 
     model_.layers = weights.layers;
     model_.first.basis = std::move(weights.first);
@@ -128,12 +128,12 @@ class AttributeTrainer {
   }
 
   const classify::AttributeModel& model() {
-    if (engine::is_detector_name(pipeline_.detector())) model_.detector = pipeline_.detector();
+    if (engine::is_detector_name(models_.detector())) model_.detector = models_.detector();
     if (!model_.view.has_pixels()) {
-      model_.embedder = std::filesystem::path(pipeline_.options().embedder).filename();
-      if (const std::string& input = pipeline_.options().embedder_input; !input.empty())
+      model_.embedder = std::filesystem::path(models_.options().embedder).filename();
+      if (const std::string& input = models_.options().embedder_input; !input.empty())
         model_.embedder += " with the input " + input;
-      model_.fingerprint = pipeline_.embedder().fingerprint();
+      model_.fingerprint = models_.embedder().fingerprint();
     }
     return model_;
   }
@@ -163,7 +163,7 @@ class AttributeTrainer {
     for (const auto& [label, count] : counts_) {
       model_.labels.push_back(label);
       if (count == 1)
-        pipeline_.notice(
+        models_.notice(
             fmt::format("the label {} has only one picture, which is too few to learn it well", label));
     }
     for (std::size_t i = 0; i < examples_.size(); ++i)
@@ -177,12 +177,12 @@ class AttributeTrainer {
     const Dataset::Plan plan = plan_for(candidates);
     std::vector<classify::Metrics> tallies;
     const double seconds = static_cast<double>(candidates.size()) * guess_core_seconds(plan, sample);
-    pipeline_.train(seconds, Precision::kFloat32, [&](compute::Queue& queue) {
+    models_.train(seconds, Precision::kFloat32, [&](compute::Queue& queue) {
       tallies = cross_validate(queue, Dataset(queue, plan, sample), candidates, course(0));
     });
     const std::size_t best = best_of(tallies);
-    pipeline_.notice(fmt::format("the best of {} settings gets {:.1f}% right in cross-validation",
-                                 candidates.size(), 100 * tallies[best].accuracy()));
+    models_.notice(fmt::format("the best of {} settings gets {:.1f}% right in cross-validation",
+                               candidates.size(), 100 * tallies[best].accuracy()));
     return candidates[best];
   }
 
@@ -218,7 +218,7 @@ class AttributeTrainer {
   }
 
   const AttributeOptions& training_;
-  engine::Pipeline pipeline_;
+  engine::ModelSet models_;
   classify::AttributeModel model_;
   int sets_ = 1;
   std::vector<Example> examples_;

@@ -36,17 +36,17 @@ double guess_core_seconds(const embed::TrainingSet& examples) {
   return kSecondsForAProduct * n * n * (examples.layout.features() + 5 * n * examples.layout.parts) / 2;
 }
 
-embed::Frame frame_for(TrainingMethod method, engine::Pipeline& pipeline,
+embed::Frame frame_for(TrainingMethod method, engine::ModelSet& models,
                        const engine::TrainingSetLoader& loader, std::size_t count) {
   const embed::Frame frame = embed::eye_frame();
-  if (pipeline.detector() != engine::kNoDetector) return frame;
+  if (models.detector() != engine::kNoDetector) return frame;
   if (method == TrainingMethod::kGabor) return {frame.size};
   return {embed::shrunk_to(loader.commonest_size(count).value_or(frame.size), embed::Frame::kMaxPixels)};
 }
 
 /// The features of the portraits' faces, without repeats.
 embed::TrainingSet collect(std::span<const Portrait> portraits, TrainingMethod method,
-                           const embed::Frame& frame, engine::Pipeline& pipeline, const PhotoSink& sink) {
+                           const embed::Frame& frame, engine::ModelSet& models, const PhotoSink& sink) {
   struct Measured {
     std::vector<float> features;
     std::string digest;
@@ -80,8 +80,8 @@ embed::TrainingSet collect(std::span<const Portrait> portraits, TrainingMethod m
       fail("this is the same picture as {}, which is labelled {}", original->picture.name(), original->name);
     ++repeats;
   };
-  engine::TrainingSetLoader(portraits, pipeline).collect(engine::Goal::kExample, measure, keep, sink);
-  if (repeats > 0) pipeline.notice(fmt::format("{} of the pictures repeat others, and count once", repeats));
+  engine::TrainingSetLoader(portraits, models).collect(/*embeds=*/false, measure, keep, sink);
+  if (repeats > 0) models.notice(fmt::format("{} of the pictures repeat others, and count once", repeats));
   return examples;
 }
 
@@ -102,23 +102,23 @@ TrainingSummary train_embedder(std::span<const Portrait> portraits, const std::f
   EngineOptions without_embedder = options;
   without_embedder.embedder.clear();
   without_embedder.attributes.clear();
-  engine::Pipeline pipeline(std::move(without_embedder));
-  const embed::Frame frame = frame_for(training.method, pipeline, {portraits, pipeline}, portraits.size());
-  const embed::TrainingSet examples = collect(portraits, training.method, frame, pipeline, sink);
+  engine::ModelSet models(std::move(without_embedder));
+  const embed::Frame frame = frame_for(training.method, models, {portraits, models}, portraits.size());
+  const embed::TrainingSet examples = collect(portraits, training.method, frame, models, sink);
   const int people = examples.count_people();
   if (people < 2)
     fail("training needs the faces of at least 2 people, and has {}", people == 0 ? "none" : "only one");
   if (training.method == TrainingMethod::kGabor && people == examples.count())
-    pipeline.notice("nobody has two pictures, so LDA has nothing to learn from, and the model is PCA alone");
+    models.notice("nobody has two pictures, so LDA has nothing to learn from, and the model is PCA alone");
   if (people < kPeopleForAThreshold)
-    pipeline.notice(
+    models.notice(
         fmt::format("with only {} people the threshold is rough, and strangers may get names", people));
 
   embed::SubspaceModel trained;
-  pipeline.train(guess_core_seconds(examples), options.compute.precision,
-                 [&](compute::Queue& queue) { trained = embed::train(queue, examples, training); });
+  models.train(guess_core_seconds(examples), options.compute.precision,
+               [&](compute::Queue& queue) { trained = embed::train(queue, examples, training); });
   trained.frame = frame;
-  if (engine::is_detector_name(pipeline.detector())) trained.detector = pipeline.detector();
+  if (engine::is_detector_name(models.detector())) trained.detector = models.detector();
   write_file(model, encode_model(trained));
   if (!training.picture.empty()) write_picture(training.picture, draw_eigenfaces(trained));
   return {people, examples.count(), trained.projection.dimensions(), trained.matching.pair_threshold};

@@ -33,7 +33,7 @@ void check_training_outputs(const std::filesystem::path& model,
     if (!path.has_filename() || std::filesystem::is_directory(path, ignored))
       fail("{}: this is a folder, not a file", path.string());
     if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), ignored))
-      fail("{}: there is no such folder", path.parent_path().string());
+      fail(kNotFound, "{}: there is no such folder", path.parent_path().string());
   }
   std::vector<std::filesystem::path> inputs;
   for (const std::span<const Portrait> portraits : sets) {
@@ -42,38 +42,41 @@ void check_training_outputs(const std::filesystem::path& model,
   check_outputs(outputs, inputs, options);
 }
 
-Job TrainingSetLoader::job_for(Goal goal, std::size_t count) const {
-  return {count, [this](std::size_t index) -> const Picture& { return portraits_[index].picture; }, goal};
+Job TrainingSetLoader::job_for(std::size_t count) const {
+  return {.count = count,
+          .picture = [this](std::size_t index) -> const Picture& { return portraits_[index].picture; },
+          .reads_images = true};
 }
 
 std::optional<Size> TrainingSetLoader::commonest_size(std::size_t count) const {
   std::map<std::pair<int, int>, int> counts;
-  Job job = job_for(Goal::kDetect, count);
-  job.deliver = [&](std::span<Item> items) {
-    for (const Item& item : items) {
-      if (item.photo.error.empty()) ++counts[{item.photo.width, item.photo.height}];
-    }
+  Job job = job_for(count);
+  job.on_result = [&](const Item& item) {
+    if (item.photo.error.empty()) ++counts[{item.photo.width, item.photo.height}];
   };
-  pipeline_.run(job);
+  run_pipeline(models_, job);
   if (counts.empty()) return std::nullopt;
   // Among equally common sizes the larger wins, so that a stray thumbnail does not blur the rest.
   const auto [width, height] = std::ranges::max_element(counts, {}, [](const auto& entry) {
                                  return std::pair(entry.second, 1. * entry.first.first * entry.first.second);
                                })->first;
   if (counts.size() > 1)
-    pipeline_.notice(fmt::format("the pictures come in {} sizes; all are stretched to {}x{}", counts.size(),
-                                 width, height));
+    models_.notice(fmt::format("the pictures come in {} sizes; all are stretched to {}x{}", counts.size(),
+                               width, height));
   return Size{width, height};
 }
 
-void TrainingSetLoader::collect(Goal goal, const std::function<void(compute::Workspace&, Item&)>& measure,
+void TrainingSetLoader::collect(bool embeds, const std::function<void(compute::Workspace&, Item&)>& measure,
                                 const std::function<void(std::size_t, const std::string&)>& keep,
                                 const PhotoSink& sink) const {
   constexpr float kCroppedShare = 0.5F;
   std::size_t cropped = 0;
   std::map<std::string, std::string> spellings;  // The first of each label, by its NFC form.
-  Job job = job_for(goal, portraits_.size());
-  job.extend = [&](Backend& /*backend*/, compute::Workspace& workspace, std::span<Item> items) {
+  Job job = job_for(portraits_.size());
+  job.embeds = embeds;
+  job.dominant_only = true;
+  job.device_stage = [&](const compute::Device& /*device*/, compute::Workspace& workspace,
+                         std::span<Item> items) {
     for (Item& item : items) {
       attempt(item, [&] {
         if (item.tied) fail("several faces are equally large and central; crop the picture to one");
@@ -81,22 +84,20 @@ void TrainingSetLoader::collect(Goal goal, const std::function<void(compute::Wor
       });
     }
   };
-  job.deliver = [&](std::span<Item> items) {
-    for (Item& item : items) {
-      const Photo& photo = item.photo;
-      attempt(item, [&] {
-        const float picture_area = static_cast<float>(photo.width) * static_cast<float>(photo.height);
-        if (photo.faces.empty() || area(photo.faces[0].box) > kCroppedShare * picture_area) ++cropped;
-        if (photo.faces.empty()) fail("no face was found");
-        const std::string label = store::checked_name(portraits_[photo.index].name);
-        keep(photo.index, spellings.try_emplace(composed(label), label).first->second);
-      });
-      if (sink) sink(std::move(item.photo));
-    }
+  job.on_result = [&](Item& item) {
+    const Photo& photo = item.photo;
+    attempt(item, [&] {
+      const float picture_area = static_cast<float>(photo.width) * static_cast<float>(photo.height);
+      if (photo.faces.empty() || area(photo.faces[0].box) > kCroppedShare * picture_area) ++cropped;
+      if (photo.faces.empty()) fail("no face was found");
+      const std::string label = store::checked_name(portraits_[photo.index].name);
+      keep(photo.index, spellings.try_emplace(composed(label), label).first->second);
+    });
+    if (sink) sink(std::move(item.photo));
   };
-  pipeline_.run(job);
-  if (pipeline_.detector() != kNoDetector && 2 * cropped > portraits_.size())
-    pipeline_.notice(
+  run_pipeline(models_, job);
+  if (models_.detector() != kNoDetector && 2 * cropped > portraits_.size())
+    models_.notice(
         "most pictures show no face, or little else. If they are cropped faces, try --detector none");
 }
 

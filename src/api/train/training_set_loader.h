@@ -16,23 +16,23 @@ void check_training_outputs(const std::filesystem::path& model,
 /// Takes portraits through a pipeline.
 class TrainingSetLoader {
  public:
-  TrainingSetLoader(std::span<const Portrait> portraits, Pipeline& pipeline)
-      : portraits_(portraits), pipeline_(pipeline) {}
+  TrainingSetLoader(std::span<const Portrait> portraits, ModelSet& models)
+      : portraits_(portraits), models_(models) {}
 
   /// Of the first `count` pictures. Empty if none can be read.
   std::optional<Size> commonest_size(std::size_t count) const;
 
   /// `measure` gets each picture's dominant face on any thread, and `keep` then gets its label in input
   /// order. Either may throw to leave the picture out, which `sink` hears of.
-  void collect(Goal goal, const std::function<void(compute::Workspace&, Item&)>& measure,
+  void collect(bool embeds, const std::function<void(compute::Workspace&, Item&)>& measure,
                const std::function<void(std::size_t index, const std::string& label)>& keep,
                const PhotoSink& sink) const;
 
  private:
-  Job job_for(Goal goal, std::size_t count) const;
+  Job job_for(std::size_t count) const;
 
   std::span<const Portrait> portraits_;
-  Pipeline& pipeline_;
+  ModelSet& models_;
 };
 
 }  // namespace mien::engine

@@ -39,28 +39,27 @@ void blur_pictures(std::span<const Picture> pictures, std::span<const std::files
   check_copies(pictures, outputs, blur, options);
   EngineOptions searching = options;
   searching.any_rotation = true;  // Nothing tells that a scan or a photo without EXIF is upright.
-  engine::Onlooker onlooker(blur.gallery, searching, engine::kCoveredShare);
-  const engine::RedactionPolicy policy(blur, onlooker);
-  IdentifyOptions naming = policy.naming();
-  naming.top = 3;
-  const PhotoSink hear = sink ? sink : [](const Photo&) {};
-  engine::Job job =
-      engine::photo_job(pictures, policy.needs_names() ? engine::Goal::kEmbed : engine::Goal::kDetect, hear);
-  job.for_display = true;
-  job.extend = [&](engine::Backend& backend, compute::Workspace& workspace, std::span<engine::Item> items) {
-    if (policy.needs_names())
-      onlooker.identifier()->name(backend, workspace, engine::faces_of(items), naming);
-    for (engine::Item& item : items) {
-      if (!item.photo.error.empty()) continue;
-      cover_photo(item, policy, blur.style);
-      try {
-        write_picture(outputs[item.photo.index], item.image);
-      } catch (const Error& error) {
-        item.photo.error = error.what();
-      }
+  const std::unique_ptr<engine::Recognizer> recognizer =
+      engine::open_recognizer(blur.gallery, searching, engine::kCoveredShare);
+  const engine::RedactionPolicy policy(blur, *recognizer);
+  const auto cover_and_write = [&](engine::Item& item) {
+    if (!item.photo.error.empty()) return;
+    cover_photo(item, policy, blur.style);
+    try {
+      write_picture(outputs[item.photo.index], item.image);
+    } catch (const Error& error) {
+      item.photo.error = error.what();
     }
   };
-  onlooker.pipeline().run(job);
+  run_pipeline(
+      recognizer->models(),
+      {.embeds = policy.needs_names(),
+       .reads_images = true,
+       .for_display = true,
+       .identifier = policy.needs_names() ? policy.identifier() : nullptr,
+       .naming = {policy.naming().threshold, 3},
+       .host_stage = cover_and_write},
+      pictures, sink ? sink : [](const Photo&) {});
 }
 
 }  // namespace mien

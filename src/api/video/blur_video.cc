@@ -68,8 +68,8 @@ class VideoBlur {
       : video_(video),
         blur_(blur),
         min_score_(options.min_score),
-        onlooker_(blur.gallery, options, kFollowedShare),
-        policy_(blur, onlooker_),
+        recognizer_(engine::open_recognizer(blur.gallery, options, kFollowedShare)),
+        policy_(blur, *recognizer_),
         log_(scratch_file_beside(output)),
         spool_(spool_if_piped(video, output)) {}
 
@@ -82,16 +82,17 @@ class VideoBlur {
     const float starting = engine::kCoveredShare * min_score_;
     const bool names = policy_.needs_names();
     const std::unique_ptr<track::MultiFaceTracker> tracker =
-        onlooker_.follow({.detect_interval = 1, .threshold = policy_.naming().threshold},
-                         {.starting_score = starting,
-                          .sure_score = starting,
-                          .recheck_seconds = names ? 0. : 2.,
-                          .names_each_face = names},
-                         source.info());
+        make_tracker(*recognizer_, policy_.identifier().get(),
+                     {.detect_interval = 1, .threshold = policy_.naming().threshold},
+                     {.starting_score = starting,
+                      .sure_score = starting,
+                      .recheck_seconds = names ? 0. : 2.,
+                      .names_each_face = names},
+                     source.info());
     Frame spare;
     for_each_frame(source, [&](const Frame& frame) {
       track::MultiFaceTracker::Step step;
-      onlooker_.pipeline().runtime().execute([&] { step = tracker->step(to_8bit(frame, spare)); });
+      recognizer_->models().runtime().execute([&] { step = tracker->step(to_8bit(frame, spare)); });
       track::FrameBoxes seen = {step.cut};
       for (const track::Observation& observation : step.observations)
         seen.faces.push_back(judge(observation, frame.format.size));
@@ -101,7 +102,7 @@ class VideoBlur {
     });
     if (frames_ == 0) fail("{}: it holds no frames", video_.name);
     if (!source.warning().empty())
-      onlooker_.pipeline().notice(fmt::format("{}: ffmpeg says: {}", video_.name, source.warning()));
+      recognizer_->notice(fmt::format("{}: ffmpeg says: {}", video_.name, source.warning()));
   }
 
   BlurSummary cover_faces(video::Source& source, video::Sink& sink) {
@@ -168,7 +169,7 @@ class VideoBlur {
   const Video& video_;
   const BlurOptions& blur_;
   float min_score_;
-  engine::Onlooker onlooker_;
+  std::unique_ptr<engine::Recognizer> recognizer_;
   engine::RedactionPolicy policy_;
   track::TrackLog log_;
   UniqueFd spool_;

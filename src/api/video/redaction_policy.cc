@@ -15,8 +15,10 @@ constexpr float kSurelyNotListed = -0.08F;   // Under this, a face is not the on
 
 }  // namespace
 
-RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker)
-    : covers_listed_(!blur.only.empty()), threshold_(blur.threshold) {
+RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer)
+    : identifier_(recognizer.has_gallery() ? recognizer.identifier() : nullptr),
+      covers_listed_(!blur.only.empty()),
+      threshold_(blur.threshold) {
   if (!blur.only.empty() && !blur.except.empty())
     fail("name either the only people to cover or the exceptions, not both");
   if (threshold_ && blur.only.empty() && blur.except.empty())
@@ -24,20 +26,20 @@ RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker)
   if (threshold_ && !(*threshold_ >= -1 && *threshold_ <= 1))
     fail("the threshold must be a similarity from -1 to 1, or anyone could stay clear");
   // One person may be stored under two spellings, and is covered under both.
-  for (const std::int64_t person : covers_listed_ ? onlooker.people_named(blur.only, store::Spellings::kAll)
-                                                  : onlooker.people_named(blur.except))
+  for (const std::int64_t person : covers_listed_ ? recognizer.people_named(blur.only, store::Spellings::kAll)
+                                                  : recognizer.people_named(blur.except))
     listed_[person];
   if (!needs_names()) return;
-  const store::EnrolledFaces& contents = onlooker.identifier()->contents();
+  const search::EnrolledFaces& contents = identifier_->enrolled();
   for (std::size_t row = 0; row < contents.owners.size(); ++row) {
     if (const auto owner = listed_.find(contents.people[contents.owners[row]].id); owner != listed_.end())
-      owner->second.emplace_back(&contents.embeddings[row * contents.dimensions], contents.dimensions);
+      owner->second.push_back(contents.embeddings.row(row));
   }
-  matching_ = onlooker.pipeline().embedder().matching();
+  matching_ = recognizer.matching();
   // YuNet gives 99 in 100 clear faces more than this, and less to one whose landmarks it has turned the wrong
   // way.
   constexpr float kSureOfYunet = 0.9F;
-  if (covers_listed_ && onlooker.pipeline().detector() == kDefaultDetector) sure_score_ = kSureOfYunet;
+  if (covers_listed_ && recognizer.models().detector() == kDefaultDetector) sure_score_ = kSureOfYunet;
   likely_ = covers_listed_ ? threshold_.value_or(matching_.pair_threshold) : matching_.pair_threshold;
 }
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/pipeline/onlooker.h"
+#include "api/video/video_recognizer.h"
 #include "mien/blur.h"
 #include "track/redaction_plan.h"
 
@@ -15,8 +15,10 @@ inline constexpr float kCoveredShare = 0.75F;
 /// takes far more evidence than a name does.
 class RedactionPolicy {
  public:
-  RedactionPolicy(const BlurOptions& blur, Onlooker& onlooker);
+  RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer);
 
+  /// Null without a gallery.
+  const std::shared_ptr<analysis::Identifier>& identifier() const { return identifier_; }
   bool needs_names() const { return !listed_.empty(); }
   compute::Metric metric() const { return matching_.metric; }
   /// How faces must be named before they are judged.
@@ -32,6 +34,7 @@ class RedactionPolicy {
   bool is_seen_well(const Face& face, Size picture) const;
   bool is_surely_listed(const Face& face) const;
 
+  std::shared_ptr<analysis::Identifier> identifier_;
   bool covers_listed_;
   std::optional<float> threshold_;
   std::map<std::int64_t, std::vector<std::span<const float>>> listed_;  // Each person's embeddings.

@@ -135,7 +135,7 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
   }
   if (goes_on && next == 0) fail("{}: it holds no frames", name);
   if (goes_on && summary.frames == 0)
-    fail("{}: there is no frame {}; the last is {}", name, playback.start_frame, next - 1);
+    fail(kNotFound, "{}: there is no frame {}; the last is {}", name, playback.start_frame, next - 1);
   if (goes_on && !source->warning().empty() && options.notice)
     options.notice(fmt::format("{}: ffmpeg says: {}", name, source->warning()));
   outputs.finish();

@@ -28,18 +28,19 @@ TrackerImpl::TrackerImpl(const TrackerOptions& tracking, const EngineOptions& op
     : options_(checked(tracking)),
       thresholds_{options.min_score, std::max(options.min_score, kSureScore), kRecheckSeconds,
                   /*hasty=*/true},
-      onlooker_(tracking.gallery, options, kFollowedShare),
-      only_(onlooker_.people_named(tracking.only)) {}
+      recognizer_(open_recognizer(tracking.gallery, options, kFollowedShare)),
+      identifier_(recognizer_->has_gallery() ? recognizer_->identifier() : nullptr),
+      only_(recognizer_->people_named(tracking.only)) {}
 
 void TrackerImpl::prepare(const video::StreamInfo& info) {
   if (tracker_) return;
-  tracker_ = onlooker_.follow(options_, thresholds_, info);
-  onlooker_.pipeline().runtime().execute([&] { tracker_->warm_up(info.format.size); });
+  tracker_ = make_tracker(*recognizer_, identifier_.get(), options_, thresholds_, info);
+  recognizer_->models().runtime().execute([&] { tracker_->warm_up(info.format.size); });
 }
 
 std::vector<TrackedFace> TrackerImpl::step(const Frame& frame) {
   track::MultiFaceTracker::Step result;
-  onlooker_.pipeline().runtime().execute([&] { result = tracker_->step(to_8bit(frame, spare_)); });
+  recognizer_->models().runtime().execute([&] { result = tracker_->step(to_8bit(frame, spare_)); });
   detections_ += result.detected ? 1 : 0;
   std::vector<TrackedFace> faces;
   for (const track::Observation& observation : result.observations) {

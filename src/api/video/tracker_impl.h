@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline/onlooker.h"
+#include "api/video/video_recognizer.h"
 
 namespace mien::engine {
 
@@ -17,7 +17,8 @@ class TrackerImpl {
  private:
   TrackerOptions options_;
   track::TrackThresholds thresholds_;
-  Onlooker onlooker_;
+  std::unique_ptr<Recognizer> recognizer_;
+  std::shared_ptr<analysis::Identifier> identifier_;  // Null without a gallery.
   std::set<std::int64_t> only_;
   std::unique_ptr<track::MultiFaceTracker> tracker_;
   Frame spare_;

@@ -24,13 +24,13 @@ class Device final : public compute::Device {
  public:
   explicit Device(int index) {
     if (const int count = count_devices(); index >= count)
-      fail("there is no GPU {}; the driver sees {}", index, count);
+      fail(kResource, "there is no GPU {}; the driver sees {}", index, count);
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index));
     description_ = fmt::format("{}, compute capability {}.{}, {} GiB", properties.name, properties.major,
                                properties.minor, (properties.totalGlobalMem + (1U << 29)) >> 30);
     if (properties.major * 10 + properties.minor < 75)
-      fail("{} is too old; 7.5 or later is needed", description_);
+      fail(kResource, "{} is too old; 7.5 or later is needed", description_);
     gpu_ = {index, properties.multiProcessorCount, static_cast<int>(properties.sharedMemPerBlockOptin),
             static_cast<int>(properties.sharedMemPerMultiprocessor), getpid()};
     gpu_.activate();

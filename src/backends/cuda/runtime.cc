@@ -13,16 +13,17 @@ void check(cudaError_t status) {
   if (status == cudaErrorInsufficientDriver) {
     int version = 0;
     cudaDriverGetVersion(&version);
-    if (version == 0) fail("no NVIDIA driver is installed");
-    fail("the NVIDIA driver supports CUDA {}, and this build needs {}", version / 1000,
+    if (version == 0) fail(kResource, "no NVIDIA driver is installed");
+    fail(kResource, "the NVIDIA driver supports CUDA {}, and this build needs {}", version / 1000,
          CUDART_VERSION / 1000);
   }
-  if (status == cudaErrorNoDevice) fail("the NVIDIA driver sees no GPU");
-  fail("CUDA failed: {}", cudaGetErrorString(status));
+  if (status == cudaErrorNoDevice) fail(kResource, "the NVIDIA driver sees no GPU");
+  fail(kResource, "CUDA failed: {}", cudaGetErrorString(status));
 }
 
 void Gpu::activate() const {
-  if (getpid() != process) fail("CUDA cannot be used after fork; use the cpu device, or start a new process");
+  if (getpid() != process)
+    fail(kResource, "CUDA cannot be used after fork; use the cpu device, or start a new process");
   check(cudaSetDevice(index));
 }
 

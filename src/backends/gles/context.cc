@@ -67,7 +67,7 @@ void Context::open(EGLDisplay display) {
   const std::string driver =
       fmt::format("the driver from {}", vendor != nullptr ? vendor : "an unnamed vendor");
   if (!lists(extensions, "EGL_KHR_surfaceless_context"))
-    fail("{} needs a window: it lacks EGL_KHR_surfaceless_context", driver);
+    fail(kResource, "{} needs a window: it lacks EGL_KHR_surfaceless_context", driver);
 
   const EGLint needs[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0, EGL_NONE};
   EGLConfig config = EGL_NO_CONFIG_KHR;
@@ -89,13 +89,13 @@ void Context::open(EGLDisplay display) {
   }
   if (context_ == EGL_NO_CONTEXT ||
       MIEN_EGL(eglMakeCurrent)(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE) {
-    fail("{} lacks OpenGL ES 3.1, which has the compute shaders (EGL error {:#x})", driver,
+    fail(kResource, "{} lacks OpenGL ES 3.1, which has the compute shaders (EGL error {:#x})", driver,
          MIEN_EGL(eglGetError)());
   }
 
   const auto load = [&]<typename Function>(Function& function, const char* name) {
     function = find<Function>(name);
-    if (function == nullptr) fail("{} lacks {}", driver, name);
+    if (function == nullptr) fail(kResource, "{} lacks {}", driver, name);
   };
 #define MIEN_LOAD(name) load(name, #name);
   MIEN_GL_FUNCTIONS(MIEN_LOAD)
@@ -132,11 +132,11 @@ void Context::check() {
   is_lost_ =
       is_lost_ || error == kContextLost || (reset_status_ != nullptr && reset_status_() != GL_NO_ERROR);
   if (is_lost_)
-    fail(
-        "the OpenGL ES context was lost, as when the GPU is reset or removed; start again, or use --device "
-        "cpu");
+    fail(kResource,
+         "the OpenGL ES context was lost, as when the GPU is reset or removed; start again, or use --device "
+         "cpu");
   if (error == GL_OUT_OF_MEMORY) throw compute::OutOfMemory("the GPU's memory has run out");
-  if (error != GL_NO_ERROR) fail("{} reports the OpenGL ES error {:#x}", renderer_, error);
+  if (error != GL_NO_ERROR) fail(kResource, "{} reports the OpenGL ES error {:#x}", renderer_, error);
 }
 
 }  // namespace mien::gles

@@ -47,7 +47,7 @@ void check_distinct(std::span<const Output> outputs) {
     if (is_new) continue;
     const bool both_are_media =
         output.kind == Output::Kind::kMedia && earlier->second == Output::Kind::kMedia;
-    fail("{} is {}", output.path.string(),
+    fail(kConflict, "{} is {}", output.path.string(),
          both_are_media ? "the output of two pictures" : "named for two results");
   }
 }
@@ -80,7 +80,7 @@ bool has_camera_metadata(const fs::path& path) {
 void check_replaceable(const Output& output, bool force) {
   const fs::path& path = output.path;
   if (is_database(path))
-    fail("{}: this is a gallery or another database, which is never overwritten", path.string());
+    fail(kConflict, "{}: this is a gallery or another database, which is never overwritten", path.string());
   std::error_code ignored;
   if (fs::is_empty(path, ignored)) return;
   const char* other_kind = nullptr;
@@ -89,12 +89,13 @@ void check_replaceable(const Output& output, bool force) {
   if (output.kind != Output::Kind::kModel && is_model(path)) other_kind = "model";
   if (lower_case(path.extension()) == ".xmp") other_kind = "sidecar";
   if (other_kind != nullptr)
-    fail("{}: this is a {}, which is never overwritten by another kind of file", path.string(), other_kind);
+    fail(kConflict, "{}: this is a {}, which is never overwritten by another kind of file", path.string(),
+         other_kind);
   if (!force && has_camera_metadata(path)) {
-    fail(
-        "{} has a camera's metadata, so it may be an original. Choose another output, or give --force to "
-        "replace it.",
-        path.string());
+    fail(kConflict,
+         "{} has a camera's metadata, so it may be an original. Choose another output, or give --force to "
+         "replace it.",
+         path.string());
   }
 }
 
@@ -109,16 +110,17 @@ void check_outputs(std::span<const Output> outputs, std::span<const fs::path> in
       const std::string& name = output.path.native();
       const fs::path owner = name.substr(0, name.size() - ending.size());
       if (name.ends_with(ending) && identity_of(owner) && is_database(owner))
-        fail("{}: SQLite needs this name for {}", name, owner.string());
+        fail(kConflict, "{}: SQLite needs this name for {}", name, owner.string());
     }
     const std::optional<FileIdentity> existing = identity_of(output.path);
     if (!existing) continue;
     if (originals.empty()) originals = identities_of(inputs, options);
     if (originals.contains(existing) && output.in_folder) {
-      fail("{}: a {} would overwrite this input. Choose another folder.", output.path.string(),
+      fail(kConflict, "{}: a {} would overwrite this input. Choose another folder.", output.path.string(),
            output.kind == Output::Kind::kMedia ? "copy" : "result");
     }
-    if (originals.contains(existing)) fail("{} is an input, and would be replaced", output.path.string());
+    if (originals.contains(existing))
+      fail(kConflict, "{} is an input, and would be replaced", output.path.string());
     check_replaceable(output, options.force);
   }
 }

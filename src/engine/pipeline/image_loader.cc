@@ -15,12 +15,12 @@ void noting_errors(Item& item, const Work& work) {
   try {
     work();
   } catch (const MissingLibrary& error) {
-    item.photo = {.index = item.photo.index, .error = error.what()};
+    item.set_error(error);
     item.damaged = false;
   } catch (const Error& error) {
-    item.photo = {.index = item.photo.index, .error = error.what()};
+    item.set_error(error);
   } catch (const std::bad_alloc&) {
-    item.photo = {.index = item.photo.index, .error = "there is not enough memory to decode the picture"};
+    item.set_error({kResource, "there is not enough memory to decode the picture"});
     item.damaged = false;
   }
 }

@@ -16,7 +16,7 @@ enum class DecodeMode {
 /// Reads a picture and sets its size or its error.
 void read_picture(const Picture& picture, DecodeMode mode, Item& item);
 
-/// Likewise for pixels that are on the device already.
+/// The same, for pixels that are on the device already.
 void borrow_picture(const Pixels& pixels, Item& item);
 
 /// Sets the `picture` of each item that has no error, and lists them. A JPEG that the device refuses is

@@ -110,9 +110,11 @@ TEST(Arrival, OnlyAPictureThatCannotFitAloneFails) {
   const std::vector<std::uint8_t> grey(compute::bytes_of({200, 200}), 128);
   std::vector<Picture> pictures(60, Picture::from_pixels({grey.data(), 100, 100}));
   pictures[17] = Picture::from_pixels({grey.data(), 200, 200});
-  Pipeline pipeline({.compute = {"cpu"}, .detector = "none"}, std::make_shared<CrampedDevice>());
+  ModelSet models({.detector = "none",
+                   .session = Session(std::make_shared<Session::State>(DeviceOptions{"cpu"},
+                                                                       std::make_shared<CrampedDevice>()))});
   std::vector<Photo> photos;
-  pipeline.run(face_job(pictures, Goal::kDetect, [&](Photo photo) { photos.push_back(std::move(photo)); }));
+  run_pipeline(models, {}, pictures, [&](Photo photo) { photos.push_back(std::move(photo)); });
   ASSERT_EQ(photos.size(), pictures.size());
   for (const Photo& photo : photos) {
     EXPECT_EQ(photo.error, photo.index == 17 ? "no room" : "");

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <any>
+
 #include "compute/scratch.h"
 #include "media/image/plain_jpeg.h"
+#include "mien/error.h"
 #include "mien/picture.h"
 
 namespace mien::engine {
@@ -9,22 +12,25 @@ namespace mien::engine {
 /// One picture on its way through the pipeline.
 struct Item {
   Photo photo;
-  Image image;                           ///< Dropped as soon as its batch is computed.
-  std::vector<std::uint8_t> file;        ///< Likewise.
+  // These four are dropped after Job::host_stage, to bound memory.
+  Image image;
+  std::vector<std::uint8_t> file;
+  std::vector<Image> crops;      ///< With Job::keeps_crops: each face, aligned.
+  compute::DeviceImage picture;  ///< The image on the device; valid only until its batch is computed.
+
   std::optional<media::PlainJpeg> jpeg;  ///< Set if the device decodes `file`, and there is no `image`.
-  const Pixels* borrowed = nullptr;      ///< Likewise if the caller has the pixels on the device.
-  compute::DeviceImage picture;          ///< The image on the device, during Job::extend.
-  bool tied = false;                     ///< With Goal::kPortrait: another face was just as dominant.
-  Image crop;                            ///< With Goal::kPortrait: the aligned crop.
-  std::vector<Image> crops;              ///< With Goal::kCollect: one for each face, until Job::finish.
+  const Pixels* borrowed = nullptr;      ///< Set if the caller has the pixels on the device.
+  bool tied = false;                     ///< With Job::dominant_only: another face was just as dominant.
   std::string warning;                   ///< What is amiss in a picture that could be read.
   bool damaged = false;                  ///< Whether the photo's error lies in the file's content.
-};
+  Error::Kind error_kind = Error::Kind::kBadInput;
+  std::any result;  ///< What the job's own stages have made of it.
 
-inline std::vector<std::span<Face>> faces_of(std::span<Item> items) {
-  std::vector<std::span<Face>> faces;
-  for (Item& item : items) faces.emplace_back(item.photo.faces);
-  return faces;
-}
+  /// Drops all that was found.
+  void set_error(const Error& error) {
+    photo = {.index = photo.index, .error = error.what()};
+    error_kind = error.kind();
+  }
+};
 
 }  // namespace mien::engine

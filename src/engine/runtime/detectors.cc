@@ -53,7 +53,7 @@ std::optional<fs::path> cascade_file(const EngineOptions& options) {
   const auto* stock = std::ranges::find(kFaceCascades, options.detector, &StockCascade::name);
   if (stock != kFaceCascades.end()) {
     if (auto path = find_cascade(*stock, options.models)) return path;
-    fail("{}", missing(*stock));
+    fail(kNotFound, "{}", missing(*stock));
   }
   std::error_code ignored;
   if (is_detector_name(options.detector) || !fs::is_regular_file(options.detector, ignored))

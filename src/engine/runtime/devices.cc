@@ -42,13 +42,13 @@ const compute::Module& load_module(const char* file, std::string_view kind) {
   const std::filesystem::path path = module_folder() / file;
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored))
-    fail("this build has no {} module ({} is missing)", kind, path.string());
+    fail(kResource, "this build has no {} module ({} is missing)", kind, path.string());
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "mien_module_v1") : nullptr;
-  if (entry == nullptr) fail("the {} module cannot be loaded ({})", kind, dlerror());
+  if (entry == nullptr) fail(kResource, "the {} module cannot be loaded ({})", kind, dlerror());
   const compute::Module& module = *reinterpret_cast<const compute::Module* (*)()>(entry)();
   if (module.version != version())
-    fail("{} belongs to mien {}, not {}", path.string(), module.version, version());
+    fail(kResource, "{} belongs to mien {}, not {}", path.string(), module.version, version());
   return module;
 }
 

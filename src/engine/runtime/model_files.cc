@@ -42,7 +42,7 @@ compute::NetworkSource load_network(const std::string& choice, std::string_view 
     bytes = with_context(choice, [&] { return read_file(choice, models::kMaxModelBytes); });
     source.digest = sha256(bytes);
   } else {
-    fail("there is no {} '{}'; choose {} or an ONNX file", role, choice,
+    fail(kNotFound, "there is no {} '{}'; choose {} or an ONNX file", role, choice,
          role == "detector" ? fmt::format("{}, haar, lbp, {}, a cascade file", kDefaultDetector, kNoDetector)
                             : fmt::format("{}, a trained model", kDefaultEmbedder));
   }

@@ -2,60 +2,31 @@
 
 #include <tbb/task_arena.h>
 
-#include <condition_variable>
-#include <memory>
-#include <mutex>
+#include <map>
 #include <optional>
-#include <vector>
 
-#include "compute/scratch.h"
+#include "engine/runtime/workspace_pool.h"
 #include "mien/options.h"
 
-namespace mien::engine {
+namespace mien {
+namespace engine {
 
-/// An open device, and the workspaces that its callers take turns with.
-class Backend {
- public:
-  explicit Backend(std::shared_ptr<compute::Device> device) : device_(std::move(device)) { reset_limit(); }
-
-  const compute::Device& device() const { return *device_; }
-
-  /// A workspace on loan, which comes back when the pointer goes. Waits if the device has its fill of
-  /// batches.
-  std::shared_ptr<compute::Workspace> borrow(int threads);
-
-  /// For when the device's memory has run out: frees the idle workspaces, and lends fewer at once from now
-  /// on.
-  void halve_limit();
-  /// Lends as many as the device can keep busy again.
-  void reset_limit();
-  bool is_at_minimum();
-
- private:
-  std::shared_ptr<compute::Device> device_;
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  std::vector<std::unique_ptr<compute::Workspace>> idle_;
-  int on_loan_ = 0;
-  int limit_ = 0;
-};
-
-/// The threads and devices that one set of options allows.
+/// What a Session holds: threads, devices, and whatever has been prepared for them.
 class Runtime {
  public:
-  /// A device that is asked for by name is opened at once, so that it fails early. `device`, if given,
-  /// takes its place. `notice` hears why `auto` cannot use the machine's GPU.
-  explicit Runtime(const DeviceOptions& options, NoticeSink notice = {},
-                   std::shared_ptr<compute::Device> device = {});
+  /// Opens no device yet. `device`, if given, takes the place of the one that the options name.
+  explicit Runtime(const DeviceOptions& options, std::shared_ptr<compute::Device> device = {});
 
+  const DeviceOptions& options() const { return options_; }
   int threads() const { return threads_; }
-  Precision precision() const { return options_.precision; }
 
+  /// The device that the options name; for `auto`, the CPU. Throws if it cannot be used.
+  WorkspacePool& named_device();
   /// The device for a job that would take one CPU core this long, and whose pictures may be on a GPU.
-  Backend& backend_for(double core_seconds, std::optional<int> gpu = {});
-
-  /// Takes the stages that another device lacks.
-  Backend& cpu();
+  /// `notice` hears why `auto` cannot use the machine's GPU.
+  WorkspacePool& device_for(double core_seconds, const NoticeSink& notice = {}, std::optional<int> gpu = {});
+  /// For the stages that another device lacks.
+  WorkspacePool& cpu();
 
   /// Runs `work` so that all the parallel work within it shares this runtime's threads.
   template <typename Work>
@@ -63,16 +34,35 @@ class Runtime {
     arena_.execute(work);
   }
 
+  /// What `make` returns, a shared pointer. It is called only the first time for each key.
+  template <typename Make>
+  auto cached(const std::string& key, const Make& make) {
+    using Pointer = decltype(make());
+    const std::lock_guard lock(mutex_);
+    if (!cache_.contains(key)) cache_.emplace(key, std::make_shared<Pointer>(make()));
+    return *std::static_pointer_cast<Pointer>(cache_.at(key));
+  }
+
  private:
   DeviceOptions options_;
-  NoticeSink notice_;
   int threads_;
   tbb::task_arena arena_;
-  std::unique_ptr<Backend> first_;  // The named device, or for `auto` the CPU.
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
+  std::unique_ptr<WorkspacePool> named_;
   bool tried_gpu_ = false;
-  std::unique_ptr<Backend> gpu_;
-  std::unique_ptr<Backend> cpu_;
+  std::unique_ptr<WorkspacePool> gpu_;
+  std::unique_ptr<WorkspacePool> cpu_;
+  std::map<std::string, std::shared_ptr<void>>
+      cache_;  // Last, since what it holds must go before the devices.
 };
 
-}  // namespace mien::engine
+/// `options` with a session, which is a new one unless they had one, and with that session's `compute`.
+EngineOptions with_session(EngineOptions options);
+
+}  // namespace engine
+
+class Session::State : public engine::Runtime {
+  using Runtime::Runtime;
+};
+
+}  // namespace mien

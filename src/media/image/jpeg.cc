@@ -282,7 +282,7 @@ std::vector<std::uint8_t> compress_jpeg(const Image& image, int quality, bool co
     }
     jpeg_finish_compress(&info);
   });
-  if (!encoded) fail("the picture cannot be written as JPEG ({})", errors.message());
+  if (!encoded) fail(kResource, "the picture cannot be written as JPEG ({})", errors.message());
   return std::move(destination.bytes);
 }
 

@@ -147,7 +147,7 @@ StoredPicture decode_png(std::span<const std::uint8_t> bytes, Alpha alpha) {
 std::vector<std::uint8_t> encode_png(const Image& image) {
   Encoder encoder;
   if (!finishes(encoder.target, [&] { encoder.write(image); })) {
-    fail("the picture ({}x{}) cannot be written as PNG", image.width(), image.height());
+    fail(kResource, "the picture ({}x{}) cannot be written as PNG", image.width(), image.height());
   }
   return std::move(encoder.bytes);
 }

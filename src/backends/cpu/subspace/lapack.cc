@@ -72,7 +72,8 @@ void lapack_eigh(float* matrix, int n, int k, int threads, float* values, float*
   work.resize(static_cast<std::size_t>(work[0] * 1.001) + 1);
   indexes.resize(indexes[0]);
   solve(static_cast<int>(work.size()), static_cast<int>(indexes.size()));
-  if (status != 0 || found < k) fail("the eigenvectors cannot be found (LAPACK's status is {})", status);
+  if (status != 0 || found < k)
+    fail(kInternal, "the eigenvectors cannot be found (LAPACK's status is {})", status);
 
   for (std::ptrdiff_t i = 0; i < k; ++i) {
     values[i] = ascending[found - 1 - i];

@@ -20,12 +20,14 @@ Library load_solver() { return {MIEN_SONAME("libcusolver", CUSOLVER_VER_MAJOR), 
 
 void check_library(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw compute::OutOfMemory("the GPU is out of memory");
-  if (status != CUBLAS_STATUS_SUCCESS) fail("cuBLAS failed with status {}", static_cast<int>(status));
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(kInternal, "cuBLAS failed with status {}", static_cast<int>(status));
 }
 
 void check_library(cusolverStatus_t status) {
   if (status == CUSOLVER_STATUS_ALLOC_FAILED) throw compute::OutOfMemory("the GPU is out of memory");
-  if (status != CUSOLVER_STATUS_SUCCESS) fail("cuSOLVER failed with status {}", static_cast<int>(status));
+  if (status != CUSOLVER_STATUS_SUCCESS)
+    fail(kInternal, "cuSOLVER failed with status {}", static_cast<int>(status));
 }
 
 // The header overloads this name.

@@ -119,7 +119,8 @@ void eigh(compute::Queue& queue, Blas& blas, compute::Scratch& scratch, const Ma
       Iteration(queue, blas, scratch, symmetric, k).run(values, vectors))
     return;
   const Address all_values = scratch.reserve(queue, sizeof(float) * symmetric.count);
-  if (!blas.solve(symmetric, all_values)) fail("the eigenvectors cannot be found (cuSOLVER gave up)");
+  if (!blas.solve(symmetric, all_values))
+    fail(kInternal, "the eigenvectors cannot be found (cuSOLVER gave up)");
   take_largest(queue, symmetric, all_values, k, values, vectors);
 }
 

@@ -1,4 +1,4 @@
-#include "engine/pipeline/model_signature.h"
+#include "engine/runtime/model_signature.h"
 
 #include "base/error.h"
 #include "engine/runtime/model_files.h"
@@ -18,30 +18,30 @@ EngineOptions with_remembered_models(EngineOptions options,
   return options;
 }
 
-store::ModelSignature signature_of(Pipeline& pipeline) {
-  const EngineOptions& options = pipeline.options();
-  return {canonical_model_path(pipeline.detector()), canonical_model_path(options.embedder),
-          pipeline.embedder().fingerprint(), options.detector_input, options.embedder_input};
+store::ModelSignature signature_of(ModelSet& models) {
+  const EngineOptions& options = models.options();
+  return {canonical_model_path(models.detector()), canonical_model_path(options.embedder),
+          models.embedder().fingerprint(), options.detector_input, options.embedder_input};
 }
 
 void check_embedder(const std::string& gallery, const std::optional<store::ModelSignature>& stored,
-                    Pipeline& pipeline) {
+                    ModelSet& models) {
   if (!stored) return;
-  const store::ModelSignature own = with_context(gallery, [&] { return signature_of(pipeline); });
+  const store::ModelSignature own = with_context(gallery, [&] { return signature_of(models); });
   if (own.fingerprint == stored->fingerprint) return;
   if (own.embedder == stored->embedder && own.embedder_input != stored->embedder_input) {
-    fail(
-        "{} was built with {} as the embedder's input, not {}. Leave out --embedder-input, or start a new "
-        "gallery.",
-        gallery, stored->embedder_input.empty() ? "the usual pixels" : stored->embedder_input,
-        own.embedder_input);
+    fail(kConflict,
+         "{} was built with {} as the embedder's input, not {}. Leave out --embedder-input, or start a new "
+         "gallery.",
+         gallery, stored->embedder_input.empty() ? "the usual pixels" : stored->embedder_input,
+         own.embedder_input);
   }
   if (own.embedder == stored->embedder) {
-    fail("{} was built with another version of {}. Restore that file, or start a new gallery.", gallery,
-         own.embedder);
+    fail(kConflict, "{} was built with another version of {}. Restore that file, or start a new gallery.",
+         gallery, own.embedder);
   }
-  fail("{} was built with {}, not {}. Leave out --embedder, or start a new gallery.", gallery,
-       stored->embedder, pipeline.options().embedder);
+  fail(kConflict, "{} was built with {}, not {}. Leave out --embedder, or start a new gallery.", gallery,
+       stored->embedder, models.options().embedder);
 }
 
 }  // namespace mien::engine

@@ -2,7 +2,7 @@
 
 // Which models go with a gallery.
 
-#include "engine/pipeline/pipeline.h"
+#include "engine/runtime/model_set.h"
 #include "store/gallery_file.h"
 
 namespace mien::engine {
@@ -11,10 +11,10 @@ namespace mien::engine {
 EngineOptions with_remembered_models(EngineOptions options,
                                      const std::optional<store::ModelSignature>& signature);
 
-store::ModelSignature signature_of(Pipeline& pipeline);
+store::ModelSignature signature_of(ModelSet& models);
 
 /// Throws, naming the gallery, if it was built with another embedder.
 void check_embedder(const std::string& gallery, const std::optional<store::ModelSignature>& stored,
-                    Pipeline& pipeline);
+                    ModelSet& models);
 
 }  // namespace mien::engine

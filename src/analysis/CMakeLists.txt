@@ -1,0 +1,1 @@
+mien_layer(analysis LINK mien_detect mien_search)

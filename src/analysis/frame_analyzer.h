@@ -1,0 +1,42 @@
+#pragma once
+
+#include "analysis/face_analyzer.h"
+
+namespace mien::analysis {
+
+/// A FaceAnalyzer as the tracker uses it: one frame at a time, and each stage only for the faces that need
+/// it. Boxes and landmarks are in the frame's own pixels.
+class FrameAnalyzer {
+ public:
+  struct Options {
+    embed::Matching matching;
+    bool labels_need_embeddings = false;
+    bool uploads = false;    ///< Whether frames come in the host's memory, and the networks run elsewhere.
+    float pixel_aspect = 1;  ///< The networks see frames stretched to square pixels.
+  };
+
+  FrameAnalyzer(FaceAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace, const Options& options);
+
+  const embed::Matching& matching() const { return options_.matching; }
+  bool identifies() const { return analyzer_.identify != nullptr; }
+
+  std::vector<Face> detect(compute::DeviceImage frame);
+  // For faces of the frame that `detect` was last given. Without an embedder, `embed` does nothing.
+  void embed(std::span<Face* const> faces);
+  void label(std::span<Face> faces);
+  /// Sets the identities and matches of faces that are seen together, from their embeddings.
+  void identify(std::span<Face> faces) const;
+
+ private:
+  /// Calls `work` with the faces as they lie in `picture_`.
+  void in_picture(std::span<Face* const> faces, const std::function<void(const FaceBatch&)>& work);
+
+  FaceAnalyzer analyzer_;
+  std::shared_ptr<compute::Workspace> workspace_;
+  Options options_;
+  std::optional<Transform> frame_from_picture_;  // Set if frames are stretched.
+  compute::Scratch stretched_;
+  compute::DeviceImage picture_;  // The last frame as the networks see it.
+};
+
+}  // namespace mien::analysis

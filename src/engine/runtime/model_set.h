@@ -1,0 +1,53 @@
+#pragma once
+
+#include "analysis/face_analyzer.h"
+#include "classify/model.h"
+#include "engine/runtime/runtime.h"
+
+namespace mien::engine {
+
+inline constexpr double kCoreSecondsToDetectInAPixel = 40e-9;
+
+/// The models that one set of options names. Each is loaded, and prepared for a device, when it is first
+/// needed, and is then kept by the session. Threads may share it.
+class ModelSet {
+ public:
+  /// Checks the options, opens a device that they name, and fills in the default embedder.
+  explicit ModelSet(EngineOptions options);
+
+  const EngineOptions& options() const { return options_; }
+  Runtime& runtime() const { return runtime_; }
+  void notice(const std::string& news) const;
+  WorkspacePool& device_for(double core_seconds, std::optional<int> gpu = {}) const;
+
+  const embed::EmbedderModel& embedder();
+  /// The one asked for, or else the one that the embedder was trained with, or else the default.
+  std::string detector();
+  /// Unless a detector was chosen, takes the one that the attribute models were trained with.
+  void inherit_detector_from_attributes();
+  bool labels_need_embeddings() const;
+
+  /// The detector and the labels; and the embedding, if it is wanted or a label needs it. `skip_refinement`
+  /// is as in detect::DetectorOptions.
+  analysis::FaceAnalyzer analyzer_on(const compute::Device& device, bool embeds,
+                                     bool skip_refinement = false);
+  analysis::FaceStage embedding_stage(const compute::Device& device);
+
+  /// Runs `work`, which would take one CPU core so long, with all the threads on a device that can train.
+  void train(double core_seconds, Precision precision,
+             const std::function<void(compute::Queue&)>& work) const;
+
+ private:
+  std::string embedder_key() const;
+  std::shared_ptr<const detect::Detector> detector_on(const compute::Device& device, bool skip_refinement);
+  std::vector<analysis::FaceStage> label_stages(const compute::Device& device);
+
+  EngineOptions options_;
+  Runtime& runtime_;  // Of the session in `options_`.
+  std::vector<classify::AttributeModel> attributes_;
+  std::recursive_mutex mutex_;
+  std::shared_ptr<const embed::EmbedderModel> embedder_;
+  std::map<std::tuple<const compute::Device*, bool, bool>, analysis::FaceAnalyzer> analyzers_;
+};
+
+}  // namespace mien::engine
