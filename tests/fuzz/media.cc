@@ -92,8 +92,8 @@ void xmp(Bytes bytes) {
 void y4m(Bytes bytes) {
   UniqueFd file(memfd_create("y4m", 0));
   require(pwrite(file.number(), bytes.data(), bytes.size(), 0) == std::ssize(bytes), "the input is written");
-  video::InterruptibleReader reader(std::move(file));
-  video::Y4mReader reader(reader);
+  video::InterruptibleReader input(std::move(file));
+  video::Y4mReader reader(input);
   video::y4m_header(reader.info());
   for (Frame frame, spare; reader.read(frame);) to_8bit(frame, spare);
 }

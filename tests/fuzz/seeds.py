@@ -44,7 +44,7 @@ def y4m():
 
 
 def vcard():
-    source = (ROOT / "src/media/vcard_test.cc").read_text()
+    source = (ROOT / "src/media/vcard/vcard_test.cc").read_text()
     book = re.search(r'kAddressBook = R"\((.*?)\)";', source, re.DOTALL)[1]
     yield from (card.encode() for card in re.findall("(?is)BEGIN:.*?END:VCARD", book))
     agent = "BEGIN:VCARD\r\nAGENT:\r\nBEGIN:VCARD\r\nEND:VCARD\r\nN:이;순신\r\nPHOTO:a.jpg\r\nEND:VCARD"
