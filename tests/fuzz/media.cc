@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/byte_reader.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "fuzz/targets.h"
@@ -28,7 +29,24 @@ std::vector<media::Region> regions_of(Bytes picture, const std::string& photo) {
   return regions;
 }
 
+/// A few run-length codes can describe a valid picture of hundreds of megabytes.
+bool is_large_run_length_bmp(Bytes bytes) {
+  constexpr double kMaxPixels = 1 << 12;
+  const ByteReader file(bytes, "BMP", ByteReader::Order::kLittleEndian);
+  if (file.at(14).number(4) < 20) return false;  // The header ends before the compression method.
+  const auto field = [&](int offset) { return static_cast<std::int32_t>(file.at(offset).number(4)); };
+  const bool has_runs = field(30) == 1 || field(30) == 2;
+  return has_runs && std::abs(static_cast<double>(field(18)) * field(22)) > kMaxPixels;
+}
+
 }  // namespace
+
+void bmp(Bytes bytes) {
+  if (media::format_of(bytes) != media::Format::kBmp || is_large_run_length_bmp(bytes)) return;
+  const Image stored = media::decode(bytes);
+  const Image shown = media::decode(bytes, {.for_display = true});  // Only this reads the alpha mask.
+  require(stored.width() == shown.width() && stored.height() == shown.height(), "alpha changes no size");
+}
 
 void pnm(Bytes bytes) {
   const media::Format format = media::format_of(bytes);

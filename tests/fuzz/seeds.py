@@ -26,6 +26,36 @@ def saved(image, kind, **options):
     return file.getvalue()
 
 
+def bmp_file(header, table, pixels):
+    """`table` holds the colour masks or the palette."""
+    offset = 14 + len(header) + len(table)
+    return b"BM" + struct.pack("<III", offset + len(pixels), 0, offset) + header + table + pixels
+
+
+def bmp():
+    def header(bits, method, size=40, height=3, colours=0):
+        return struct.pack("<IiiHHI12xI4x", size, 5, height, 1, bits, method, colours)
+
+    image = Image.fromarray(NOISE[:3, :5])
+    yield from (saved(image.convert(mode), "BMP") for mode in ("1", "P", "RGB", "RGBA"))
+    noise = NOISE.tobytes()[:60]
+    yield bmp_file(struct.pack("<IHHHH", 12, 5, 3, 1, 4), noise[:48], noise[:12])  # OS/2 1.x.
+    yield bmp_file(header(16, 0, height=-3), b"", noise[:36])
+
+    # A run, the end of a row, literal pixels, a jump, a run, and the end of the picture.
+    for bits, method, literal in ((8, 1, b"\0\3\1\2\3\0"), (4, 2, b"\0\3\x12\x30")):
+        codes = b"\5\1\0\0" + literal + b"\0\2\1\1\1\2\0\1"
+        yield from (bmp_file(header(bits, method, height=h, colours=4), noise[:16], codes) for h in (3, -3))
+
+    yield bmp_file(header(16, 3), struct.pack("<3I", 0xF800, 0x7E0, 0x1F), noise[:36])
+    for bits, masks in ((16, (0xF00, 0xF0, 0xF, 0xF000)), (32, (0xFF0000, 0xFF00, 0xFF, 0xFF000000))):
+        # The alpha mask follows the oldest header, and is part of the later ones.
+        for method, size in ((6, 40), (3, 56), (3, 124)):
+            yield bmp_file(
+                header(bits, method, size), struct.pack("<4I", *masks).ljust(size - 40, b"\0"), noise
+            )
+
+
 def pnm():
     yield from (saved(Image.fromarray(NOISE[:3, :9]).convert(mode), "PPM") for mode in ("1", "L", "RGB"))
     yield from (b"P1 2 2\n01 1 0", b"P2 #\n2 1 999 5 7", b"P3 1 1 7 1 2 3", b"P5 1 2 65535\nabcd")
@@ -212,6 +242,7 @@ def networks():
 
 
 TARGETS = {
+    "bmp": bmp,
     "cascade": cascade,
     "jpeg": jpeg,
     "list": lists,

@@ -10,6 +10,7 @@ namespace mien::fuzz {
 
 using Bytes = std::span<const std::uint8_t>;
 
+void bmp(Bytes bytes);
 void cascade(Bytes bytes);
 void jpeg(Bytes bytes);
 void list(Bytes bytes);
