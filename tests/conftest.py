@@ -15,6 +15,44 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared")).resolve()
 
+# In CI, a test that skips fails, unless its reason contains one of these. support/skips.cc has GoogleTest's.
+ALLOWED_SKIPS = (
+    # Absent hardware.
+    "no NVIDIA driver is installed",
+    "the NVIDIA driver sees no GPU",
+    "this build has no CUDA module",
+    "a software renderer",
+    "only Mesa can pose",
+    # Work that this kind of device does not do, by design.
+    "leaves JPEGs to the CPU",
+    "the limit is the CPU's",
+    # A kernel that forbids mounts or namespaces.
+    "lets no test mount",
+    "gives no network namespace",
+    # An absent download.
+    "cannot be downloaded",
+    "could not import 'torch'",
+)
+
+
+def fail_forbidden_skip(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        if not any(allowed in reason for allowed in ALLOWED_SKIPS):
+            report.outcome, report.longrepr = "failed", f"CI allows no skip for this reason: {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_forbidden_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    """A whole file can skip as it is imported."""
+    return fail_forbidden_skip((yield))
+
 
 def refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
@@ -64,10 +102,7 @@ class Program:
 def shared():
     """The folder that holds models/ and data/."""
     if not ((SHARED / "models").is_dir() and (SHARED / "data").is_dir()):
-        reason = f"{SHARED} lacks the models and data; name their folder with MIEN_TEST_DATA"
-        if os.environ.get("CI"):
-            pytest.fail(reason)
-        pytest.skip(reason)
+        pytest.skip(f"{SHARED} lacks the models and data; name their folder with MIEN_TEST_DATA")
     return SHARED
 
 

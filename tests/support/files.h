@@ -34,9 +34,8 @@ inline auto FailsWith(const std::string& text) {
 
 }  // namespace mien::test
 
-/// Skips the test when the shared folder is missing, and fails it in CI.
+/// Skips the test when the shared folder is missing. In CI, skips.cc turns that into a failure.
 #define MIEN_NEEDS_SHARED_FOLDER()                                              \
   if (!std::filesystem::is_directory(mien::test::shared_folder() / "models")) { \
-    if (std::getenv("CI") != nullptr) FAIL() << "CI needs the shared folder";   \
     GTEST_SKIP() << "no models and data at " << mien::test::shared_folder();    \
   }
