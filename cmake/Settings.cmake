@@ -30,8 +30,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 if(MIEN_SANITIZE)
-  # This compiles twice as fast as -O1, which only the back ends repay.
-  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")
+  # Optimising instrumented code takes longer than the tests do. The back ends and the fuzzed layers ask for -O1.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${MIEN_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${MIEN_SANITIZE})
