@@ -21,7 +21,7 @@ constexpr std::string_view kAllowedSkips[] = {
     // Work that this kind of device does not do, by design.
     "left to the CPU",
     "leaves JPEGs to the host",
-    "makes no sketches",
+    "makes no quantized index",
     "a CPU takes one sample at a time",
     "only the CPU promises it",
 };
