@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "mien/error.h"
+
 namespace mien {
 
 /// Pixels from the top left of the picture as displayed, after any EXIF rotation.
@@ -63,7 +65,7 @@ struct Face {
   std::optional<Pose> pose;           ///< For a face with five landmarks.
   std::vector<Attribute> attributes;  ///< One for each of `EngineOptions::attributes`.
   std::int64_t id = 0;                ///< From a Collection: a lasting handle to the stored face.
-  std::int64_t group = 0;             ///< Likewise to its group; 0 until it is grouped.
+  std::int64_t group = 0;             ///< A lasting handle to its group; 0 until it is grouped.
 };
 
 /// What was found in one picture of a batch.
@@ -74,6 +76,7 @@ struct Photo {
   std::vector<Face> faces;       ///< Highest score first.
   std::string error;             ///< Why the picture could not be read, without its name; empty on success.
   std::vector<Face> left_clear;  ///< From `blur_pictures`: the faces that are not covered.
+  Error::Kind error_kind = Error::Kind::kBadInput;  ///< Of `error`, if there is one.
 };
 
 /// Receives a batch's results one at a time and in input order, possibly on a worker thread.

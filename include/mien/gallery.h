@@ -27,8 +27,8 @@ struct Portrait {
 /// The contacts of a vCard file.
 struct AddressBook {
   std::vector<Portrait> portraits;  ///< Each picture's name is the file's, and the card's line.
-  std::vector<FoundFile> faults;    ///< Cards that are damaged or only link to a photo, named likewise.
-  std::size_t without_photo = 0;    ///< The other cards.
+  std::vector<FoundFile> faults;  ///< Cards that are damaged or only link to a photo, named in the same way.
+  std::size_t without_photo = 0;  ///< The other cards.
 };
 
 /// Reads vCard 2.1, 3 or 4. Throws if the file is none.
@@ -44,6 +44,7 @@ struct Enrollment {
   std::int64_t person = 0;  ///< A lasting handle to the person.
   bool added = false;       ///< False when the gallery held this picture already, or on an error.
   std::string error;        ///< Why the portrait was skipped, without its name; empty on success.
+  Error::Kind error_kind = Error::Kind::kBadInput;  ///< Of `error`, if there is one.
 };
 
 /// Receives each outcome in input order, once it is safely stored, possibly on a worker thread.

@@ -9,7 +9,7 @@ namespace mien {
 struct DeviceOptions;
 
 /// Threads, devices and prepared models. Every object and call has a session of its own, unless
-/// `EngineOptions::session` gives it one to share. Sharing keeps one copy of each model and one limit on
+/// `EngineOptions::session` gives it one to share. Sharing keeps one copy of each network and one limit on
 /// threads. Copies are handles to the same session, and any number of threads may use it.
 class MIEN_API Session {
  public:

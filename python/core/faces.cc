@@ -24,7 +24,8 @@ nb::list enroll(Gallery& gallery, const nb::list& held) {
   const auto keep = [&](const Enrollment& one) {
     results.append(make("Enrollment", portraits[one.index].picture.name(),
                         one.error.empty() ? to_python(one.face) : nb::none(), or_none(one.id),
-                        or_none(one.person), one.added, or_none(one.error)));
+                        or_none(one.person), one.added, or_none(one.error),
+                        one.error.empty() ? nb::none() : name_of(one.error_kind)));
   };
   Relay relay;
   relay.run([&] {

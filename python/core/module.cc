@@ -1,7 +1,5 @@
 // mien._core: the library for the package around it, which alone is public.
 
-#include <array>
-
 #include "bindings.h"
 
 NB_MODULE(_core, module) {
@@ -11,10 +9,9 @@ NB_MODULE(_core, module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const mien::Error& error) {
-      constexpr std::array kKinds = {"bad input", "not found", "conflict", "resource", "internal"};
       const nb::object type = result_type("Error");
       const nb::object raised = type(to_python(std::string(error.what())));
-      raised.attr("kind") = kKinds.at(static_cast<std::size_t>(error.kind()));
+      raised.attr("kind") = name_of(error.kind());
       PyErr_SetObject(type.ptr(), raised.ptr());
     }
   });

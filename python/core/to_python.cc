@@ -92,8 +92,14 @@ nb::object to_python(const Face& face) {
                         part(face.attributes), or_none(face.id), or_none(face.group)));
 }
 
+nb::object name_of(Error::Kind kind) {
+  constexpr std::array kNames = {"bad input", "not found", "conflict", "resource", "internal"};
+  return nb::str(kNames.at(static_cast<std::size_t>(kind)));
+}
+
 nb::object photo_of(const std::string& file, const Photo& photo) {
-  return make("Photo", photo.faces, file, photo.width, photo.height, or_none(photo.error), photo.left_clear);
+  return make("Photo", photo.faces, file, photo.width, photo.height, or_none(photo.error), photo.left_clear,
+              photo.error.empty() ? nb::none() : name_of(photo.error_kind));
 }
 
 nb::object to_python(const Someone& someone) {

@@ -57,6 +57,7 @@ nb::object array_of(std::span<const float> values, nb::handle shape);
 
 /// A name of mien/_results.py.
 nb::object result_type(const char* name);
+nb::object name_of(Error::Kind kind);
 
 template <typename... Fields>
 nb::object make(const char* type, const Fields&... fields) {

@@ -74,7 +74,7 @@ class Gallery:
                 raise TypeError("enroll takes a name and its pictures, pairs of both, or a folder")
         results = self._native.enroll(native_portraits(portraits))
         for result in results:
-            check(result.file, result.error, in_batch)
+            check(result.file, result.error, in_batch, result.error_kind)
         return results if in_batch else results[0]
 
     @overload

@@ -126,10 +126,12 @@ def native_batch(pictures: Any) -> list[_core.Picture]:
     ]
 
 
-def check(file: str, error: str | None, in_batch: bool) -> None:
+def check(file: str, error: str | None, in_batch: bool, kind: str | None = None) -> None:
     """Raises for a single bad picture. In a batch it only logs, so that the others are still done."""
     if error and not in_batch:
-        raise Error(f"{file}: {error}")
+        raised = Error(f"{file}: {error}")
+        raised.kind = kind or raised.kind
+        raise raised
     if error:
         LOG.warning("%s: %s", file, error)
 
@@ -138,7 +140,7 @@ def photos_of(pictures: Any, call: Callable[[list[_core.Picture]], list[Photo]])
     in_batch = is_batch(pictures)
     photos = call(native_batch(pictures))
     for photo in photos:
-        check(photo.file, photo.error, in_batch)
+        check(photo.file, photo.error, in_batch, photo.error_kind)
     return photos if in_batch else photos[0]
 
 

@@ -103,7 +103,7 @@ class Face:
 class Photo(list[Face]):
     """A picture's faces, the highest score first. In a batch, a bad picture has none, and an `error`."""
 
-    __slots__ = ("error", "file", "height", "left_clear", "width")
+    __slots__ = ("error", "error_kind", "file", "height", "left_clear", "width")
 
     def __init__(
         self,
@@ -113,12 +113,14 @@ class Photo(list[Face]):
         height: int = 0,
         error: str | None = None,
         left_clear: Iterable[Face] = (),
+        error_kind: str | None = None,
     ) -> None:
         super().__init__(faces)
         self.file = file
         self.width = width
         self.height = height
         self.error = error
+        self.error_kind = error_kind  # As `Error.kind`.
         self.left_clear = list(left_clear)  # From `blur_pictures`: the faces that are not covered.
 
     def __repr__(self) -> str:
@@ -168,6 +170,7 @@ class Enrollment:
     person: int | None
     added: bool
     error: str | None
+    error_kind: str | None = None
 
 
 @dataclass(slots=True)

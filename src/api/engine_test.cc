@@ -47,6 +47,22 @@ TEST(Engine, PathBytesAndStridedPixelsGiveTheSameEmbedding) {
   EXPECT_EQ(engine.embed(Picture::from_pixels(pixels)).at(0).embedding, embedding);
 }
 
+TEST(Engine, ConcurrentSinksMayCallItWhileOtherThreadsDo) {
+  MIEN_NEEDS_SHARED_FOLDER();
+  EngineOptions options = on("cpu");
+  options.compute.threads = 2;
+  const Engine engine(options);
+  const std::vector<Picture> pictures(3, lfw("Abel_Pacheco", 1));
+  const auto detect_one = [&] { EXPECT_EQ(engine.detect(pictures[0]).size(), 1U); };
+  std::vector<std::jthread> callers;
+  for (int i = 0; i < 3; ++i) {
+    callers.emplace_back([&] { engine.detect(pictures, [&](const Photo& /*photo*/) { detect_one(); }); });
+    callers.emplace_back([&] {
+      for (int round = 0; round < 4; ++round) detect_one();
+    });
+  }
+}
+
 TEST(Engine, ABatchComesInOrderWithItsErrorsAndEqualsSingleCalls) {
   MIEN_NEEDS_SHARED_FOLDER();
   const Engine engine(on("cpu"));

@@ -38,10 +38,7 @@ class Gallery::State : public engine::Recognizer {
     models();  // Another embedder is refused at once.
   }
 
-  /// `sink` also hears the kind of any error.
-  using Sink = std::function<void(Enrollment, Error::Kind)>;
-
-  void enroll_portraits(std::span<const Portrait> portraits, const Sink& sink) {
+  void enroll_portraits(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
     // Each commit waits for the disk, so faces are stored in groups.
     constexpr auto kCommitInterval = std::chrono::milliseconds(250);
     Pending pending;
@@ -55,10 +52,11 @@ class Gallery::State : public engine::Recognizer {
     };
     const auto collect = [&](Item& item) {
       const Photo& photo = item.photo;
-      pending.outcomes.emplace_back(
-          Enrollment{
-              .index = photo.index, .width = photo.width, .height = photo.height, .error = photo.error},
-          item.error_kind);
+      pending.outcomes.push_back({.index = photo.index,
+                                  .width = photo.width,
+                                  .height = photo.height,
+                                  .error = photo.error,
+                                  .error_kind = photo.error_kind});
       if (photo.error.empty())
         pending.records.push_back(std::any_cast<store::NewFace>(std::move(item.result)));
       if (std::chrono::steady_clock::now() - last_commit < kCommitInterval) return;
@@ -86,14 +84,14 @@ class Gallery::State : public engine::Recognizer {
  private:
   /// Portraits that are computed but not yet stored. Each outcome without an error has a record.
   struct Pending {
-    std::vector<std::pair<Enrollment, Error::Kind>> outcomes;
+    std::vector<Enrollment> outcomes;
     std::vector<store::NewFace> records;
   };
 
-  void commit(Pending pending, const Sink& sink) {
+  void commit(Pending pending, const EnrollmentSink& sink) {
     const std::vector<store::StoredFace> stored = enroll(pending.records);
     std::size_t next = 0;
-    for (auto& [outcome, kind] : pending.outcomes) {
+    for (Enrollment& outcome : pending.outcomes) {
       if (outcome.error.empty()) {
         const store::StoredFace& face = stored[next];
         store::NewFace& record = pending.records[next++];
@@ -103,9 +101,9 @@ class Gallery::State : public engine::Recognizer {
         outcome.added = face.added;
         outcome.face.identity = {face.name, face.person, 1, record.contact.uid, record.contact.email};
         if (face.clashes) outcome.error = fmt::format("this picture is already enrolled as {}", face.name);
-        kind = kConflict;
+        if (face.clashes) outcome.error_kind = kConflict;
       }
-      sink(std::move(outcome), kind);
+      sink(std::move(outcome));
     }
   }
 };
@@ -121,16 +119,13 @@ Gallery Gallery::open_or_create(const std::filesystem::path& path, const EngineO
 }
 
 void Gallery::enroll(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
-  state_->enroll_portraits(portraits,
-                           [&](Enrollment outcome, Error::Kind /*kind*/) { sink(std::move(outcome)); });
+  state_->enroll_portraits(portraits, sink);
 }
 
 Enrollment Gallery::enroll(const Portrait& portrait) {
   Enrollment result;
-  state_->enroll_portraits({&portrait, 1}, [&](Enrollment outcome, Error::Kind kind) {
-    if (!outcome.error.empty()) fail(kind, "{}: {}", portrait.picture.name(), outcome.error);
-    result = std::move(outcome);
-  });
+  enroll({&portrait, 1}, [&](Enrollment outcome) { result = std::move(outcome); });
+  if (!result.error.empty()) fail(result.error_kind, "{}: {}", portrait.picture.name(), result.error);
   return result;
 }
 

@@ -394,7 +394,7 @@ TEST_F(StoreTest, ListsFormat1AsItIsAndUpgradesItWhole) {
     EXPECT_THAT(list_people(database), ElementsAre(FieldsAre("Ada", 2, "", "", ElementsAre(), 1),
                                                    FieldsAre("Ada", 5, "", "", ElementsAre(), 1),
                                                    FieldsAre("Has no face", 3, "", "", ElementsAre(), 0)));
-    EXPECT_EQ(list_photos(database, {}).size(), 3);
+    EXPECT_EQ(list_photos(database).size(), 3);
     EXPECT_THAT(read_crop(database, 4), ElementsAre(3));
   };
   file.read(check);

@@ -205,15 +205,17 @@ void store_photo(Database& database, const PhotoRecord& photo, std::span<const D
     if (face == 0 || !detected.tag) continue;
     const Tag& tag = *detected.tag;
     const bool is_misplaced =
-        is_stale(tag, photo, sidecar_is_stale) || update.was_anothers_tag(tag.name, detected.face);
+        is_stale(database, tag, photo, sidecar_is_stale) || update.was_anothers_tag(tag.name, detected.face);
     (is_misplaced ? note_tag : take_tag)(database, face, tag.name);
   }
   update.erase_the_rest();
 }
 
-bool is_stale(const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale) {
-  return (tag.in_sidecar && sidecar_is_stale) ||
-         (tag.written_for != 0 && !look_alike(tag.written_for, photo.dhash));
+bool is_stale(Database& database, const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale) {
+  if (tag.in_sidecar && sidecar_is_stale) return true;
+  // A sidecar that was written for another picture may have been copied to one of the same person.
+  return tag.written_for != 0 && !look_alike(tag.written_for, photo.dhash) &&
+         !is_forgotten(database, tag.name);
 }
 
 }  // namespace mien::store

@@ -42,6 +42,6 @@ void store_photo(sqlite::Database& database, const PhotoRecord& photo,
                  bool sidecar_is_stale);
 
 /// Whether a tag describes another picture than this one. It is then only noted, and never names the face.
-bool is_stale(const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale);
+bool is_stale(sqlite::Database& database, const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale);
 
 }  // namespace mien::store

@@ -68,7 +68,11 @@ void update_face(Database& database, Id id, const Face& face, std::span<const st
       "= ?",
       face.box.x, face.box.y, face.box.width, face.box.height, face.score, blob_of(face.landmarks),
       blob_of(face.embedding), id);
-  if (database.integer("SELECT person FROM faces WHERE id = ?", id) != 0) raise_embedding_revision(database);
+  // A detached face may still be in a reader's snapshot.
+  if (database.integer("SELECT person NOTNULL OR id IN (SELECT face FROM refusals WHERE face = ?1) FROM "
+                       "faces WHERE id = ?1",
+                       id) != 0)
+    raise_embedding_revision(database);
   database.run("UPDATE crops SET image = ? WHERE face = ?", crop, id);
   database.run("UPDATE sightings SET quality = ? WHERE face = ?", face.quality, id);
 }

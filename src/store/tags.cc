@@ -98,6 +98,11 @@ void take_tag(Database& database, Id face, std::string_view tag) {
   give_tagged_face(database, face, person);
 }
 
+bool is_forgotten(Database& database, std::string_view name) {
+  return has_name_tombstone(database, name) && people_named(database, name).empty() &&
+         person_formerly_named(database, name) == 0;
+}
+
 std::vector<TaggedFace> read_tagged_faces(Database& database, std::string_view path) {
   std::vector<TaggedFace> faces;
   Statement row = database.query(

@@ -14,6 +14,9 @@ namespace mien::store {
 /// gallery outranks an older tag. A face that is tagged as a forgotten person is erased.
 void take_tag(sqlite::Database& database, Id face, std::string_view tag);
 
+/// Whether someone of this name was forgotten, and nobody has it now or had it before a rename.
+bool is_forgotten(sqlite::Database& database, std::string_view name);
+
 struct TaggedFace {
   Id id = 0;
   Box box;

@@ -61,4 +61,4 @@ def test_missing_packages_are_named_at_once(prefix):
         ["cmake", "-S", ROOT, "-B", "b", "-G", "Ninja", *nowhere], capture_output=True, text=True
     )
     advice = re.search(r"apt-get install (.*)", result.stderr)[1].split()
-    assert {"libhwy-dev", "zlib1g-dev"} <= set(advice) <= set((ROOT / "run").read_text().split())
+    assert {"libhwy-dev", "zlib1g-dev"} <= set(advice) <= set((ROOT / "scripts/setup.sh").read_text().split())

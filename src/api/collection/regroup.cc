@@ -13,10 +13,10 @@ void group_on_a_device(engine::Recognizer& recognizer, search::Clusters& cluster
   double queries = 0;
   for (int set = 0; set < clusters.count(); ++set) queries += clusters.traits(set).is_clean ? 0 : 1;
   engine::Runtime& runtime = recognizer.models().runtime();
-  const std::shared_ptr<compute::Workspace> workspace =
+  const std::unique_ptr<compute::Workspace> workspace =
       recognizer.models()
           .device_for(kCoreSecondsForAProduct * queries * clusters.count() * clusters.dimensions())
-          .acquire(runtime.threads());
+          .make_workspace(runtime.threads());
   runtime.execute([&] { search::group(clusters, recognizer.matching(), *workspace); });
 }
 

@@ -121,7 +121,7 @@ store::GalleryFile::Work retag(const DiskFile& file, const store::PhotoRecord& p
         const std::vector<store::Tag> tags = tags_for(regions, boxes);
         store::note_sidecar(database, path, sidecar);
         for (std::size_t i = 0; i < faces.size(); ++i)
-          (is_stale(tags[i], photo, sidecar_is_stale) ? store::note_tag : store::take_tag)(
+          (is_stale(database, tags[i], photo, sidecar_is_stale) ? store::note_tag : store::take_tag)(
               database, faces[i].id, tags[i].name);
       };
 }

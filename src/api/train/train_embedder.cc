@@ -115,7 +115,7 @@ TrainingSummary train_embedder(std::span<const Portrait> portraits, const std::f
         fmt::format("with only {} people the threshold is rough, and strangers may get names", people));
 
   embed::SubspaceModel trained;
-  models.train(guess_core_seconds(examples), options.compute.precision,
+  models.train(guess_core_seconds(examples), models.options().compute.precision,
                [&](compute::Queue& queue) { trained = embed::train(queue, examples, training); });
   trained.frame = frame;
   if (engine::is_detector_name(models.detector())) trained.detector = models.detector();

@@ -26,8 +26,9 @@ RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer
   if (threshold_ && !(*threshold_ >= -1 && *threshold_ <= 1))
     fail("the threshold must be a similarity from -1 to 1, or anyone could stay clear");
   // One person may be stored under two spellings, and is covered under both.
-  for (const std::int64_t person : covers_listed_ ? recognizer.people_named(blur.only, store::Spellings::kAll)
-                                                  : recognizer.people_named(blur.except))
+  for (const std::int64_t person :
+       covers_listed_ ? recognizer.people_named(identifier_.get(), blur.only, store::Spellings::kAll)
+                      : recognizer.people_named(identifier_.get(), blur.except))
     listed_[person];
   if (!needs_names()) return;
   const search::EnrolledFaces& contents = identifier_->enrolled();

@@ -27,10 +27,10 @@ const TrackerOptions& checked(const TrackerOptions& options) {
 TrackerImpl::TrackerImpl(const TrackerOptions& tracking, const EngineOptions& options)
     : options_(checked(tracking)),
       thresholds_{options.min_score, std::max(options.min_score, kSureScore), kRecheckSeconds,
-                  /*hasty=*/true},
+                  /*skip_refinement=*/true},
       recognizer_(open_recognizer(tracking.gallery, options, kFollowedShare)),
       identifier_(recognizer_->has_gallery() ? recognizer_->identifier() : nullptr),
-      only_(recognizer_->people_named(tracking.only)) {}
+      only_(recognizer_->people_named(identifier_.get(), tracking.only)) {}
 
 void TrackerImpl::prepare(const video::StreamInfo& info) {
   if (tracker_) return;

@@ -4,7 +4,6 @@
 
 #include "compute/scratch.h"
 #include "media/image/plain_jpeg.h"
-#include "mien/error.h"
 #include "mien/picture.h"
 
 namespace mien::engine {
@@ -23,13 +22,11 @@ struct Item {
   bool tied = false;                     ///< With Job::dominant_only: another face was just as dominant.
   std::string warning;                   ///< What is amiss in a picture that could be read.
   bool damaged = false;                  ///< Whether the photo's error lies in the file's content.
-  Error::Kind error_kind = Error::Kind::kBadInput;
-  std::any result;  ///< What the job's own stages have made of it.
+  std::any result;                       ///< What the job's own stages have made of it.
 
   /// Drops all that was found.
   void set_error(const Error& error) {
-    photo = {.index = photo.index, .error = error.what()};
-    error_kind = error.kind();
+    photo = {.index = photo.index, .error = error.what(), .error_kind = error.kind()};
   }
 };
 

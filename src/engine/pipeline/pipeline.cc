@@ -53,6 +53,10 @@ void keep_dominant_face(Item& item) {
   faces = {faces[dominance.index]};
 }
 
+/// Above 0 while this thread is in a sink. It then holds a place among the session's threads, which those in
+/// a batcher may be waiting for.
+thread_local int sink_depth = 0;
+
 /// One job on one device.
 class JobRunner {
  public:
@@ -67,7 +71,8 @@ class JobRunner {
 
   void run() const {
     // Another caller would compute it with the same analyzer, but not with this job's own stage or choices.
-    const bool can_share = job_.count == 1 && !job_.device_stage && !job_.dominant_only && !job_.keeps_crops;
+    const bool can_share =
+        job_.count == 1 && !job_.device_stage && !job_.dominant_only && !job_.keeps_crops && sink_depth == 0;
     can_share ? run_with_other_callers() : runtime_.execute([&] { run_in_parallel(); });
   }
 
@@ -197,6 +202,8 @@ class JobRunner {
   }
 
   void deliver(Item& item) const {
+    ++sink_depth;
+    const std::unique_ptr<int, void (*)(int*)> leave(&sink_depth, [](int* depth) { --*depth; });
     if (!item.warning.empty())
       models_.notice(fmt::format("{}: {}", job_.picture(item.photo.index).name(), item.warning));
     job_.on_result(item);
@@ -232,17 +239,15 @@ void run_pipeline(ModelSet& models, Job job, std::span<const Picture> pictures, 
   run_pipeline(models, job);
 }
 
-std::vector<std::vector<Face>> faces_of_each(ModelSet& models, Job job, std::span<const Picture> pictures) {
+std::vector<std::vector<Face>> faces_of_each(ModelSet& models, const Job& job,
+                                             std::span<const Picture> pictures) {
   std::vector<std::vector<Face>> faces;
-  job.count = pictures.size();
-  job.picture = [&](std::size_t index) -> const Picture& { return pictures[index]; };
-  job.on_result = [&](Item& item) {
-    const std::string& name = pictures[item.photo.index].name();
-    if (!item.photo.error.empty()) fail(item.error_kind, "{}: {}", name, item.photo.error);
-    if (job.dominant_only && item.photo.faces.empty()) fail("{}: no face was found", name);
-    faces.push_back(std::move(item.photo.faces));
-  };
-  run_pipeline(models, job);
+  run_pipeline(models, job, pictures, [&](Photo photo) {
+    const std::string& name = pictures[photo.index].name();
+    if (!photo.error.empty()) fail(photo.error_kind, "{}: {}", name, photo.error);
+    if (job.dominant_only && photo.faces.empty()) fail("{}: no face was found", name);
+    faces.push_back(std::move(photo.faces));
+  });
   return faces;
 }
 

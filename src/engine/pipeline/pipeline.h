@@ -39,10 +39,11 @@ void run_pipeline(ModelSet& models, const Job& job);
 void run_pipeline(ModelSet& models, Job job, std::span<const Picture> pictures, const PhotoSink& sink);
 
 /// Runs `job` on `pictures`, and throws the first error. With `dominant_only`, a picture with no face is one.
-std::vector<std::vector<Face>> faces_of_each(ModelSet& models, Job job, std::span<const Picture> pictures);
+std::vector<std::vector<Face>> faces_of_each(ModelSet& models, const Job& job,
+                                             std::span<const Picture> pictures);
 
-inline std::vector<Face> faces_of_one(ModelSet& models, Job job, const Picture& picture) {
-  return std::move(faces_of_each(models, std::move(job), {&picture, 1})[0]);
+inline std::vector<Face> faces_of_one(ModelSet& models, const Job& job, const Picture& picture) {
+  return std::move(faces_of_each(models, job, {&picture, 1})[0]);
 }
 
 }  // namespace mien::engine

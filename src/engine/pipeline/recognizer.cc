@@ -41,13 +41,13 @@ std::shared_ptr<analysis::Identifier> Recognizer::identifier() {
   return identifier_ = latest;
 }
 
-std::set<store::Id> Recognizer::people_named(std::span<const std::string> names, store::Spellings spellings) {
+std::set<store::Id> Recognizer::people_named(const analysis::Identifier* snapshot,
+                                             std::span<const std::string> names, store::Spellings spellings) {
   std::set<store::Id> people;
   for (const std::string& given : names) {
-    if (!store_) fail("a gallery is needed to know who {} is", given);
+    if (snapshot == nullptr) fail("a gallery is needed to know who {} is", given);
     const std::string name = store::checked_name(given);
-    const std::shared_ptr<analysis::Identifier> current = identifier();
-    const std::span<const store::NamedPerson> all = current->enrolled().people;
+    const std::span<const store::NamedPerson> all = snapshot->enrolled().people;
     const std::vector<store::Id> found = store::people_spelt(all, name, spellings);
     if (found.empty())
       fail(kNotFound, "{} has nobody named {}{}", file().name(), name, store::suggestion_for(all, name));

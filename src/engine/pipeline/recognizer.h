@@ -28,8 +28,8 @@ class Recognizer {
 
   /// With the people that the gallery holds now.
   std::shared_ptr<analysis::Identifier> identifier();
-  /// The gallery's people of these names. Throws if it has nobody of one.
-  std::set<store::Id> people_named(std::span<const std::string> names,
+  /// The people with these names in `snapshot`, which is null without a gallery. Throws if a name is unknown.
+  std::set<store::Id> people_named(const analysis::Identifier* snapshot, std::span<const std::string> names,
                                    store::Spellings spellings = store::Spellings::kClosest);
 
   std::vector<store::StoredFace> enroll(std::span<const store::NewFace> faces);

@@ -54,6 +54,7 @@ TEST(WorkspacePool, KeepsALoweredLimitWhileAConcurrentJobRuns) {
   pool.halve_limit();
   pool.begin_job();
   EXPECT_TRUE(pool.is_at_minimum());
+  const std::shared_ptr<void> later = pool.begin_job();
   first.reset();
   EXPECT_FALSE(pool.is_at_minimum());
 }

@@ -107,7 +107,7 @@ void ModelSet::train(double core_seconds, Precision precision,
     notice("training runs on the CPU: " + cause);
     pool = &runtime_.cpu();
   }
-  const std::shared_ptr<compute::Workspace> workspace = pool->acquire(runtime_.threads());
+  const std::unique_ptr<compute::Workspace> workspace = pool->make_workspace(runtime_.threads());
   workspace->queue->set_precision(precision);
   runtime_.execute([&] { work(*workspace->queue); });
 }

@@ -5,8 +5,10 @@
 #include <map>
 #include <optional>
 
+#include "base/stop.h"
 #include "engine/runtime/workspace_pool.h"
 #include "mien/options.h"
+#include "mien/stop.h"
 
 namespace mien {
 namespace engine {
@@ -25,25 +27,37 @@ class Runtime {
   /// The device for a job that would take one CPU core this long, and whose pictures may be on a GPU.
   /// `notice` hears why `auto` cannot use the machine's GPU.
   WorkspacePool& device_for(double core_seconds, const NoticeSink& notice = {}, std::optional<int> gpu = {});
-  /// For the stages that another device lacks.
+  /// For the operations that another device lacks.
   WorkspacePool& cpu();
 
-  /// Runs `work` so that all the parallel work within it shares this runtime's threads.
+  /// Runs `work` so that all the parallel work within it shares this runtime's threads. It keeps the caller's
+  /// stop token on whichever thread it runs, and takes on no other caller's tasks while it waits.
   template <typename Work>
   void execute(const Work& work) {
-    arena_.execute(work);
+    arena_.execute([&work, token = thread_stop_token()] {
+      const StopScope scope(token);
+      tbb::this_task_arena::isolate(work);
+    });
   }
 
   /// What `make` returns, a shared pointer. It is called only the first time for each key.
   template <typename Make>
   auto cached(const std::string& key, const Make& make) {
     using Pointer = decltype(make());
-    const std::lock_guard lock(mutex_);
-    if (!cache_.contains(key)) cache_.emplace(key, std::make_shared<Pointer>(make()));
-    return *std::static_pointer_cast<Pointer>(cache_.at(key));
+    std::unique_lock lock(mutex_);
+    CacheEntry& entry = cache_[key];
+    lock = std::unique_lock(entry.mutex, std::defer_lock);  // Other keys need not wait for `make`.
+    lock.lock();
+    if (!entry.value) entry.value = std::make_shared<Pointer>(make());
+    return *std::static_pointer_cast<Pointer>(entry.value);
   }
 
  private:
+  struct CacheEntry {
+    std::recursive_mutex mutex;
+    std::shared_ptr<void> value;
+  };
+
   DeviceOptions options_;
   int threads_;
   tbb::task_arena arena_;
@@ -52,8 +66,8 @@ class Runtime {
   bool tried_gpu_ = false;
   std::unique_ptr<WorkspacePool> gpu_;
   std::unique_ptr<WorkspacePool> cpu_;
-  std::map<std::string, std::shared_ptr<void>>
-      cache_;  // Last, since what it holds must go before the devices.
+  // Last, since what it holds must go before the devices.
+  std::map<std::string, CacheEntry> cache_;
 };
 
 /// `options` with a session, which is a new one unless they had one, and with that session's `compute`.

@@ -32,6 +32,8 @@ void WorkspacePool::halve_limit() {
   const std::lock_guard lock(mutex_);
   limit_ = std::max(std::min(limit_, in_use_ + 1) / 2, 1);
   idle_.clear();
+  ++back_offs_;
+  jobs_backing_off_ = jobs_;
 }
 
 bool WorkspacePool::is_at_minimum() {
@@ -42,9 +44,11 @@ bool WorkspacePool::is_at_minimum() {
 std::shared_ptr<void> WorkspacePool::begin_job() {
   const std::lock_guard lock(mutex_);
   ++jobs_;
-  return {this, [this](void* /*pool*/) {
+  return {this, [this, back_offs_before = back_offs_](void* /*pool*/) {
             const std::lock_guard relock(mutex_);
-            if (--jobs_ > 0) return;
+            --jobs_;
+            if (back_offs_before != back_offs_) --jobs_backing_off_;
+            if (jobs_backing_off_ > 0) return;
             limit_ = full_limit();
             released_.notify_all();
           }};

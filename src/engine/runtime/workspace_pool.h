@@ -26,7 +26,8 @@ class WorkspacePool {
   /// For when the device's memory has run out: frees the idle workspaces, and allows half as many at once.
   void halve_limit();
   bool is_at_minimum();
-  /// Marks a job as running until the pointer goes. A lowered limit is restored only when no job is running.
+  /// Marks a job as running until the pointer goes. A lowered limit is restored once all the jobs that were
+  /// running when it was lowered have ended.
   std::shared_ptr<void> begin_job();
   int jobs() const { return jobs_; }
 
@@ -40,6 +41,8 @@ class WorkspacePool {
   int in_use_ = 0;
   int limit_ = full_limit();
   std::atomic<int> jobs_ = 0;
+  std::int64_t back_offs_ = 0;
+  int jobs_backing_off_ = 0;  // Those that began before the last back-off.
 };
 
 }  // namespace mien::engine
