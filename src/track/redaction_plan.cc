@@ -216,7 +216,7 @@ bool RedactionPlan::may_turn_into_someone_else(const TrackBox& seen) const {
     const auto& [track, distances] = suspect;
     // A frame or two may only be of a face that is half hidden.
     if (companions.contains(track) || std::ssize(distances) < close_) return false;
-    return std::ranges::min(distances) <= reach_ || !has_levelled_off;
+    return std::ranges::min(distances) <= 2 * close_ || !has_levelled_off;
   });
 }
 

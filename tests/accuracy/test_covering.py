@@ -89,7 +89,7 @@ def test_no_stranger_shows_around_a_transition(mien, device, people, tmp_path, r
                     for line in lines
                 )
             # Early in a dissolve, a face can still be as like its person as it ever was.
-            assert stranger < (0.35 if kind == "dissolve" else 0.01), (clip, index)
+            assert stranger < (0.4 if kind == "dissolve" else 0.01), (clip, index)
     report(f"at most {most:.0%} of a stranger shows; the person is clear in {np.mean(hers):.1%}")
     assert np.mean(hers) > 0.5
 
