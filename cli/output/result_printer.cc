@@ -2,6 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "mien/error.h"
+#include "output/draw_plan.h"
+
 namespace mien::cli {
 
 std::unique_ptr<Writer> make_writer(const Options& options, OutputFields fields,
@@ -16,14 +24,67 @@ std::unique_ptr<Writer> make_writer(const Options& options, OutputFields fields,
   return make_table_writer(fields, pictures, console);
 }
 
+/// Writes the labelled copies for --draw, on several threads, since each is decoded and encoded.
+class ResultPrinter::Drawer {
+ public:
+  Drawer(const Inputs& inputs, const Options& options, Console& console)
+      : inputs_(inputs),
+        console_(console),
+        paths_(plan_drawing(inputs, options.draw, options.engine)),
+        threads_(count_threads(options.engine.compute.threads)) {}
+
+  /// Starts on the copy of one input. A failure is reported later.
+  void draw(std::size_t index, std::vector<Face> faces) {
+    if (running_.size() == threads_) finish_oldest();
+    const auto policy = threads_ == 1 ? std::launch::deferred : std::launch::async;
+    running_.push_back(std::async(policy, [this, index, faces = std::move(faces)] {
+      const std::filesystem::path path = paths_[index];
+      make_folder(path.parent_path());
+      draw_faces(inputs_.pictures()[index], faces, path, /*force=*/true);  // plan_drawing checked it.
+    }));
+  }
+
+  /// Waits for every copy, and returns whether all were written.
+  bool finish() {
+    while (!running_.empty()) finish_oldest();
+    return all_written_;
+  }
+
+ private:
+  static std::size_t count_threads(int wanted) {
+    const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+    return wanted == 0 ? cores : std::min<std::size_t>(wanted, cores);
+  }
+
+  void finish_oldest() {
+    try {
+      running_.front().get();
+    } catch (const Error& error) {
+      console_.error(error.what());
+      all_written_ = false;
+    }
+    running_.pop_front();
+  }
+
+  const Inputs& inputs_;
+  Console& console_;
+  std::vector<std::string> paths_;
+  std::size_t threads_;
+  std::deque<std::future<void>> running_;
+  bool all_written_ = true;
+};
+
 ResultPrinter::ResultPrinter(const Inputs& inputs, const OutputFields& fields, const Options& options,
                              Console& console)
     : inputs_(inputs),
       console_(console),
       writer_(make_writer(options, fields, inputs.pictures(), console)),
       errors_(inputs.errors()) {
-  if (!options.draw.empty() && !inputs.pictures().empty()) drawer_.emplace(inputs, options, console);
+  if (!options.draw.empty() && !inputs.pictures().empty())
+    drawer_ = std::make_unique<Drawer>(inputs, options, console);
 }
+
+ResultPrinter::~ResultPrinter() = default;
 
 void ResultPrinter::add(Result result) {
   const std::size_t index = result.photo.index;

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "commands/commands.h"
 #include "inputs.h"
-#include "output/drawer.h"
 #include "output/writer.h"
 
 namespace mien::cli {
@@ -14,6 +12,7 @@ namespace mien::cli {
 class ResultPrinter {
  public:
   ResultPrinter(const Inputs& inputs, const OutputFields& fields, const Options& options, Console& console);
+  ~ResultPrinter();
 
   void add(Result result);
   /// A sink that passes each photo to `add`.
@@ -23,13 +22,15 @@ class ResultPrinter {
   std::size_t failures() const { return failures_; }
 
  private:
+  class Drawer;
+
   void report_input_errors_up_to(std::size_t position);
   void add_failure(std::string_view file, std::string_view cause);
 
   const Inputs& inputs_;
   Console& console_;
   std::unique_ptr<Writer> writer_;
-  std::optional<Drawer> drawer_;
+  std::unique_ptr<Drawer> drawer_;      // Null without --draw.
   std::span<const InputError> errors_;  // The input errors that are not reported yet.
   std::size_t successes_ = 0;
   std::size_t failures_ = 0;
