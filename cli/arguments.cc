@@ -74,43 +74,51 @@ std::string help_of(const CommandSpec& spec, const CLI::App& parser) {
   return fmt::format("{}\nExample:\n{}\n", text, spec.examples);
 }
 
-Request parse_command(const CommandSpec& spec, Words words) {
-  Request request{.command = spec.command};
+Status show(std::string_view text, Console& console) {
+  console.print(text);
+  return Status::kAllDone;
+}
+
+Status run_command(const CommandSpec& spec, Words words, Console& console) {
+  Options options;
   CLI::App parser;
-  declare_options(parser, spec.options, request.options);
+  declare_options(parser, spec.options, options);
   parser.allow_extras();
   try {
     std::ranges::reverse(words.options);  // CLI11 takes them from the back.
     parser.parse(std::move(words.options));
   } catch (const CLI::CallForHelp&) {
-    return {.text = help_of(spec, parser)};
+    return show(help_of(spec, parser), console);
   } catch (const CLI::ParseError& error) {
     fail("{}. See `mien {} --help`.", error.what(), spec.name);
   }
   if (const std::vector<std::string> extras = parser.remaining(); !extras.empty()) {
     fail("{} does not apply to {}. See `mien {} --help`.", extras.front(), spec.name, spec.name);
   }
-  request.options.operands.assign(words.operands.begin() + 1, words.operands.end());
-  check_operand_count(request.options.operands.size(), spec.operands, usage_of(spec));
-  return request;
+  options.operands.assign(words.operands.begin() + 1, words.operands.end());
+  check_operand_count(options.operands.size(), spec.operands, usage_of(spec));
+
+  console.set_quiet(options.quiet);
+  options.engine.notice = [&](const std::string& message) { console.notice(message); };
+  return spec.command(options, console);
 }
 
 }  // namespace
 
-Request parse_arguments(std::span<char* const> words) {
+Status run_command_line(std::span<char* const> words, Console& console) {
   Words line = split_words(words);
   const auto has = [&](std::string_view option) { return std::ranges::count(line.options, option) > 0; };
-  if (has("--version")) return {.text = fmt::format("mien {}\n", version())};
+  if (has("--version")) return show(fmt::format("mien {}\n", version()), console);
   if (!line.operands.empty() && line.operands.front() == "help") {
     line.operands.erase(line.operands.begin());
     line.options.emplace_back("--help");
   }
   if (line.operands.empty()) {
-    if (has("--help") || has("-h")) return {.text = overview()};
+    if (has("--help") || has("-h")) return show(overview(), console);
     fail("no command was given. `mien --help` lists them.");
   }
   const CommandSpec& spec = find_command(line.operands.front());
-  return parse_command(spec, std::move(line));
+  return run_command(spec, std::move(line), console);
 }
 
 }  // namespace mien::cli

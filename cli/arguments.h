@@ -1,21 +1,13 @@
 #pragma once
 
 #include <span>
-#include <string>
 
 #include "commands/commands.h"
-#include "options.h"
 
 namespace mien::cli {
 
-/// Either a command to run with its options, or a text to print, such as the help.
-struct Request {
-  Command command = nullptr;
-  Options options;
-  std::string text;
-};
-
-/// Reads the words after the program's name. Throws on a usage error.
-Request parse_arguments(std::span<char* const> words);
+/// Reads the words after the program's name, and runs their command or prints the help. Throws on a usage
+/// error.
+Status run_command_line(std::span<char* const> words, Console& console);
 
 }  // namespace mien::cli
