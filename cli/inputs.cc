@@ -37,33 +37,22 @@ Inputs::Inputs(std::span<const std::string> arguments) {
   for (const std::string& argument : arguments) add(argument);
 }
 
-bool Inputs::add(const std::string& argument) {
+void Inputs::add(const std::string& argument) {
   std::error_code ignored;
   const fs::file_status status = fs::status(argument, ignored);
-  if (argument == kStandardInput || fs::is_fifo(status)) {
-    add_stream(argument);
-    return false;
-  }
-  if (argument.empty()) {
-    add_error(argument, "the file name is empty");
-    return false;
-  }
+  if (argument == kStandardInput || fs::is_fifo(status)) return add_stream(argument);
+  if (argument.empty()) return add_error(argument, "the file name is empty");
   if (const std::size_t scheme = argument.find("://"); scheme != std::string::npos && !fs::exists(status)) {
     // The rest may hold a password.
-    add_error(argument.substr(0, scheme) + "://...",
-              "this is an address, not a file. Only `mien track` reads streams");
-    return false;
+    return add_error(argument.substr(0, scheme) + "://...",
+                     "this is an address, not a file. Only `mien track` reads streams");
   }
-  if (!fs::is_directory(status)) {
-    pictures_.push_back(Picture::from_file(argument));
-    return false;
-  }
+  if (!fs::is_directory(status)) return add_picture(Picture::from_file(argument));
+
   folders_.emplace_back(argument);
   for (auto& [path, error] : find_pictures(argument)) {
-    error.empty() ? pictures_.push_back(Picture::from_file(path))
-                  : add_error(std::move(path), std::move(error));
+    error.empty() ? add_picture(Picture::from_file(path)) : add_error(std::move(path), std::move(error));
   }
-  return true;
 }
 
 void Inputs::add_error(std::string file, std::string cause) {

@@ -25,8 +25,8 @@ class Inputs {
  public:
   explicit Inputs(std::span<const std::string> arguments = {});
 
-  /// Adds a file, the pictures in and below a folder, or standard input. Returns whether it is a folder.
-  bool add(const std::string& argument);
+  /// Adds a file, the pictures in and below a folder, or standard input.
+  void add(const std::string& argument);
   void add_picture(Picture picture) { pictures_.push_back(std::move(picture)); }
   void add_error(std::string file, std::string cause);
 

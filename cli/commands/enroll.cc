@@ -55,7 +55,8 @@ std::vector<Portrait> gather_portraits(const Options& options, Inputs& inputs, C
       inputs.add_error(argument, "a picture from standard input needs --name");
       continue;
     }
-    const bool is_folder = inputs.add(argument);
+    inputs.add(argument);
+    const bool is_folder = !inputs.folders().empty() && inputs.folders().back() == argument;
     for (const Picture& picture : inputs.pictures().subspan(portraits.size())) {
       const fs::path path = picture.name();
       const std::string label = is_folder ? label_from_path(path, argument) : path.stem().string();
