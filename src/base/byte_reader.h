@@ -5,12 +5,9 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace mien {
-
-inline std::string_view as_text(std::span<const std::uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 /// Reads the fields of a binary file in turn. Going past its end throws "the FORMAT data is cut off".
 class ByteReader {

@@ -107,7 +107,7 @@ std::string encode_result(const WorkerResult& report) {
 }
 
 WorkerResult decode_result(std::string_view bytes) {
-  Decoder decoder{{{reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()}, "report"}};
+  Decoder decoder{{bytes_of(bytes), "report"}};
   if (!decoder.cursor.skip(signature()))
     fail("a report is not from mien {}; install that on every machine", version());
   WorkerResult report;

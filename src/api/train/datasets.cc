@@ -100,12 +100,6 @@ std::vector<std::string_view> list_entries(std::string_view text) {
   return entries;
 }
 
-std::vector<CsvRecord> read_records(const fs::path& list) {
-  constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
-  const std::vector<std::uint8_t> bytes = read_file(list, kMaxBytes);
-  return engine::parse_csv({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
-
 /// Empty if the record is too short.
 std::string_view field_at(const CsvRecord& record, std::size_t column) {
   return column < record.fields.size() ? std::string_view(record.fields[column]) : "";
@@ -174,7 +168,9 @@ Dataset find_portraits(const fs::path& folder, const DatasetOptions& options) {
 }
 
 Dataset read_labelled_list(const fs::path& list, const DatasetOptions& options) {
-  const std::vector<CsvRecord> records = with_context(list.native(), [&] { return read_records(list); });
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
+  const std::vector<CsvRecord> records =
+      with_context(list.native(), [&] { return engine::parse_csv(as_text(read_file(list, kMaxBytes))); });
   const bool needs_labels = options.label_field <= 0;
   const auto is_header = [&](const CsvRecord& record) { return as_header(record, needs_labels).has_value(); };
   const auto header = std::ranges::find_if(records, is_header);

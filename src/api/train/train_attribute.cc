@@ -74,9 +74,8 @@ class AttributeTrainer {
       all.insert(all.end(), test.begin(), test.end());
       examples.resize(all.size(), {.set = sets_++});
     }
-    const engine::TrainingSetLoader loader(all, models_);
     View& view = model_.view;
-    if (view.has_pixels() && view.inputs() == 0) view.size = usual_size(loader, portraits.size());
+    if (view.has_pixels() && view.inputs() == 0) view.size = usual_size(portraits);
     check_amount(static_cast<double>(all.size()), view);
 
     const auto measure = [&](compute::Workspace& workspace, engine::Item& item) {
@@ -92,7 +91,7 @@ class AttributeTrainer {
       examples_.push_back(std::move(examples[index]));
       names_.push_back(label);
     };
-    loader.collect(/*embeds=*/!view.has_pixels(), measure, keep, sink);
+    load_training_set(all, models_, /*embeds=*/!view.has_pixels(), measure, keep, sink);
     number_labels();
     if (!view.has_pixels()) view.size = {static_cast<int>(examples_[0].inputs.size()), 1};
   }
@@ -146,11 +145,11 @@ class AttributeTrainer {
     return options;
   }
 
-  Size usual_size(const engine::TrainingSetLoader& loader, std::size_t count) const {
+  Size usual_size(std::span<const Portrait> portraits) {
     constexpr Size kFace = {32, 32};
     constexpr int kMostPixels = 512 * 480;
     if (training_.input == AttributeInput::kFace) return kFace;
-    return embed::shrunk_to(loader.commonest_size(count).value_or(kFace), kMostPixels);
+    return embed::shrunk_to(commonest_size(portraits, models_).value_or(kFace), kMostPixels);
   }
 
   void number_labels() {

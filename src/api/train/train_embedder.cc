@@ -1,6 +1,5 @@
 #include "mien/training.h"
 
-#include <algorithm>
 #include <map>
 
 #include "api/train/training_set_loader.h"
@@ -36,12 +35,11 @@ double guess_core_seconds(const embed::TrainingSet& examples) {
   return kSecondsForAProduct * n * n * (examples.layout.features() + 5 * n * examples.layout.parts) / 2;
 }
 
-embed::Frame frame_for(TrainingMethod method, engine::ModelSet& models,
-                       const engine::TrainingSetLoader& loader, std::size_t count) {
+embed::Frame frame_for(TrainingMethod method, engine::ModelSet& models, std::span<const Portrait> portraits) {
   const embed::Frame frame = embed::eye_frame();
   if (models.detector() != engine::kNoDetector) return frame;
   if (method == TrainingMethod::kGabor) return {frame.size};
-  return {embed::shrunk_to(loader.commonest_size(count).value_or(frame.size), embed::Frame::kMaxPixels)};
+  return {embed::shrunk_to(commonest_size(portraits, models).value_or(frame.size), embed::Frame::kMaxPixels)};
 }
 
 /// The features of the portraits' faces, without repeats.
@@ -80,7 +78,7 @@ embed::TrainingSet collect(std::span<const Portrait> portraits, TrainingMethod m
       fail("this is the same picture as {}, which is labelled {}", original->picture.name(), original->name);
     ++repeats;
   };
-  engine::TrainingSetLoader(portraits, models).collect(/*embeds=*/false, measure, keep, sink);
+  load_training_set(portraits, models, /*embeds=*/false, measure, keep, sink);
   if (repeats > 0) models.notice(fmt::format("{} of the pictures repeat others, and count once", repeats));
   return examples;
 }
@@ -103,7 +101,7 @@ TrainingSummary train_embedder(std::span<const Portrait> portraits, const std::f
   without_embedder.embedder.clear();
   without_embedder.attributes.clear();
   engine::ModelSet models(std::move(without_embedder));
-  const embed::Frame frame = frame_for(training.method, models, {portraits, models}, portraits.size());
+  const embed::Frame frame = frame_for(training.method, models, portraits);
   const embed::TrainingSet examples = collect(portraits, training.method, frame, models, sink);
   const int people = examples.count_people();
   if (people < 2)

@@ -18,6 +18,12 @@ void attempt(Item& item, const std::function<void()>& work) {
   }
 }
 
+Job job_for(std::span<const Portrait> portraits) {
+  return {.count = portraits.size(),
+          .picture = [portraits](std::size_t index) -> const Picture& { return portraits[index].picture; },
+          .reads_images = true};
+}
+
 }  // namespace
 
 void check_training_outputs(const std::filesystem::path& model,
@@ -42,37 +48,32 @@ void check_training_outputs(const std::filesystem::path& model,
   check_outputs(outputs, inputs, options);
 }
 
-Job TrainingSetLoader::job_for(std::size_t count) const {
-  return {.count = count,
-          .picture = [this](std::size_t index) -> const Picture& { return portraits_[index].picture; },
-          .reads_images = true};
-}
-
-std::optional<Size> TrainingSetLoader::commonest_size(std::size_t count) const {
+std::optional<Size> commonest_size(std::span<const Portrait> portraits, ModelSet& models) {
   std::map<std::pair<int, int>, int> counts;
-  Job job = job_for(count);
+  Job job = job_for(portraits);
   job.on_result = [&](const Item& item) {
     if (item.photo.error.empty()) ++counts[{item.photo.width, item.photo.height}];
   };
-  run_pipeline(models_, job);
+  run_pipeline(models, job);
   if (counts.empty()) return std::nullopt;
   // Among equally common sizes the larger wins, so that a stray thumbnail does not blur the rest.
   const auto [width, height] = std::ranges::max_element(counts, {}, [](const auto& entry) {
                                  return std::pair(entry.second, 1. * entry.first.first * entry.first.second);
                                })->first;
   if (counts.size() > 1)
-    models_.notice(fmt::format("the pictures come in {} sizes; all are stretched to {}x{}", counts.size(),
-                               width, height));
+    models.notice(fmt::format("the pictures come in {} sizes; all are stretched to {}x{}", counts.size(),
+                              width, height));
   return Size{width, height};
 }
 
-void TrainingSetLoader::collect(bool embeds, const std::function<void(compute::Workspace&, Item&)>& measure,
-                                const std::function<void(std::size_t, const std::string&)>& keep,
-                                const PhotoSink& sink) const {
+void load_training_set(std::span<const Portrait> portraits, ModelSet& models, bool embeds,
+                       const std::function<void(compute::Workspace&, Item&)>& measure,
+                       const std::function<void(std::size_t, const std::string&)>& keep,
+                       const PhotoSink& sink) {
   constexpr float kCroppedShare = 0.5F;
   std::size_t cropped = 0;
   std::map<std::string, std::string> spellings;  // The first of each label, by its NFC form.
-  Job job = job_for(portraits_.size());
+  Job job = job_for(portraits);
   job.embeds = embeds;
   job.dominant_only = true;
   job.device_stage = [&](const compute::Device& /*device*/, compute::Workspace& workspace,
@@ -90,14 +91,14 @@ void TrainingSetLoader::collect(bool embeds, const std::function<void(compute::W
       const float picture_area = static_cast<float>(photo.width) * static_cast<float>(photo.height);
       if (photo.faces.empty() || area(photo.faces[0].box) > kCroppedShare * picture_area) ++cropped;
       if (photo.faces.empty()) fail("no face was found");
-      const std::string label = store::checked_name(portraits_[photo.index].name);
+      const std::string label = store::checked_name(portraits[photo.index].name);
       keep(photo.index, spellings.try_emplace(composed(label), label).first->second);
     });
     if (sink) sink(std::move(item.photo));
   };
-  run_pipeline(models_, job);
-  if (models_.detector() != kNoDetector && 2 * cropped > portraits_.size())
-    models_.notice(
+  run_pipeline(models, job);
+  if (models.detector() != kNoDetector && 2 * cropped > portraits.size())
+    models.notice(
         "most pictures show no face, or little else. If they are cropped faces, try --detector none");
 }
 

@@ -13,26 +13,14 @@ void check_training_outputs(const std::filesystem::path& model,
                             std::span<const std::filesystem::path> pictures,
                             std::span<const std::span<const Portrait>> sets, const EngineOptions& options);
 
-/// Takes portraits through a pipeline.
-class TrainingSetLoader {
- public:
-  TrainingSetLoader(std::span<const Portrait> portraits, ModelSet& models)
-      : portraits_(portraits), models_(models) {}
+/// Empty if none of the pictures can be read.
+std::optional<Size> commonest_size(std::span<const Portrait> portraits, ModelSet& models);
 
-  /// Of the first `count` pictures. Empty if none can be read.
-  std::optional<Size> commonest_size(std::size_t count) const;
-
-  /// `measure` gets each picture's dominant face on any thread, and `keep` then gets its label in input
-  /// order. Either may throw to leave the picture out, which `sink` hears of.
-  void collect(bool embeds, const std::function<void(compute::Workspace&, Item&)>& measure,
-               const std::function<void(std::size_t index, const std::string& label)>& keep,
-               const PhotoSink& sink) const;
-
- private:
-  Job job_for(std::size_t count) const;
-
-  std::span<const Portrait> portraits_;
-  ModelSet& models_;
-};
+/// Takes portraits through a pipeline. `measure` gets each picture's dominant face on any thread, and `keep`
+/// then gets its label in input order. Either may throw to leave the picture out, which `sink` hears of.
+void load_training_set(std::span<const Portrait> portraits, ModelSet& models, bool embeds,
+                       const std::function<void(compute::Workspace&, Item&)>& measure,
+                       const std::function<void(std::size_t index, const std::string& label)>& keep,
+                       const PhotoSink& sink);
 
 }  // namespace mien::engine

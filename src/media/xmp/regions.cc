@@ -7,7 +7,6 @@
 #include <sstream>
 #include <tuple>
 
-#include "base/byte_reader.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/sha256.h"

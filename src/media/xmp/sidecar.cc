@@ -10,7 +10,6 @@
 #include <tuple>
 
 #include "base/atomic_file.h"
-#include "base/byte_reader.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
