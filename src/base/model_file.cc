@@ -1,9 +1,9 @@
 #include "base/model_file.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/sha256.h"
+#include "base/unicode.h"
 
 namespace mien {
 namespace {
@@ -12,14 +12,6 @@ std::string checksum_key(const std::string& name) { return name + "_sha256"; }
 
 std::string checksum_of(const std::vector<float>& values) {
   return sha256({reinterpret_cast<const std::uint8_t*>(values.data()), values.size() * sizeof(float)});
-}
-
-bool is_utf8(const std::string& text) {
-  using nlohmann::json;
-  const auto written = [&](json::error_handler_t handler) {
-    return json(text).dump(-1, ' ', false, handler);
-  };
-  return written(json::error_handler_t::ignore) == written(json::error_handler_t::replace);
 }
 
 std::string escaped(const std::string& text) {

@@ -3,6 +3,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <vector>
 
 #include "base/text.h"
@@ -23,7 +25,19 @@ utf8proc_int32_t take_character(std::string_view& text) {
 
 bool is_control(utf8proc_int32_t character) { return utf8proc_category(character) == UTF8PROC_CATEGORY_CC; }
 
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* result = nullptr;
+  const utf8proc_ssize_t length = utf8proc_map(bytes_of(text).data(), std::ssize(text), &result,
+                                               static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE));
+  const std::unique_ptr<void, decltype(&std::free)> owner(result, std::free);
+  return length < 0 ? std::string(text) : std::string(result, result + length);
+}
+
 }  // namespace
+
+bool is_utf8(std::string_view text) {
+  return utf8proc_decompose(bytes_of(text).data(), std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
+}
 
 std::u32string characters_of(std::string_view text) {
   std::vector<utf8proc_int32_t> characters;
@@ -47,6 +61,18 @@ std::string printable(std::string_view text) {
     result += is_invalid ? "\uFFFD" : before.substr(0, before.size() - text.size());
   }
   return result;
+}
+
+std::string composed(std::string_view text) { return mapped(text, UTF8PROC_COMPOSE); }
+
+std::string decomposed(std::string_view text) { return mapped(text, UTF8PROC_DECOMPOSE); }
+
+std::string case_folded(std::string_view text) {
+  return mapped(decomposed(text), UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+}
+
+std::string unaccented(std::string_view text) {
+  return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
 }
 
 }  // namespace mien

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/normalisation.h"
+#include "base/unicode.h"
 #include "store/faces.h"
 #include "store/format.h"
 #include "store/name_lookup.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/normalisation.h"
+#include "base/unicode.h"
 #include "store/rows.h"
 #include "store/tombstones.h"
 

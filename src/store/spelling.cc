@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "base/normalisation.h"
+#include "base/unicode.h"
 
 namespace mien::store {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "base/geometry.h"
-#include "base/normalisation.h"
 #include "base/sha256.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "store/sqlite.h"
 
 namespace mien::store {

@@ -3,7 +3,7 @@
 #include "api/collection/batched_writer.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/normalisation.h"
+#include "base/unicode.h"
 #include "media/image/decode.h"
 #include "media/xmp/region_list.h"
 #include "store/enrollment.h"

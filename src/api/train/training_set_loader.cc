@@ -1,7 +1,7 @@
 #include "api/train/training_set_loader.h"
 
 #include "base/error.h"
-#include "base/normalisation.h"
+#include "base/unicode.h"
 #include "engine/pictures/picture_reader.h"
 #include "engine/runtime/model_files.h"
 #include "mien/outputs.h"
