@@ -26,7 +26,7 @@ UniqueFd open_anonymous_beside(const fs::path& path, mode_t mode) {
 }
 
 void check_call(int status) {
-  if (status != 0) fail("{}", std::generic_category().message(errno));
+  if (status != 0) fail("{}", errno_message());
 }
 
 }  // namespace

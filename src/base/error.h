@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "mien/error.h"
@@ -19,6 +21,9 @@ inline constexpr Error::Kind kNotFound = Error::Kind::kNotFound;
 inline constexpr Error::Kind kConflict = Error::Kind::kConflict;
 inline constexpr Error::Kind kResource = Error::Kind::kResource;
 inline constexpr Error::Kind kInternal = Error::Kind::kInternal;
+
+/// The description of `errno`.
+inline std::string errno_message() { return std::generic_category().message(errno); }
 
 /// Throws an Error with a formatted message.
 template <typename... Args>

@@ -1,8 +1,6 @@
 #include "base/file.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -14,23 +12,13 @@
 #include "base/error.h"
 
 namespace mien {
-namespace {
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
-
-std::string last_cause() { return std::generic_category().message(errno); }
-
-}  // namespace
 
 std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size_t max_bytes) {
-  const File file(std::fopen(path.c_str(), "rbe"));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file && errno == ENOENT) fail(kNotFound, "there is no such file");
   struct stat status {};
   if (!file || fstat(fileno(file.get()), &status) != 0)
-    fail(kResource, "the file cannot be opened ({})", last_cause());
+    fail(kResource, "the file cannot be opened ({})", errno_message());
   if (S_ISDIR(status.st_mode)) fail("this is a folder, not a file");
 
   constexpr std::size_t kPipeStep = 1 << 16;
@@ -46,7 +34,7 @@ std::vector<std::uint8_t> read_file(const std::filesystem::path& path, std::size
     size += std::fread(bytes.data() + size, 1, bytes.size() - size, file.get());
     expected = 2 * size + kPipeStep;
   }
-  if (std::ferror(file.get()) != 0) fail("the file cannot be read ({})", last_cause());
+  if (std::ferror(file.get()) != 0) fail("the file cannot be read ({})", errno_message());
   bytes.resize(size);
   return bytes;
 }

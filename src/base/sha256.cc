@@ -1,6 +1,6 @@
 #include "base/sha256.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/sha2.h>
 
 #include <array>
@@ -13,9 +13,7 @@ std::string sha256(std::span<const std::uint8_t> bytes) {
   if (!bytes.empty()) sha256_update(&context, bytes.size(), bytes.data());
   std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
   sha256_digest(&context, digest.size(), digest.data());
-  std::string text;
-  for (const std::uint8_t byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 }  // namespace mien

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <system_error>
 
 #include "base/error.h"
@@ -137,7 +136,7 @@ void create_gallery_file(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored)) return;
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) fail(kResource, "the file cannot be created ({})", std::generic_category().message(errno));
+  if (file < 0) fail(kResource, "the file cannot be created ({})", errno_message());
   close(file);
 }
 

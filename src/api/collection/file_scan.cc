@@ -1,14 +1,13 @@
 #include "api/collection/file_scan.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include <cerrno>
-#include <cstring>
 #include <unordered_set>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "media/xmp/sidecar.h"
 #include "mien/picture.h"
@@ -60,7 +59,7 @@ DiskFile stat_photo(std::string path) {
   struct stat status {};
   if (stat(file.path.c_str(), &status) != 0) {
     file.error = errno == ENOENT ? "there is no such file or folder"
-                                 : fmt::format("the file cannot be opened ({})", std::strerror(errno));
+                                 : fmt::format("the file cannot be opened ({})", errno_message());
     return file;
   }
   if (!S_ISREG(status.st_mode)) file.error = "this is not an ordinary file";

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <string>
 #include <tuple>
 
@@ -80,7 +79,7 @@ void replace_sidecar(const std::filesystem::path& path, std::string_view packet)
   struct stat old {};
   if (lstat(path.c_str(), &old) != 0) return write_file(path, bytes_of(packet));
   const auto check = [&](bool done) {
-    if (!done) fail(kResource, "{}: the file cannot be written ({})", path.string(), std::strerror(errno));
+    if (!done) fail(kResource, "{}: the file cannot be written ({})", path.string(), errno_message());
   };
   const bool is_link = S_ISLNK(old.st_mode);
   check(stat(path.c_str(), &old) == 0);
