@@ -63,7 +63,4 @@ class EnrollmentStore {
   std::pair<std::int64_t, std::string> revision_;  // Of the embeddings, and their embedder's fingerprint.
 };
 
-/// `name` without surrounding white space. Throws if it is empty, too long or holds control characters.
-std::string checked_name(std::string_view name);
-
 }  // namespace mien::store

@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "classify/pose.h"
-#include "store/enrollment.h"
 #include "store/rows.h"
 
 namespace mien::store {

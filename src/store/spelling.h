@@ -1,6 +1,6 @@
 #pragma once
 
-// Which people a typed name means.
+// Which names are valid, and which people a typed name means.
 
 #include <span>
 #include <string>
@@ -19,5 +19,8 @@ std::vector<Id> people_spelt(std::span<const NamedPerson> people, std::string_vi
 
 /// Text to end a message with, such as ". Did you mean Ada Lovelace?"; empty if no name comes close.
 std::string suggestion_for(std::span<const NamedPerson> people, std::string_view name);
+
+/// `name` without surrounding white space. Throws if it is empty, too long or holds control characters.
+std::string checked_name(std::string_view name);
 
 }  // namespace mien::store

@@ -6,7 +6,7 @@
 #include "base/unicode.h"
 #include "media/image/decode.h"
 #include "media/xmp/region_list.h"
-#include "store/enrollment.h"
+#include "store/spelling.h"
 #include "store/tags.h"
 
 namespace mien::collection {

@@ -5,7 +5,7 @@
 #include "engine/pictures/picture_reader.h"
 #include "engine/runtime/model_files.h"
 #include "mien/outputs.h"
-#include "store/enrollment.h"
+#include "store/spelling.h"
 
 namespace mien::engine {
 namespace {
