@@ -13,9 +13,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 /// Tags, folders and address books may go on using the name that a person is about to lose.
 void keep_former_name(Database& database, Id person) {
   database.run("REPLACE INTO former_names SELECT name, id FROM people WHERE id = ?", person);

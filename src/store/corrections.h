@@ -17,22 +17,22 @@ struct Subject {
 
 /// Finds subjects by a name, or by the number of a person or a group. A name gives every namesake. Throws if
 /// there is none.
-std::vector<Subject> find_subjects(sqlite::Database& database, std::string_view who);
+std::vector<Subject> find_subjects(Database& database, std::string_view who);
 /// Finds exactly one subject, and throws if there are several.
-Subject find_subject(sqlite::Database& database, std::string_view who);
+Subject find_subject(Database& database, std::string_view who);
 
 /// These three return the person that results, if any.
-Subject name_group(sqlite::Database& database, Subject subject, std::string_view name);
-Subject rename_person(sqlite::Database& database, Subject subject, std::string_view name);
-Subject merge_subjects(sqlite::Database& database, std::span<const Subject> subjects);
+Subject name_group(Database& database, Subject subject, std::string_view name);
+Subject rename_person(Database& database, Subject subject, std::string_view name);
+Subject merge_subjects(Database& database, std::span<const Subject> subjects);
 
 /// Returns the face's new group.
-Id detach_face(sqlite::Database& database, Id face);
+Id detach_face(Database& database, Id face);
 
 /// The people whose names differ from this person's only in case or in how their accents are encoded.
-std::vector<NamedPerson> other_spellings(sqlite::Database& database, Id person);
+std::vector<NamedPerson> other_spellings(Database& database, Id person);
 
 /// Returns the number of faces erased.
-std::int64_t forget_subject(sqlite::Database& database, Subject subject);
+std::int64_t forget_subject(Database& database, Subject subject);
 
 }  // namespace mien::store

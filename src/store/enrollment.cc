@@ -1,6 +1,7 @@
 #include "store/enrollment.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/unicode.h"
@@ -11,9 +12,6 @@
 
 namespace mien::store {
 namespace {
-
-using sqlite::Database;
-using sqlite::Statement;
 
 /// The person that a portrait shows, if the gallery has them. Namesakes differ in their UIDs, or else in
 /// their addresses. A person who is in no address book yet is taken to be the first contact of that name.
@@ -70,7 +68,7 @@ std::vector<NamedPerson> read_people(Database& database) {
   std::vector<NamedPerson> people;
   Statement row =
       database.query("SELECT id, name FROM people WHERE id IN (SELECT person FROM faces) ORDER BY id");
-  while (row.step()) people.push_back({row.integer(0), std::string(row.text(1))});
+  while (row.step()) people.push_back({row.integer(0), row.text(1)});
   return people;
 }
 
@@ -78,7 +76,7 @@ std::map<Id, Contact> read_contacts(Database& database) {
   std::map<Id, Contact> contacts;
   if (!is_current(database)) return contacts;
   for (Statement row = database.query("SELECT person, uid, email FROM contacts"); row.step();)
-    contacts[row.integer(0)] = {std::string(row.text(1)), std::string(row.text(2))};
+    contacts[row.integer(0)] = {row.text(1), row.text(2)};
   return contacts;
 }
 

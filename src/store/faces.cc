@@ -5,9 +5,6 @@
 
 namespace mien::store {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 std::size_t count_faces(Database& database) { return database.integer("SELECT count(*) FROM faces"); }
 
 Face read_geometry(Database& database, Id face) {

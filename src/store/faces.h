@@ -7,18 +7,18 @@
 
 namespace mien::store {
 
-std::size_t count_faces(sqlite::Database& database);
+std::size_t count_faces(Database& database);
 
 /// A face with only its box and landmarks.
-Face read_geometry(sqlite::Database& database, Id face);
+Face read_geometry(Database& database, Id face);
 /// The aligned crop, as a picture file.
-std::vector<std::uint8_t> read_crop(sqlite::Database& database, Id face);
+std::vector<std::uint8_t> read_crop(Database& database, Id face);
 
 /// The embeddings of all faces, in the order of their ids.
-search::VectorIndex read_embeddings(sqlite::Database& database);
+search::VectorIndex read_embeddings(Database& database);
 /// Adds the embeddings of some faces to `index`.
-void read_embeddings(sqlite::Database& database, std::span<const Id> faces, search::VectorIndex& index);
+void read_embeddings(Database& database, std::span<const Id> faces, search::VectorIndex& index);
 /// Replaces the embeddings of all faces. Their length may change.
-void replace_embeddings(sqlite::Database& database, std::span<const Face> faces);
+void replace_embeddings(Database& database, std::span<const Face> faces);
 
 }  // namespace mien::store

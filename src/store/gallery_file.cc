@@ -9,8 +9,6 @@ namespace mien::store {
 namespace {
 
 namespace fs = std::filesystem;
-using sqlite::Database;
-using sqlite::Statement;
 using sqlite::Transaction;
 
 void check_same_embedder(const ModelSignature& stored, const ModelSignature& given) {
@@ -124,7 +122,7 @@ void request_vacuum(Database& database) {
 ModelSignature read_signature(Database& database) {
   const auto text = [&](std::string_view key, bool required) {
     Statement row = database.query("SELECT value FROM meta WHERE key = ?", key);
-    if (row.step()) return std::string(row.text(0));
+    if (row.step()) return row.text(0);
     if (required) fail("the gallery is damaged (it does not record its {})", key);
     return std::string();
   };

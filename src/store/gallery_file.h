@@ -11,13 +11,17 @@
 namespace mien::store {
 
 namespace sqlite {
-class Database;  // Only this layer knows what it is. Others hand it from a transaction to its typed calls.
-}
+// Only this layer knows what these are. Others hand a Database from a transaction to its typed calls.
+class Database;
+class Statement;
+}  // namespace sqlite
 
 using search::Contact;
 using search::EnrolledFaces;
 using search::Id;
 using search::NamedPerson;
+using sqlite::Database;
+using sqlite::Statement;
 
 /// The models that a gallery was built with.
 struct ModelSignature {
@@ -32,7 +36,7 @@ struct ModelSignature {
 class GalleryFile {
  public:
   enum class Mode { kMustExist, kCreate };
-  using Work = std::function<void(sqlite::Database&)>;
+  using Work = std::function<void(Database&)>;
 
   /// With kCreate, a missing file is made by the first `write` with a signature.
   GalleryFile(const std::filesystem::path& path, Mode mode);
@@ -71,15 +75,15 @@ class GalleryFile {
 
   std::string name_;            // The path as it was given, for messages.
   std::filesystem::path path_;  // Absolute, so that a change of working directory does not move the gallery.
-  std::shared_ptr<sqlite::Database> database_;
+  std::shared_ptr<Database> database_;
 };
 
 /// A number that changes when another connection commits.
-std::int64_t data_version(sqlite::Database& database);
+std::int64_t data_version(Database& database);
 
-void request_vacuum(sqlite::Database& database);
+void request_vacuum(Database& database);
 
-ModelSignature read_signature(sqlite::Database& database);
-void write_signature(sqlite::Database& database, const ModelSignature& signature);
+ModelSignature read_signature(Database& database);
+void write_signature(Database& database, const ModelSignature& signature);
 
 }  // namespace mien::store

@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "base/geometry.h"
 #include "search/grouping.h"
 #include "store/rows.h"
 
 namespace mien::store {
-
-using sqlite::Database;
-using sqlite::Statement;
 
 namespace {
 

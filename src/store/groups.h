@@ -11,24 +11,24 @@
 namespace mien::store {
 
 /// Adds a group, with a number that no person or group has had.
-Id add_group(sqlite::Database& database, Id person, bool is_clean);
+Id add_group(Database& database, Id person, bool is_clean);
 
 /// The group itself, or the one that it has since joined.
-Id latest_group(sqlite::Database& database, Id group);
+Id latest_group(Database& database, Id group);
 
-void move_group(sqlite::Database& database, Id from, Id into);
+void move_group(Database& database, Id from, Id into);
 
 /// Whether the gallery has photos, and a face has no group or a group has not been compared with the others.
-bool needs_grouping(sqlite::Database& database);
+bool needs_grouping(Database& database);
 
 /// A gallery's groups and loose faces as clusters, to be grouped and written back.
 class ClusterUpdate {
  public:
-  ClusterUpdate(sqlite::Database& database, const embed::Matching& matching);
+  ClusterUpdate(Database& database, const embed::Matching& matching);
 
   search::Clusters& clusters() { return clusters_; }
   /// Writes the result. The gallery must not have changed since it was read.
-  void save(sqlite::Database& database);
+  void save(Database& database);
 
  private:
   /// The group or face that a cluster was made from.
@@ -41,7 +41,7 @@ class ClusterUpdate {
 
   int add(const Origin& origin, bool is_clean);
   int set_of_group(Id group) const;
-  void read_refusals(sqlite::Database& database, const std::vector<std::pair<Id, int>>& sets_of_faces);
+  void read_refusals(Database& database, const std::vector<std::pair<Id, int>>& sets_of_faces);
 
   search::Clusters clusters_;
   std::vector<Origin> origins_;

@@ -6,9 +6,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 #define MIEN_STORED_CORRECTIONS                                                                           \
   "SELECT photos.content, face, x, y, faces.width, faces.height, person, face_group, tag, old_tags FROM " \
   "sightings JOIN faces ON faces.id = face JOIN photos ON photos.id = photo WHERE (pinned OR person "     \
@@ -18,8 +15,8 @@ using sqlite::Statement;
 
 void append_corrections(Statement row, std::vector<Correction>& corrections) {
   while (row.step()) {
-    corrections.push_back({row.integer(1), std::string(row.text(0)), box_at(row, 2), row.integer(6),
-                           row.integer(7), std::string(row.text(8)), std::string(row.text(9))});
+    corrections.push_back({row.integer(1), row.text(0), box_at(row, 2), row.integer(6), row.integer(7),
+                           row.text(8), row.text(9)});
   }
 }
 
@@ -99,7 +96,7 @@ std::vector<KnownFace> read_known_faces(Database& database, std::string_view pat
            path);
        row.step();) {
     if (!is_known(database, row.integer(0))) continue;
-    KnownFace& face = faces.emplace_back(KnownFace{row.integer(0), std::string(row.text(1)), box_at(row, 2)});
+    KnownFace& face = faces.emplace_back(KnownFace{row.integer(0), row.text(1), box_at(row, 2)});
     embedding_at(row, 6, face.id, read_dimensions(database), face.embedding);
   }
   return faces;
@@ -109,7 +106,7 @@ std::vector<KnownFace> read_past_faces(Database& database) {
   std::vector<KnownFace> faces;
   for (Statement row = database.query("SELECT face, content, x, y, width, height FROM past_faces");
        row.step();)
-    faces.push_back({row.integer(0), std::string(row.text(1)), box_at(row, 2)});
+    faces.push_back({row.integer(0), row.text(1), box_at(row, 2)});
   return faces;
 }
 

@@ -22,15 +22,15 @@ struct Correction {
 };
 
 /// Keeps the corrections of a photo's faces under its content, before they are erased.
-void remember_corrections(sqlite::Database& database, Id photo);
+void remember_corrections(Database& database, Id photo);
 
 /// The corrections in other photos with these pixels, followed by those kept from removed files.
-std::vector<Correction> corrections_for(sqlite::Database& database, const PhotoRecord& photo);
+std::vector<Correction> corrections_for(Database& database, const PhotoRecord& photo);
 /// The correction of one face in a photo with this content, whether or not it is still stored.
-std::optional<Correction> correction_of(sqlite::Database& database, Id face, std::string_view content);
+std::optional<Correction> correction_of(Database& database, Id face, std::string_view content);
 
 /// Gives a new face of `photo` the correction.
-void inherit(sqlite::Database& database, Id face, const PhotoRecord& photo, const Correction& correction);
+void inherit(Database& database, Id face, const PhotoRecord& photo, const Correction& correction);
 
 /// A face that has a name or a correction.
 struct KnownFace {
@@ -40,11 +40,11 @@ struct KnownFace {
   std::vector<float> embedding;  ///< Empty if the face is no longer stored.
 };
 
-std::vector<KnownFace> read_known_faces(sqlite::Database& database, std::string_view path);
-std::vector<KnownFace> read_past_faces(sqlite::Database& database);
-bool is_known(sqlite::Database& database, Id face);
+std::vector<KnownFace> read_known_faces(Database& database, std::string_view path);
+std::vector<KnownFace> read_past_faces(Database& database);
+bool is_known(Database& database, Id face);
 
 /// The paths of photos that were searched with unusual options, and lack a face that was corrected in them.
-std::vector<std::string> photos_lacking_known_faces(sqlite::Database& database);
+std::vector<std::string> photos_lacking_known_faces(Database& database);
 
 }  // namespace mien::store

@@ -13,24 +13,20 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 std::map<Id, Someone> read_named(Database& database) {
   std::map<Id, Someone> people;
   Statement row = database.query("SELECT id, name, uid, email FROM people LEFT JOIN contacts ON person = id");
   while (row.step()) {
-    people[row.integer(0)] = {std::string(row.text(1)), row.integer(0), std::string(row.text(2)),
-                              std::string(row.text(3))};
+    people[row.integer(0)] = {row.text(1), row.integer(0), row.text(2), row.text(3)};
   }
   return people;
 }
 
 /// `picture` begins with the size, as in "640x480 ".
-ListedPhoto portrait_of(std::string_view source, std::string_view picture, Face face) {
-  ListedPhoto portrait{std::string(source), {.faces = {std::move(face)}}};
+ListedPhoto portrait_of(const std::string& source, const std::string& picture, Face face) {
+  ListedPhoto portrait{source, {.faces = {std::move(face)}}};
   char times = 0;
-  std::istringstream(std::string(picture)) >> portrait.photo.width >> times >> portrait.photo.height;
+  std::istringstream(picture) >> portrait.photo.width >> times >> portrait.photo.height;
   return portrait;
 }
 
@@ -71,7 +67,7 @@ class PhotoList {
   Photo& add_photo(const Statement& row, int column) {
     const auto [place, is_new] = places_.try_emplace(row.integer(column), photos_.size());
     if (is_new) {
-      photos_.push_back({std::string(row.text(column + 1)),
+      photos_.push_back({row.text(column + 1),
                          {.width = static_cast<int>(row.integer(column + 2)),
                           .height = static_cast<int>(row.integer(column + 3))}});
     }
@@ -79,7 +75,6 @@ class PhotoList {
   }
 
   void add_faces(Statement row, const std::function<bool(Face&)>& filter) {
-    const auto text = [&](int column) { return std::string(row.text(column)); };
     while (row.step()) {
       Face face{.box = box_at(row, 2),
                 .score = row.real(6),
@@ -88,7 +83,7 @@ class PhotoList {
                 .id = row.integer(0),
                 .group = row.integer(1)};
       face.pose = classify::estimate_pose(face.landmarks);
-      if (!row.is_null(9)) face.identity = {text(10), row.integer(9), 1, text(11), text(12)};
+      if (!row.is_null(9)) face.identity = {row.text(10), row.integer(9), 1, row.text(11), row.text(12)};
       if (filter && !filter(face)) continue;
       if (row.is_null(14)) {
         portraits_.push_back(portrait_of(row.text(17), row.text(18), std::move(face)));

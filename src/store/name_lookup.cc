@@ -11,8 +11,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-
 /// To the nearest of the faces that a user gave them. A cosine serves without knowing the embedder.
 float cosine_to_person(Database& database, Id person, std::span<const float> embedding) {
   const auto dot = [](std::span<const float> a, std::span<const float> b) {
@@ -20,7 +18,7 @@ float cosine_to_person(Database& database, Id person, std::span<const float> emb
   };
   float best = -1;
   std::vector<float> other;
-  for (sqlite::Statement row = database.query("SELECT id, embedding FROM faces WHERE person = ?", person);
+  for (Statement row = database.query("SELECT id, embedding FROM faces WHERE person = ?", person);
        row.step();) {
     embedding_at(row, 1, row.integer(0), static_cast<int>(embedding.size()), other);
     best = std::max(best, dot(embedding, other) / std::sqrt(dot(embedding, embedding) * dot(other, other)));
@@ -28,9 +26,9 @@ float cosine_to_person(Database& database, Id person, std::span<const float> emb
   return best;
 }
 
-std::vector<NamedPerson> named_rows(sqlite::Statement row) {
+std::vector<NamedPerson> named_rows(Statement row) {
   std::vector<NamedPerson> people;
-  while (row.step()) people.push_back({row.integer(0), std::string(row.text(1))});
+  while (row.step()) people.push_back({row.integer(0), row.text(1)});
   return people;
 }
 
@@ -74,8 +72,8 @@ std::vector<NamedPerson> read_names(Database& database) {
 }
 
 std::string name_of_person(Database& database, Id person) {
-  sqlite::Statement row = database.query("SELECT name FROM people WHERE id = ?", person);
-  return row.step() ? std::string(row.text(0)) : "";
+  Statement row = database.query("SELECT name FROM people WHERE id = ?", person);
+  return row.step() ? row.text(0) : "";
 }
 
 void set_name(Database& database, Id person, std::string_view name) {

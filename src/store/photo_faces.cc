@@ -10,9 +10,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 /// With their ids, boxes, scores, landmarks and embeddings.
 std::vector<Face> faces_of_photo(Database& database, Id photo) {
   std::vector<Face> faces;

@@ -37,11 +37,10 @@ Resemblance resemblance(const Face& face, std::span<const float> embedding, cons
 /// stays even if this search did not find it. Forgotten faces are left out.
 ///
 /// `sidecar_is_stale` says that the sidecar was written for the picture that the file held before.
-void store_photo(sqlite::Database& database, const PhotoRecord& photo,
-                 std::span<const DetectedFace> faces_found, const embed::Matching& matching,
-                 bool sidecar_is_stale);
+void store_photo(Database& database, const PhotoRecord& photo, std::span<const DetectedFace> faces_found,
+                 const embed::Matching& matching, bool sidecar_is_stale);
 
 /// Whether a tag describes another picture than this one. It is then only noted, and never names the face.
-bool is_stale(sqlite::Database& database, const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale);
+bool is_stale(Database& database, const Tag& tag, const PhotoRecord& photo, bool sidecar_is_stale);
 
 }  // namespace mien::store

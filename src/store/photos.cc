@@ -10,28 +10,23 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 constexpr std::string_view kTurned = " turned ";
 
 #define MIEN_PHOTO_COLUMNS \
   "path, volume, size, modified, sidecar, search, digest, content, glance, width, height, error"
 
 PhotoRecord photo_at(const Statement& row) {
-  const auto text = [&](int column) { return std::string(row.text(column)); };
-  const auto number = [&](int column) { return static_cast<int>(row.integer(column)); };
-  return {text(0),
-          text(1),
-          {row.integer(2), row.integer(3)},
-          SidecarState::parse(text(4)),
-          text(5),
-          text(6),
-          text(7),
-          row.integer(8),
-          number(9),
-          number(10),
-          text(11)};
+  return {.path = row.text(0),
+          .volume = row.text(1),
+          .stamp = {row.integer(2), row.integer(3)},
+          .sidecar = SidecarState::parse(row.text(4)),
+          .search = row.text(5),
+          .digest = row.text(6),
+          .content = row.text(7),
+          .dhash = row.integer(8),
+          .width = static_cast<int>(row.integer(9)),
+          .height = static_cast<int>(row.integer(10)),
+          .error = row.text(11)};
 }
 
 }  // namespace

@@ -51,13 +51,13 @@ inline bool show_same_pixels(const PhotoRecord& a, const PhotoRecord& b) {
   return a.content == b.content && look_alike(a.dhash, b.dhash);
 }
 
-std::vector<PhotoRecord> read_photos(sqlite::Database& database);
-std::optional<PhotoRecord> read_photo(sqlite::Database& database, std::string_view path);
+std::vector<PhotoRecord> read_photos(Database& database);
+std::optional<PhotoRecord> read_photo(Database& database, std::string_view path);
 /// 0 if there is none.
-Id photo_id(sqlite::Database& database, std::string_view path);
+Id photo_id(Database& database, std::string_view path);
 
 /// Replaces the row `id`, or adds one if that is 0. Returns its id.
-Id write_photo(sqlite::Database& database, Id id, const PhotoRecord& photo);
+Id write_photo(Database& database, Id id, const PhotoRecord& photo);
 
 struct Move {
   std::string from;
@@ -66,9 +66,9 @@ struct Move {
 
 /// Makes all the moves at once, so photos may change places. A photo whose path is taken by another is
 /// removed.
-void move_photos(sqlite::Database& database, std::span<const Move> moves);
+void move_photos(Database& database, std::span<const Move> moves);
 
 /// Erases the photo and its faces. Their corrections are kept, in case the file returns.
-void remove_photo(sqlite::Database& database, std::string_view path);
+void remove_photo(Database& database, std::string_view path);
 
 }  // namespace mien::store

@@ -11,9 +11,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 static_assert(std::endian::native == std::endian::little, "floats are stored as they lie in memory");
 static_assert(sizeof(Point) == 2 * sizeof(float));
 

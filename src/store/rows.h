@@ -3,7 +3,6 @@
 // Faces as rows of a gallery, for the parts that read and write them.
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "mien/face.h"
@@ -13,26 +12,25 @@
 namespace mien::store {
 
 /// The number of values in each embedding.
-int read_dimensions(sqlite::Database& database);
+int read_dimensions(Database& database);
 
 /// Throws unless the face can be stored. The first one fixes the number of values in an embedding.
-void check_storable(sqlite::Database& database, const Face& face, std::string_view source);
+void check_storable(Database& database, const Face& face, std::string_view source);
 
 /// Adds a row to `faces`, `crops` and `sightings`. `picture` and `source` are for an enrolled face.
-Id insert_face(sqlite::Database& database, const Face& face, std::span<const std::uint8_t> crop,
+Id insert_face(Database& database, const Face& face, std::span<const std::uint8_t> crop,
                std::string_view picture = {}, std::string_view source = {});
-void update_face(sqlite::Database& database, Id id, const Face& face, std::span<const std::uint8_t> crop);
+void update_face(Database& database, Id id, const Face& face, std::span<const std::uint8_t> crop);
 
 /// Counts the times that a named face's embedding was rewritten, which nothing else about its row shows.
-std::int64_t embedding_revision(sqlite::Database& database);
-void raise_embedding_revision(sqlite::Database& database);
+std::int64_t embedding_revision(Database& database);
+void raise_embedding_revision(Database& database);
 
 /// Reads a box from four columns.
-Box box_at(const sqlite::Statement& row, int column);
-std::vector<Point> landmarks_at(const sqlite::Statement& row, int column);
+Box box_at(const Statement& row, int column);
+std::vector<Point> landmarks_at(const Statement& row, int column);
 /// Throws if it is damaged.
-void embedding_at(const sqlite::Statement& row, int column, Id face, int dimensions,
-                  std::vector<float>& values);
+void embedding_at(const Statement& row, int column, Id face, int dimensions, std::vector<float>& values);
 
 template <typename Element>
 std::span<const std::uint8_t> blob_of(const std::vector<Element>& elements) {

@@ -3,7 +3,6 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <string>
 #include <system_error>
 
 #include "base/error.h"
@@ -99,9 +98,9 @@ float Statement::real(int column) const {
   return static_cast<float>(sqlite3_column_double(handle_.get(), column));
 }
 
-std::string_view Statement::text(int column) const {
+std::string Statement::text(int column) const {
   const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
-  return {data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+  return {data, data + sqlite3_column_bytes(handle_.get(), column)};
 }
 
 std::span<const std::uint8_t> Statement::blob(int column) const {

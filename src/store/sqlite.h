@@ -21,7 +21,7 @@ struct Finalize {
 };
 using Prepared = std::unique_ptr<sqlite3_stmt, Finalize>;
 
-/// One run of one statement. Columns count from 0, and their views last until the next `step`.
+/// One run of one statement. Columns count from 0, and a blob lasts until the next `step`.
 class Statement {
  public:
   /// Moves to the next row, and says whether there is one.
@@ -30,7 +30,7 @@ class Statement {
   bool is_null(int column) const;
   std::int64_t integer(int column) const;
   float real(int column) const;
-  std::string_view text(int column) const;
+  std::string text(int column) const;
   std::span<const std::uint8_t> blob(int column) const;
 
  private:

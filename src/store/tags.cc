@@ -7,9 +7,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-using sqlite::Statement;
-
 void erase_tagged_face(Database& database, Id face) {
   if (Statement row = database.query("SELECT photos.content, x, y, faces.width, faces.height FROM sightings "
                                      "JOIN faces ON faces.id = face "
@@ -112,8 +109,7 @@ std::vector<TaggedFace> read_tagged_faces(Database& database, std::string_view p
       "LEFT JOIN people ON people.id = coalesce(faces.person, face_groups.person) WHERE path = ? ORDER BY "
       "face",
       path);
-  while (row.step())
-    faces.push_back({row.integer(0), box_at(row, 1), std::string(row.text(5)), row.integer(6) != 0});
+  while (row.step()) faces.push_back({row.integer(0), box_at(row, 1), row.text(5), row.integer(6) != 0});
   return faces;
 }
 

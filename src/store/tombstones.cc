@@ -13,8 +13,6 @@
 namespace mien::store {
 namespace {
 
-using sqlite::Database;
-
 // Galleries store these hashes, so their texts must never change.
 std::string tombstone_of(std::string_view text) {
   constexpr std::size_t kDigits = 32;
