@@ -207,15 +207,7 @@ std::int64_t forget_subject(Database& database, Subject subject) {
       "WHERE face_group IN (SELECT id FROM face_groups WHERE person = ?1 OR id = ?2)",
       person, group);
   for (const Id face : faces) {
-    if (Statement row = database.query(
-            "SELECT coalesce(photos.content, sightings.content), x, y, faces.width, faces.height FROM "
-            "sightings "
-            "JOIN faces ON faces.id = face LEFT JOIN photos ON photos.id = photo WHERE face = ?",
-            face);
-        row.step() && !row.is_null(0)) {
-      add_face_tombstone(database, row.text(0), box_at(row, 1));
-    }
-    database.run("DELETE FROM faces WHERE id = ?", face);
+    forget_face(database, face);
     database.run("DELETE FROM refusals WHERE face = ?", face);
   }
   for (Statement row = database.query(

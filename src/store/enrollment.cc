@@ -65,11 +65,8 @@ StoredFace enroll_face(Database& database, const NewFace& entry) {
 }
 
 std::vector<NamedPerson> read_people(Database& database) {
-  std::vector<NamedPerson> people;
-  Statement row =
-      database.query("SELECT id, name FROM people WHERE id IN (SELECT person FROM faces) ORDER BY id");
-  while (row.step()) people.push_back({row.integer(0), row.text(1)});
-  return people;
+  return named_rows(
+      database.query("SELECT id, name FROM people WHERE id IN (SELECT person FROM faces) ORDER BY id"));
 }
 
 std::map<Id, Contact> read_contacts(Database& database) {

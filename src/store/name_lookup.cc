@@ -26,12 +26,6 @@ float cosine_to_person(Database& database, Id person, std::span<const float> emb
   return best;
 }
 
-std::vector<NamedPerson> named_rows(Statement row) {
-  std::vector<NamedPerson> people;
-  while (row.step()) people.push_back({row.integer(0), row.text(1)});
-  return people;
-}
-
 /// Brings this connection's index of case-folded names up to date. It is a temporary table, since any SQLite
 /// client must be able to write the gallery, and they cannot fold case. `version` is SQLite's count of
 /// others' changes when a row was added.

@@ -104,4 +104,10 @@ void embedding_at(const Statement& row, int column, Id face, int dimensions, std
   if (!all_finite(values)) fail("the gallery is damaged (the embedding of face {} is not finite)", face);
 }
 
+std::vector<NamedPerson> named_rows(Statement row) {
+  std::vector<NamedPerson> people;
+  while (row.step()) people.push_back({row.integer(0), row.text(1)});
+  return people;
+}
+
 }  // namespace mien::store

@@ -26,6 +26,9 @@ void update_face(Database& database, Id id, const Face& face, std::span<const st
 std::int64_t embedding_revision(Database& database);
 void raise_embedding_revision(Database& database);
 
+/// Reads every row, from the columns id and name.
+std::vector<NamedPerson> named_rows(Statement row);
+
 /// Reads a box from four columns.
 Box box_at(const Statement& row, int column);
 std::vector<Point> landmarks_at(const Statement& row, int column);

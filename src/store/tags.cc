@@ -7,17 +7,6 @@
 namespace mien::store {
 namespace {
 
-void erase_tagged_face(Database& database, Id face) {
-  if (Statement row = database.query("SELECT photos.content, x, y, faces.width, faces.height FROM sightings "
-                                     "JOIN faces ON faces.id = face "
-                                     "JOIN photos ON photos.id = photo WHERE face = ?",
-                                     face);
-      row.step()) {
-    add_face_tombstone(database, row.text(0), box_at(row, 1));
-  }
-  database.run("DELETE FROM faces WHERE id = ?", face);
-}
-
 /// A face leaves a group that is not the person's, and the next grouping finds its place. Where it is alone,
 /// or was put into a group with no name by hand, it names the group.
 void give_tagged_face(Database& database, Id face, Id person) {
@@ -90,7 +79,7 @@ void take_tag(Database& database, Id face, std::string_view tag) {
   note_tag(database, face, tag);
   if (tag.empty()) return;
   take_back_face(database, face, person);
-  if (person == 0 && has_name_tombstone(database, tag)) return erase_tagged_face(database, face);
+  if (person == 0 && has_name_tombstone(database, tag)) return forget_face(database, face);
   if (person == 0) person = database.insert("INSERT INTO people (name) VALUES (?)", tag);
   give_tagged_face(database, face, person);
 }

@@ -8,7 +8,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "store/sqlite.h"
+#include "store/rows.h"
 
 namespace mien::store {
 namespace {
@@ -57,6 +57,18 @@ bool has_face_tombstone(Database& database, std::string_view digest, const Box& 
     }
   }
   return false;
+}
+
+void forget_face(Database& database, Id face) {
+  if (Statement row = database.query(
+          "SELECT coalesce(photos.content, sightings.content), x, y, faces.width, faces.height "
+          "FROM sightings JOIN faces ON faces.id = face "
+          "LEFT JOIN photos ON photos.id = photo WHERE face = ?",
+          face);
+      row.step() && !row.is_null(0)) {
+    add_face_tombstone(database, row.text(0), box_at(row, 1));
+  }
+  database.run("DELETE FROM faces WHERE id = ?", face);
 }
 
 std::string hash_of_name(std::string_view name) { return tombstone_of(fmt::format("name {}", name)); }

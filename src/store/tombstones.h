@@ -14,6 +14,9 @@ void add_face_tombstone(Database& database, std::string_view digest, const Box& 
 /// Also true for a box that has moved a little, as another device or setting would find it.
 bool has_face_tombstone(Database& database, std::string_view digest, const Box& box);
 
+/// Erases a face, and leaves a tombstone if its picture is known.
+void forget_face(Database& database, Id face);
+
 std::string hash_of_name(std::string_view name);
 /// The hashes of the name as it is, in NFC, in NFD and case-folded.
 std::array<std::string, 4> hashes_of_spellings(std::string_view name);
