@@ -58,6 +58,14 @@ class GalleryFile {
   /// As `read_as_stored`, but the tables that an older format lacks are there, and empty.
   void read(const Work& work);
 
+  /// What `query` returns within a `read`. While the gallery is empty, the default value of its type.
+  template <typename Query>
+  auto fetch(const Query& query) {
+    std::invoke_result_t<Query, Database&> result{};
+    read([&](Database& database) { result = query(database); });
+    return result;
+  }
+
   /// Upgrades an older format first. Throws if the gallery is empty.
   void write(const Work& work);
   /// The first call stores the signature. A later call with another fingerprint throws.

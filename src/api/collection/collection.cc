@@ -32,9 +32,7 @@ class Collection::State {
   std::vector<ListedPhoto> photos(const FaceQuery& wanted) const {
     engine::Recognizer own = recognizer();
     const collection::Query query(own, wanted);
-    std::vector<ListedPhoto> found;
-    own.file().read([&](Database& database) { found = query.answer(database); });
-    return found;
+    return own.file().fetch([&](Database& database) { return query.answer(database); });
   }
 
   Someone correct(const std::function<Subject(Database&)>& correction) const {
@@ -65,11 +63,7 @@ IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, co
   return collection::index_photos(recognizer, inputs, reporting, sink, delegate, indexing);
 }
 
-std::vector<Someone> Collection::people() const {
-  std::vector<Someone> people;
-  state_->file().read([&](Database& database) { people = store::list_people(database); });
-  return people;
-}
+std::vector<Someone> Collection::people() const { return state_->file().fetch(store::list_people); }
 
 void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) const {
   std::size_t index = 0;
@@ -80,8 +74,8 @@ void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) cons
 }
 
 std::vector<std::uint8_t> Collection::crop(std::int64_t face) const {
-  std::vector<std::uint8_t> bytes;
-  state_->file().read([&](Database& database) { bytes = store::read_crop(database, face); });
+  std::vector<std::uint8_t> bytes =
+      state_->file().fetch([&](Database& database) { return store::read_crop(database, face); });
   if (bytes.empty()) fail(kNotFound, "there is no face {}", face);
   return bytes;
 }
@@ -92,9 +86,8 @@ void Collection::write_html(const std::filesystem::path& output, const FaceQuery
   check_outputs(std::array{Output{output, Output::Kind::kData}},
                 std::array{query.like ? PictureReader::path(*query.like) : ""}, state_->options());
   const collection::Query wanted(recognizer, query);
-  std::string html;
-  recognizer.file().read([&](Database& database) {
-    html = collection::contact_sheet(database, gallery.filename().native(), wanted.answer(database));
+  const std::string html = recognizer.file().fetch([&](Database& database) {
+    return collection::contact_sheet(database, gallery.filename().native(), wanted.answer(database));
   });
   if (html.empty()) fail("{}: the gallery is empty", recognizer.file().name());
   const AtomicFile file(output);

@@ -60,9 +60,8 @@ class Indexer {
   }
 
   void emit_results(const StoredPhotoSink& sink) {
-    std::vector<store::ListedPhoto> photos;
-    recognizer_.file().read(
-        [&](Database& database) { photos = store::list_photos(database, /*with_portraits=*/false); });
+    std::vector<store::ListedPhoto> photos = recognizer_.file().fetch(
+        [](Database& database) { return store::list_photos(database, /*with_portraits=*/false); });
     for (std::size_t i = 0; i < scan_.files.size(); ++i) {
       const DiskFile& file = scan_.files[i];
       const auto stored = std::ranges::lower_bound(photos, file.path, {}, &store::ListedPhoto::file);

@@ -23,9 +23,7 @@ void group_on_a_device(engine::Recognizer& recognizer, search::Clusters& cluster
 }  // namespace
 
 bool awaits_grouping(engine::Recognizer& recognizer) {
-  bool awaits = false;
-  recognizer.file().read([&](Database& database) { awaits = store::needs_grouping(database); });
-  return awaits;
+  return recognizer.file().fetch(store::needs_grouping);
 }
 
 void regroup(engine::Recognizer& recognizer) {

@@ -31,9 +31,8 @@ struct SidecarUpdate {
 };
 
 SidecarUpdate read_update(engine::Recognizer& recognizer, const std::string& path) {
-  SidecarUpdate update;
-  recognizer.file().read([&](Database& database) {
-    update = {store::read_photo(database, path), store::read_tagged_faces(database, path)};
+  SidecarUpdate update = recognizer.file().fetch([&](Database& database) {
+    return SidecarUpdate{store::read_photo(database, path), store::read_tagged_faces(database, path)};
   });
   std::erase_if(update.faces, [](const TaggedFace& face) {
     return face.name.empty() ? !face.has_tag : is_placeholder(face.name);
