@@ -15,7 +15,7 @@ int Clusters::add(std::int64_t person, bool is_clean) {
   rows_.push_back(static_cast<int>(means_.size() / dimensions_));
   traits_.push_back({.person = person, .is_clean = is_clean});
   means_.resize(means_.size() + dimensions_);
-  chains_.emplace_back();
+  rivalries_.emplace_back();
   return set;
 }
 
@@ -25,12 +25,9 @@ void Clusters::add_face(int set, std::span<const float> embedding, float quality
 
 void Clusters::keep_apart(std::span<const int> sets) {
   if (sets.size() < 2) return;
-  const int begin = static_cast<int>(places_.size());
-  for (const int set : sets) {
-    const int place = static_cast<int>(places_.size());
-    places_.push_back({set, begin, begin + static_cast<int>(sets.size())});
-    append(chains_[root(set)], {place, place, 1});
-  }
+  const int begin = static_cast<int>(rivals_.size());
+  rivals_.insert(rivals_.end(), sets.begin(), sets.end());
+  for (const int set : sets) rivalries_[root(set)].push_back({begin, static_cast<int>(rivals_.size())});
 }
 
 int Clusters::root(int set) {
@@ -43,7 +40,7 @@ bool Clusters::join(int a, int b) {
   if (b < a) std::swap(a, b);
   parents_[b] = a;
   blend_into(a, mean(b), traits_[b]);
-  append(chains_[a], chains_[b]);
+  rivalries_[a].splice(rivalries_[a].end(), rivalries_[b]);
   Traits& joined = traits_[a];
   joined.person = std::max(joined.person, traits_[b].person);
   joined.is_clean = joined.is_duplicate_in_photo = false;
@@ -68,10 +65,10 @@ bool Clusters::may_join(int a, int b) {
   if (person_of(a) != 0 && person_of(b) != 0 && person_of(a) != person_of(b)) return false;
   // The set that would gain a name must be asked; otherwise either will do.
   const bool passes_name = person_of(a) != person_of(b);
-  if (passes_name ? person_of(a) != 0 : chains_[b].length < chains_[a].length) std::swap(a, b);
-  for (int place = chains_[a].first; place >= 0; place = places_[place].next) {
-    for (int rival = places_[place].begin; rival < places_[place].end; ++rival) {
-      const int other = root(places_[rival].set);
+  if (passes_name ? person_of(a) != 0 : rivalries_[b].size() < rivalries_[a].size()) std::swap(a, b);
+  for (const auto [begin, end] : rivalries_[a]) {
+    for (int rival = begin; rival < end; ++rival) {
+      const int other = root(rivals_[rival]);
       if (other == b || (passes_name && person_of(other) == person_of(b))) return false;
     }
   }
@@ -89,13 +86,6 @@ void Clusters::blend_into(int root, const float* mean, const Traits& other) {
   own.quality = std::clamp((1 - share) * own.quality + share * other.quality, least, most);
   float* const values = &means_[std::size_t{1} * rows_[root] * dimensions_];
   for (int d = 0; d < dimensions_; ++d) values[d] = (1 - share) * values[d] + share * mean[d];
-}
-
-void Clusters::append(Chain& chain, const Chain& more) {
-  if (more.length == 0) return;
-  (chain.length == 0 ? chain.first : places_[chain.last].next) = more.first;
-  chain.last = more.last;
-  chain.length += more.length;
 }
 
 }  // namespace mien::search

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <span>
 #include <vector>
 
@@ -49,30 +50,22 @@ class Clusters {
   std::span<const float> means() const { return means_; }
 
  private:
-  /// One set's place in a call of keep_apart, whose places lie from `begin` up to `end`.
-  struct Place {
-    int set = 0;
+  /// The sets of one call of keep_apart, as a range of `rivals_`.
+  struct Rivalry {
     int begin = 0;
     int end = 0;
-    int next = -1;  ///< Another place of the same root.
-  };
-  struct Chain {
-    int first = -1;
-    int last = -1;
-    int length = 0;
   };
 
   bool may_join(int a, int b);
   void blend_into(int root, const float* mean, const Traits& other);
-  void append(Chain& chain, const Chain& more);
 
   int dimensions_;
   std::vector<int> parents_;
   std::vector<int> rows_;
   std::vector<Traits> traits_;
   std::vector<float> means_;
-  std::vector<Place> places_;
-  std::vector<Chain> chains_;
+  std::vector<int> rivals_;
+  std::vector<std::list<Rivalry>> rivalries_;  // For each root, those of the sets that went into it.
 };
 
 }  // namespace mien::search
