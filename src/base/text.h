@@ -13,11 +13,10 @@ inline std::string lower_case(std::string text) {
   return text;
 }
 
-/// Without the ASCII white space at both ends.
-inline std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\n\v\f\r";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+/// Without the characters of `space` at both ends; by default ASCII's white space.
+inline std::string_view trimmed(std::string_view text, std::string_view space = " \t\n\v\f\r") {
+  const std::size_t first = text.find_first_not_of(space);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(space) + 1 - first);
 }
 
 inline std::span<const std::uint8_t> bytes_of(std::string_view text) {

@@ -70,10 +70,7 @@ bool take_soft_break(std::string& value, std::size_t start) {
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
+std::string_view trim(std::string_view text) { return trimmed(text, " \t"); }
 
 bool is_word(std::string_view text, std::string_view word) {
   text = trim(text);

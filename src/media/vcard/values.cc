@@ -8,7 +8,6 @@
 
 #include "base/charset.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "base/unicode.h"
 #include "media/vcard/vcard.h"
 

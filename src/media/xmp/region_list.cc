@@ -79,8 +79,7 @@ std::string region_name(std::string_view name) {
   std::string text = printable(name);
   std::ranges::replace_if(
       text, [](char c) { return c == '\t' || c == '\n' || c == '\r'; }, ' ');
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text.erase(0, text.find_first_not_of(' '));
+  return std::string(trimmed(text, " "));
 }
 
 Xmp::Node RegionList::array() const {
