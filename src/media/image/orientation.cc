@@ -3,15 +3,16 @@
 #include <libexif/exif-data.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <memory>
 #include <vector>
 
+#include "base/text.h"
+
 namespace mien::media {
 namespace {
 
-constexpr std::array<std::uint8_t, 6> kExifPrefix = {'E', 'x', 'i', 'f', 0, 0};
+constexpr std::string_view kExifPrefix{"Exif\0\0", 6};
 constexpr std::size_t kMaxExifBytes = 0xFFFE;  // libexif looks no further.
 
 /// The entry's first value if it is an integer, and otherwise 0.
@@ -39,10 +40,7 @@ Walk walk_for(const Image& stored, Orientation orientation) {
 
 }  // namespace
 
-bool has_exif_prefix(std::span<const std::uint8_t> block) {
-  return block.size() >= kExifPrefix.size() &&
-         std::ranges::equal(block.first(kExifPrefix.size()), kExifPrefix);
-}
+bool has_exif_prefix(std::span<const std::uint8_t> block) { return as_text(block).starts_with(kExifPrefix); }
 
 Orientation exif_orientation(std::span<const std::uint8_t> exif) {
   if (has_exif_prefix(exif)) exif = exif.subspan(kExifPrefix.size());

@@ -4,22 +4,20 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/byte_reader.h"
 #include "base/error.h"
 #include "media/image/codecs.h"
+#include "media/image/metadata.h"
 
 namespace mien::media {
 namespace {
-
-using Demuxer = std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)>;
 
 [[noreturn]] void fail_damaged() { fail("the WebP data is damaged"); }
 
 /// The length that the RIFF header gives for the whole file.
 std::size_t declared_size(std::span<const std::uint8_t> bytes) {
   constexpr std::size_t kRiffHeader = 8;
-  std::size_t size = 0;
-  for (int i = 0; i < 4; ++i) size |= std::size_t{bytes[4 + i]} << (8 * i);
-  return kRiffHeader + size;
+  return kRiffHeader + ByteReader(bytes, "WebP", ByteReader::Order::kLittleEndian).at(4).number(4);
 }
 
 /// Decodes a still picture or one frame with its top left at (`left`, `top`) of the canvas.
@@ -47,21 +45,15 @@ void decode_into(std::span<const std::uint8_t> bytes, Image& canvas, int left, i
 }
 
 /// The frame may cover only part of the canvas; the demuxer has checked that it lies inside.
-void decode_first_frame(const WebPDemuxer* demuxer, Image& canvas, Alpha alpha) {
+void decode_first_frame(std::span<const std::uint8_t> bytes, Image& canvas, Alpha alpha) {
+  const WebPData data{bytes.data(), bytes.size()};
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> demuxer(WebPDemux(&data), WebPDemuxDelete);
   WebPIterator frame{};
-  if (demuxer == nullptr || WebPDemuxGetFrame(demuxer, 1, &frame) == 0) fail_damaged();
+  if (!demuxer || WebPDemuxGetFrame(demuxer.get(), 1, &frame) == 0) fail_damaged();
   const std::unique_ptr<WebPIterator, decltype(&WebPDemuxReleaseIterator)> owner(&frame,
                                                                                  WebPDemuxReleaseIterator);
   std::ranges::fill(canvas.bytes(), alpha == Alpha::kDrop ? 0 : 255);
   decode_into({frame.fragment.bytes, frame.fragment.size}, canvas, frame.x_offset, frame.y_offset, alpha);
-}
-
-Orientation orientation(const WebPDemuxer* demuxer) {
-  WebPChunkIterator exif{};
-  if (demuxer == nullptr || WebPDemuxGetChunk(demuxer, "EXIF", 1, &exif) == 0) return Orientation::kUpright;
-  const std::span<const std::uint8_t> block(exif.chunk.bytes, exif.chunk.size);  // Within the file's bytes.
-  WebPDemuxReleaseChunkIterator(&exif);
-  return exif_orientation(block);
 }
 
 }  // namespace
@@ -72,15 +64,12 @@ StoredPicture decode_webp(std::span<const std::uint8_t> bytes, Alpha alpha) {
   if (WebPGetFeatures(bytes.data(), bytes.size(), &features) != VP8_STATUS_OK) fail_damaged();
   Image image(features.width, features.height);
 
-  // Null when any chunk is malformed, which a still picture's pixels may survive.
-  const WebPData data{bytes.data(), bytes.size()};
-  const Demuxer demuxer(WebPDemux(&data), WebPDemuxDelete);
   if (features.has_animation != 0) {
-    decode_first_frame(demuxer.get(), image, alpha);
+    decode_first_frame(bytes, image, alpha);
   } else {
     decode_into(bytes, image, 0, 0, alpha);
   }
-  return {std::move(image), orientation(demuxer.get())};
+  return {std::move(image), Metadata(bytes).orientation()};
 }
 
 }  // namespace mien::media
