@@ -6,8 +6,6 @@
 
 #include <atomic>
 
-#include "base/error.h"
-
 namespace mien {
 namespace {
 

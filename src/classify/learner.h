@@ -2,8 +2,6 @@
 
 // Trains multilayer perceptrons.
 
-#include <optional>
-
 #include "classify/dataset.h"
 #include "compute/perceptron.h"
 

@@ -2,6 +2,8 @@
 
 #include <tbb/info.h>
 
+#include <utility>
+
 #include "base/error.h"
 #include "engine/runtime/devices.h"
 
@@ -67,5 +69,9 @@ Session::Session() : Session(DeviceOptions()) {}
 Session::Session(const DeviceOptions& options) : state_(std::make_shared<State>(options)) {
   state_->named_device();
 }
+
+StopScope::StopScope(std::stop_token token) : outer_(std::exchange(thread_stop_token(), std::move(token))) {}
+
+StopScope::~StopScope() { thread_stop_token() = std::move(outer_); }
 
 }  // namespace mien
