@@ -57,11 +57,9 @@ Value add_convolution(Call& call, const Value& input, const Value& weights, cons
                       std::int64_t groups) {
   const std::int64_t channels = input.shape()[1];
   const std::int64_t outputs = weights.shape()[0];
-  Conv conv;
-  int height = 0;
-  int width = 0;
-  std::tie(conv.rows, height) = read_padded_window(call.node, 0, weights.shape()[2], input.shape()[2]);
-  std::tie(conv.columns, width) = read_padded_window(call.node, 1, weights.shape()[3], input.shape()[3]);
+  const auto [rows, height] = read_padded_window(call.node, 0, weights.shape()[2], input.shape()[2]);
+  const auto [columns, width] = read_padded_window(call.node, 1, weights.shape()[3], input.shape()[3]);
+  Conv conv{.rows = rows, .columns = columns};
   if (reads_in_place(input, conv)) {
     conv.source = source_of(input);
     conv.input = {Program::kInputTensor, 1, static_cast<int>(input.shape()[2]),

@@ -16,20 +16,17 @@ Value add_pool(Builder& builder, Pool pool, int height, int width) {
 
 template <bool kAverage>
 Value pool(Call& call) {
-  Pool pool{.input = call.builder.as_map(call.input(0)),
-            .average = kAverage,
-            .counts_padding = call.node.integer("count_include_pad", 0) != 0};
+  const FeatureMap input = call.builder.as_map(call.input(0));
   const Shape kernel = call.node.integers("kernel_shape");
   if (kernel.size() != 2) fail("only 2-D pooling is supported");
-  int height = 0;
-  int width = 0;
-  std::tie(pool.rows, height) = read_padded_window(call.node, 0, kernel[0], pool.input.height);
-  std::tie(pool.columns, width) = read_padded_window(call.node, 1, kernel[1], pool.input.width);
-  for (const WindowAxis& window_axis : {pool.rows, pool.columns}) {
+  const auto [rows, height] = read_padded_window(call.node, 0, kernel[0], input.height);
+  const auto [columns, width] = read_padded_window(call.node, 1, kernel[1], input.width);
+  for (const WindowAxis& window_axis : {rows, columns}) {
     if (std::max(window_axis.pad_before, window_axis.pad_after) >= window_axis.reach())
       fail("the padding is wider than the window");
   }
-  return add_pool(call.builder, pool, height, width);
+  const bool counts_padding = call.node.integer("count_include_pad", 0) != 0;
+  return add_pool(call.builder, {input, {}, rows, columns, kAverage, counts_padding}, height, width);
 }
 
 template <bool kAverage>
