@@ -19,6 +19,9 @@ std::optional<int> gpu_of(const Array& array) {
   throw nb::value_error("an array must be in the memory of the CPU or of a CUDA GPU");
 }
 
+/// A longer side is still past the limits.
+int side_of(std::int64_t length) { return static_cast<int>(std::min<std::int64_t>(length, INT_MAX)); }
+
 /// A grey value serves as red, green and blue. Alpha is ignored.
 Pixels pixels_of(const Array& array) {
   if (array.dtype() != nb::dtype<std::uint8_t>())
@@ -35,12 +38,9 @@ Pixels pixels_of(const Array& array) {
   }
   if (array.stride(0) == 0 && array.shape(0) > 1 && array.size() > 0)
     throw nb::value_error("the rows of a picture's array are all one row; copy it first");
-  const auto side = [&](int axis) {
-    return static_cast<int>(std::min<std::size_t>(array.shape(axis), INT_MAX));
-  };
   return {static_cast<const std::uint8_t*>(array.data()),
-          side(1),
-          side(0),
+          side_of(array.shape_ptr()[1]),
+          side_of(array.shape_ptr()[0]),
           array.stride(0),
           array.stride(1),
           channels == 1 ? 0 : array.stride(2),
@@ -57,11 +57,8 @@ nb::object if_oversized(std::int64_t width, std::int64_t height, nb::handle name
     check_picture_size(std::max<std::int64_t>(width, 1), std::max<std::int64_t>(height, 1));
     return nb::none();
   } catch (const Error&) {
-    const auto side = [](std::int64_t length) {
-      return static_cast<int>(std::min<std::int64_t>(length, INT_MAX));
-    };
-    return nb::cast(HeldPicture{
-        Picture::from_pixels({nullptr, side(width), side(height)}, value_of<std::string>("name", name))});
+    return nb::cast(HeldPicture{Picture::from_pixels({nullptr, side_of(width), side_of(height)},
+                                                     value_of<std::string>("name", name))});
   }
 }
 

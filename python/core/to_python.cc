@@ -93,8 +93,7 @@ nb::object to_python(const Face& face) {
 }
 
 nb::object name_of(Error::Kind kind) {
-  constexpr std::array kNames = {"bad input", "not found", "conflict", "resource", "internal"};
-  return nb::str(kNames.at(static_cast<std::size_t>(kind)));
+  return word(kind, {"bad input", "not found", "conflict", "resource", "internal"});
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo) {

@@ -1,5 +1,6 @@
 #include "base/model_file.h"
 
+#include <charconv>
 #include <cmath>
 
 #include "base/sha256.h"

@@ -3,10 +3,10 @@
 // The file format of all trained models: safetensors with a format name, a version and checksums.
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.h"
 #include "base/safetensors.h"
+#include "base/text.h"
 
 namespace mien {
 
@@ -29,12 +29,9 @@ class ModelFile {
 
   template <typename Number>
   Number number(const std::string& key, Number least, Number most) const {
-    const std::string digits = text(key);
-    Number value{};
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc() || end != digits.data() + digits.size() || !(value >= least && value <= most))
-      refuse(key);
-    return value;
+    const std::optional<Number> value = parse_number<Number>(text(key));
+    if (!value || !(*value >= least && *value <= most)) refuse(key);
+    return *value;
   }
 
   template <typename Enum>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace mien::detect {
 namespace {
@@ -25,8 +26,7 @@ struct DepthCheck final : pugi::xml_tree_walker {
 };
 
 std::string_view word_in(pugi::xml_node element) {
-  std::string_view text = element.text().get();
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  const std::string_view text = trimmed(element.text().get(), kSpace);
   return text.substr(0, text.find_first_of(kSpace));
 }
 
@@ -156,11 +156,9 @@ void add_stage(pugi::xml_node element, const std::vector<Cascade::Node>& feature
 }  // namespace
 
 bool looks_like_cascade(std::span<const std::uint8_t> bytes) {
-  std::string_view text(reinterpret_cast<const char*>(bytes.data()),
-                        std::min<std::size_t>(bytes.size(), 256));
+  std::string_view text = as_text(bytes).substr(0, 256);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const std::size_t first = text.find_first_not_of(kSpace);
-  return first != std::string_view::npos && text[first] == '<';
+  return trimmed(text, kSpace).starts_with('<');
 }
 
 Cascade read_cascade(std::span<const std::uint8_t> bytes) {

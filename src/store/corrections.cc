@@ -2,9 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
-
 #include "base/error.h"
+#include "base/text.h"
 #include "store/groups.h"
 #include "store/name_lookup.h"
 #include "store/rows.h"
@@ -88,19 +87,17 @@ Subject subject_numbered(Database& database, Id number) {
 std::vector<Subject> find_subjects(Database& database, std::string_view who) {
   const std::string text = checked_name(who);
   const std::string_view digits = std::string_view(text).substr(text.starts_with('#') ? 1 : 0);
-  Id number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  const bool is_number = error == std::errc() && end == digits.data() + digits.size();
+  const std::optional<Id> number = parse_number<Id>(digits);
 
   std::vector<Subject> subjects;
   for (const Id person : people_named(database, text)) {
-    if (is_number && text.starts_with('#') && person != number)
+    if (number && text.starts_with('#') && person != number)
       fail("{} is a number, and also the name of person {}. Give a number without #.", text, person);
     subjects.push_back({.person = person});
   }
-  if (subjects.empty() && !is_number)
+  if (subjects.empty() && !number)
     fail(kNotFound, "no one is named {}{}", text, suggestion_for(read_names(database), text));
-  if (subjects.empty()) subjects.push_back(subject_numbered(database, number));
+  if (subjects.empty()) subjects.push_back(subject_numbered(database, *number));
   return subjects;
 }
 

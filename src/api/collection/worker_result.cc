@@ -1,6 +1,7 @@
 #include "api/collection/worker_result.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/byte_reader.h"
 #include "mien/system.h"
@@ -22,11 +23,6 @@ void pass_fields(Coder& coder, auto& report) {
   });
 }
 
-template <typename T>
-concept List = requires(T list) {
-  list.data();
-};
-
 class Encoder {
  public:
   std::string bytes = signature();
@@ -46,7 +42,7 @@ class Encoder {
 
   template <typename T>
   void put(const T& field) {
-    if constexpr (List<T>) {
+    if constexpr (std::ranges::contiguous_range<T>) {
       put(std::uint64_t{field.size()});
       bytes.append(reinterpret_cast<const char*>(field.data()), std::span(field).size_bytes());
     } else {
@@ -85,7 +81,7 @@ class Decoder {
 
   template <typename T>
   void get(T& field) {
-    if constexpr (List<T>) {
+    if constexpr (std::ranges::contiguous_range<T>) {
       field.resize(length(sizeof field[0]));
       fill(std::as_writable_bytes(std::span(field)));
     } else {

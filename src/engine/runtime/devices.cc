@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 #include <tbb/info.h>
 
-#include <charconv>
 #include <fstream>
 #include <optional>
 
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "mien/system.h"
 
 namespace mien::engine {
@@ -18,11 +18,8 @@ namespace {
 std::optional<int> cuda_index(std::string_view name) {
   if (name == "cuda") return 0;
   if (!name.starts_with("cuda:")) return std::nullopt;
-  int index = 0;
-  const auto [end, error] =
-      std::from_chars(name.data() + name.find(':') + 1, name.data() + name.size(), index);
-  return error == std::errc() && end == name.data() + name.size() && index >= 0 ? std::optional(index)
-                                                                                : std::nullopt;
+  const std::optional<int> index = parse_number<int>(name.substr(name.find(':') + 1));
+  return index && *index >= 0 ? index : std::nullopt;
 }
 
 /// The folder of the library. For a program that links it statically, the lib folder beside the program's.
