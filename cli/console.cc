@@ -114,6 +114,13 @@ void Console::progress(std::size_t done, std::size_t total) {
   next_bar_ = now + kBarInterval;
 }
 
+Reporting Console::reporting() {
+  return {[this](std::size_t done, std::size_t total) { progress(done, total); },
+          [this](const std::string& file, const std::string& cause) {
+            error(fmt::format("{}: {}", file, without_file_prefix(cause, file)));
+          }};
+}
+
 void Console::remove_bar() {
   if (!std::exchange(bar_shown_, false)) return;
   write_all(STDERR_FILENO, kEraseLine);

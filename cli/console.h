@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "mien/collection.h"
+
 namespace mien::cli {
 
 /// Writes results to standard output, and messages and a progress bar to standard error. The bar is erased
@@ -26,6 +28,8 @@ class Console {
 
   /// Shows a bar once the work has lasted a while, and removes it when `done` reaches `total`.
   void progress(std::size_t done, std::size_t total);
+  /// Callbacks that show the progress and the failures of a long call on a collection.
+  Reporting reporting();
 
  private:
   using Clock = std::chrono::steady_clock;

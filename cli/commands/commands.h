@@ -8,6 +8,10 @@ namespace mien::cli {
 /// The program's exit status.
 enum class Status { kAllDone = 0, kSomeFailed = 1, kNothingDone = 2 };
 
+inline Status status_of(std::size_t done, std::size_t failed) {
+  return failed == 0 ? Status::kAllDone : done > 0 ? Status::kSomeFailed : Status::kNothingDone;
+}
+
 /// A command reports a bad input and carries on. It throws when it cannot carry on.
 using Command = Status (*)(const Options& options, Console& console);
 

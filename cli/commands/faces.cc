@@ -1,7 +1,8 @@
+#include "commands/commands.h"
 #include "fail.h"
 #include "inputs.h"
-#include "output/progress.h"
 #include "output/writer.h"
+#include "text.h"
 
 namespace mien::cli {
 namespace {
@@ -41,7 +42,7 @@ Status faces(const Options& options, Console& console) {
   const FaceQuery query = query_of(options);
   XmpSummary sidecars;
   if (options.write_xmp) {
-    sidecars = collection.write_xmp(query, reporting_to(console));
+    sidecars = collection.write_xmp(query, console.reporting());
     console.notice(fmt::format("{} written, {} up to date, {} failed",
                                counted(sidecars.written, "sidecar", "sidecars"), sidecars.unchanged,
                                sidecars.failed));

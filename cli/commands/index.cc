@@ -1,8 +1,9 @@
+#include "commands/commands.h"
 #include "fail.h"
 #include "inputs.h"
-#include "output/progress.h"
 #include "output/table.h"
 #include "output/writer.h"
+#include "text.h"
 
 namespace mien::cli {
 namespace {
@@ -44,7 +45,7 @@ Status index(const Options& options, Console& console) {
   };
   const bool counts = options.format == Format::kTable;
   const IndexSummary summary =
-      collection.index(inputs, reporting_to(console), counts ? nullptr : print, {}, options.indexing);
+      collection.index(inputs, console.reporting(), counts ? nullptr : print, {}, options.indexing);
   counts ? print_counts(summary, console) : writer->finish();
   if (summary.added + summary.changed > 0 && !options.quiet) report_people(collection, path, console);
   return status_of(summary.added + summary.changed + summary.moved + summary.unchanged, summary.failed);
