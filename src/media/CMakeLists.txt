@@ -6,3 +6,6 @@ mien_layer(media LINK mien_base PkgConfig::codecs pugixml::pugixml ${CMAKE_DL_LI
 pkg_check_modules(on_use REQUIRED fontconfig freetype2 lcms2 libheif>=1.15 libtiff-4>=4.5)
 find_path(MIEN_GIF_INCLUDE_DIR gif_lib.h REQUIRED)
 target_include_directories(mien_media SYSTEM PRIVATE ${on_use_INCLUDE_DIRS} ${MIEN_GIF_INCLUDE_DIR})
+
+# This file relies on the compiler to vectorise its loops.
+set_source_files_properties(draw/cover.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)

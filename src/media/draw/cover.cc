@@ -1,81 +1,135 @@
+// A box is covered in two passes over its rows: one sums each cell, and one paints. All that depends on the
+// column alone is worked out once for each row of cells, so both passes are plain loops over neighbouring
+// samples, which the compiler vectorises. Memory bandwidth bounds them.
+
 #include "media/draw/cover.h"
 
 #include <cmath>
+#include <functional>
 
 namespace mien::media {
 namespace {
 
-/// One axis of a box, cut into cells and clipped to a plane.
-struct Span {
+constexpr int kCoverCells = 4;  // Across the face and its margin.
+
+/// One axis of a box, cut into cells and clipped to a plane. Its pixels count from `begin`.
+struct CoverAxis {
   int begin;
-  int end;
+  int pixels;
   int cells;
 
-  Span(float start, float length, int side, int most_cells)
-      : begin(clipped(std::floor(start), side)), end(clipped(std::ceil(start + length), side)) {
-    cells =
-        std::clamp(static_cast<int>(static_cast<float>(most_cells * (end - begin)) / length), 1, most_cells);
-    cells = std::min(cells, std::max((end - begin) / 2, 1));
+  CoverAxis(float start, float length, int side)
+      : begin(clipped(std::floor(start), side)), pixels(clipped(std::ceil(start + length), side) - begin) {
+    cells = std::clamp(static_cast<int>(static_cast<float>(kCoverCells * pixels) / length), 1, kCoverCells);
+    cells = std::min(cells, std::max(pixels / 2, 1));
   }
 
   static int clipped(float place, int side) {
     return static_cast<int>(std::fmin(std::fmax(place, 0.F), static_cast<float>(side)));
   }
-  int cell_of(int pixel) const { return (pixel - begin) * cells / (end - begin); }
+  int first_of(int cell) const { return divide_up(cell * pixels, cells); }
+  int cell_of(int pixel) const { return pixel * cells / pixels; }
   /// In cells, from the centre of the first cell.
   float place_of(int pixel) const {
-    const float place = (static_cast<float>(pixel - begin) + 0.5F) * static_cast<float>(cells) /
-                        static_cast<float>(end - begin);
+    const float place =
+        (static_cast<float>(pixel) + 0.5F) * static_cast<float>(cells) / static_cast<float>(pixels);
     return std::clamp(place - 0.5F, 0.F, static_cast<float>(cells - 1));
   }
 };
 
-template <typename Sample>
-void cover_plane(Sample* samples, Size size, std::ptrdiff_t step, const Box& box, CoverStyle style,
-                 int black) {
-  constexpr int kCells = 4;  // Across the face and its margin.
-  const Span across(box.x, box.width, size.width, kCells);
-  const Span down(box.y, box.height, size.height, kCells);
-  const auto for_each_sample = [&](const auto& use) {
-    for (int y = down.begin; y < down.end; ++y) {
-      Sample* sample = samples + (static_cast<std::ptrdiff_t>(y) * size.width + across.begin) * step;
-      for (int x = across.begin; x < across.end; ++x, sample += step) use(x, y, *sample);
-    }
-  };
-  if (style == CoverStyle::kFill) return for_each_sample([&](int, int, Sample& sample) { sample = black; });
+/// The part of a plane that a box covers. A pixel has `kChannels` interleaved samples.
+template <typename Sample, int kChannels>
+class CoveredArea {
+ public:
+  CoveredArea(Sample* samples, Size size, const Box& box)
+      : across_(box.x, box.width, size.width),
+        down_(box.y, box.height, size.height),
+        pitch_(std::ptrdiff_t{kChannels} * size.width),
+        width_(kChannels * across_.pixels),
+        samples_(samples) {}
 
-  double sums[kCells][kCells] = {};
-  int counts[kCells][kCells] = {};
-  for_each_sample([&](int x, int y, Sample sample) {
-    sums[down.cell_of(y)][across.cell_of(x)] += sample;
-    ++counts[down.cell_of(y)][across.cell_of(x)];
-  });
-  float means[kCells + 1][kCells + 1] = {};
-  for (int cell = 0; cell < kCells * kCells; ++cell) {
-    const auto [row, column] = std::div(cell, kCells);
-    means[row][column] = static_cast<float>(sums[row][column] / std::max(counts[row][column], 1) + 0.5);
+  void paint(CoverStyle style, int black) {
+    if (across_.pixels <= 0 || down_.pixels <= 0) return;
+    if (style == CoverStyle::kFill) return fill(black);
+    for (int cell_row = 0; cell_row < down_.cells; ++cell_row) measure(cell_row);
+    style == CoverStyle::kPixelate ? pixelate() : interpolate();
   }
-  if (style == CoverStyle::kPixelate)
-    return for_each_sample([&](int x, int y, Sample& sample) {
-      sample = static_cast<Sample>(means[down.cell_of(y)][across.cell_of(x)]);
-    });
-  for_each_sample([&](int x, int y, Sample& sample) {
-    const Point at = {across.place_of(x), down.place_of(y)};
-    const int column = static_cast<int>(at.x);
-    const int row = static_cast<int>(at.y);
-    const auto along = [&](const float* line) {
-      return line[column] + (line[column + 1] - line[column]) * (at.x - static_cast<float>(column));
-    };
-    sample = static_cast<Sample>(along(means[row]) + (along(means[row + 1]) - along(means[row])) *
-                                                         (at.y - static_cast<float>(row)));
-  });
-}
+
+ private:
+  Sample* row(int y) const { return samples_ + (down_.begin + y) * pitch_ + across_.begin * kChannels; }
+
+  void fill(int black) const {
+    for (int y = 0; y < down_.pixels; ++y) std::fill_n(row(y), width_, static_cast<Sample>(black));
+  }
+
+  /// Takes the means of a row of cells.
+  void measure(int cell_row) {
+    const int top = down_.first_of(cell_row);
+    const int bottom = down_.first_of(cell_row + 1);
+    std::vector<std::uint32_t> column_sums(width_);  // 65,535 rows of 16 bits still fit.
+    for (int y = top; y < bottom; ++y)
+      std::transform(column_sums.begin(), column_sums.end(), row(y), column_sums.begin(), std::plus());
+    for (int cell = 0; cell < across_.cells; ++cell) {
+      const int left = across_.first_of(cell);
+      const int right = across_.first_of(cell + 1);
+      for (int channel = 0; channel < kChannels; ++channel) {
+        std::uint64_t sum = 0;
+        for (int x = left; x < right; ++x) sum += column_sums[x * kChannels + channel];
+        means_[cell_row][cell][channel] =
+            static_cast<float>(static_cast<double>(sum) / ((right - left) * (bottom - top)) + 0.5);
+      }
+    }
+  }
+
+  void pixelate() const {
+    for (int cell_row = 0; cell_row < down_.cells; ++cell_row) {
+      const int top = down_.first_of(cell_row);
+      Sample* first = row(top);
+      for (int i = 0; i < width_; ++i)
+        first[i] = static_cast<Sample>(means_[cell_row][across_.cell_of(i / kChannels)][i % kChannels]);
+      for (int y = top + 1; y < down_.first_of(cell_row + 1); ++y) std::copy_n(first, width_, row(y));
+    }
+  }
+
+  /// Bilinear between the cells' centres: along each row of cells once, and then down for each row of pixels.
+  void interpolate() const {
+    const std::ptrdiff_t width = width_;
+    std::vector<float> lines((kCoverCells + 1) * width);
+    for (int x = 0; x < across_.pixels; ++x) {
+      const float place = across_.place_of(x);
+      const int cell = static_cast<int>(place);
+      for (int cell_row = 0; cell_row < down_.cells; ++cell_row) {
+        const auto& left = means_[cell_row][cell];
+        const auto& right = means_[cell_row][cell + 1];
+        for (int c = 0; c < kChannels; ++c)
+          lines[cell_row * width + x * kChannels + c] =
+              left[c] + (right[c] - left[c]) * (place - static_cast<float>(cell));
+      }
+    }
+    for (int y = 0; y < down_.pixels; ++y) {
+      const float place = down_.place_of(y);
+      const int cell_row = static_cast<int>(place);
+      const float* above = &lines[cell_row * width];
+      std::transform(above, above + width, above + width, row(y),
+                     [share = place - static_cast<float>(cell_row)](float upper, float lower) {
+                       return static_cast<Sample>(upper + (lower - upper) * share);
+                     });
+    }
+  }
+
+  CoverAxis across_;
+  CoverAxis down_;
+  std::ptrdiff_t pitch_;
+  int width_;  // In samples.
+  Sample* samples_;
+  // Half a level too high, so that truncating rounds. The extra row and column get no weight.
+  float means_[kCoverCells + 1][kCoverCells + 1][kChannels] = {};
+};
 
 }  // namespace
 
 void cover(Image& image, const Box& box, CoverStyle style) {
-  for (int c = 0; c < kRgb; ++c)
-    cover_plane(image.row(0) + c, {image.width(), image.height()}, kRgb, box, style, 0);
+  CoveredArea<std::uint8_t, kRgb>(image.row(0), {image.width(), image.height()}, box).paint(style, 0);
 }
 
 void cover(Frame& frame, const Box& box, CoverStyle style) {
@@ -84,10 +138,10 @@ void cover(Frame& frame, const Box& box, CoverStyle style) {
   for (int plane = 0; plane < FrameFormat::kPlanes; ++plane) {
     const auto across = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_x);
     const auto down = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_y);
-    frame.with_samples([&](auto* samples) {
-      cover_plane(samples + format.plane_start(plane), format.plane_size(plane), 1,
-                  {box.x / across, box.y / down, box.width / across, box.height / down}, style,
-                  black[plane] << (format.depth - 8));
+    frame.with_samples([&]<typename Sample>(Sample* samples) {
+      CoveredArea<Sample, 1>(samples + format.plane_start(plane), format.plane_size(plane),
+                             {box.x / across, box.y / down, box.width / across, box.height / down})
+          .paint(style, black[plane] << (format.depth - 8));
     });
   }
 }
