@@ -140,6 +140,7 @@ struct BatchLimits {
   int queues = 0;                 ///< The most batches in flight; 0 for no limit.
   bool decodes_jpegs = false;     ///< Provided that Device::why_no_jpegs is empty.
   int sizes_kept = 48;            ///< The most input sizes for which a network stays compiled.
+  bool decodes_video = false;     ///< Provided that Device::why_no_video_decoder is empty.
 };
 
 /// A back end on one processor. Any number of threads may share it.
@@ -159,6 +160,8 @@ class Device {
   virtual std::string why_no_training() const { return {}; }
   /// Why Queue::video is unavailable; empty if it is available.
   virtual std::string why_no_particles() const { return {}; }
+  /// Why a device that decodes video cannot; empty if it can.
+  virtual std::string why_no_video_decoder() const { return {}; }
   /// Why Queue::decode is unavailable; empty if it is available. Also initialises the decoder.
   virtual std::string why_no_jpegs() const { return {}; }
 

@@ -7,9 +7,8 @@
 
 #include <cmath>
 
-#include "base/frame.h"
 #include "base/random.h"
-#include "compute/device.h"
+#include "compute/video_decoder.h"
 
 namespace mien::compute {
 
@@ -22,6 +21,17 @@ struct DeviceFrame {
     return planes.as<std::uint8_t>() + format.plane_start(index);
   }
 };
+
+/// A frame's luma at evenly spaced points: [kLumaGridSide][kLumaGridSide].
+inline constexpr int kLumaGridSide = 64;
+using LumaGrid = std::array<std::uint8_t, std::size_t{kLumaGridSide} * kLumaGridSide>;
+
+MIEN_PORTABLE std::uint8_t grid_luma(const DeviceFrame& frame, int point) {
+  const auto centre_of = [](int cell, int side) { return (2 * cell + 1) * side / (2 * kLumaGridSide); };
+  const Size size = frame.format.size;
+  return frame.plane(0)[static_cast<std::size_t>(centre_of(point / kLumaGridSide, size.height)) * size.width +
+                        centre_of(point % kLumaGridSide, size.width)];
+}
 
 struct FilterSettings {
   static constexpr int kMaxParticles = 4096;
@@ -257,7 +267,12 @@ class VideoOperations {
  public:
   virtual ~VideoOperations() = default;
 
+  /// Null if the device has no video engines. Throws if it cannot use them. The decoder works through this
+  /// queue, and must not outlive it.
+  virtual std::unique_ptr<VideoDecoder> open_decoder(const CodedVideo& /*video*/) { return nullptr; }
+
   virtual void to_rgb(const DeviceFrame& frame, Address picture) = 0;
+  virtual LumaGrid sample_luma(const DeviceFrame& frame) = 0;
 
   /// Runs one filter step for all the jobs at once. Each must have its own state, and a box of at least a
   /// pixel.

@@ -10,6 +10,8 @@ namespace mien::compute {
 class Scratch {
  public:
   Address reserve(Queue& queue, std::size_t bytes);
+  /// What `reserve` last returned.
+  Address address() const { return {buffer_.get()}; }
 
   /// Makes host data readable by the device, with a copy only if the device needs one.
   /// The data must stay as it is while the address is in use.

@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/passwords.h"
-#include "video/probe.h"
+#include "video/packet_reader.h"
 #include "video/y4m.h"
 
 namespace mien::video {
@@ -198,6 +198,13 @@ class FfmpegSource final : public Source {
   double last_frame_hold() const override {
     const double rest = probed_.seconds - played_;
     return probed_.states_length && played_ > 0 && rest > 1 + 1 / info_.rate.value() ? rest / played_ : 0;
+  }
+
+  bool is_compressed() const override { return true; }
+
+  std::shared_ptr<PacketReader> open_packets() const override {
+    if (live_ || name_.empty()) fail("it is not a file");
+    return std::make_shared<PacketReader>(name_, probed_, info_);
   }
 
  private:

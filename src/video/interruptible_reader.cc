@@ -61,7 +61,8 @@ std::size_t InterruptibleReader::wait_and_read(std::span<std::uint8_t> target) {
   int ready = 0;
   while ((ready = poll(awaited.data(), awaited.size(), milliseconds)) < 0 && errno == EINTR) continue;
   if (ready == 0 && timeout_) fail("no frame has come for {} s", timeout_->count());
-  const std::size_t count = awaited[1].revents != 0 ? 0 : descriptor_.read_some(target);
+  interrupted_ = awaited[1].revents != 0;
+  const std::size_t count = interrupted_ ? 0 : descriptor_.read_some(target);
   ended_ = count == 0;
   return count;
 }

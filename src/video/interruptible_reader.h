@@ -17,6 +17,8 @@ class InterruptibleReader {
   bool at_end() { return !holds(1); }
   /// Whether a read has met the end already. This does not wait.
   bool has_ended() const { return ended_; }
+  /// Whether that end came of `interrupt`.
+  bool was_interrupted() const { return interrupted_; }
   bool starts_with(std::string_view text);
   /// Without its line feed. Empty at the end, and if the line is longer than any header.
   std::optional<std::string> read_line();
@@ -36,6 +38,7 @@ class InterruptibleReader {
   std::optional<std::chrono::seconds> timeout_;
   std::string held_;
   bool ended_ = false;
+  bool interrupted_ = false;
 };
 
 }  // namespace mien::video

@@ -46,6 +46,21 @@ Size shown_size_of(const json& stream) {
   return is_sideways ? Size{size.height, size.width} : size;
 }
 
+std::optional<int> quarter_turns_of(const json& stream) {
+  constexpr int kOne = 1 << 16;
+  constexpr std::array<std::array<int, 4>, 4> kTurns = {
+      {{kOne, 0, 0, kOne}, {0, kOne, -kOne, 0}, {-kOne, 0, 0, -kOne}, {0, -kOne, kOne, 0}}};
+  for (const json& data : stream.value("side_data_list", json::array())) {
+    if (!data.contains("displaymatrix")) continue;
+    std::array<int, 4> matrix{};  // The top left of 3x3 numbers, whose rows are numbered.
+    std::sscanf(data.value("displaymatrix", "").c_str(), "%*d: %9d %9d %*d %*d: %9d %9d", matrix.data(),
+                &matrix[1], &matrix[2], &matrix[3]);
+    const auto* turn = std::ranges::find(kTurns, matrix);
+    return turn == kTurns.end() ? std::nullopt : std::optional(static_cast<int>(turn - kTurns.begin()));
+  }
+  return 0;
+}
+
 bool has_camera_tags(const json& owner) {
   const json tags = owner.value("tags", json::object());
   for (const auto& tag : tags.items()) {
@@ -98,12 +113,16 @@ Probe read_report(const json& report) {
   found.time_base = parse_ratio(video->value("time_base", ""), '/').value_or(found.time_base);
   found.size = shown_size_of(*video);
   const std::string format = container.value("format_name", "");
+  found.quarter_turns = quarter_turns_of(*video);
+  found.container = format.substr(0, format.find(','));
+  found.codec = video->value("codec_name", "unknown");
+  found.pixel_format = video->value("pix_fmt", "unknown");
   // ffmpeg shortens the duration of an AVI file to fit its size, which would hide that it is cut off.
   if (format == "avi")
     found.seconds = std::max(found.seconds, static_cast<double>(found.frames) * found.time_base.value());
   found.states_length = !format.starts_with("mpeg");
   // Camcorders keep their date inside the stream.
-  found.has_camera_tags = has_camera_tags(container) || video->value("codec_name", "") == "dvvideo";
+  found.has_camera_tags = has_camera_tags(container) || found.codec == "dvvideo";
   read_colour(*video, found);
   return found;
 }
@@ -178,7 +197,7 @@ bool has_every_packet(const std::string& file, const Probe& probed) {
                     end = std::max(end, time + duration);
                 }
               });
-  return (probed.frames > 0 && packets >= probed.frames) || !falls_short(end - probed.start, probed.seconds);
+  return reaches_stated_end(probed, packets, end - probed.start);
 }
 
 }  // namespace mien::video

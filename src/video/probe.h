@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "video/source.h"
 
 namespace mien::video {
@@ -12,6 +14,12 @@ struct Probe {
   /// Unless the file tells, one that holds the frame times of every usual rate exactly.
   Ratio time_base = {1, 360'000};
   Size size;  ///< Of its first frames, cropped and upright.
+  /// Clockwise, to make them upright. Empty if they are mirrored or turned by another angle.
+  std::optional<int> quarter_turns;
+  // These three are ffmpeg's names.
+  std::string container;
+  std::string codec;
+  std::string pixel_format;
   std::vector<SoundTrack> sound_tracks;
   bool is_rgb = false;
   bool has_alpha = false;
@@ -34,6 +42,11 @@ bool changes_size(const std::string& file);
 
 /// Whether so many seconds are clearly fewer than the `stated` ones.
 inline bool falls_short(double seconds, double stated) { return seconds + 1 < 0.98 * stated; }
+
+/// Whether so many packets, which last so long, are all that the file's header states.
+inline bool reaches_stated_end(const Probe& probed, std::int64_t packets, double seconds) {
+  return (probed.frames > 0 && packets >= probed.frames) || !falls_short(seconds, probed.seconds);
+}
 
 /// ffmpeg's options for reading a file and nothing else, whatever its name and even if it is a playlist.
 std::vector<std::string> file_input(const std::string& file);

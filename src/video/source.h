@@ -40,6 +40,8 @@ struct StreamInfo {
   bool live = false;        ///< Frames come whether or not they are taken.
 };
 
+class PacketReader;
+
 class Source {
  public:
   virtual ~Source() = default;
@@ -55,6 +57,10 @@ class Source {
   /// Once it is read to the end: how long the last frame stays, as a multiple of the time before it.
   /// 0 unless that is over a second.
   virtual double last_frame_hold() const { return 0; }
+  virtual bool is_compressed() const { return false; }
+  /// The same video before decoding, from its start. Null unless it is compressed. Throws as a PacketReader
+  /// does.
+  virtual std::shared_ptr<PacketReader> open_packets() const { return nullptr; }
 
  protected:
   StreamInfo info_;

@@ -32,8 +32,11 @@ Bytes scene(const FrameFormat& format, Point shift) {
 
 TEST_P(Conformance, FrameToRgb) {
   MIEN_SKIP_IF_LACKING(why_no_particles);
-  for (const FrameFormat& format :
-       {FrameFormat{{70, 9}}, {{67, 5}, 1, 0}, {{33, 4}, 0, 0, 8, true}, {{5, 3}, 2, 0}}) {
+  for (const FrameFormat& format : {FrameFormat{{70, 9}},
+                                    {{67, 5}, 1, 0},
+                                    {{33, 4}, 0, 0, 8, true},
+                                    {{131, 7}, 0, 0, 8, true},
+                                    {{5, 3}, 2, 0}}) {
     const auto convert_on = [&](Queue& queue) {
       const Bytes poison(compute::bytes_of(format.size), 0xA5);
       const compute::Address picture = put(queue, poison);
@@ -42,6 +45,22 @@ TEST_P(Conformance, FrameToRgb) {
       return get<std::uint8_t>(queue, picture, poison.size());
     };
     EXPECT_EQ(convert_on(*queue_), convert_on(*reference_));
+  }
+}
+
+TEST_P(Conformance, LumaIsSampledAtTheCentresOfAGrid) {
+  MIEN_SKIP_IF_LACKING(why_no_particles);
+  for (const FrameFormat& format : {FrameFormat{{201, 150}}, {{5, 3}}}) {
+    const Bytes frame = Random(2).bytes(format.bytes());
+    const compute::LumaGrid grid = queue_->video().sample_luma({put(*queue_, frame), format});
+    const auto [width, height] = format.size;
+    for (int y = 0; y < compute::kLumaGridSide; ++y) {
+      for (int x = 0; x < compute::kLumaGridSide; ++x) {
+        const int row = static_cast<int>((y + 0.5) * height / compute::kLumaGridSide);
+        const int column = static_cast<int>((x + 0.5) * width / compute::kLumaGridSide);
+        ASSERT_EQ(grid[y * compute::kLumaGridSide + x], frame[row * width + column]);
+      }
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include "backends/cuda/network/executable.h"
 #include "backends/cuda/queue.h"
 #include "backends/cuda/subspace/blas.h"
+#include "backends/cuda/video/nvdec.h"
 #include "base/error.h"
 
 namespace mien::cuda {
@@ -50,10 +51,12 @@ class Device final : public compute::Device {
             .batch_faces = 512,
             .queues = 6,
             .decodes_jpegs = true,
-            .sizes_kept = 1024};
+            .sizes_kept = 1024,
+            .decodes_video = true};
   }
   std::optional<int> cuda_index() const override { return gpu_.index; }
   bool has_reduced_precision() const override { return true; }
+  std::string why_no_video_decoder() const override { return why_no_nvdec(); }
   std::string why_no_training() const override { return why_no_blas(); }
   std::string why_no_jpegs() const override { return engines_->why_unusable(); }
 

@@ -147,6 +147,12 @@ void convert_rows(const compute::DeviceFrame& frame, int begin, int end, std::ui
   }
 }
 
+compute::LumaGrid sample_luma(const compute::DeviceFrame& frame) {
+  compute::LumaGrid grid;
+  for (int point = 0; point < std::ssize(grid); ++point) grid[point] = grid_luma(frame, point);
+  return grid;
+}
+
 void Video::to_rgb(const compute::DeviceFrame& frame, compute::Address picture) {
   convert_rows(frame, 0, frame.format.size.height, picture.as<std::uint8_t>());
 }

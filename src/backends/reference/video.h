@@ -37,9 +37,14 @@ compute::Estimate run_filter(const compute::DeviceFrame& frame, const compute::F
 
 void convert_rows(const compute::DeviceFrame& frame, int begin, int end, std::uint8_t* picture);
 
+compute::LumaGrid sample_luma(const compute::DeviceFrame& frame);
+
 class Video : public compute::VideoOperations {
  public:
   void to_rgb(const compute::DeviceFrame& frame, compute::Address picture) override;
+  compute::LumaGrid sample_luma(const compute::DeviceFrame& frame) override {
+    return reference::sample_luma(frame);
+  }
   std::vector<compute::Estimate> filter(const compute::DeviceFrame& frame,
                                         std::span<const compute::FilterJob> jobs,
                                         const compute::FilterSettings& settings) override;

@@ -97,6 +97,7 @@ std::string describe_device(const compute::Device& device) {
   };
   return device.description() + remark("training runs", device.why_no_training()) +
          remark("particles are tracked", device.why_no_particles()) +
+         remark("video is decoded", device.why_no_video_decoder()) +
          remark("JPEGs are decoded", device.why_no_jpegs());
 }
 

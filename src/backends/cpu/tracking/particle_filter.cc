@@ -121,32 +121,53 @@ class IntegralHistograms final : public reference::Histograms {
   AlignedFloats table_;  // [kSide + 1][kSide + 1][kBins]
 };
 
-/// The reference back end's conversion, compiled for this instruction set, on runs that the compiler can
-/// vectorise.
-__attribute__((flatten)) inline void convert_rows(const compute::DeviceFrame& frame, int begin, int end,
-                                                  std::uint8_t* picture) {
-  constexpr int kRun = 32;
+using Bytes = hn::ScalableTag<std::uint8_t>;
+constexpr int kByteLanes = static_cast<int>(hn::MaxLanes(Bytes()));
+
+/// ColourMatrix::convert, for kByteLanes pixels that have a chroma sample each.
+HWY_INLINE void convert_run(const ColourMatrix& matrix, const std::uint8_t* ys, const std::uint8_t* us,
+                            const std::uint8_t* vs, std::uint8_t* rgb) {
+  const Words words;
+  const hn::Rebind<std::uint8_t, Words> narrow;
+  std::uint8_t planes[kRgb][kByteLanes];
+  MIEN_UNROLL for (int x = 0; x < kByteLanes; x += kLanes) {
+    const auto term = [&](const std::uint8_t* samples, int origin, int factor) HWY_ATTR {
+      const auto sample = hn::PromoteTo(words, hn::LoadU(narrow, samples + x));
+      return hn::Mul(hn::Sub(sample, hn::Set(words, origin)), hn::Set(words, factor));
+    };
+    const auto grey = hn::Add(term(ys, matrix.black, matrix.gain), hn::Set(words, 1 << 13));
+    const auto put = [&](int channel, hn::Vec<Words> colour) HWY_ATTR {
+      hn::StoreU(hn::DemoteTo(narrow, hn::ShiftRight<14>(hn::Add(grey, colour))), narrow,
+                 planes[channel] + x);
+    };
+    put(0, term(vs, 128, matrix.red_from_v));
+    put(1, hn::Add(term(us, 128, matrix.green_from_u), term(vs, 128, matrix.green_from_v)));
+    put(2, term(us, 128, matrix.blue_from_u));
+  }
+  hn::StoreInterleaved3(hn::LoadU(Bytes(), planes[0]), hn::LoadU(Bytes(), planes[1]),
+                        hn::LoadU(Bytes(), planes[2]), Bytes(), rgb);
+}
+
+inline void convert_rows(const compute::DeviceFrame& frame, int begin, int end, std::uint8_t* picture) {
   const FrameFormat format = frame.format;
   const ColourMatrix matrix(format);
   const int width = format.size.width;
-  if (width < kRun || format.shift_x > 1 || width % (1 << format.shift_x) != 0)
-    return reference::convert_rows(frame, begin, end, picture);
+  if (width < kByteLanes || format.shift_x > 1) return reference::convert_rows(frame, begin, end, picture);
+  const std::size_t chroma_width = format.plane_size(1).width;
+  std::vector<std::uint8_t> doubled(format.shift_x * 4 * chroma_width);
+  const auto chroma_row = [&](int plane, std::size_t y) -> const std::uint8_t* {
+    const std::uint8_t* row = frame.plane(plane) + (y >> format.shift_y) * chroma_width;
+    if (format.shift_x == 0) return row;
+    std::uint8_t* wide = &doubled[(plane - 1) * 2 * chroma_width];
+    for (std::size_t x = 0, count = chroma_width; x < count; ++x) wide[2 * x] = wide[2 * x + 1] = row[x];
+    return wide;
+  };
   for (std::size_t y = begin; y < static_cast<std::size_t>(end); ++y) {
-    for (int next = 0; next < width; next += kRun) {
-      const int x = std::min(next, width - kRun);
-      const std::size_t colours = (y >> format.shift_y) * format.plane_size(1).width + (x >> format.shift_x);
-      std::uint8_t samples[kRgb][kRun];
-      std::copy_n(frame.plane(0) + y * width + x, kRun, samples[0]);
-      for (const int plane : {1, 2}) {
-        const std::uint8_t* from = frame.plane(plane) + colours;
-        if (format.shift_x == 0) std::copy_n(from, kRun, samples[plane]);
-        for (int i = 0; format.shift_x == 1 && i < kRun / 2; ++i)
-          samples[plane][2 * i] = samples[plane][2 * i + 1] = from[i];
-      }
-      std::uint8_t rgb[kRun * kRgb];
-      for (int i = 0; i < kRun; ++i)
-        matrix.convert(samples[0][i], samples[1][i], samples[2][i], &rgb[i * kRgb]);
-      std::ranges::copy(rgb, picture + (y * width + x) * kRgb);
+    const std::uint8_t* us = chroma_row(1, y);
+    const std::uint8_t* vs = chroma_row(2, y);
+    for (int next = 0; next < width; next += kByteLanes) {
+      const int x = std::min(next, width - kByteLanes);  // The last run overlaps the one before.
+      convert_run(matrix, frame.plane(0) + y * width + x, us + x, vs + x, picture + (y * width + x) * kRgb);
     }
   }
 }
@@ -175,6 +196,10 @@ class Video final : public compute::VideoOperations {
     split(frame.format.size.height, queue_.threads(), [&](int begin, int end) {
       (*MIEN_TABLE_FOR(kernels_.target, kConvertRows))(frame, begin, end, picture.as<std::uint8_t>());
     });
+  }
+
+  compute::LumaGrid sample_luma(const compute::DeviceFrame& frame) override {
+    return reference::sample_luma(frame);
   }
 
   std::vector<compute::Estimate> filter(const compute::DeviceFrame& frame,

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/queue.h"
 #include "backends/cuda/tracking/particle_kernels.h"
+#include "backends/cuda/video/nvdec.h"
 #include "compute/scratch.h"
 
 namespace mien::cuda {
@@ -11,10 +12,23 @@ class Video final : public compute::VideoOperations {
  public:
   explicit Video(compute::Queue& queue) : queue_(queue) {}
 
+  std::unique_ptr<compute::VideoDecoder> open_decoder(const CodedVideo& video) override {
+    return open_nvdec(queue_, video);
+  }
+
   void to_rgb(const compute::DeviceFrame& frame, compute::Address picture) override {
     conversion_kernel()(blocks_for(static_cast<std::int64_t>(frame.format.plane_start(1))),
                         {frame, ColourMatrix(frame.format), picture.as<std::uint8_t>()})
         .launch(stream_of(queue_));
+  }
+
+  compute::LumaGrid sample_luma(const compute::DeviceFrame& frame) override {
+    compute::LumaGrid grid;
+    const compute::Address room = grid_.reserve(queue_, grid.size());
+    luma_sampling_kernel()(blocks_for(std::ssize(grid)), {frame, room.as<std::uint8_t>()})
+        .launch(stream_of(queue_));
+    queue_.download(room, std::as_writable_bytes(std::span(grid)));
+    return grid;
   }
 
   std::vector<compute::Estimate> filter(const compute::DeviceFrame& frame,
@@ -42,6 +56,7 @@ class Video final : public compute::VideoOperations {
 
  private:
   compute::Queue& queue_;
+  compute::Scratch grid_;
   compute::Scratch jobs_;
   compute::Scratch rooms_;
 };

@@ -31,6 +31,11 @@ __global__ void convert(const __grid_constant__ Conversion job) {
                      job.picture + std::size_t{kRgb} * index);
 }
 
+__global__ void sample_luma(const __grid_constant__ LumaSampling job) {
+  static_assert(sizeof(compute::LumaGrid) % kThreads == 0);
+  job.grid[thread_index()] = grid_luma(job.frame, thread_index());
+}
+
 __global__ void sum_rows(const __grid_constant__ FilterStep step) {
   __shared__ std::uint8_t greys[(kBandLines + 2) * patch::kGreySide];
   __shared__ alignas(16) std::uint8_t votes[kBandLines][patch::kSide + 1][kBins];
@@ -215,6 +220,7 @@ __global__ void __launch_bounds__(kThreads) resample(const __grid_constant__ Fil
 }  // namespace
 
 Kernel<Conversion> conversion_kernel() { return {convert}; }
+Kernel<LumaSampling> luma_sampling_kernel() { return {sample_luma}; }
 Kernel<FilterStep> sum_rows_kernel() { return {sum_rows}; }
 Kernel<FilterStep> sum_columns_kernel() { return {sum_columns}; }
 Kernel<FilterStep> weigh_kernel() { return {weigh}; }

@@ -13,6 +13,13 @@ struct Conversion {
 };
 Kernel<Conversion> conversion_kernel();
 
+/// A thread for each point.
+struct LumaSampling {
+  compute::DeviceFrame frame;
+  std::uint8_t* grid = nullptr;
+};
+Kernel<LumaSampling> luma_sampling_kernel();
+
 /// What one face needs between the kernels of a step.
 struct FilterScratch {
   float table[compute::patch::kSide + 1][compute::patch::kSide + 1]
