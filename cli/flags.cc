@@ -216,6 +216,7 @@ class FlagDeclarations {
           [&](Text text) { tracking.detect_interval = to_count(text, 1); });
     value(kTrackOptions, "--particles", "N", fmt::format("For each face (default: {})", tracking.particles),
           [&](Text text) { tracking.particles = to_count(text, 1); });
+    flag(kGalleryOptions, "--nvenc", options.playback.nvenc, "Encode the video on an NVIDIA GPU");
     flag(kTrackOptions, "--summary", options.summary, "Tell who appears when, also with --json or --csv");
     flag(kTrackOptions, "--window", options.playback.window, "Show the labelled video with ffplay");
     flag(kTrackOptions, "--live", options.playback.live,

@@ -114,14 +114,15 @@ constexpr std::array kCommands = {
         .examples = "  mien reembed family.db --embedder arcface.onnx"},
     CommandSpec{.name = "track",
                 .command = track,
-                .operands = "VIDEO",
+                .operands = "VIDEO...",
                 .options = kEmbedding | kAttributeOption | kThresholdOption | kOutputOption |
                            kGalleryOptions | kTrackOptions,
                 .summary = "Follow and name everyone in a video",
                 .details =
                     "A VIDEO is a file, a folder of frames, a camera such as /dev/video0, a stream's "
                     "address, or - for\n"
-                    "standard input. The table tells who appears when; --json and --csv give every frame.",
+                    "standard input. The table tells who appears when; --json and --csv give every frame.\n"
+                    "Several videos are tracked at once, and each row or line then begins with its file.",
                 .examples = "  mien track talk.mp4 --gallery family.db --output named.mp4\n"
                             "  mien track /dev/video0 --window"},
     CommandSpec{.name = "blur",

@@ -37,7 +37,7 @@ struct Options {
   int label_field = 0;               ///< train: which part of a file's name is its label, from 1; 0 for none.
   std::vector<std::string> attribute_flags;  ///< The given options that only `train attribute` takes.
   TrackerOptions tracking;                   ///< track; blur takes its gallery and `only`.
-  PlaybackOptions playback;                  ///< track.
+  PlaybackOptions playback;                  ///< track; blur takes its `nvenc`.
   bool summary = false;                      ///< track: who appears when, in any format.
   BlurOptions blur;
   IndexOptions indexing;

@@ -21,6 +21,7 @@ ALLOWED_SKIPS = (
     "no NVIDIA driver is installed",
     "the NVIDIA driver sees no GPU",
     "this build has no CUDA module",
+    "video is decoded on the CPU",
     "a software renderer",
     "only Mesa can pose",
     # Work that this kind of device does not do, by design.

@@ -80,6 +80,7 @@ Status blur(const Options& options, Console& console) {
   const fs::path output = options.operands[1];
   BlurOptions blur = options.blur;
   blur.only = options.tracking.only;
+  blur.nvenc = options.playback.nvenc;
   blur.threshold = options.threshold;
   blur.gallery = options.tracking.gallery;
   if (!blur.gallery.empty() && blur.only.empty() && blur.except.empty())

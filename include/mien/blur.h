@@ -23,6 +23,7 @@ struct BlurOptions {
   /// With `except`: the similarity that a face needs to stay clear, by default far more than a name needs.
   /// With `only`: the similarity from which a face is covered.
   std::optional<float> threshold;
+  bool nvenc = false;  ///< For a video, as in PlaybackOptions.
 };
 
 /// A moment that a person should check.

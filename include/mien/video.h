@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -74,6 +75,9 @@ struct PlaybackOptions {
   bool live = false;             ///< Drops frames rather than fall behind. Cameras and streams always do.
   VideoProgress progress;
   std::filesystem::path mot;  ///< For the tracks as MOTChallenge text; empty for none.
+  /// Encodes `output` on an NVIDIA GPU: as H.264, or as HEVC if it has more than 8 bits. Where that cannot be
+  /// done, the call throws.
+  bool nvenc = false;
 };
 
 /// A stretch of frames.
@@ -115,5 +119,23 @@ class MIEN_API StreamLost : public Error {
 MIEN_API TrackingSummary track_video(const Video& video, const std::function<bool(const TrackedFrame&)>& sink,
                                      const TrackerOptions& tracking = {},
                                      const PlaybackOptions& playback = {}, const EngineOptions& options = {});
+
+/// One of several videos, and what became of it.
+struct TrackedVideo {
+  std::size_t index = 0;    ///< Among the videos.
+  std::string name;         ///< As messages show it, without a password.
+  TrackingSummary summary;  ///< Empty if it failed, unless it is a stream that was lost.
+  std::string error;        ///< Why it failed; empty if it did not.
+  Error::Kind error_kind = Error::Kind::kBadInput;
+};
+
+/// Tracks several videos at once in one session, and returns them in input order. One that fails does not
+/// stop the others. `sink` gets each video's frames in order, and returns false to stop that video. It, the
+/// progress and the notices are called one at a time, from any thread. An exception from `sink` or the
+/// progress ends all the work. `playback` may ask for no output, MOT file or window.
+MIEN_API std::vector<TrackedVideo> track_videos(
+    std::span<const Video> videos, const std::function<bool(const TrackedVideo&, const TrackedFrame&)>& sink,
+    const TrackerOptions& tracking = {}, const PlaybackOptions& playback = {},
+    const EngineOptions& options = {});
 
 }  // namespace mien

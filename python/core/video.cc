@@ -49,30 +49,67 @@ nb::object step(SharedTracker& shared, const HeldPicture& frame, nb::handle time
   }));
 }
 
-nb::object track(nb::handle source, nb::handle on_frame, const nb::dict& given) {
-  const Video video = video_of(source);
-  Relay relay;
-  Keywords keywords(given);
-  const TrackerOptions tracking = tracker_options(keywords);
+PlaybackOptions playback_options(Keywords& keywords, Relay& relay) {
   PlaybackOptions playback{.progress = progress_to(relay, keywords.take("progress"))};
   keywords.take("start_frame", playback.start_frame);
   keywords.take("output", playback.output);
   keywords.take("window", playback.window);
   keywords.take("live", playback.live);
   keywords.take("mot", playback.mot);
+  keywords.take("nvenc", playback.nvenc);
+  return playback;
+}
+
+/// Calls `on_frame` with the `leading` arguments and the frame. Returns whether to go on.
+template <typename... Leading>
+bool report_frame(Relay& relay, nb::handle on_frame, const TrackedFrame& frame, const Leading&... leading) {
+  bool goes_on = true;
+  if (!on_frame.is_none())
+    relay.call([&] {
+      goes_on =
+          on_frame(leading..., make("TrackedFrame", frame.index, frame.time, frame.faces)).ptr() != Py_False;
+    });
+  return goes_on;
+}
+
+nb::object summary_of(const TrackingSummary& summary) {
+  return make("TrackingSummary", summary.frames, summary.detections, summary.dropped, summary.appearances);
+}
+
+nb::object track(nb::handle source, nb::handle on_frame, const nb::dict& given) {
+  const Video video = video_of(source);
+  Relay relay;
+  Keywords keywords(given);
+  const TrackerOptions tracking = tracker_options(keywords);
+  const PlaybackOptions playback = playback_options(keywords, relay);
   const EngineOptions options = keywords.rest_for_engine();
 
-  const auto sink = [&](const TrackedFrame& frame) {
-    bool goes_on = true;
-    if (!on_frame.is_none())
-      relay.call([&] {
-        goes_on = on_frame(make("TrackedFrame", frame.index, frame.time, frame.faces)).ptr() != Py_False;
-      });
-    return goes_on;
-  };
+  const auto sink = [&](const TrackedFrame& frame) { return report_frame(relay, on_frame, frame); };
   TrackingSummary summary;
   relay.run([&] { summary = track_video(video, sink, tracking, playback, options); });
-  return make("TrackingSummary", summary.frames, summary.detections, summary.dropped, summary.appearances);
+  return summary_of(summary);
+}
+
+nb::list track_several(const nb::list& sources, nb::handle on_frame, const nb::dict& given) {
+  std::vector<Video> videos;
+  for (const nb::handle source : sources) videos.push_back(video_of(source));
+  Relay relay;
+  Keywords keywords(given);
+  const TrackerOptions tracking = tracker_options(keywords);
+  const PlaybackOptions playback = playback_options(keywords, relay);
+  const EngineOptions options = keywords.rest_for_engine();
+
+  const auto sink = [&](const TrackedVideo& video, const TrackedFrame& frame) {
+    return report_frame(relay, on_frame, frame, video.index);
+  };
+  std::vector<TrackedVideo> results;
+  relay.run([&] { results = track_videos(videos, sink, tracking, playback, options); });
+  nb::list list;
+  for (const TrackedVideo& video : results) {
+    list.append(make("TrackedVideo", video.name, summary_of(video.summary), or_none(video.error),
+                     video.error.empty() ? nb::none() : name_of(video.error_kind)));
+  }
+  return list;
 }
 
 BlurOptions blur_options(Keywords& keywords) {
@@ -91,6 +128,7 @@ nb::object blur_in_video(nb::handle source, nb::handle output, const nb::dict& g
   Relay relay;
   Keywords keywords(given);
   BlurOptions blur = blur_options(keywords);
+  keywords.take("nvenc", blur.nvenc);
   blur.progress = progress_to(relay, keywords.take("progress"));
   const EngineOptions options = keywords.rest_for_engine();
   BlurSummary summary;
@@ -114,6 +152,7 @@ nb::list blur_in_pictures(const nb::list& held, nb::handle outputs, const nb::di
 void bind_video(nb::module_& module) {
   nb::class_<SharedTracker>(module, "Tracker").def_static("make", make_tracker).def("step", step);
   module.def("track_video", track, nb::arg(), nb::arg().none(), nb::arg());
+  module.def("track_videos", track_several, nb::arg(), nb::arg().none(), nb::arg());
   module.def("blur_video", blur_in_video);
   module.def("blur_pictures", blur_in_pictures);
 }

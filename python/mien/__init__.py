@@ -43,13 +43,14 @@ from ._results import (
     Someone,
     TrackedFace,
     TrackedFrame,
+    TrackedVideo,
     TrackingSummary,
     TrainingSummary,
     XmpSummary,
 )
 from ._system import Network, Session, download_models, list_devices, list_models
 from ._training import train_attribute, train_embedder
-from ._video import Tracker, blur_pictures, blur_video, track_video
+from ._video import Tracker, blur_pictures, blur_video, track_video, track_videos
 
 __version__ = _version()
 __all__ = [
@@ -86,6 +87,7 @@ __all__ = [
     "Someone",
     "TrackedFace",
     "TrackedFrame",
+    "TrackedVideo",
     "Tracker",
     "TrackingSummary",
     "TrainingSummary",
@@ -102,6 +104,7 @@ __all__ = [
     "list_models",
     "read_address_book",
     "track_video",
+    "track_videos",
     "train_attribute",
     "train_embedder",
 ]

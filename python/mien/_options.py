@@ -71,6 +71,7 @@ class PlaybackOptions(TrackerOptions, total=False):
     window: bool | None
     live: bool | None
     mot: StrPath | None
+    nvenc: bool | None
     progress: Progress | None
 
 

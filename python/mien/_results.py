@@ -287,6 +287,16 @@ class TrackingSummary:
 
 
 @dataclass(slots=True)
+class TrackedVideo:
+    """One of several videos. If it failed it has an `error`, and only a lost stream then has frames."""
+
+    name: str
+    summary: TrackingSummary
+    error: str | None
+    error_kind: str | None
+
+
+@dataclass(slots=True)
 class Doubt:
     """A moment of a blurred video that a person should check."""
 

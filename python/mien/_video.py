@@ -7,7 +7,7 @@ from typing import Any, Unpack, overload
 from . import _core
 from ._options import BlurOptions, PlaybackOptions, Progress, StrPath, TrackerOptions
 from ._pictures import Picture, is_batch, native, native_batch, photos_of
-from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackingSummary
+from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackedVideo, TrackingSummary
 
 
 def _native(video: StrPath | Collection[Picture]) -> StrPath | list[_core.Picture]:
@@ -18,6 +18,17 @@ def _native(video: StrPath | Collection[Picture]) -> StrPath | list[_core.Pictur
     if not is_batch(video):
         raise TypeError(f"a video is a path, an address or a list of frames, not {type(video).__name__}")
     return native_batch(video)
+
+
+def _stopping_at_false(on_frame: Callable[..., object] | None) -> Callable[..., bool] | None:
+    if not on_frame:
+        return None
+
+    def should_continue(*arguments: object) -> bool:
+        answer = on_frame(*arguments)
+        return type(answer).__name__ not in ("bool", "bool_") or bool(answer)  # NumPy has its own bool.
+
+    return should_continue
 
 
 class Tracker:
@@ -40,12 +51,21 @@ def track_video(
 
     `on_frame` gets each frame's faces, and returns False to stop there.
     """
+    return _core.track_video(_native(video), _stopping_at_false(on_frame), options)
 
-    def should_continue(frame: TrackedFrame) -> bool:
-        answer = on_frame(frame) if on_frame else None
-        return type(answer).__name__ not in ("bool", "bool_") or bool(answer)  # NumPy has its own bool.
 
-    return _core.track_video(_native(video), should_continue if on_frame else None, options)
+def track_videos(
+    videos: Iterable[StrPath | Collection[Picture]],
+    on_frame: Callable[[int, TrackedFrame], object] | None = None,
+    **options: Unpack[PlaybackOptions],
+) -> list[TrackedVideo]:
+    """Follows the faces in several videos at once. One that fails does not stop the others.
+
+    `on_frame` gets a video's index and each of its frames, and returns False to stop that video.
+    """
+    if isinstance(videos, str | os.PathLike):
+        raise TypeError("give a list of videos, or call track_video")
+    return _core.track_videos([_native(video) for video in videos], _stopping_at_false(on_frame), options)
 
 
 def blur_video(
@@ -53,10 +73,13 @@ def blur_video(
     output: StrPath,
     *,
     progress: Progress | None = None,
+    nvenc: bool = False,
     **options: Unpack[BlurOptions],
 ) -> BlurSummary:
     """Writes a copy with the faces covered, the same times and sound, and no tags."""
-    return _core.blur_video(_native(video), os.fspath(output), {**options, "progress": progress})
+    return _core.blur_video(
+        _native(video), os.fspath(output), {**options, "progress": progress, "nvenc": nvenc}
+    )
 
 
 @overload

@@ -12,25 +12,28 @@ FrameAnalyzer::FrameAnalyzer(FaceAnalyzer analyzer, std::shared_ptr<compute::Wor
   frame_from_picture_ = {across, 0, (across - 1) / 2, 0, down, (down - 1) / 2};
 }
 
-std::vector<Face> FrameAnalyzer::detect(compute::DeviceImage frame) {
+compute::DeviceImage FrameAnalyzer::picture_of(compute::DeviceImage frame, compute::Scratch& room) {
   compute::Queue& queue = *workspace_->queue;
   if (options_.uploads)
     frame.pixels =
         workspace_->pictures.mirror(queue, {frame.pixels.as<std::byte>(), compute::bytes_of(frame.size)});
-  picture_ = frame;
-  if (frame_from_picture_) {
-    const Size size = {static_cast<int>(static_cast<float>(frame.size.width) / frame_from_picture_->xx),
-                       static_cast<int>(static_cast<float>(frame.size.height) / frame_from_picture_->yy)};
-    check_image_size(size.width, size.height);
-    picture_ = {stretched_.reserve(queue, compute::bytes_of(size)), size};
-    const compute::WarpJob stretch = {frame, *frame_from_picture_};
-    queue.warp({&stretch, 1}, size, picture_.pixels);
+  if (!frame_from_picture_) return frame;
+  const Size size = {static_cast<int>(static_cast<float>(frame.size.width) / frame_from_picture_->xx),
+                     static_cast<int>(static_cast<float>(frame.size.height) / frame_from_picture_->yy)};
+  check_image_size(size.width, size.height);
+  const compute::DeviceImage picture = {room.reserve(queue, compute::bytes_of(size)), size};
+  const compute::WarpJob stretch = {frame, *frame_from_picture_};
+  queue.warp({&stretch, 1}, size, picture.pixels);
+  return picture;
+}
+
+std::vector<std::vector<Face>> FrameAnalyzer::detect(std::span<const compute::DeviceImage> pictures) {
+  std::vector<std::vector<Face>> found = analyzer_.detector->detect(*workspace_, pictures);
+  if (!frame_from_picture_) return found;
+  for (std::vector<Face>& faces : found) {
+    for (Face& face : faces) move_face(face, *frame_from_picture_);
   }
-  std::vector<Face> faces = std::move(analyzer_.detector->detect(*workspace_, {&picture_, 1})[0]);
-  for (Face& face : faces) {
-    if (frame_from_picture_) move_face(face, *frame_from_picture_);
-  }
-  return faces;
+  return found;
 }
 
 void FrameAnalyzer::embed(std::span<Face* const> faces) {

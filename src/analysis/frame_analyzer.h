@@ -4,7 +4,7 @@
 
 namespace mien::analysis {
 
-/// A FaceAnalyzer as the tracker uses it: one frame at a time, and each stage only for the faces that need
+/// A FaceAnalyzer as the tracker uses it: each stage only for the faces that need
 /// it. Boxes and landmarks are in the frame's own pixels.
 class FrameAnalyzer {
  public:
@@ -17,11 +17,23 @@ class FrameAnalyzer {
 
   FrameAnalyzer(FaceAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace, const Options& options);
 
+  /// The same, for another thread. The workspace is on the same device.
+  FrameAnalyzer with(std::shared_ptr<compute::Workspace> workspace) const {
+    return {analyzer_, std::move(workspace), options_};
+  }
+
   const embed::Matching& matching() const { return options_.matching; }
   bool identifies() const { return analyzer_.identify != nullptr; }
 
-  std::vector<Face> detect(compute::DeviceImage frame);
-  // For faces of the frame that `detect` was last given. Without an embedder, `embed` does nothing.
+  /// A frame as the networks see it. If that is not the frame itself, it lasts as long as `room`, or with
+  /// `uploads` until the next call.
+  compute::DeviceImage picture_of(compute::DeviceImage frame, compute::Scratch& room);
+  /// The faces of each of these pictures, which come from `picture_of`.
+  std::vector<std::vector<Face>> detect(std::span<const compute::DeviceImage> pictures);
+
+  /// Chooses the picture whose faces the calls below take.
+  void select(const compute::DeviceImage& picture) { picture_ = picture; }
+  // Without an embedder, `embed` does nothing.
   void embed(std::span<Face* const> faces);
   void label(std::span<Face> faces);
   /// Sets the identities and matches of faces that are seen together, from their embeddings.
@@ -35,8 +47,7 @@ class FrameAnalyzer {
   std::shared_ptr<compute::Workspace> workspace_;
   Options options_;
   std::optional<Transform> frame_from_picture_;  // Set if frames are stretched.
-  compute::Scratch stretched_;
-  compute::DeviceImage picture_;  // The last frame as the networks see it.
+  compute::DeviceImage picture_;
 };
 
 }  // namespace mien::analysis

@@ -60,22 +60,41 @@ MultiFaceTracker::MultiFaceTracker(const TrackerOptions& options, const TrackThr
       since_detection_(options.detect_interval) {}
 
 void MultiFaceTracker::warm_up(Size frames) {
-  const std::vector<std::byte> black(compute::bytes_of(frames));
-  const compute::DeviceImage picture = {workspace_->pictures.mirror(*workspace_->queue, black), frames};
-  analyzer_.detect(picture);
+  const FrameFormat format = {frames};
+  const Frame blank = {format, std::vector<std::uint8_t>(format.bytes())};
+  loaded_.load(*workspace_->queue, blank);
+  detect(loaded_.planes);
+  analyzer_.select(detected_.picture);
   Face face = {
       .box = {0, 0, 40, 40}, .score = 1, .landmarks = {{12, 15}, {28, 15}, {20, 23}, {14, 31}, {26, 31}}};
   analyzer_.embed(std::array{&face});
+  // Faces that come together are embedded on a thread each, and each thread has its own scratch.
+  std::vector<Face> crowd(workspace_->queue->threads(), face);
+  std::vector<Face*> all;
+  for (Face& each : crowd) all.push_back(&each);
+  if (all.size() > 1) analyzer_.embed(all);
 }
 
 MultiFaceTracker::Step MultiFaceTracker::step(const Frame& frame) {
-  frame_ = {planes_.mirror(*workspace_->queue, std::as_bytes(std::span(frame.bytes))), frame.format};
-  time_ = frame.time;
-  Step step = {.cut = cuts_.is_cut(frame)};
+  loaded_.load(*workspace_->queue, frame);
+  return step(loaded_, frame.time, nullptr);
+}
+
+MultiFaceTracker::Step MultiFaceTracker::step(PreparedFrame& prepared) {
+  if (!prepared.is_loaded) return step(prepared.frame);
+  Step result = step(prepared.loaded, prepared.frame.time, prepared.is_searched ? &prepared.found : nullptr);
+  workspace_->queue->finish();  // Another queue will reuse the frame's memory.
+  return result;
+}
+
+MultiFaceTracker::Step MultiFaceTracker::step(const LoadedFrame& frame, double time, FrameFaces* ahead) {
+  frame_ = frame.planes;
+  time_ = time;
+  Step step = {.cut = cuts_.is_cut(frame.grid, frame_.format.size)};
   if (step.cut) tracks_.clear();
   advance();
   if (const std::optional<Box> box = std::exchange(options_.start_box, std::nullopt)) {
-    const Size size = frame.format.size;
+    const Size size = frame_.format.size;
     if (share_inside(*box, size) <= 0)
       fail("the start box lies outside the frame, which is {}x{}", size.width, size.height);
     queue_job(tracks_.emplace_back(Track{.id = ++last_id_, .pinned = true, .born = time_}),
@@ -85,7 +104,8 @@ MultiFaceTracker::Step MultiFaceTracker::step(const Frame& frame) {
 
   found_.assign(tracks_.size(), {});
   step.detected = step.cut || wants_detection();
-  if (step.detected) detect();
+  if (step.detected && ahead == nullptr) detect(frame_);
+  if (step.detected) match_faces(ahead != nullptr ? *ahead : detected_);
   since_detection_ = step.detected ? 1 : since_detection_ + 1;
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
     found_[i].track = &tracks_[i];
@@ -138,17 +158,27 @@ bool MultiFaceTracker::wants_detection() const {
          (2 * since_detection_ >= options_.detect_interval && std::ranges::any_of(tracks_, is_awaited));
 }
 
-void MultiFaceTracker::detect() {
-  compute::Queue& queue = *workspace_->queue;
-  const compute::DeviceImage picture = {
-      workspace_->pictures.reserve(queue, compute::bytes_of(frame_.format.size)), frame_.format.size};
-  queue.video().to_rgb(frame_, picture.pixels);
-  std::vector<Face>& faces = faces_ = analyzer_.detect(picture);
-  std::erase_if(faces, [&](const Face& face) {
-    return face.score < thresholds_.starting_score &&
-           std::ranges::none_of(tracks_, [&](const Track& track) { return gated_iou(face, track) > 0.3F; });
-  });
-  embed_where_needed(faces);
+void MultiFaceTracker::detect(const compute::DeviceFrame& frame) {
+  detected_.convert(*workspace_->queue, frame, analyzer_);
+  detected_.faces = std::move(analyzer_.detect({&detected_.picture, 1})[0]);
+}
+
+void MultiFaceTracker::match_faces(FrameFaces& found) {
+  analyzer_.select(found.picture);
+  std::vector<Face>& faces = faces_;
+  std::vector<Face*> embedded;
+  faces.clear();
+  for (std::size_t i = 0; i < found.faces.size(); ++i) {
+    const auto follows = [&](const Track& track) { return gated_iou(found.faces[i], track) > 0.3F; };
+    if (found.faces[i].score < thresholds_.starting_score && std::ranges::none_of(tracks_, follows)) continue;
+    faces.push_back(std::move(found.faces[i]));
+    embedded.push_back(found.embedded.empty() ? nullptr : &found.embedded[i]);
+  }
+  const std::size_t needed = embed_where_needed(faces, embedded);
+  if (!found.faces.empty()) {
+    const float share = static_cast<float>(needed) / static_cast<float>(found.faces.size());
+    embedded_share_ = std::lerp(embedded_share_.load(), share, 0.1F);
+  }
   if (thresholds_.names_each_face && !faces.empty()) analyzer_.identify(faces);
   analyzer_.label(faces);
 
@@ -181,7 +211,8 @@ void MultiFaceTracker::detect() {
   if (analyzer_.identifies() && std::exchange(names_are_stale_, false)) name_the_found();
 }
 
-void MultiFaceTracker::embed_where_needed(std::span<Face> faces) {
+std::size_t MultiFaceTracker::embed_where_needed(std::span<Face> faces, std::span<Face* const> ahead) {
+  std::size_t needed = 0;
   std::vector<Face*> wanted;
   for (std::size_t face = 0; face < faces.size(); ++face) {
     if (const std::optional<std::size_t> index = unique_match(face, faces, tracks_)) {
@@ -192,9 +223,15 @@ void MultiFaceTracker::embed_where_needed(std::span<Face> faces) {
           track.face_template.faces() >= kFacesForAName && time_ - track.last_embedded < wait;
       if (is_known && track.misses == 0 && drop_of(track) < kHidingDrop && !is_crossing(track)) continue;
     }
-    wanted.push_back(&faces[face]);
+    ++needed;
+    if (ahead[face] != nullptr && !ahead[face]->embedding.empty()) {
+      faces[face] = std::move(*ahead[face]);
+    } else {
+      wanted.push_back(&faces[face]);
+    }
   }
   analyzer_.embed(wanted);
+  return needed;
 }
 
 void MultiFaceTracker::correct(Track& track, const Face& face, bool alike) {

@@ -2,10 +2,11 @@
 
 // The tracker: particle filters from frame to frame, corrected by a detector.
 
-#include "analysis/frame_analyzer.h"
-#include "compute/scratch.h"
+#include <atomic>
+
 #include "mien/video.h"
 #include "track/association.h"
+#include "track/prepared_frame.h"
 #include "track/shot_boundary.h"
 
 namespace mien::track {
@@ -36,21 +37,31 @@ class MultiFaceTracker {
   MultiFaceTracker(const TrackerOptions& options, const TrackThresholds& thresholds,
                    analysis::FrameAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace);
 
+  const analysis::FrameAnalyzer& analyzer() const { return analyzer_; }
+  /// From any thread: the share of the detected faces that it has embedded of late.
+  float embedded_share() const { return embedded_share_; }
+
   struct Step {
     bool cut = false;
     bool detected = false;
     std::vector<Observation> observations;  ///< By track.
   };
-  /// Runs the networks once, so that the first frame of a live source does not wait for them.
+  /// Runs the networks once, so that the first frame of a live source does not wait for them, and so that
+  /// their memory is taken at the start.
   void warm_up(Size frames);
-  /// The frame has 8 bits.
   Step step(const Frame& frame);
+  /// Gives the same result, and does only what was not done ahead.
+  Step step(PreparedFrame& prepared);
 
  private:
+  /// `ahead` is null if the frame has not been searched.
+  Step step(const LoadedFrame& frame, double time, FrameFaces* ahead);
   void advance();
   bool wants_detection() const;
-  void detect();
-  void embed_where_needed(std::span<Face> faces);
+  void detect(const compute::DeviceFrame& frame);
+  void match_faces(FrameFaces& found);
+  /// `ahead` has each face's copy from FrameFaces::embedded, or null. Returns how many needed it.
+  std::size_t embed_where_needed(std::span<Face> faces, std::span<Face* const> ahead);
   void correct(Track& track, const Face& face, bool alike);
   void miss(Track& track, std::span<const Face> faces) const;
   void name_the_found();
@@ -66,12 +77,14 @@ class MultiFaceTracker {
   std::shared_ptr<compute::Workspace> workspace_;
   compute::FilterSettings settings_ = filter_settings(options_);
   ShotDetector cuts_;
-  compute::Scratch planes_;
+  LoadedFrame loaded_;  // These two serve frames that were not prepared.
+  FrameFaces detected_;
   compute::DeviceFrame frame_;
   double time_ = 0;
   std::uint64_t jobs_done_ = 0;
   int since_detection_ = 0;
   int last_id_ = 0;
+  std::atomic<float> embedded_share_ = 0;
   bool names_are_stale_ = false;
   std::vector<Track> tracks_;
   std::vector<Face> faces_;         // Of the last detection.

@@ -71,6 +71,9 @@ class RedactionPlan {
   /// `reach` is in frames. A face under `sure_score` is in doubt.
   RedactionPlan(TrackLog& log, int reach, float sure_score, const std::set<int>& always_covered);
 
+  /// How many frames past the next one the log must hold, unless it is complete.
+  static int lookahead(int reach) { return 3 * reach; }
+
   /// For the next frame; empty after the last.
   std::optional<FramePlan> next();
 
@@ -96,8 +99,8 @@ class RedactionPlan {
 
   TrackLog& log_;
   int reach_;
-  int close_ = reach_ / 3;   // The frames either way that count as close neighbours.
-  int memory_ = 3 * reach_;  // The frames either way in which a change of person shows.
+  int close_ = reach_ / 3;          // The frames either way that count as close neighbours.
+  int memory_ = lookahead(reach_);  // The frames either way in which a change of person shows.
   float sure_score_;
   const std::set<int>& always_covered_;
   std::deque<FrameBoxes> window_;

@@ -10,18 +10,13 @@ namespace {
 constexpr int kSide = 16;
 
 /// Of the brightness, less its mean, so that a change of exposure counts for little.
-std::vector<float> thumbnail_of(const Frame& frame) {
-  constexpr int kTaps = 4;
-  constexpr int kPoints = kSide * kTaps;
-  const auto [width, height] = frame.format.size;
+std::vector<float> thumbnail_of(const compute::LumaGrid& grid) {
+  constexpr int kPoints = compute::kLumaGridSide;
+  constexpr int kTaps = kPoints / kSide;
   std::vector<float> cells(std::size_t{kSide} * kSide);
   for (int y = 0; y < kPoints; ++y) {
-    const std::uint8_t* row =
-        &frame.bytes[static_cast<std::size_t>((2 * y + 1) * height / (2 * kPoints)) * width];
-    for (int x = 0; x < kPoints; ++x) {
-      const std::uint8_t grey = row[(2 * x + 1) * width / (2 * kPoints)];
-      cells[y / kTaps * kSide + x / kTaps] += static_cast<float>(grey) / (kTaps * kTaps);
-    }
+    for (int x = 0; x < kPoints; ++x)
+      cells[y / kTaps * kSide + x / kTaps] += static_cast<float>(grid[y * kPoints + x]) / (kTaps * kTaps);
   }
   const float mean = std::reduce(cells.begin(), cells.end()) / (kSide * kSide);
   for (float& cell : cells) cell -= mean;
@@ -30,12 +25,12 @@ std::vector<float> thumbnail_of(const Frame& frame) {
 
 }  // namespace
 
-bool ShotDetector::is_cut(const Frame& frame) {
+bool ShotDetector::is_cut(const compute::LumaGrid& grid, Size frame) {
   constexpr float kLeastChange = 10;        // In grey levels.
   constexpr float kLeastSurprise = 3;       // Times the usual change, which is large in a fast pan.
   constexpr float kMostCorrelation = 0.6F;  // A flash keeps the picture's pattern.
-  const std::vector<float> before = std::exchange(last_, thumbnail_of(frame));
-  if (std::exchange(size_, frame.format.size) != frame.format.size) return !before.empty();
+  const std::vector<float> before = std::exchange(last_, thumbnail_of(grid));
+  if (std::exchange(size_, frame) != frame) return !before.empty();
 
   const auto dot = [](const auto& a, const auto& b) {
     return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.F);

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "base/frame.h"
+#include "compute/particles.h"
 
 namespace mien::track {
 
 /// Finds where one scene gives way to another.
 class ShotDetector {
  public:
-  /// Takes 8-bit frames in order. The first frame is never a cut.
-  bool is_cut(const Frame& frame);
+  /// Takes the frames in order. The first is never a cut.
+  bool is_cut(const compute::LumaGrid& grid, Size frame);
 
  private:
   Size size_;

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
+#include "backends/reference/video.h"
 #include "support/files.h"
 #include "support/random.h"
 #include "track/association.h"
@@ -21,10 +22,14 @@ Frame blotches(int seed, int shift = 0, int light = 0) {
 
 TEST(ShotDetector, TellsACutFromAPanAndAFlash) {
   ShotDetector cuts;
-  for (int shift = 0; shift < 40; shift += 4) EXPECT_FALSE(cuts.is_cut(blotches(1, shift)));
-  EXPECT_FALSE(cuts.is_cut(blotches(1, 40, 100)));
-  EXPECT_TRUE(cuts.is_cut(blotches(2)));
-  EXPECT_FALSE(cuts.is_cut(blotches(2)));
+  const auto is_cut = [&](const Frame& frame) {
+    return cuts.is_cut(reference::sample_luma({compute::host_address(frame.bytes.data()), frame.format}),
+                       frame.format.size);
+  };
+  for (int shift = 0; shift < 40; shift += 4) EXPECT_FALSE(is_cut(blotches(1, shift)));
+  EXPECT_FALSE(is_cut(blotches(1, 40, 100)));
+  EXPECT_TRUE(is_cut(blotches(2)));
+  EXPECT_FALSE(is_cut(blotches(2)));
 }
 
 TEST(PairUp, EmbeddingsOutrankPositions) {

@@ -13,13 +13,18 @@ namespace {
 
 using Command = std::vector<std::string>;
 
-bool takes_h264(const std::string& extension) {
-  constexpr std::array kForH264 = {".mp4", ".m4v", ".mov", ".mkv", ".ts", ".mts", ".m2ts", ".flv", ".3gp"};
-  return std::ranges::count(kForH264, extension) > 0;
+/// Few cards encode H.264 with more than 8 bits.
+Command nvenc_encoder(const std::string& extension, const FrameFormat& format) {
+  const bool is_deep = format.depth > 8;
+  Command encoder = {
+      "-c:v", is_deep ? "hevc_nvenc" : "h264_nvenc", "-preset", "p4", "-rc", "vbr", "-cq", "19", "-b:v", "0"};
+  // Apple's players take HEVC only under this tag.
+  if (is_deep && (extension == ".mp4" || extension == ".mov")) append(encoder, {"-tag:v", "hvc1"});
+  return encoder;
 }
 
 /// High in quality and quick, in a pixel format that players take.
-Command encoder_for(const std::string& extension, const StreamInfo& info) {
+Command encoder_for(const std::string& extension, const StreamInfo& info, bool nvenc) {
   const FrameFormat& format = info.format;
   const bool is_even = format.size.width % 2 == 0 && format.size.height % 2 == 0;
   const bool is_dv = format.shift_x == 2;
@@ -28,7 +33,8 @@ Command encoder_for(const std::string& extension, const StreamInfo& info) {
     encoder = {"-c:v", "libvpx-vp9", "-crf", "24", "-b:v", "0", "-cpu-used", "5", "-row-mt", "1"};
     if (is_dv) append(encoder, {"-pix_fmt", "yuv420p"});
   } else if (takes_h264(extension)) {
-    encoder = {"-c:v", "libx264", "-crf", "18", "-preset", "veryfast"};
+    encoder = nvenc ? nvenc_encoder(extension, format)
+                    : Command{"-c:v", "libx264", "-crf", "18", "-preset", "veryfast"};
     if (!is_even) append(encoder, {"-pix_fmt", format.depth > 8 ? "yuv444p10le" : "yuv444p"});
     if (is_even && (info.from_rgb || is_dv)) append(encoder, {"-pix_fmt", "yuv420p"});
   } else {
@@ -41,14 +47,15 @@ Command encoder_for(const std::string& extension, const StreamInfo& info) {
 
 /// The frames come untagged, and ffmpeg 7.1 and later would convert them to match any tags on the encoder.
 /// So the tags go on the frames.
-Command picture_options(const std::string& extension, const StreamInfo& info) {
+Command picture_options(const std::string& extension, const StreamInfo& info, bool nvenc) {
   Command options;
   Command filters = {fmt::format("setsar={}/{}:max=65535", info.aspect.numerator, info.aspect.denominator)};
   const Command tags = info.from_rgb ? Command{"colorspace=smpte170m"} : info.colour_tags;
   if (!tags.empty()) filters.push_back(fmt::format("setparams={}", fmt::join(tags, ":")));
   if (info.field_order != FieldOrder::kProgressive) {
     filters.emplace_back(info.field_order == FieldOrder::kTopFirst ? "setfield=tff" : "setfield=bff");
-    if (takes_h264(extension) && info.format.size.height % 4 == 0) {
+    // NVENC has encoded no fields since Turing.
+    if (takes_h264(extension) && !nvenc && info.format.size.height % 4 == 0) {
       options = {"-flags:v", "+ildct+ilme"};
       filters.emplace_back("scale=interl=1");  // A change of pixel format must keep the fields apart.
     } else {
@@ -79,6 +86,11 @@ Command sound_options(const StreamInfo& info, std::span<const SoundHandling> sou
 
 }  // namespace
 
+bool takes_h264(const std::string& extension) {
+  constexpr std::array kForH264 = {".mp4", ".m4v", ".mov", ".mkv", ".ts", ".mts", ".m2ts", ".flv", ".3gp"};
+  return std::ranges::count(kForH264, extension) > 0;
+}
+
 bool may_copy(const SoundTrack& track, const std::string& extension) {
   constexpr std::array kForTransportStreams = {"aac", "aac_latm", "ac3",  "eac3",  "dts",
                                                "mp2", "mp3",      "opus", "truehd"};
@@ -95,7 +107,7 @@ std::optional<std::string> container_of(const std::string& extension) {
   return found == containers.end() ? std::nullopt : std::optional(found->second);
 }
 
-Command encoding_command(const StreamInfo& info, const std::string& extension,
+Command encoding_command(const StreamInfo& info, const std::string& extension, const EncoderOptions& encoder,
                          std::span<const SoundHandling> sound, double start) {
   const Command sound_tracks = sound_options(info, sound);
   Command command = {"ffmpeg", "-nostdin", "-v", "error", "-y", "-itsoffset", fmt::format("{:.6f}", start)};
@@ -104,8 +116,8 @@ Command encoding_command(const StreamInfo& info, const std::string& extension,
   // Only the frames and the sound pass: thumbnails, tags, subtitles and data streams may show or name people.
   append(command, {"-map", "0:v", "-map_metadata", "-1", "-map_chapters", "-1", "-fps_mode", "passthrough"});
   append(command, sound_tracks);
-  append(command, encoder_for(extension, info));
-  append(command, picture_options(extension, info));
+  append(command, encoder_for(extension, info, encoder.nvenc));
+  append(command, picture_options(extension, info, encoder.nvenc));
   if (const std::optional<std::string> container = container_of(extension))
     append(command, {"-f", *container});
   if (extension == ".m2ts") append(command, {"-mpegts_m2ts_mode", "1"});

@@ -17,6 +17,12 @@ enum class SoundHandling {
   kDrop,
 };
 
+struct EncoderOptions {
+  bool nvenc = false;  ///< Whether an NVIDIA GPU encodes, which it can only where `takes_h264`.
+};
+
+bool takes_h264(const std::string& extension);
+
 /// False where ffmpeg would copy sound that few players can play from such a file.
 bool may_copy(const SoundTrack& track, const std::string& extension);
 
@@ -26,7 +32,8 @@ std::optional<std::string> container_of(const std::string& extension);
 /// All but the output's name, for frames that come as Matroska on standard input and begin at `start`
 /// seconds. `sound` has an entry for each of the input's tracks.
 std::vector<std::string> encoding_command(const StreamInfo& info, const std::string& extension,
-                                          std::span<const SoundHandling> sound, double start);
+                                          const EncoderOptions& encoder, std::span<const SoundHandling> sound,
+                                          double start);
 
 /// Further options that make the last frame stay, as in Source::last_frame_hold.
 std::vector<std::string> hold_options(double hold);

@@ -17,7 +17,7 @@ bool ReadAhead::read(Frame& frame) {
   changed_.wait(lock, [&] { return ended_ || !ready_.empty(); });
   if (ready_.empty() && error_) std::rethrow_exception(error_);
   if (ready_.empty()) return false;
-  spare_ = std::exchange(frame, std::move(ready_.front()));
+  spare_.push_back(std::exchange(frame, std::move(ready_.front())));
   ready_.pop_front();
   changed_.notify_all();
   return true;
@@ -37,10 +37,12 @@ void ReadAhead::run() {
       if (dropping_ == Dropping::kWhenDue) changed_.wait_until(lock, origin + Seconds(frame.time), has_room);
       if (stopping_) return;
       if (ready_.size() == most) {
-        spare_ = std::move(ready_.front());
+        spare_.push_back(std::move(ready_.front()));
         ready_.pop_front();
       }
-      ready_.push_back(std::exchange(frame, std::exchange(spare_, {})));
+      if (spare_.empty()) spare_.emplace_back();
+      ready_.push_back(std::exchange(frame, std::move(spare_.back())));
+      spare_.pop_back();
       changed_.notify_all();
     }
   } catch (...) {

@@ -35,7 +35,7 @@ class ReadAhead {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Frame> ready_;
-  Frame spare_;
+  std::vector<Frame> spare_;  // Their memory serves later frames.
   bool ended_ = false;
   bool stopping_ = false;
   std::exception_ptr error_;

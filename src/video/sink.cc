@@ -5,7 +5,6 @@
 #include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "video/encoding.h"
 #include "video/matroska.h"
 #include "video/probe.h"
 #include "video/y4m.h"
@@ -21,6 +20,7 @@ class Y4mSink final : public Sink {
     file_.write(bytes_of(y4m_header(info)));
   }
 
+  bool keeps_times() const override { return false; }
   bool write(const Frame& frame) override {
     file_.write(bytes_of(kY4mFrameLine));
     file_.write(frame.bytes);
@@ -61,10 +61,12 @@ class ChildProcessSink {
 
 class FfmpegSink final : public Sink {
  public:
-  FfmpegSink(const std::filesystem::path& path, StreamInfo info, const NoticeSink& notice)
+  FfmpegSink(const std::filesystem::path& path, StreamInfo info, const EncoderOptions& encoder,
+             const NoticeSink& notice)
       : path_(path),
         extension_(lower_case(path.extension())),
         info_(std::move(info)),
+        encoder_(encoder),
         file_(path,
               container_of(extension_) ? AtomicFile::Naming::kAnonymous : AtomicFile::Naming::kKeepExtension),
         sound_(info_.sound_tracks.size(), SoundHandling::kCopy) {
@@ -73,7 +75,12 @@ class FfmpegSink final : public Sink {
     const auto is_copied = [&](const SoundTrack& track) { return may_copy(track, extension_); };
     if (std::ranges::all_of(info_.sound_tracks, is_copied) && trial().empty()) return;
     std::ranges::fill(sound_, SoundHandling::kDrop);
-    check(trial());
+    const std::string failure = trial();
+    if (encoder_.nvenc && !failure.empty())
+      fail(kResource,
+           "{}: NVENC cannot be used ({}). It needs a GPU that has an encoder, and an ffmpeg built for it",
+           path_.string(), failure);
+    check(failure);
     for (std::size_t track = 0; track < sound_.size(); ++track) {
       const std::string outcome = fit_sound(track);
       if (outcome.empty() || !notice) continue;
@@ -133,7 +140,7 @@ class FfmpegSink final : public Sink {
   }
 
   Command command(double start, const Command& extra) const {
-    Command command = encoding_command(info_, extension_, sound_, start);
+    Command command = encoding_command(info_, extension_, encoder_, sound_, start);
     append(command, extra);
     command.push_back("file:" + file_.temporary().string());
     return command;
@@ -142,6 +149,7 @@ class FfmpegSink final : public Sink {
   std::filesystem::path path_;
   std::string extension_;
   StreamInfo info_;
+  EncoderOptions encoder_;
   AtomicFile file_;
   std::vector<SoundHandling> sound_;
   Command hold_;
@@ -173,14 +181,16 @@ class Window final : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> open_sink(const std::filesystem::path& path, const StreamInfo& info,
-                                const NoticeSink& notice) {
+                                const EncoderOptions& encoder, const NoticeSink& notice) {
   const std::string extension = lower_case(path.extension());
+  if (encoder.nvenc && !takes_h264(extension))
+    fail("{}: NVENC cannot write this format; try .mp4, .mov or .mkv", path.string());
   if (extension == ".y4m") return std::make_unique<Y4mSink>(path, info);
   constexpr std::array kNotOneVideo = {".jpg",  ".jpeg", ".png", ".bmp", ".tif", ".tiff",
                                        ".m3u8", ".mpd",  ".mp3", ".wav", ".m4a"};
   if (std::ranges::count(kNotOneVideo, extension) > 0)
     fail("{}: a video cannot be written as {}; try .mp4", path.string(), extension);
-  return std::make_unique<FfmpegSink>(path, info, notice);
+  return std::make_unique<FfmpegSink>(path, info, encoder, notice);
 }
 
 std::unique_ptr<Sink> open_window(const StreamInfo& info) { return std::make_unique<Window>(info); }

@@ -64,6 +64,21 @@ def test_a_seed_repeats_a_run_from_any_source(mien, clip, frames):
     assert places == pytest.approx(places[0] + 2 * np.arange(30), abs=6)
 
 
+def test_frames_that_are_searched_ahead_give_what_one_at_a_time_gives(mien, clip, gallery, place):
+    """One thread searches no frame ahead. The clip is long enough for covering to overlap the search."""
+    long = place("long.y4m", HEADER + 3 * clip.read_bytes()[len(HEADER) :])
+
+    def outcome(threads):
+        options = ["--gallery", gallery, "--json", "--threads", threads]
+        tracks = mien("track", long, "--detect-interval", 1, "--start-frame", 3, *options)
+        moments = mien("blur", long, "out.y4m", "--except", "Roy_Moore", *options)
+        assert len(tracks.lines) == 87
+        assert "clear" in {line["doubt"] for line in moments.lines}
+        return tracks.stdout, moments.stdout, Path("out.y4m").read_bytes()
+
+    assert outcome(1) == outcome(0)
+
+
 def test_a_start_box_keeps_its_framing_and_cascades_need_no_network(mien, clip):
     options = ["--start-frame", 5, "--start-box", "60,40,150,180", "--json", "--detector", "haar"]
     lines = mien("track", clip, *options, env={"MIEN_MODELS": "nowhere"}).lines
@@ -305,6 +320,10 @@ def test_memory_does_not_grow_with_length(mien, clip, place, command):
         (["track", "clip.y4m", "--start-box", "400,0,50,50"], "outside the frame"),
         (["track", "clip.y4m", "--start-box", "1,2,3"], "four numbers"),
         (["track", "clip.y4m", "--particles", "100000"], "4096"),
+        (["track", "clip.y4m", "clip.y4m", "--output", "out.mp4"], "for one video"),
+        (["track", "-", "-"], "only one of the videos"),
+        (["track", "clip.y4m", "--nvenc"], "nothing to encode"),
+        (["blur", "clip.y4m", "out.webm", "--nvenc"], "NVENC cannot write this format"),
         (["track", "notes.txt"], "no video"),
         (["track", "huge.y4m"], "limit"),
         (["track", "gone.mp4"], "no such file"),

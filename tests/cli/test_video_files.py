@@ -57,6 +57,15 @@ def test_a_last_frame_is_held_as_long_as_it_was(mien, cases, output):
     assert float(probe(output, "format=duration")["format"]["duration"]) == pytest.approx(10.96, abs=0.05)
 
 
+def test_so_it_is_when_covering_has_begun_before_the_end_was_seen(mien, clip):
+    hold = r"setts=pts=PTS:dts=DTS:duration=if(eq(N\,59)\,100*DURATION\,DURATION)"
+    ffmpeg("-stream_loop", 1, "-i", clip, "-pix_fmt", "yuv420p", "-bf", 0, "plain.mp4")
+    ffmpeg("-i", "plain.mp4", "-c", "copy", "-bsf:v", hold, "in.mp4")
+    mien("blur", "in.mp4", "out.mp4")
+    assert float(probe("out.mp4", "format=duration")["format"]["duration"]) == pytest.approx(6.36, abs=0.05)
+    assert len(times_of("out.mp4")) == 60
+
+
 @pytest.mark.parametrize("kind", ["mp4", "mkv", "avi"])
 def test_a_file_cut_off_between_two_frames_is_still_refused(mien, clip, place, kind):
     options = ["-movflags", "faststart"] if kind == "mp4" else []

@@ -123,6 +123,24 @@ def test_training_a_classifier(command, album, portrait):
     )
 
 
+def test_tracking_several_videos(frames):
+    alone, seen = [], {0: [], 2: []}
+    summary = mien.track_video(frames, alone.append)
+
+    def keep(index, frame):
+        seen[index].append(frame)
+        return index == 0 or frame.index < 4
+
+    results = mien.track_videos([frames, "gone.mp4", frames], keep)
+    assert seen == {0: alone, 2: alone[:5]}
+    assert results[0] == mien.TrackedVideo("the frames", summary, None, None)
+    assert (results[1].name, results[1].error) == ("gone.mp4", "there is no such file")
+    with pytest.raises(ZeroDivisionError):
+        mien.track_videos([frames, frames], lambda *_: 1 / 0)
+    with pytest.raises(mien.Error, match="NVENC cannot write"):
+        mien.blur_video(frames, "out.y4m", nvenc=True)
+
+
 def test_tracking(frames, gallery):
     seen = []
     summary = mien.track_video(frames, seen.append, gallery=gallery)

@@ -1,47 +1,19 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <map>
-
+#include "api/video/cover_pass.h"
+#include "api/video/frame_feed.h"
 #include "api/video/redaction_policy.h"
 #include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/passwords.h"
-#include "media/draw/cover.h"
 #include "mien/outputs.h"
-#include "video/read_ahead.h"
-#include "video/sink.h"
 
 namespace mien {
 namespace {
 
 /// The faintest face that keeps a track going, as a share of the minimum score.
 constexpr float kFollowedShare = 0.5F;
-
-/// Joins the entries of neighbouring frames that have the same key. An Entry has a `moment`.
-template <typename Key, typename Entry>
-class MomentList {
- public:
-  /// Returns the entry that now ends at this frame, which is `entry` unless one was extended.
-  Entry& add(const Key& key, Entry entry, const Frame& frame) {
-    constexpr double kLongestGap = 0.5;
-    const auto [latest, is_new] = latest_.try_emplace(key);
-    if (is_new || frame.time - entries_[latest->second].moment.end > kLongestGap) {
-      latest->second = entries_.size();
-      entries_.emplace_back(std::move(entry)).moment = {.first_frame = frame.index, .start = frame.time};
-    }
-    Entry& extended = entries_[latest->second];
-    extended.moment.last_frame = frame.index;
-    extended.moment.end = frame.time;
-    return extended;
-  }
-
-  std::vector<Entry> finish() { return std::move(entries_); }
-
- private:
-  std::vector<Entry> entries_;
-  std::map<Key, std::size_t> latest_;
-};
 
 /// A copy of a video that can be read only once; nothing for any other.
 UniqueFd spool_if_piped(const Video& video, const std::filesystem::path& output) {
@@ -60,19 +32,51 @@ UniqueFd spool_if_piped(const Video& video, const std::filesystem::path& output)
   return copy;
 }
 
-/// The two passes over a video: the first finds and judges the faces, and the second covers them.
+/// The two passes over a video: the first finds and judges the faces, and the second covers them. The second
+/// follows about a second behind, unless what comes later may change what is covered.
 class VideoBlur {
  public:
   VideoBlur(const Video& video, const std::filesystem::path& output, const BlurOptions& blur,
             const EngineOptions& options)
       : video_(video),
+        output_(output),
         blur_(blur),
         min_score_(options.min_score),
         recognizer_(engine::open_recognizer(blur.gallery, options, kFollowedShare)),
         policy_(blur, *recognizer_),
-        log_(scratch_file_beside(output)),
+        findings_{track::TrackLog(scratch_file_beside(output))},
         spool_(spool_if_piped(video, output)) {}
 
+  BlurSummary run() {
+    constexpr double kReachSeconds = 0.4;
+    std::unique_ptr<video::Source> source = open();
+    info_ = source->info();
+    reach_ = static_cast<int>(std::clamp(kReachSeconds * info_.rate.value(), 6., 48.));
+    sink_ = video::open_sink(output_, info_, {blur_.nvenc}, recognizer_->options().notice);
+    const bool keeps_times = sink_->keeps_times();
+    find_faces(*source);
+    const double hold = keeps_times ? source->last_frame_hold() : 0;
+    source.reset();
+    // Someone who waits half hidden passes for a stranger, however long it takes them to step out.
+    if (!blur_.only.empty())
+      findings_.always_covered.merge(
+          track::RedactionPlan(findings_.log, reach_, min_score_, findings_.always_covered)
+              .tracks_that_change());
+
+    // An encoder must know from its start that the last frame is held, and only ffmpeg's decoding of that
+    // frame tells. So such a video may be covered a second time.
+    if (!covering_ || hold > 0) begin_covering(hold);
+    cover_the_rest();
+    if (const double late = covering_->source().last_frame_hold(); keeps_times && hold == 0 && late > 0) {
+      begin_covering(late);
+      cover_the_rest();
+    }
+    if (const std::string warning = covering_->source().warning(); !warning.empty())
+      recognizer_->notice(fmt::format("{}: ffmpeg says: {}", video_.name, warning));
+    return covering_->finish();
+  }
+
+ private:
   std::unique_ptr<video::Source> open() const {
     if (spool_.number() < 0) return engine::open_video(video_, /*for_display=*/true);
     return with_context(video_.name, [&] { return video::open_source(path_of(spool_)); });
@@ -81,62 +85,56 @@ class VideoBlur {
   void find_faces(video::Source& source) {
     const float starting = engine::kCoveredShare * min_score_;
     const bool names = policy_.needs_names();
-    const std::unique_ptr<track::MultiFaceTracker> tracker =
-        make_tracker(*recognizer_, policy_.identifier().get(),
-                     {.detect_interval = 1, .threshold = policy_.naming().threshold},
-                     {.starting_score = starting,
-                      .sure_score = starting,
-                      .recheck_seconds = names ? 0. : 2.,
-                      .names_each_face = names},
-                     source.info());
-    Frame spare;
-    for_each_frame(source, [&](const Frame& frame) {
-      track::MultiFaceTracker::Step step;
-      recognizer_->models().runtime().execute([&] { step = tracker->step(to_8bit(frame, spare)); });
+    // Only embedding needs refined landmarks. But without them, a thumbnail would get no enlarged scan.
+    constexpr std::size_t kThumbnailPixels = 250'000;
+    engine::VideoTracker tracker(*recognizer_, policy_.identifier().get(),
+                                 {.detect_interval = 1, .threshold = policy_.naming().threshold},
+                                 {.starting_score = starting,
+                                  .sure_score = starting,
+                                  .recheck_seconds = names ? 0. : 2.,
+                                  .skip_refinement = info_.format.plane_start(1) > kThumbnailPixels,
+                                  .names_each_face = names},
+                                 info_);
+    if (info_.frames > 0) tracker.warm_up(info_.format.size);  // A header alone must not claim memory.
+    const std::unique_ptr<engine::FrameFeed> feed = engine::open_feed(source, tracker, {video_.name});
+    while (track::PreparedFrame* prepared = feed->next()) {
+      const track::MultiFaceTracker::Step step = tracker.step(*prepared, feed->busy_threads());
       track::FrameBoxes seen = {step.cut};
       for (const track::Observation& observation : step.observations)
-        seen.faces.push_back(judge(observation, frame.format.size));
-      log_.append(seen);
-      ++frames_;
-      if (blur_.progress) blur_.progress(frames_, 2 * source.info().frames);
-    });
-    if (frames_ == 0) fail("{}: it holds no frames", video_.name);
-    if (!source.warning().empty())
-      recognizer_->notice(fmt::format("{}: ffmpeg says: {}", video_.name, source.warning()));
+        seen.faces.push_back(judge(observation, prepared->frame.format.size));
+      findings_.log.append(seen);
+      ++findings_.frames;
+      report_progress(info_.frames);
+      if (!blur_.only.empty() || findings_.frames <= track::RedactionPlan::lookahead(reach_)) continue;
+      if (!covering_) begin_covering(0);
+      covering_->cover_next();
+      report_progress(info_.frames);
+    }
+    if (findings_.frames == 0) fail("{}: it holds no frames", video_.name);
   }
 
-  BlurSummary cover_faces(video::Source& source, video::Sink& sink) {
-    constexpr double kReachSeconds = 0.4;
-    const int reach = static_cast<int>(std::clamp(kReachSeconds * source.info().rate.value(), 6., 48.));
-    // Someone who waits half hidden passes for a stranger, however long it takes them to step out.
-    if (!blur_.only.empty())
-      always_covered_.merge(
-          track::RedactionPlan(log_, reach, min_score_, always_covered_).tracks_that_change());
-    track::RedactionPlan plan(log_, reach, min_score_, always_covered_);
-    MomentList<std::pair<int, Doubt::Kind>, Doubt> doubts;
-    std::set<int> covered;
-    for_each_frame(source, [&](Frame& frame) {
-      const std::optional<track::FramePlan> planned = plan.next();
-      if (!planned) fail("{}: it changed while it was read", video_.name);
-      for (const track::Cover& cover : planned->covers) {
-        media::cover(frame, cover.box, blur_.style);
-        covered.insert(cover.track);
-        if (cover.doubt) doubts.add({cover.track, *cover.doubt}, {*cover.doubt, cover.track}, frame);
-      }
-      for (const track::TrackBox& seen : planned->left_clear) note_clear(seen, frame);
-      sink.write(frame);
-      if (blur_.progress) blur_.progress(frames_ + frame.index + 1, 2 * frames_);
-    });
-    if (plan.next()) fail("{}: it changed while it was read", video_.name);
-    sink.finish();
-    return {frames_, static_cast<int>(covered.size()), doubts.finish(), left_clear_.finish()};
+  void begin_covering(double hold) {
+    covering_.reset();
+    if (!sink_) sink_ = video::open_sink(output_, info_, {blur_.nvenc}, nullptr);
+    if (hold > 0) sink_->hold_last_frame(hold);
+    covering_.emplace(open(), std::move(sink_), findings_,
+                      engine::CoverPass::Options{video_.name, blur_, reach_, min_score_,
+                                                 recognizer_->models().runtime().threads()});
   }
 
- private:
+  void cover_the_rest() {
+    while (covering_->cover_next()) report_progress(findings_.frames);
+  }
+
+  void report_progress(std::int64_t frames) {
+    done_ = std::max(done_, findings_.frames + (covering_ ? covering_->frames() : 0));
+    if (blur_.progress) blur_.progress(done_, 2 * frames);
+  }
+
   track::TrackBox judge(const track::Observation& observation, Size frame) {
     const track::Track& track = *observation.track;
     track::TrackBox seen = {track.id, track.estimate.box, observation.score, observation.ambiguous ? 1 : 0};
-    if (policy_.covers_track_like(track.nearest)) always_covered_.insert(track.id);
+    if (policy_.covers_track_like(track.nearest)) findings_.always_covered.insert(track.id);
     if (observation.face == nullptr) return seen;
     constexpr float kCloseMatch = 0.5F;
     const bool is_vouched_for =
@@ -147,37 +145,25 @@ class VideoBlur {
     if (const std::optional<Match>& identity = observation.face->identity) {
       seen.person = identity->person;
       seen.similarity = identity->similarity;
-      people_.try_emplace(identity->person, *identity);
+      findings_.people.try_emplace(identity->person, *identity);
     }
     return seen;
   }
 
-  void note_clear(const track::TrackBox& seen, const Frame& frame) {
-    // With `except` the person is why the face is clear, so another person makes another entry.
-    Appearance& entry =
-        left_clear_.add({seen.track, blur_.only.empty() ? seen.person : 0}, {seen.track}, frame);
-    if (seen.person == 0 || (entry.identity && entry.identity->similarity <= seen.similarity)) return;
-    entry.identity = people_.at(seen.person);
-    entry.identity->similarity = seen.similarity;
-  }
-
-  void for_each_frame(video::Source& source, const std::function<void(Frame&)>& use) const {
-    video::ReadAhead frames(source, video::Dropping::kNever);
-    for (Frame frame; with_context(video_.name, [&] { return frames.read(frame); });) use(frame);
-  }
-
   const Video& video_;
+  const std::filesystem::path& output_;
   const BlurOptions& blur_;
   float min_score_;
   std::unique_ptr<engine::Recognizer> recognizer_;
   engine::RedactionPolicy policy_;
-  track::TrackLog log_;
+  engine::Findings findings_;
   UniqueFd spool_;
-  std::set<int> always_covered_;
-  std::set<int> judged_clear_;            // In any frame so far.
-  std::map<std::int64_t, Match> people_;  // Those who were named in any frame.
-  MomentList<std::pair<int, std::int64_t>, Appearance> left_clear_;
-  std::int64_t frames_ = 0;
+  video::StreamInfo info_;
+  int reach_ = 0;
+  std::set<int> judged_clear_;         // In any frame so far.
+  std::unique_ptr<video::Sink> sink_;  // Until the second pass takes it.
+  std::optional<engine::CoverPass> covering_;
+  std::int64_t done_ = 0;
 };
 
 }  // namespace
@@ -190,13 +176,7 @@ BlurSummary blur_video(const Video& video, const std::filesystem::path& output, 
         "it first",
         hide_password(video.name));
   check_outputs(std::array{Output{output}}, engine::files_of(video, blur.gallery), options);
-  VideoBlur passes(video, output, blur, options);
-  std::unique_ptr<video::Source> source = passes.open();
-  const std::unique_ptr<video::Sink> sink = video::open_sink(output, source->info(), options.notice);
-  passes.find_faces(*source);
-  if (source->last_frame_hold() > 0) sink->hold_last_frame(source->last_frame_hold());
-  source = passes.open();
-  return passes.cover_faces(*source, *sink);
+  return VideoBlur(video, output, blur, options).run();
 }
 
 }  // namespace mien

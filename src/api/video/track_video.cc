@@ -8,8 +8,7 @@
 #include "mien/outputs.h"
 #include "mien/video.h"
 #include "track/mot_file.h"
-#include "video/read_ahead.h"
-#include "video/sink.h"
+#include "video/write_behind.h"
 
 namespace mien {
 namespace {
@@ -49,26 +48,33 @@ class AnnotatedOutputs {
  public:
   AnnotatedOutputs(const PlaybackOptions& playback, const video::StreamInfo& info, const NoticeSink& notice) {
     if (!playback.mot.empty()) mot_.emplace(playback.mot);
-    if (!playback.output.empty()) sinks_.push_back(video::open_sink(playback.output, info, notice));
-    if (playback.window) sinks_.push_back(video::open_window(info));
-    if (!sinks_.empty()) labeller_.emplace();
+    if (!playback.output.empty())
+      file_.emplace(video::open_sink(playback.output, info, {playback.nvenc}, notice), /*editors=*/0);
+    if (playback.window) window_ = video::open_window(info);
+    if (file_ || window_) labeller_.emplace();
   }
 
-  /// Returns false if the window was closed.
+  bool need_pixels() const { return labeller_.has_value(); }
+
+  /// It may take the frame's memory. Returns false if the window was closed.
   bool show(Frame& frame, const TrackedFrame& tracked) {
     if (mot_) mot_->write(tracked);
     if (labeller_) labeller_->draw(frame, tracked.faces);
-    return std::ranges::all_of(sinks_, [&](const auto& sink) { return sink->write(frame); });
+    const bool is_open = !window_ || window_->write(frame);
+    if (file_) file_->write(frame);
+    return is_open;
   }
 
   void finish() {
-    for (const auto& sink : sinks_) sink->finish();
+    if (file_) file_->finish();
+    if (window_) window_->finish();
     if (mot_) mot_->finish();
   }
 
  private:
   std::optional<track::MotFile> mot_;
-  std::vector<std::unique_ptr<video::Sink>> sinks_;
+  std::optional<video::WriteBehind> file_;
+  std::unique_ptr<video::Sink> window_;
   std::optional<media::Labeller> labeller_;
 };
 
@@ -93,39 +99,55 @@ std::vector<TrackedFace> Tracker::step(const Picture& frame, double time) {
 TrackingSummary track_video(const Video& video, const std::function<bool(const TrackedFrame&)>& sink,
                             const TrackerOptions& tracking, const PlaybackOptions& playback,
                             const EngineOptions& options) {
-  if (playback.start_frame < 0) fail("the start frame is {}; it cannot be negative", playback.start_frame);
+  engine::check_playback(playback);
   check_outputs(std::array{Output{playback.output}, Output{playback.mot, Output::Kind::kData}},
                 engine::files_of(video, tracking.gallery), options);
+  return engine::track_one_video(video, sink, {tracking, options}, playback);
+}
+
+void engine::check_playback(const PlaybackOptions& playback) {
+  if (playback.start_frame < 0) fail("the start frame is {}; it cannot be negative", playback.start_frame);
+  if (playback.nvenc && playback.output.empty()) fail("NVENC has nothing to encode without an output");
+}
+
+TrackingSummary engine::track_one_video(const Video& video,
+                                        const std::function<bool(const TrackedFrame&)>& sink,
+                                        const TrackingSetup& setup, const PlaybackOptions& playback) {
   const std::string name = hide_password(video.name);
-  engine::TrackerImpl tracker(tracking, options);
-  const std::unique_ptr<video::Source> source = engine::open_video(video, /*for_display=*/false);
+  const NoticeSink& notice = setup.recognizer->options().notice;
+  TrackerImpl tracker(setup);
+  const std::unique_ptr<video::Source> source = open_video(video, /*for_display=*/false);
   const video::StreamInfo info = source->info();
-  tracker.prepare(info);
-  AnnotatedOutputs outputs(playback, info, options.notice);
+  const VideoTracker& ready = tracker.prepare(info);
+  AnnotatedOutputs outputs(playback, info, notice);
 
   TrackingSummary summary;
   AppearanceLog appearances;
   using video::Dropping;
-  video::ReadAhead frames(*source, playback.live ? Dropping::kAtOnce
-                                   : info.live   ? Dropping::kWhenDue
-                                                 : Dropping::kNever);
+  const Dropping dropping = playback.live ? Dropping::kAtOnce
+                            : info.live   ? Dropping::kWhenDue
+                                          : Dropping::kNever;
+  const std::unique_ptr<FrameFeed> feed =
+      open_feed(*source, ready, {name, dropping, playback.start_frame, outputs.need_pixels()});
   std::int64_t next = 0;
   bool goes_on = true;
   std::string loss;
-  const auto read = [&](Frame& frame) {
+  const auto read = [&]() -> track::PreparedFrame* {
     try {
-      return with_context(name, [&] { return frames.read(frame); });
+      return goes_on ? feed->next() : nullptr;
     } catch (const Error& error) {
       if (!info.live || summary.frames == 0) throw;
       loss = error.what();
-      return goes_on = false;
+      goes_on = false;
+      return nullptr;
     }
   };
-  for (Frame frame; goes_on && read(frame);) {
+  while (track::PreparedFrame* prepared = read()) {
+    Frame& frame = prepared->frame;
     summary.dropped += frame.index - std::exchange(next, frame.index + 1);
     TrackedFrame tracked = {frame.index, frame.time};
     if (frame.index >= playback.start_frame) {
-      tracked.faces = tracker.step(frame);
+      tracked.faces = tracker.step(*prepared, *feed);
       ++summary.frames;
       appearances.add(tracked);
       goes_on = !sink || sink(tracked);
@@ -136,8 +158,8 @@ TrackingSummary track_video(const Video& video, const std::function<bool(const T
   if (goes_on && next == 0) fail("{}: it holds no frames", name);
   if (goes_on && summary.frames == 0)
     fail(kNotFound, "{}: there is no frame {}; the last is {}", name, playback.start_frame, next - 1);
-  if (goes_on && !source->warning().empty() && options.notice)
-    options.notice(fmt::format("{}: ffmpeg says: {}", name, source->warning()));
+  if (goes_on && !source->warning().empty() && notice)
+    notice(fmt::format("{}: ffmpeg says: {}", name, source->warning()));
   outputs.finish();
   summary.detections = tracker.detections();
   summary.appearances = appearances.finish();

@@ -24,28 +24,29 @@ const TrackerOptions& checked(const TrackerOptions& options) {
 
 }  // namespace
 
-TrackerImpl::TrackerImpl(const TrackerOptions& tracking, const EngineOptions& options)
-    : options_(checked(tracking)),
-      thresholds_{options.min_score, std::max(options.min_score, kSureScore), kRecheckSeconds,
-                  /*skip_refinement=*/true},
-      recognizer_(open_recognizer(tracking.gallery, options, kFollowedShare)),
-      identifier_(recognizer_->has_gallery() ? recognizer_->identifier() : nullptr),
-      only_(recognizer_->people_named(identifier_.get(), tracking.only)) {}
+TrackingSetup::TrackingSetup(const TrackerOptions& tracking, const EngineOptions& engine)
+    : options(checked(tracking)),
+      thresholds{engine.min_score, std::max(engine.min_score, kSureScore), kRecheckSeconds,
+                 /*skip_refinement=*/true},
+      recognizer(open_recognizer(tracking.gallery, engine, kFollowedShare)),
+      identifier(recognizer->has_gallery() ? recognizer->identifier() : nullptr),
+      only(recognizer->people_named(identifier.get(), tracking.only)) {}
 
-void TrackerImpl::prepare(const video::StreamInfo& info) {
-  if (tracker_) return;
-  tracker_ = make_tracker(*recognizer_, identifier_.get(), options_, thresholds_, info);
-  recognizer_->models().runtime().execute([&] { tracker_->warm_up(info.format.size); });
+const VideoTracker& TrackerImpl::prepare(const video::StreamInfo& info) {
+  if (!tracker_) {
+    tracker_ = std::make_unique<VideoTracker>(*setup_.recognizer, setup_.identifier.get(), setup_.options,
+                                              setup_.thresholds, info, setup_.counts);
+    tracker_->warm_up(info.format.size);
+  }
+  return *tracker_;
 }
 
-std::vector<TrackedFace> TrackerImpl::step(const Frame& frame) {
-  track::MultiFaceTracker::Step result;
-  recognizer_->models().runtime().execute([&] { result = tracker_->step(to_8bit(frame, spare_)); });
-  detections_ += result.detected ? 1 : 0;
+std::vector<TrackedFace> TrackerImpl::wanted_faces(const track::MultiFaceTracker::Step& step) {
+  detections_ += step.detected ? 1 : 0;
   std::vector<TrackedFace> faces;
-  for (const track::Observation& observation : result.observations) {
+  for (const track::Observation& observation : step.observations) {
     const track::Track& track = *observation.track;
-    if (!only_.empty() && !(track.identity && only_.contains(track.identity->person))) continue;
+    if (!setup_.only.empty() && !(track.identity && setup_.only.contains(track.identity->person))) continue;
     faces.push_back({track.id, track.estimate.box, std::min(track.estimate.similarity, 1.F), track.identity,
                      track.attributes});
   }

@@ -3,7 +3,7 @@
 // What tracking and blurring share.
 
 #include "engine/pipeline/recognizer.h"
-#include "track/multi_face_tracker.h"
+#include "mien/video.h"
 #include "video/source.h"
 
 namespace mien::engine {
@@ -12,14 +12,6 @@ namespace mien::engine {
 /// times the options' minimum score.
 std::unique_ptr<Recognizer> open_recognizer(const std::filesystem::path& gallery, EngineOptions options,
                                             float faintest);
-
-/// A tracker on the device that suits such a video, which names faces by `identifier` unless that is null. It
-/// must not outlive either.
-std::unique_ptr<track::MultiFaceTracker> make_tracker(Recognizer& recognizer,
-                                                      analysis::Identifier* identifier,
-                                                      const TrackerOptions& options,
-                                                      const track::TrackThresholds& thresholds,
-                                                      const video::StreamInfo& info);
 
 /// Errors name the video. Frames that are pictures are decoded `for_display` as in media::DecodeOptions.
 std::unique_ptr<video::Source> open_video(const Video& video, bool for_display);
