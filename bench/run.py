@@ -23,6 +23,7 @@ import search
 import sharing
 import subspace
 import tracking
+import video
 from energy import Meter, find_counters
 from harness import MOBILEFACENET, YUNET, is_nvidia, usable_devices
 
@@ -38,6 +39,7 @@ JOBS = (
     "classifier",
     "direction",
     "tracking",
+    "video",
     "grouping",
     "sharing",
     "python",
@@ -83,6 +85,8 @@ def run_job(job: str, devices: Sequence[str], compiled: bool) -> None:
         subspace.run(devices)
     elif job == "tracking":
         tracking.run(devices)
+    elif job == "video":
+        video.run(devices)
     else:
         for device in devices:
             run_on(job, device, compiled)
