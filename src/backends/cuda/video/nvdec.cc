@@ -11,6 +11,8 @@
 #endif
 
 #include <deque>
+#include <functional>
+#include <set>
 
 #include "backends/cuda/queue.h"
 #include "backends/cuda/video/surface_kernels.h"
@@ -70,8 +72,10 @@ class Nvdec final : public compute::VideoDecoder {
   ~Nvdec() override {
     try {
       stream_of(queue_);
-    } catch (const Error&) {
-      return;  // The GPU is lost, and the decoder with it.
+      // The engine may still be writing these, and their memory is about to serve other work.
+      for (const int surface : unshown_)
+        with_surface(surface, [](const std::uint8_t* /*luma*/, unsigned /*pitch*/) {});
+    } catch (const Error&) {  // There is nothing to wait for then.
     }
     api_.destroy_parser(parser_);
     if (decoder_ != nullptr) api_.destroy_decoder(decoder_);
@@ -179,6 +183,7 @@ class Nvdec final : public compute::VideoDecoder {
     if (!undecoded_ || decoder_ == nullptr) fail("a packet holds several pictures");
     stamps_.at(picture.CurrPicIdx) = *std::exchange(undecoded_, std::nullopt);
     check_nvdec(api_.decode(decoder_, &picture));
+    unshown_.insert(picture.CurrPicIdx);
     return 1;
   }
 
@@ -192,6 +197,7 @@ class Nvdec final : public compute::VideoDecoder {
     const compute::Address planes = room.reserve(
         queue_, compute::offset_of_8bit_planes(format) + format.plane_start(FrameFormat::kPlanes));
     unpack(picture.picture_index, planes);
+    unshown_.erase(picture.picture_index);
     CUVIDGETDECODESTATUS status{};
     check_nvdec(api_.get_status(decoder_, picture.picture_index, &status));
     if (status.decodeStatus == cuvidDecodeStatus_Error ||
@@ -202,6 +208,17 @@ class Nvdec final : public compute::VideoDecoder {
   }
 
   void unpack(int surface, compute::Address planes) {
+    with_surface(surface, [&](const std::uint8_t* luma, unsigned pitch) {
+      const Size squares = video_.format.plane_size(1);
+      surface_unpacking_kernel()(
+          blocks_for(std::int64_t{squares.width} * squares.height),
+          {luma, luma + std::size_t{pitch} * format_.coded_height, pitch, video_, planes.as<std::uint8_t>()})
+          .launch(stream_of(queue_));
+    });
+  }
+
+  /// Waits until a picture is decoded, and then for the work that `use` queues on it.
+  void with_surface(int surface, const std::function<void(const std::uint8_t*, unsigned)>& use) {
     CUVIDPROCPARAMS processing{};
     processing.progressive_frame = 1;
     processing.output_stream = stream_of(queue_);
@@ -209,12 +226,7 @@ class Nvdec final : public compute::VideoDecoder {
     unsigned pitch = 0;
     check_nvdec(api_.map(decoder_, surface, &address, &pitch, &processing));
     const std::shared_ptr<void> mapping(nullptr, [&](void* /*none*/) { api_.unmap(decoder_, address); });
-    const auto* luma = reinterpret_cast<const std::uint8_t*>(address);
-    const Size squares = video_.format.plane_size(1);
-    surface_unpacking_kernel()(
-        blocks_for(std::int64_t{squares.width} * squares.height),
-        {luma, luma + std::size_t{pitch} * format_.coded_height, pitch, video_, planes.as<std::uint8_t>()})
-        .launch(processing.output_stream);
+    use(reinterpret_cast<const std::uint8_t*>(address), pitch);
     queue_.finish();
   }
 
@@ -226,6 +238,7 @@ class Nvdec final : public compute::VideoDecoder {
   CUVIDEOFORMAT format_{};
   std::optional<std::int64_t> undecoded_;  // The stamp of the packet that is being parsed.
   std::vector<std::int64_t> stamps_;       // Of the picture in each surface.
+  std::set<int> unshown_;                  // The surfaces whose pictures have not been waited for.
   std::deque<ReadyFrame> ready_;
   std::vector<compute::Scratch> spare_;
   std::exception_ptr error_;
