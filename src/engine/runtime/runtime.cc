@@ -38,9 +38,10 @@ WorkspacePool& Runtime::device_for(double core_seconds, const NoticeSink& notice
   if (options_.device == "auto" && !tried_gpu_ && (gpu || core_seconds / threads_ > kGpuStartSeconds)) {
     tried_gpu_ = true;
     try {
-      gpu_ = std::make_unique<WorkspacePool>(open_device(fmt::format("cuda:{}", gpu.value_or(0))));
+      if (has_nvidia_gpu())
+        gpu_ = std::make_unique<WorkspacePool>(open_device(fmt::format("cuda:{}", gpu.value_or(0))));
     } catch (const Error& error) {
-      if (notice && has_nvidia_gpu()) notice(fmt::format("the work runs on the CPU, since {}", error.what()));
+      if (notice) notice(fmt::format("the work runs on the CPU, since {}", error.what()));
     }
   }
   return gpu_ ? *gpu_ : named_device();
