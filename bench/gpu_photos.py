@@ -69,7 +69,7 @@ def nvjpeg_rate(photos: Sequence[Path]) -> float:
     import torch
     import torchvision  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
-    files = [torchvision.io.read_file(str(path)) for path in photos] * 25
+    files = [torchvision.io.read_file(str(path)) for path in photos]
 
     def decode() -> None:
         torchvision.io.decode_jpeg(files, device="cuda")
@@ -85,7 +85,7 @@ def run(count: int = 100_000) -> None:
     people = sorted((SHARED / "data/lfw/images").rglob("*.jpg"))[:100]
     if not (photos and people):
         raise SystemExit(f"{SHARED} lacks the WIDER and LFW photos; name their folder with MIEN_TEST_DATA")
-    peer = nvjpeg_rate(photos)
+    peer = nvjpeg_rate(photos * 25)
     torch.cuda.empty_cache()
     with tempfile.TemporaryDirectory() as name:
         gallery = Path(name, "people.db")

@@ -27,16 +27,18 @@ def networks() -> tuple[Any, Any]:
     return detector, cv2.dnn.readNetFromONNX(str(MOBILEFACENET.path))
 
 
-def embed_faces(photo: Path) -> list[Vectors]:
-    """The largest face comes first."""
+def embed_faces(photo: Path, longest: int | None = None) -> list[Vectors]:
+    """The largest face comes first. They are sought in a copy whose longer side is `longest`, if given."""
     detector, embedder = networks()
     bgr = cv2.imread(str(photo))
     assert bgr is not None
-    detector.setInputSize(bgr.shape[1::-1])
-    faces = detector.detect(bgr)[1]
+    scale = longest / max(bgr.shape) if longest else 1
+    searched = cv2.resize(bgr, None, fx=scale, fy=scale) if longest else bgr
+    detector.setInputSize(searched.shape[1::-1])
+    faces = detector.detect(searched)[1]
     embeddings = []
     for face in sorted([] if faces is None else faces, key=lambda face: -face[2] * face[3]):
-        points = face[4:14:2] + 1j * face[5:14:2]
+        points = (face[4:14:2] + 1j * face[5:14:2]) / scale
         centred = points - points.mean()
         turn = np.vdot(centred, TEMPLATE) / np.vdot(centred, centred)
         shift = TEMPLATE.mean() - turn * points.mean()
@@ -48,10 +50,12 @@ def embed_faces(photo: Path) -> list[Vectors]:
     return embeddings
 
 
-def embed_photos(photos: Sequence[Path], processes: int, threads: int) -> list[list[Vectors]]:
+def embed_photos(
+    photos: Sequence[Path], processes: int, threads: int, longest: int | None = None
+) -> list[list[Vectors]]:
     """Each process loads the networks for itself."""
     with multiprocessing.get_context("fork").Pool(processes, cv2.setNumThreads, [threads]) as pool:
-        return pool.map(embed_faces, photos, chunksize=4)
+        return pool.map(functools.partial(embed_faces, longest=longest), photos, chunksize=4)
 
 
 def identify(gallery: Vectors, photos: Sequence[Path], processes: int, threads: int) -> list[list[int]]:

@@ -16,6 +16,7 @@ import gpu_networks
 import gpu_photos
 import grouping
 import mobile
+import photos
 import python_batches
 import ray_index
 import scaling
@@ -28,6 +29,7 @@ from energy import Meter, find_counters
 from harness import MOBILEFACENET, YUNET, is_nvidia, usable_devices
 
 JOBS = (
+    "photos",
     "networks",
     "search",
     "identify",
@@ -50,6 +52,8 @@ JOBS = (
 
 def run_on(job: str, device: str, compiled: bool) -> None:
     match job, device:
+        case "photos", _:
+            photos.run(device)
         case "networks", "cpu":
             cpu_networks.run()
         case "networks", "cuda":

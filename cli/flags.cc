@@ -246,7 +246,7 @@ class FlagDeclarations {
     value(kDetectorOptions, "--min-score", "S",
           fmt::format("Drop detections below this confidence (default: {})", engine.min_score),
           [&](Text text) { engine.min_score = to_score(text); });
-    value(kDetectorOptions, "--min-face", "PX", "Ignore smaller faces, which speeds up large photos",
+    value(kDetectorOptions, "--min-face", "PX", "Ignore smaller faces; 1 searches a large photo in full",
           [&](Text text) { engine.min_face = to_count(text, 0); });
     flag(kDetectorOptions, "--any-rotation", engine.any_rotation,
          "Also find faces on their side or upside down (slower)");

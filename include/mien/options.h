@@ -39,7 +39,9 @@ struct EngineOptions {
   /// into which they are downloaded on first use.
   std::filesystem::path models;
   float min_score = 0.6F;  ///< Detections below this confidence are dropped.
-  int min_face = 0;  ///< Faces smaller than this many pixels are not wanted, which speeds up large photos.
+  /// Faces smaller than this many pixels are not wanted. With 0, the jobs that name people search a large
+  /// photo from coarse to fine, and miss many faces under 32 pixels; 1 searches it in full.
+  int min_face = 0;
   bool any_rotation = false;  ///< Also finds faces that lie on their side or upside down, as in scans.
   double scale_step = 1.1;    ///< For a cascade: the ratio of one window size to the last, from 1.01 to 4.
   int min_neighbors = 3;      ///< For a cascade: a face needs more windows than this.

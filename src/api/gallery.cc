@@ -67,6 +67,7 @@ class Gallery::State : public engine::Recognizer {
                  {.count = portraits.size(),
                   .picture = [&](std::size_t index) -> const Picture& { return portraits[index].picture; },
                   .embeds = true,
+                  .search = detect::Search::kCoarseToFine,
                   .dominant_only = true,
                   .keeps_crops = true,
                   .keeps_file = true,
@@ -78,7 +79,10 @@ class Gallery::State : public engine::Recognizer {
 
   engine::Job identify_job(const IdentifyOptions& options) {
     analysis::check_options(options);
-    return {.embeds = true, .identifier = identifier(), .naming = options};
+    return {.embeds = true,
+            .search = detect::Search::kCoarseToFine,
+            .identifier = identifier(),
+            .naming = options};
   }
 
  private:

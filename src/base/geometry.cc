@@ -43,6 +43,25 @@ Transform fit_similarity(std::span<const Point> source, std::span<const Point> t
   return {factor.real(), -factor.imag(), shift.real(), factor.imag(), factor.real(), shift.imag()};
 }
 
+Rect source_rect(const Rect& target, const Transform& source_from_target, Size source, float margin) {
+  Point least = {INFINITY, INFINITY};
+  Point most = {-INFINITY, -INFINITY};
+  for (const int x : {target.left, target.right}) {
+    for (const int y : {target.top, target.bottom}) {
+      const Point corner = source_from_target({static_cast<float>(x) - 0.5F, static_cast<float>(y) - 0.5F});
+      least = {std::fmin(least.x, corner.x), std::fmin(least.y, corner.y)};
+      most = {std::fmax(most.x, corner.x), std::fmax(most.y, corner.y)};
+    }
+  }
+  const auto edge = [](float place, int first, int last) {
+    return static_cast<int>(std::clamp<float>(place, static_cast<float>(first), static_cast<float>(last)));
+  };
+  const int left = edge(least.x + 0.5F - margin, 0, source.width - 1);
+  const int top = edge(least.y + 0.5F - margin, 0, source.height - 1);
+  return {left, top, edge(std::ceil(most.x + 0.5F + margin), left + 1, source.width),
+          edge(std::ceil(most.y + 0.5F + margin), top + 1, source.height)};
+}
+
 void move_face(Face& face, const Transform& transform) {
   // A box's edges lie half a pixel outside its outer pixels' centres.
   const Point a = transform({face.box.x - 0.5F, face.box.y - 0.5F});

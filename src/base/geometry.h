@@ -15,6 +15,19 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+/// Whole pixels. The right and bottom edges lie outside it.
+struct Rect {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+
+  Size size() const { return {right - left, bottom - top}; }
+  bool contains(const Rect& other) const {
+    return left <= other.left && top <= other.top && right >= other.right && bottom >= other.bottom;
+  }
+};
+
 /// x' = xx * x + xy * y + x0, and y' = yx * x + yy * y + y0. Pixel centres have whole coordinates.
 struct Transform {
   float xx = 1;
@@ -35,10 +48,15 @@ struct Transform {
 /// The rotation, scaling and shift that best map `source` onto `target`, by least squares.
 Transform fit_similarity(std::span<const Point> source, std::span<const Point> target);
 
+/// The pixels of `source` that a resampling of it into `target` can read, with `margin` more on each side.
+/// There is always at least one.
+Rect source_rect(const Rect& target, const Transform& source_from_target, Size source, float margin);
+
 /// Transforms a face's box and landmarks. The transform must keep boxes axis-aligned.
 void move_face(Face& face, const Transform& transform);
 
 inline float area(const Box& box) { return box.width * box.height; }
+inline float longer_side(const Box& box) { return std::max(box.width, box.height); }
 MIEN_PORTABLE Point centre(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
 /// Interpolates linearly: `share` of the way from one box to another.
 Box blend(const Box& from, const Box& to, float share);

@@ -41,7 +41,7 @@ compute::Matrix look_at(compute::Workspace& workspace, const View& view,
   std::vector<compute::WarpJob> jobs;
   for (const embed::FaceInPicture& item : faces)
     jobs.push_back({item.picture, picture_from_view(view, item)});
-  queue.subspace().sample(jobs, view.size, rows.values);
+  workspace.sample(jobs, view.size, rows.values);
   if (!view.plain) queue.subspace().minmax_normalise(rows);
   return rows;
 }

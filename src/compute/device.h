@@ -141,6 +141,7 @@ struct BatchLimits {
   bool decodes_jpegs = false;     ///< Provided that Device::why_no_jpegs is empty.
   int sizes_kept = 48;            ///< The most input sizes for which a network stays compiled.
   bool decodes_video = false;     ///< Provided that Device::why_no_video_decoder is empty.
+  int window_step = 32;           ///< As `tile_step`, for a detector's windows around likely faces.
 };
 
 /// A back end on one processor. Any number of threads may share it.

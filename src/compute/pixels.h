@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "base/geometry.h"
-#include "base/image.h"
+#include "base/partial_image.h"
 #include "compute/memory.h"
 #include "mien/picture.h"
 
@@ -16,6 +16,9 @@ namespace mien::compute {
 struct DeviceImage {
   Address pixels;
   Size size;
+  /// If set, `pixels` has only the picture's quarter, and this decodes the rest. Such a picture is read
+  /// through a Workspace's operations, never a Queue's.
+  PartialImage* partial = nullptr;
 };
 
 MIEN_PORTABLE std::size_t bytes_of(Size size) { return std::size_t{kRgb} * size.width * size.height; }

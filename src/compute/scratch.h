@@ -31,6 +31,12 @@ struct Workspace {
   Scratch pyramid;
   Scratch inputs;
   Scratch outputs;
+  Scratch regions;
+
+  // As the queue's operations, for pictures that may be partial too.
+  void crop(std::span<const CropJob> jobs, Size size, Address target);
+  void warp(std::span<const WarpJob> jobs, Size size, Address target);
+  void sample(std::span<const WarpJob> jobs, Size size, Address target);
 };
 
 /// Wraps a host pointer as an Address, for a queue that reads host memory. It must not be written to.

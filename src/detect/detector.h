@@ -11,6 +11,13 @@
 
 namespace mien::detect {
 
+/// How much of a large picture a network scans at full size.
+enum class Search {
+  kEveryPixel,    ///< All of it, unless the smallest face is so large that none of it is needed.
+  kStatedSizes,   ///< With a smallest face, only where a shrunk picture hints at one.
+  kCoarseToFine,  ///< The same without one too, which misses many faces that are too small to name.
+};
+
 struct DetectorOptions {
   float min_score = 0.6F;
   int min_face = 0;                          ///< In pixels, on the longer side of the box.
@@ -18,6 +25,7 @@ struct DetectorOptions {
   int min_neighbors = 3;                     ///< For a cascade: a face needs more windows than this.
   bool skip_refinement = false;              ///< Refines landmarks only when `refine` is called.
   std::optional<graph::PixelFormat> format;  ///< For a network: overrides its family's pixel format.
+  Search search = Search::kEveryPixel;
 };
 
 struct FoundFace {
@@ -35,6 +43,8 @@ class Detector {
                                                 std::span<const compute::DeviceImage> pictures) const = 0;
   /// Refines the landmarks of faces that were detected with `skip_refinement`.
   virtual void refine(compute::Workspace& /*workspace*/, std::span<const FoundFace> /*faces*/) const {}
+  /// Whether it takes partial pictures, and reads little of a large one at full size.
+  virtual bool suits_partial_pictures() const { return false; }
 };
 
 /// Treats the whole picture as one face.

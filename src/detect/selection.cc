@@ -58,11 +58,7 @@ std::vector<std::pair<int, int>> cells_under(const Box& box) {
   return cells;
 }
 
-}  // namespace
-
-std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
-  std::erase_if(proposals, is_outside_size_range);
-  std::ranges::stable_sort(proposals, std::greater(), adjusted_score);
+std::vector<Face> first_of_each_cluster(std::vector<Proposal> proposals) {
   std::vector<Proposal*> kept;
   std::map<std::pair<int, int>, std::vector<const Proposal*>> kept_in_cell;
   for (Proposal& proposal : proposals) {
@@ -79,6 +75,19 @@ std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
   for (Proposal* proposal : kept) faces.push_back(std::move(proposal->face));
   std::ranges::stable_sort(faces, std::greater(), &Face::score);
   return faces;
+}
+
+}  // namespace
+
+std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals) {
+  std::erase_if(proposals, is_outside_size_range);
+  std::ranges::stable_sort(proposals, std::greater(), adjusted_score);
+  return first_of_each_cluster(std::move(proposals));
+}
+
+std::vector<Face> strongest_of_each_cluster(std::vector<Proposal> proposals) {
+  std::ranges::stable_sort(proposals, std::greater(), [](const Proposal& each) { return each.face.score; });
+  return first_of_each_cluster(std::move(proposals));
 }
 
 Dominance find_dominant(std::span<const Face> faces, Size picture) {

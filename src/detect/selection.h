@@ -19,6 +19,9 @@ struct Proposal {
 /// Non-maximum suppression: one face for each cluster of proposals, highest score first.
 std::vector<Face> suppress_overlaps(std::vector<Proposal> proposals);
 
+/// The same by score alone, with no regard to the size at which each was seen.
+std::vector<Face> strongest_of_each_cluster(std::vector<Proposal> proposals);
+
 struct Dominance {
   std::size_t index = 0;
   bool tied = false;  ///< Another face is about as dominant.

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int kFactor = compute::DownsampleJob::kFactor;
 constexpr int kLargestSureFace = 256;
-constexpr int kSmallestSureFace = 16;
 constexpr int kMaxTileSide = 1536;
 /// Faces up to nearly this size fit entirely in some tile. The next level easily finds larger ones.
 constexpr int kOverlap = 192;
@@ -28,11 +27,13 @@ Cuts cut_axis(int length, int longest, int step) {
   return cuts;
 }
 
-bool owns_span(float start, float length, int tile_start, int tile_length, int total) {
+bool owns_span(float start, float length, int tile_start, int tile_length, int total, bool is_closer_look) {
   constexpr float kEdge = 4;
   // Adjacent tiles' areas overlap, since their boxes for one face differ a little.
   constexpr float kCore = kOverlap / 2.F - 16;
-  const auto is_clear = [&](float gap) { return gap >= kEdge && gap + length / 2 >= kCore; };
+  const auto is_clear = [&](float gap) {
+    return gap >= kEdge && (is_closer_look ? gap >= length / 8 : gap + length / 2 >= kCore);
+  };
   return (tile_start == 0 || is_clear(start)) &&
          (tile_start + tile_length >= total || is_clear(static_cast<float>(tile_length) - start - length));
 }
@@ -40,8 +41,8 @@ bool owns_span(float start, float length, int tile_start, int tile_length, int t
 }  // namespace
 
 bool Tile::owns(const Box& box) const {
-  return owns_span(box.x, box.width, left, size.width, level_size.width) &&
-         owns_span(box.y, box.height, top, size.height, level_size.height);
+  return owns_span(box.x, box.width, left, size.width, level_size.width, is_closer_look) &&
+         owns_span(box.y, box.height, top, size.height, level_size.height, is_closer_look);
 }
 
 std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
@@ -49,13 +50,12 @@ std::vector<Tile> plan_tiles(Size picture, int min_face, int step) {
   Size size = picture;
   for (int level = 0;; ++level, min_face /= kFactor) {
     // A video frame or a small photo stays in one tile, even if one of its sides is longer than a tile's.
-    const bool is_modest = 1LL * size.width * size.height <= 1LL * kMaxTileSide * kMaxTileSide;
-    const int longest = is_modest ? 2 * kMaxTileSide : kMaxTileSide;
+    const int longest = is_large(size) ? kMaxTileSide : 2 * kMaxTileSide;
     const Cuts columns = cut_axis(size.width, longest, step);
     const Cuts rows = cut_axis(size.height, longest, step);
     const bool is_last = std::min(size.width, size.height) <= kLargestSureFace &&
                          columns.starts.size() * rows.starts.size() == 1;
-    if (is_last || min_face < kSmallestSureFace * kFactor) {
+    if (is_last || min_face < kSmallestSureFaceAtLevel1) {
       for (const int top : rows.starts) {
         for (const int left : columns.starts)
           tiles.push_back({level, size, left, top, {columns.length, rows.length}, is_last});

@@ -42,7 +42,7 @@ class UpscaleRetry final : public Detector {
     const compute::Address room = workspace.enlarged.reserve(*workspace.queue, bytes);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       enlarged[i].pixels = room + enlarged[i].pixels.offset;
-      workspace.queue->warp({&jobs[i], 1}, enlarged[i].size, enlarged[i].pixels);
+      workspace.warp({&jobs[i], 1}, enlarged[i].size, enlarged[i].pixels);
     }
     std::vector<std::vector<Face>> closer = inner_->detect(workspace, enlarged);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -51,6 +51,8 @@ class UpscaleRetry final : public Detector {
     }
     return faces;
   }
+
+  bool suits_partial_pictures() const override { return inner_->suits_partial_pictures(); }
 
  private:
   std::unique_ptr<Detector> inner_;

@@ -77,7 +77,7 @@ void NetworkEmbedder::embed_batch(compute::Workspace& workspace, std::span<const
   std::vector<float> values(samples * dimensions);
   const compute::Address crops = workspace.inputs.reserve(queue, samples * crop_bytes);
   const compute::Address outputs = workspace.outputs.reserve(queue, values.size() * sizeof(float));
-  queue.warp(jobs, kCropSize, crops);
+  workspace.warp(jobs, kCropSize, crops);
   queue.run(*executable, samples, crops, outputs);
   const std::vector<float> sharpness = queue.measure_sharpness(crops, samples, kCropSize);
   queue.download(outputs, std::as_writable_bytes(std::span(values)));

@@ -40,7 +40,7 @@ class SubspaceEmbedder final : public Embedder {
     std::vector<compute::WarpJob> jobs;
     for (const FaceInPicture& item : faces)
       jobs.push_back({item.picture, picture_from_frame(*item.face, model_.frame)});
-    queue.subspace().sample(jobs, size, greys.values);
+    workspace.sample(jobs, size, greys.values);
     projector_.apply(queue, extract_features(queue, model_.method, greys, room.values), embeddings.values);
     const std::vector<float> values = download(queue, embeddings);
     if (!std::ranges::all_of(values, [](float value) { return std::abs(value) < 1e15F; }))
@@ -61,7 +61,7 @@ class SubspaceEmbedder final : public Embedder {
     const compute::Address crops = workspace.inputs.reserve(queue, faces.size() * crop_bytes);
     std::vector<compute::WarpJob> jobs;
     for (const FaceInPicture& item : faces) jobs.push_back({item.picture, picture_from_crop(*item.face)});
-    queue.warp(jobs, kCropSize, crops);
+    workspace.warp(jobs, kCropSize, crops);
     const std::vector<float> sharpness =
         queue.measure_sharpness(crops, static_cast<int>(faces.size()), kCropSize);
     for (std::size_t i = 0; i < faces.size(); ++i) {

@@ -7,5 +7,5 @@ pkg_check_modules(on_use REQUIRED fontconfig freetype2 lcms2 libheif>=1.15 libti
 find_path(MIEN_GIF_INCLUDE_DIR gif_lib.h REQUIRED)
 target_include_directories(mien_media SYSTEM PRIVATE ${on_use_INCLUDE_DIRS} ${MIEN_GIF_INCLUDE_DIR})
 
-# This file relies on the compiler to vectorise its loops.
-set_source_files_properties(draw/cover.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)
+# These files rely on the compiler to vectorise their loops.
+set_source_files_properties(draw/cover.cc image/jpeg_planes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)

@@ -52,7 +52,7 @@ std::vector<std::uint8_t> stored_crop(EnrollmentStore& store, Id face) {
 }
 
 /// Matches an index of vectors with two dimensions.
-auto HoldsPairs(const std::vector<float>& values) {
+auto holds_pairs(const std::vector<float>& values) {
   return testing::AllOf(testing::Property(&search::VectorIndex::dimensions, 2),
                         testing::Property(&search::VectorIndex::values, testing::ElementsAreArray(values)));
 }
@@ -85,8 +85,8 @@ TEST_F(StoreTest, KeepsFacesBetweenConnections) {
   EnrollmentStore store = open(EnrollmentStore::Mode::kMustExist);
   EXPECT_THAT(store.signature(), testing::Optional(FieldsAre("yunet", "mobilefacenet", "f1", "", "")));
   EXPECT_THAT(*store.contents(),
-              FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")), HoldsPairs({7, 1, 8, 1, 9, 1}),
-                        ElementsAre(0, 1, 0), testing::IsEmpty()));
+              FieldsAre(ElementsAre(FieldsAre(1, "Ada"), FieldsAre(2, "Bob")),
+                        holds_pairs({7, 1, 8, 1, 9, 1}), ElementsAre(0, 1, 0), testing::IsEmpty()));
   EXPECT_EQ(stored_crop(store, 2), portrait("Bob", 8).crop);
   EXPECT_THAT([&] { stored_crop(store, 4); }, FailsWith("family.db: there is no face 4"));
 }
@@ -151,7 +151,7 @@ TEST_F(StoreTest, ReadsNamedFacesAgainOnlyWhenOneChanges) {
   open().file().write([](sqlite::Database& database) {
     replace_embeddings(database, std::array{Face{.embedding = {5, 6}, .id = 1}});
   });
-  EXPECT_THAT(store.contents()->embeddings, HoldsPairs({5, 6}));
+  EXPECT_THAT(store.contents()->embeddings, holds_pairs({5, 6}));
 }
 
 TEST_F(StoreTest, WritersThatStartTogetherStoreEachPictureOnce) {
@@ -374,8 +374,9 @@ UPDATE sqlite_sequence SET seq = 9 WHERE name = 'faces';
 TEST_F(StoreTest, OpensFormat1) {
   run_sql(kFormat1);
   EnrollmentStore store = open(EnrollmentStore::Mode::kMustExist);
-  EXPECT_THAT(*store.contents(), FieldsAre(ElementsAre(FieldsAre(2, "Ada"), FieldsAre(5, "Ada")),
-                                           HoldsPairs({1, 0, 0, -1}), ElementsAre(1, 0), testing::IsEmpty()));
+  EXPECT_THAT(*store.contents(),
+              FieldsAre(ElementsAre(FieldsAre(2, "Ada"), FieldsAre(5, "Ada")), holds_pairs({1, 0, 0, -1}),
+                        ElementsAre(1, 0), testing::IsEmpty()));
   EXPECT_THAT(stored_crop(store, 1), ElementsAre(1, 2));
   EXPECT_THAT(add(store, portrait("Ada", 1)), FieldsAre(1, 5, "Ada", false, false));
   EXPECT_THAT(add(store, portrait("Ada", 4)), FieldsAre(10, 2, "Ada", true, false));

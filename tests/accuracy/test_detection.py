@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from large_photos import wider_labels
 from oracles import central_face, cosines, iou, match_boxes, opencv_faces
 
 
@@ -14,25 +15,15 @@ def boxes_of(photo):
     return [face["box"] for face in photo["faces"]]
 
 
-def wider_truth(shared):
-    lines = iter((shared / "data/wider-val/bbx_gt.txt").read_text().splitlines())
-    return {
-        shared / "data/wider-val/images" / name: [
-            [int(word) for word in next(lines).split()[:4]] for _ in range(int(next(lines)))
-        ]
-        for name in lines
-    }
-
-
 @pytest.fixture(scope="module")
 def opencv_on_wider(shared):
     return sum(
-        match_boxes(opencv_faces(shared, path)[:, :4], truth) for path, truth in wider_truth(shared).items()
+        match_boxes(opencv_faces(shared, path)[:, :4], truth) for path, truth in wider_labels(shared).items()
     )
 
 
 def test_wider_beside_opencv(mien, shared, device, opencv_on_wider, report):
-    truth = wider_truth(shared)
+    truth = wider_labels(shared)
     photos = mien("detect", shared / "data/wider-val/images", "--json", "--device", device).lines
     found, false = sum(match_boxes(boxes_of(photo), truth[Path(photo["file"])]) for photo in photos)
     report(f"{found} found, {false} false; OpenCV {opencv_on_wider[0]} and {opencv_on_wider[1]}")
@@ -62,7 +53,7 @@ def average_precision(photos, truth):
 def test_wider_ap_holds_at_the_default_precision(mien, shared, device, report):
     command = ["detect", shared / "data/wider-val/images", "--json", "--min-score", 0.1, "--device", device]
     auto, exact = (
-        average_precision(mien(*command, "--precision", precision).lines, wider_truth(shared))
+        average_precision(mien(*command, "--precision", precision).lines, wider_labels(shared))
         for precision in ("auto", "float32")
     )
     report(f"AP {auto:.4f}; in float32 {exact:.4f}")

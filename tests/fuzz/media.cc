@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "fuzz/targets.h"
 #include "media/image/decode.h"
+#include "media/image/partial_jpeg.h"
 #include "media/image/plain_jpeg.h"
 #include "media/vcard/vcard.h"
 #include "media/xmp/regions.h"
@@ -54,7 +55,12 @@ void pnm(Bytes bytes) {
 }
 
 void jpeg(Bytes bytes) {
-  if (!media::as_plain_jpeg(bytes)) return;
+  const std::unique_ptr<PartialImage> partial =
+      media::open_partial_jpeg(bytes, 0, media::Orientation::kUpright);
+  require(media::as_plain_jpeg(bytes).has_value() == (partial != nullptr), "both walks judge a scan alike");
+  if (!partial) return;
+  const auto [width, height] = partial->size();
+  partial->read({width - 20, height - 20, width, height});
   try {
     media::decode(bytes);
   } catch (const Error& error) {

@@ -27,7 +27,7 @@ void compute_dhashes(const compute::Device& /*device*/, compute::Workspace& work
   std::vector<std::array<std::array<Colour, kGrid.width>, kGrid.height>> grids(jobs.size());
   const std::span bytes = std::as_writable_bytes(std::span(grids));
   const compute::Address room = workspace.inputs.reserve(*workspace.queue, bytes.size());
-  workspace.queue->warp(jobs, kGrid, room);
+  workspace.warp(jobs, kGrid, room);
   workspace.queue->download(room, bytes);
   auto grid = grids.begin();
   for (engine::Item& item : items) {
@@ -76,6 +76,7 @@ void extract_faces(engine::ModelSet& models, std::span<const DiskFile* const> fi
       {.count = files.size(),
        .picture = [&](std::size_t index) -> const Picture& { return pictures[index]; },
        .embeds = true,
+       .search = detect::Search::kCoarseToFine,
        .keeps_crops = true,
        .keeps_file = true,
        .device_stage = compute_dhashes,

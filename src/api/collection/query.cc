@@ -36,7 +36,9 @@ Query::Query(engine::Recognizer& recognizer, const FaceQuery& query)
   }
   if (query.after != 0 || query.limit != 0)
     fail("faces that are like a picture come by likeness, not in pages; give a top");
-  probe_ = faces_of_one(recognizer.models(), {.embeds = true, .dominant_only = true}, *query.like)[0];
+  probe_ = faces_of_one(recognizer.models(),
+                        {.embeds = true, .search = detect::Search::kCoarseToFine, .dominant_only = true},
+                        *query.like)[0];
 }
 
 std::vector<ListedPhoto> Query::answer(store::sqlite::Database& database) const {

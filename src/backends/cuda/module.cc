@@ -52,7 +52,8 @@ class Device final : public compute::Device {
             .queues = 6,
             .decodes_jpegs = true,
             .sizes_kept = 1024,
-            .decodes_video = true};
+            .decodes_video = true,
+            .window_step = 256};
   }
   std::optional<int> cuda_index() const override { return gpu_.index; }
   bool has_reduced_precision() const override { return true; }

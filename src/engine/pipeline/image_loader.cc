@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "detect/tiling.h"
 #include "engine/pictures/picture_reader.h"
 #include "media/image/decode.h"
+#include "media/image/partial_jpeg.h"
 #include "media/xmp/sidecar.h"
 
 namespace mien::engine {
@@ -64,7 +66,7 @@ void decode_deferred(compute::Workspace& workspace, std::span<Item> batch) {
 
 void read_picture(const Picture& picture, DecodeMode mode, Item& item) {
   noting_errors(item, [&] {
-    const bool keeps_file = mode == DecodeMode::kKeepFile || mode == DecodeMode::kDeferJpegs;
+    const bool keeps_file = mode != DecodeMode::kPixels && mode != DecodeMode::kForDisplay;
     media::DecodeOptions options = {.for_display = mode == DecodeMode::kForDisplay, .warning = &item.warning};
     if (keeps_file) {
       item.file = PictureReader::encoded(picture);
@@ -72,14 +74,19 @@ void read_picture(const Picture& picture, DecodeMode mode, Item& item) {
     }
     item.damaged = keeps_file;  // If anything fails from here on.
     if (mode == DecodeMode::kDeferJpegs) item.jpeg = media::as_plain_jpeg(item.file);
+    if (mode == DecodeMode::kPartial)
+      item.partial = media::open_partial_jpeg(item.file, detect::kLeastLargePixels, options.orientation);
+    Size size;
     if (item.jpeg) {
       item.jpeg->orientation = options.orientation.value_or(item.jpeg->orientation);
+      size = shown_size(item.jpeg->stored, item.jpeg->orientation);
+    } else if (item.partial) {
+      size = item.partial->size();
     } else {
       item.image =
           item.file.empty() ? PictureReader::decode(picture, options) : media::decode(item.file, options);
+      size = {item.image.width(), item.image.height()};
     }
-    const Size size = item.jpeg ? shown_size(item.jpeg->stored, item.jpeg->orientation)
-                                : Size{item.image.width(), item.image.height()};
     item.photo.width = size.width;
     item.photo.height = size.height;
     item.damaged = false;
@@ -100,9 +107,12 @@ std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item
   compute::Queue& queue = *workspace.queue;
   std::size_t bytes = 0;
   for (Item& item : batch) {
-    item.picture = {{nullptr, bytes}, {item.photo.width, item.photo.height}};
-    if (item.borrowed == nullptr || !compute::is_packed(*item.borrowed))
+    item.picture = {{nullptr, bytes}, {item.photo.width, item.photo.height}, item.partial.get()};
+    if (item.partial) {
+      bytes += round_up(item.partial->quarter().bytes().size(), kAlignment);
+    } else if (item.borrowed == nullptr || !compute::is_packed(*item.borrowed)) {
       bytes += round_up(compute::bytes_of(item.picture.size), kAlignment);
+    }
   }
   if (!queue.reads_host_memory()) {
     const compute::Address room = workspace.pictures.reserve(queue, bytes);
@@ -113,12 +123,13 @@ std::vector<Item*> bring_to_device(compute::Workspace& workspace, std::span<Item
   for (Item& item : batch) {
     if (!item.photo.error.empty()) continue;
     readable.push_back(&item);
+    const Image& image = item.partial ? item.partial->quarter() : item.image;
     if (queue.reads_host_memory()) {
-      item.picture.pixels = compute::host_address(item.image.row(0));
+      item.picture.pixels = compute::host_address(image.row(0));
     } else if (item.borrowed != nullptr) {
       item.picture.pixels = queue.borrow(*item.borrowed, item.picture.pixels);
     } else if (!item.jpeg) {
-      queue.upload(std::as_bytes(item.image.bytes()), item.picture.pixels);
+      queue.upload(std::as_bytes(image.bytes()), item.picture.pixels);
     }
   }
   return readable;

@@ -11,6 +11,7 @@ enum class DecodeMode {
   kForDisplay,  ///< Pixels as a viewer would show them.
   kKeepFile,
   kDeferJpegs,  ///< Keep the file too, and leave a plain JPEG for the device.
+  kPartial,     ///< Keep the file too, and decode a large plain JPEG only where it is read.
 };
 
 /// Reads a picture and sets its size or its error.

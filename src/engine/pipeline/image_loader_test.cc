@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <complex>
 #include <cstring>
 
 #include "backends/reference/reference.h"
@@ -81,6 +82,48 @@ TEST(Arrival, APictureIsTheSameWhoeverDecodesIt) {
       EXPECT_EQ(std::memcmp(truth.row(0), items[i].picture.pixels.as<void>(), truth.bytes().size()), 0)
           << pictures[i].name();
     }
+  }
+}
+
+TEST(Arrival, APartialPictureReadsLikeAWholeOne) {
+  constexpr Size kView = {24, 16};
+  Image waves(1800, 1400);
+  for (int y = 0; y < waves.height(); ++y) {
+    for (int at = 0; at < kRgb * waves.width(); ++at)
+      waves.row(y)[at] = std::abs((at / kRgb + y / (1 + at % kRgb)) / 2 % 400 - 200);
+  }
+  const Picture picture = Picture::from_bytes(media::encode_jpeg(waves));
+  std::atomic<std::int64_t> free_bytes = 1 << 30;
+  compute::Workspace workspace{std::make_unique<DistantQueue>(free_bytes)};
+  std::array<Item, 2> items;
+  read_picture(picture, DecodeMode::kPartial, items[0]);
+  read_picture(picture, DecodeMode::kPixels, items[1]);
+  ASSERT_TRUE(items[0].partial);
+  ASSERT_EQ(bring_to_device(workspace, items).size(), 2);
+
+  test::Random random(0);
+  std::vector<std::uint8_t> views(2 * compute::bytes_of(kView));
+  const auto expect_equal_views = [&] {
+    for (std::size_t i = 0; i < views.size() / 2; ++i)
+      ASSERT_NEAR(views[i], views[views.size() / 2 + i], 4) << i;
+  };
+  for (int trial = 0; trial < 100; ++trial) {
+    SCOPED_TRACE(trial);
+    // Every other view is at a corner, and reaches past it. Those from the quarter have a softer edge.
+    const bool at_corner = trial % 2 == 0;
+    const int left = at_corner ? random.between(1770, 1799) : random.between(400, 1400);
+    const int top = at_corner ? random.between(0, 20) : random.between(400, 1000);
+    workspace.crop(
+        std::array<compute::CropJob, 2>{{{items[0].picture, left, top}, {items[1].picture, left, top}}},
+        kView, {views.data()});
+    expect_equal_views();
+    const std::complex turn = std::polar(0.1F * static_cast<float>(random.between(3, at_corner ? 59 : 120)),
+                                         static_cast<float>(trial));
+    const Transform map = {turn.real(), -turn.imag(), static_cast<float>(left),
+                           turn.imag(), turn.real(),  static_cast<float>(top)};
+    workspace.warp(std::array<compute::WarpJob, 2>{{{items[0].picture, map}, {items[1].picture, map}}}, kView,
+                   {views.data()});
+    expect_equal_views();
   }
 }
 

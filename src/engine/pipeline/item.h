@@ -17,12 +17,13 @@ struct Item {
   std::vector<Image> crops;      ///< With Job::keeps_crops: each face, aligned.
   compute::DeviceImage picture;  ///< The image on the device; valid only until its batch is computed.
 
-  std::optional<media::PlainJpeg> jpeg;  ///< Set if the device decodes `file`, and there is no `image`.
-  const Pixels* borrowed = nullptr;      ///< Set if the caller has the pixels on the device.
-  bool tied = false;                     ///< With Job::dominant_only: another face was just as dominant.
-  std::string warning;                   ///< What is amiss in a picture that could be read.
-  bool damaged = false;                  ///< Whether the photo's error lies in the file's content.
-  std::any result;                       ///< What the job's own stages have made of it.
+  std::optional<media::PlainJpeg> jpeg;   ///< Set if the device decodes `file`, and there is no `image`.
+  std::unique_ptr<PartialImage> partial;  ///< Set in place of `image`, and dropped with it.
+  const Pixels* borrowed = nullptr;       ///< Set if the caller has the pixels on the device.
+  bool tied = false;                      ///< With Job::dominant_only: another face was just as dominant.
+  std::string warning;                    ///< What is amiss in a picture that could be read.
+  bool damaged = false;                   ///< Whether the photo's error lies in the file's content.
+  std::any result;                        ///< What the job's own stages have made of it.
 
   /// Drops all that was found.
   void set_error(const Error& error) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/stop.h"
 #include "detect/selection.h"
+#include "detect/tiling.h"
 #include "engine/pictures/picture_reader.h"
 #include "engine/pipeline/image_loader.h"
 #include "engine/pipeline/request_batcher.h"
@@ -25,6 +26,10 @@ double guess_pixels(const Job& job) {
   return pixels / static_cast<double>(samples) * static_cast<double>(job.count);
 }
 
+bool has_large_pictures(const Job& job, double pixels) {
+  return pixels >= static_cast<double>(job.count) * detect::kLeastLargePixels;
+}
+
 /// The GPU on which the job could use a picture where it lies.
 std::optional<int> gpu_of(const Job& job, const Picture& picture) {
   const Pixels* pixels = PictureReader::pixels(picture);
@@ -34,8 +39,7 @@ std::optional<int> gpu_of(const Job& job, const Picture& picture) {
 bool decodes_jpegs_on(const compute::Device& device, const ModelSet& models, double pixels) {
   // For each thread. nvJPEG takes over a second to start and stop.
   constexpr double kPixelsWorthTheStart = 100e6;
-  if (models.options().compute.precision != Precision::kAuto || !device.batch_limits().decodes_jpegs ||
-      pixels < kPixelsWorthTheStart * models.runtime().threads()) {
+  if (!device.batch_limits().decodes_jpegs || pixels < kPixelsWorthTheStart * models.runtime().threads()) {
     return false;
   }
   return *models.runtime().cached(fmt::format("JPEG decoding on {}", fmt::ptr(&device)), [&] {
@@ -43,6 +47,12 @@ bool decodes_jpegs_on(const compute::Device& device, const ModelSet& models, dou
     if (!cause.empty()) models.notice("JPEGs are decoded on the CPU: " + cause);
     return std::make_shared<bool>(cause.empty());
   });
+}
+
+/// What a picture counts toward its batch's limit. One that is not decoded whole takes less of the host's
+/// memory.
+std::int64_t batch_pixels_of(const Item& item) {
+  return std::int64_t{item.photo.width} * item.photo.height / (item.jpeg ? 8 : item.partial ? 4 : 1);
 }
 
 void keep_dominant_face(Item& item) {
@@ -61,12 +71,14 @@ thread_local int sink_depth = 0;
 class JobRunner {
  public:
   JobRunner(ModelSet& models, const Job& job, WorkspacePool& pool, double pixels)
-      : models_(models), job_(job), pool_(pool), analyzer_(models.analyzer_on(pool.device(), job.embeds)) {
+      : models_(models),
+        job_(job),
+        pool_(pool),
+        analyzer_(models.analyzer_on(pool.device(), job.embeds, /*skip_refinement=*/false, job.search)) {
     if (job.identifier) analyzer_.identify = job.identifier->stage(pool.device(), job.naming);
-    if (job.keeps_file) decode_mode_ = DecodeMode::kKeepFile;
-    if (job.for_display) decode_mode_ = DecodeMode::kForDisplay;
-    if (!job.reads_images && decodes_jpegs_on(pool.device(), models, pixels))
-      decode_mode_ = DecodeMode::kDeferJpegs;
+    decode_mode_ = choose_decode_mode(pixels);
+    // A few batches of large JPEGs keep the device's decoders busy, and more only contend for them.
+    if (decode_mode_ == DecodeMode::kDeferJpegs && has_large_pictures(job, pixels)) most_batches_ = 4;
   }
 
   void run() const {
@@ -77,6 +89,19 @@ class JobRunner {
   }
 
  private:
+  DecodeMode choose_decode_mode(double pixels) const {
+    if (job_.for_display) return DecodeMode::kForDisplay;
+    if (!job_.reads_images && models_.options().compute.precision == Precision::kAuto) {
+      const bool in_part = analyzer_.detector->suits_partial_pictures();
+      // Decoding in part takes the CPU a fraction of the time, so only a larger job repays the device's
+      // start.
+      const double work = in_part && has_large_pictures(job_, pixels) ? pixels / 4 : pixels;
+      if (decodes_jpegs_on(pool_.device(), models_, work)) return DecodeMode::kDeferJpegs;
+      if (in_part) return DecodeMode::kPartial;
+    }
+    return job_.keeps_file ? DecodeMode::kKeepFile : DecodeMode::kPixels;
+  }
+
   void run_with_other_callers() const {
     const std::shared_ptr batcher = runtime_.cached(fmt::format("batcher for {}", fmt::ptr(&pool_)), [&] {
       return std::make_shared<RequestBatcher>(limits_.queues > 0 ? limits_.queues : runtime_.threads(),
@@ -126,8 +151,7 @@ class JobRunner {
     std::int64_t pixels = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
       load(items[i]);
-      // A JPEG that the device decodes takes little of the host's memory.
-      pixels += std::int64_t{items[i].photo.width} * items[i].photo.height / (items[i].jpeg ? 4 : 1);
+      pixels += batch_pixels_of(items[i]);
       if (pixels < limits_.batch_pixels && i + 1 < items.size()) continue;
       const std::span batch = items.subspan(first, i + 1 - first);
       compute(batch);
@@ -162,7 +186,7 @@ class JobRunner {
     for (int tries_alone = 0; tries_alone < (batch.size() == 1 ? 2 : 1);) {
       tries_alone += pool_.is_at_minimum() ? 1 : 0;
       try {
-        return analyze(*pool_.acquire(static_cast<int>(threads)), batch);
+        return analyze(*pool_.acquire(static_cast<int>(threads), most_batches_), batch);
       } catch (const compute::OutOfMemory& error) {
         pool_.halve_limit();
         if (tries_alone == 2) batch[0].set_error(error);
@@ -197,6 +221,7 @@ class JobRunner {
       if (!job_.embeds) face.embedding = {};  // A label needed it.
     }
     item.image = {};
+    item.partial.reset();
     item.crops.clear();
     item.file = std::vector<std::uint8_t>();
   }
@@ -217,7 +242,8 @@ class JobRunner {
   analysis::FaceAnalyzer analyzer_;
   compute::BatchLimits limits_ = pool_.device().batch_limits();
   DecodeMode decode_mode_ = DecodeMode::kPixels;
-  std::stop_token stop_token_ = thread_stop_token();  // The caller's, for the threads that work for it.
+  int most_batches_ = std::numeric_limits<int>::max();  // On the device at once.
+  std::stop_token stop_token_ = thread_stop_token();    // The caller's, for the threads that work for it.
 };
 
 }  // namespace
@@ -227,8 +253,10 @@ void run_pipeline(ModelSet& models, const Job& job) {
   if (job.count == 0) return;
   const double pixels = guess_pixels(job);
   const double faces = job.embeds || models.labels_need_embeddings() ? static_cast<double>(job.count) : 0;
+  const bool is_coarse = job.search == detect::Search::kCoarseToFine && has_large_pictures(job, pixels);
+  const double scanned = is_coarse ? pixels / 5 : pixels;
   WorkspacePool& pool = models.device_for(
-      kCoreSecondsToDetectInAPixel * pixels + kCoreSecondsToEmbedAFace * faces, gpu_of(job, job.picture(0)));
+      kCoreSecondsToDetectInAPixel * scanned + kCoreSecondsToEmbedAFace * faces, gpu_of(job, job.picture(0)));
   JobRunner(models, job, pool, pixels).run();
 }
 

@@ -13,6 +13,7 @@ struct Job {
   std::function<const Picture&(std::size_t)> picture;
 
   bool embeds = false;
+  detect::Search search = detect::Search::kEveryPixel;
   bool dominant_only = false;  ///< Whether to keep only each picture's largest and most central face.
   bool keeps_crops = false;
   bool keeps_file = false;

@@ -64,10 +64,15 @@ std::optional<fs::path> cascade_file(const EngineOptions& options) {
 }
 
 std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& options,
-                                                        const compute::Device& device, bool skip_refinement) {
-  const detect::DetectorOptions own = {
-      options.min_score,     options.min_face, options.scale_step,
-      options.min_neighbors, skip_refinement,  read_input_format(options.detector_input, "detector")};
+                                                        const compute::Device& device, bool skip_refinement,
+                                                        detect::Search search) {
+  const detect::DetectorOptions own = {options.min_score,
+                                       options.min_face,
+                                       options.scale_step,
+                                       options.min_neighbors,
+                                       skip_refinement,
+                                       read_input_format(options.detector_input, "detector"),
+                                       search};
   const std::optional<fs::path> path = cascade_file(options);
   if (!path) {
     auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
@@ -104,12 +109,12 @@ bool is_detector_name(std::string_view choice) {
 }
 
 std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
-                                                bool skip_refinement) {
+                                                bool skip_refinement, detect::Search search) {
   if (!options.detector_input.empty() && (options.detector == kNoDetector || cascade_file(options)))
     fail("the detector's input can be given only for a network, not for {}", options.detector);
   if (options.detector == kNoDetector) return detect::make_whole_picture_detector();
   std::unique_ptr<detect::Detector> upright =
-      make_upright_detector(options, device, skip_refinement && !options.any_rotation);
+      make_upright_detector(options, device, skip_refinement && !options.any_rotation, search);
   return options.any_rotation ? detect::with_any_rotation(std::move(upright)) : std::move(upright);
 }
 

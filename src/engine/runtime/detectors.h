@@ -13,6 +13,7 @@ bool is_detector_name(std::string_view choice);
 
 /// Loads the detector that `options.detector` names.
 std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
-                                                bool skip_refinement = false);
+                                                bool skip_refinement = false,
+                                                detect::Search search = detect::Search::kEveryPixel);
 
 }  // namespace mien::engine

@@ -77,12 +77,12 @@ bool ModelSet::labels_need_embeddings() const {
   return std::ranges::any_of(attributes_, [](const auto& model) { return !model.view.has_pixels(); });
 }
 
-analysis::FaceAnalyzer ModelSet::analyzer_on(const compute::Device& device, bool embeds,
-                                             bool skip_refinement) {
+analysis::FaceAnalyzer ModelSet::analyzer_on(const compute::Device& device, bool embeds, bool skip_refinement,
+                                             detect::Search search) {
   const std::lock_guard lock(mutex_);
-  analysis::FaceAnalyzer& analyzer = analyzers_[{&device, embeds, skip_refinement}];
+  analysis::FaceAnalyzer& analyzer = analyzers_[{&device, embeds, skip_refinement, search}];
   if (!analyzer.detector) {
-    analyzer = {detector_on(device, skip_refinement),
+    analyzer = {detector_on(device, skip_refinement, search),
                 embeds || labels_need_embeddings() ? embedding_stage(device) : nullptr, label_stages(device)};
   }
   return analyzer;
@@ -117,13 +117,15 @@ std::string ModelSet::embedder_key() const {
 }
 
 std::shared_ptr<const detect::Detector> ModelSet::detector_on(const compute::Device& device,
-                                                              bool skip_refinement) {
+                                                              bool skip_refinement, detect::Search search) {
   EngineOptions own = options_;
   own.detector = detector();
-  const std::string key = fmt::format("detector {}\n{}\n{} {} {} {} {} {} on {}", file_key(own.detector, own),
-                                      own.detector_input, own.min_score, own.min_face, own.any_rotation,
-                                      own.scale_step, own.min_neighbors, skip_refinement, fmt::ptr(&device));
-  return runtime_.cached(key, [&] { return std::shared_ptr(make_detector(own, device, skip_refinement)); });
+  const std::string key =
+      fmt::format("detector {}\n{}\n{} {} {} {} {} {} {} on {}", file_key(own.detector, own),
+                  own.detector_input, own.min_score, own.min_face, own.any_rotation, own.scale_step,
+                  own.min_neighbors, skip_refinement, fmt::underlying(search), fmt::ptr(&device));
+  return runtime_.cached(
+      key, [&] { return std::shared_ptr(make_detector(own, device, skip_refinement, search)); });
 }
 
 std::vector<FaceStage> ModelSet::label_stages(const compute::Device& device) {

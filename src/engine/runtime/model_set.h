@@ -27,10 +27,10 @@ class ModelSet {
   void inherit_detector_from_attributes();
   bool labels_need_embeddings() const;
 
-  /// The detector and the labels; and the embedding, if it is wanted or a label needs it. `skip_refinement`
-  /// is as in detect::DetectorOptions.
-  analysis::FaceAnalyzer analyzer_on(const compute::Device& device, bool embeds,
-                                     bool skip_refinement = false);
+  /// The detector and the labels; and the embedding, if it is wanted or a label needs it. The last two
+  /// are as in detect::DetectorOptions.
+  analysis::FaceAnalyzer analyzer_on(const compute::Device& device, bool embeds, bool skip_refinement = false,
+                                     detect::Search search = detect::Search::kEveryPixel);
   analysis::FaceStage embedding_stage(const compute::Device& device);
 
   /// Runs `work`, which would take one CPU core so long, with all the threads on a device that can train.
@@ -39,7 +39,8 @@ class ModelSet {
 
  private:
   std::string embedder_key() const;
-  std::shared_ptr<const detect::Detector> detector_on(const compute::Device& device, bool skip_refinement);
+  std::shared_ptr<const detect::Detector> detector_on(const compute::Device& device, bool skip_refinement,
+                                                      detect::Search search);
   std::vector<analysis::FaceStage> label_stages(const compute::Device& device);
 
   EngineOptions options_;
@@ -47,7 +48,7 @@ class ModelSet {
   std::vector<classify::AttributeModel> attributes_;
   std::recursive_mutex mutex_;
   std::shared_ptr<const embed::EmbedderModel> embedder_;
-  std::map<std::tuple<const compute::Device*, bool, bool>, analysis::FaceAnalyzer> analyzers_;
+  std::map<std::tuple<const compute::Device*, bool, bool, detect::Search>, analysis::FaceAnalyzer> analyzers_;
 };
 
 }  // namespace mien::engine

@@ -1,12 +1,10 @@
 #include "engine/runtime/workspace_pool.h"
 
-#include <limits>
-
 namespace mien::engine {
 
-std::shared_ptr<compute::Workspace> WorkspacePool::acquire(int threads) {
+std::shared_ptr<compute::Workspace> WorkspacePool::acquire(int threads, int most) {
   std::unique_lock lock(mutex_);
-  released_.wait(lock, [&] { return in_use_ < limit_; });
+  released_.wait(lock, [&] { return in_use_ < std::min(limit_, most); });
   if (idle_.empty()) idle_.push_back(make_workspace(threads));
   compute::Workspace* workspace = idle_.back().release();
   idle_.pop_back();
@@ -18,7 +16,7 @@ std::shared_ptr<compute::Workspace> WorkspacePool::acquire(int threads) {
             const std::lock_guard relock(mutex_);
             idle_.emplace_back(released);
             if (--in_use_ + std::ssize(idle_) > limit_) idle_.pop_back();
-            released_.notify_one();
+            released_.notify_all();
           }};
 }
 

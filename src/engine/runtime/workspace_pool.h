@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -17,9 +18,9 @@ class WorkspacePool {
 
   const compute::Device& device() const { return *device_; }
 
-  /// The workspace returns to the pool when the pointer goes. Waits while the most that the device allows are
-  /// in use. `threads` is for its queue.
-  std::shared_ptr<compute::Workspace> acquire(int threads);
+  /// The workspace returns to the pool when the pointer goes. Waits while the most that the device allows, or
+  /// `most`, are in use. `threads` is for its queue.
+  std::shared_ptr<compute::Workspace> acquire(int threads, int most = std::numeric_limits<int>::max());
   /// One that is not counted, for a caller that keeps it for long and so would starve the others.
   std::unique_ptr<compute::Workspace> make_workspace(int threads) const;
 

@@ -17,7 +17,6 @@
 #include "media/image/encode.h"
 #include "media/image/jpeg_scan.h"
 #include "media/image/longjmp_guard.h"
-#include "media/image/plain_jpeg.h"
 
 namespace mien::media {
 namespace {
@@ -96,15 +95,30 @@ class JpegDecoder {
     return picture;
   }
 
-  std::optional<PlainJpeg> describe_if_plain(std::span<const std::uint8_t> bytes) {
+  std::optional<JpegScan> read_scan(std::span<const std::uint8_t> bytes, std::int64_t least_pixels) {
     constexpr JDIMENSION kShortestSide = 64;
     constexpr JDIMENSION kLongestSide = 16'384;
     read_header(bytes);
     const auto [shorter, longer] = std::minmax(info_.image_width, info_.image_height);
-    if (shorter < kShortestSide || longer > kLongestSide || !has_plain_scan() || !has_whole_scan())
+    if (shorter < kShortestSide || longer > kLongestSide || std::int64_t{shorter} * longer < least_pixels ||
+        !has_plain_scan())
       return std::nullopt;
-    return PlainJpeg{{static_cast<int>(info_.image_width), static_cast<int>(info_.image_height)},
-                     orientation()};
+    JpegScan scan;
+    scan.picture = {{static_cast<int>(info_.image_width), static_cast<int>(info_.image_height)},
+                    orientation()};
+    scan.luma_blocks = {info_.max_h_samp_factor, info_.max_v_samp_factor};
+    scan.restart_interval = info_.restart_interval;
+    const auto codes_of = [](const JHUFF_TBL* table, bool is_ac) {
+      return table != nullptr ? JpegCodes(std::span(table->bits).subspan<1>(), table->huffval, is_ac)
+                              : JpegCodes();
+    };
+    for (const jpeg_component_info& part : std::span(info_.comp_info, info_.num_components)) {
+      scan.components.push_back({codes_of(info_.dc_huff_tbl_ptrs[part.dc_tbl_no], false),
+                                 codes_of(info_.ac_huff_tbl_ptrs[part.ac_tbl_no], true),
+                                 std::to_array(info_.quant_tbl_ptrs[part.quant_tbl_no]->quantval)});
+    }
+    if (!scan.take_data({info_.src->next_input_byte, info_.src->bytes_in_buffer})) return std::nullopt;
+    return scan;
   }
 
  private:
@@ -135,25 +149,6 @@ class JpegDecoder {
       }
     }
     return true;
-  }
-
-  bool has_whole_scan() const {
-    std::array<JpegCodes, 4> tables;  // Two for each kind of coefficient.
-    for (int i = 0; i < 4; ++i) {
-      if (const JHUFF_TBL* table = i < 2 ? info_.dc_huff_tbl_ptrs[i] : info_.ac_huff_tbl_ptrs[i - 2])
-        tables[i] = JpegCodes(std::span(table->bits).subspan<1>(), table->huffval, i >= 2);
-    }
-    JpegScan scan{.restart_interval = info_.restart_interval};
-    for (const jpeg_component_info* part : std::span(info_.cur_comp_info, info_.comps_in_scan)) {
-      for (int block = 0; block < part->h_samp_factor * part->v_samp_factor; ++block)
-        scan.unit.push_back({&tables[part->dc_tbl_no], &tables[2 + part->ac_tbl_no]});
-    }
-    const auto units_along = [](std::int64_t side, std::int64_t blocks) {
-      return divide_up(side, blocks * DCTSIZE);
-    };
-    scan.units = units_along(info_.image_width, info_.max_h_samp_factor) *
-                 units_along(info_.image_height, info_.max_v_samp_factor);
-    return is_whole_scan(scan, {info_.src->next_input_byte, info_.src->bytes_in_buffer});
   }
 
   template <typename Calls>
@@ -248,9 +243,9 @@ struct Destination : jpeg_destination_mgr {
 
 StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return JpegDecoder().decode(bytes); }
 
-std::optional<PlainJpeg> as_plain_jpeg(std::span<const std::uint8_t> bytes) {
+std::optional<JpegScan> read_jpeg_scan(std::span<const std::uint8_t> bytes, std::int64_t least_pixels) {
   try {
-    return JpegDecoder().describe_if_plain(bytes);
+    return JpegDecoder().read_scan(bytes, least_pixels);
   } catch (const Error&) {
     return std::nullopt;
   }

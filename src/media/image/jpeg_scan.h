@@ -1,67 +1,70 @@
 #pragma once
 
-// Checks a baseline JPEG's scan by walking its Huffman codes, without decoding any value. libjpeg takes
-// nearly twice as long for that, which would hold back a GPU's decoder.
+// The one scan of a baseline JPEG, for the code that walks it without libjpeg.
 
-#include <array>
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <memory>
+
+#include "base/portable.h"
+#include "base/stop.h"
+#include "media/image/jpeg_codes.h"
+#include "media/image/plain_jpeg.h"
 
 namespace mien::media {
 
-/// A Huffman table, for stepping over coefficients.
-class JpegCodes {
- public:
-  struct Step {
-    std::uint8_t bits = 0;  ///< The length of the code and its value; 0 if there is no such code.
-    std::uint8_t coefficients = 0;
-  };
-  static constexpr std::uint8_t kEndOfBlock = 128;
-
-  JpegCodes() = default;
-  /// `counts` has the number of codes of each length from 1, and `symbols` at least their sum.
-  JpegCodes(std::span<const std::uint8_t, 16> counts, std::span<const std::uint8_t> symbols, bool is_ac);
-
-  /// The step over the code in the highest bits of `window`.
-  Step step(std::uint64_t window) const {
-    const Step quick = short_[window >> (64 - kShortBits)];
-    return quick.bits != 0 ? quick : long_step(window);
-  }
-
-  /// The step over as many codes as one table lookup covers, excluding any that may belong to the next block.
-  Step stride(std::uint64_t window, int coefficients_left) const {
-    const Step several = joined_[window >> (64 - kShortBits)];
-    return several.coefficients % kEndOfBlock < coefficients_left ? several : step(window);
-  }
-
- private:
-  static constexpr int kShortBits = 11;
-
-  struct LongCode {
-    std::uint32_t end = 0;  ///< The first 16-bit prefix after this code.
-    Step step;
-  };
-  /// `lengths` are those of the codes in `short_`.
-  void join_steps(std::span<const std::uint8_t> lengths);
-  Step long_step(std::uint64_t window) const;
-
-  std::array<Step, 1 << kShortBits> short_ = {};
-  std::array<Step, 1 << kShortBits> joined_ = {};
-  std::vector<LongCode> long_;
+struct JpegComponent {
+  JpegCodes dc;
+  JpegCodes ac;
+  std::array<std::uint16_t, kBlockCoefficients> quantizers;  ///< Row by row.
 };
 
 struct JpegScan {
-  struct Block {
-    const JpegCodes* dc = nullptr;
-    const JpegCodes* ac = nullptr;
-  };
-  std::vector<Block> unit;  ///< The blocks of a minimum coded unit.
-  std::int64_t units = 0;
+  PlainJpeg picture;
+  std::vector<JpegComponent> components;  ///< Luma, and either two of chroma or none.
+  Size luma_blocks;  ///< In a minimum coded unit, which has one block of each chroma. 1x1, 2x1 or 2x2.
   std::int64_t restart_interval = 0;
+
+  Size unit_size() const { return {kBlockSide * luma_blocks.width, kBlockSide * luma_blocks.height}; }
+  Size units() const {
+    return {divide_up(picture.stored.width, unit_size().width),
+            divide_up(picture.stored.height, unit_size().height)};
+  }
+
+  /// Takes the data from `file_rest`, where it begins. Returns false unless the restart markers are in order,
+  /// and the end marker follows.
+  bool take_data(std::span<const std::uint8_t> file_rest);
+  JpegBlockReader reader_at(std::int64_t position) const { return {data_.get(), position}; }
+
+  /// Calls `read_unit(reader, dcs, column, row)` for each unit in turn, until that returns false. Returns
+  /// whether all were read, and filled the data exactly.
+  template <typename ReadUnit>
+  bool walk(const ReadUnit& read_unit) const {
+    const auto [columns, rows] = units();
+    auto end = interval_ends_.begin();
+    JpegBlockReader reader = reader_at(0);
+    std::array<std::int16_t, 3> dcs = {};
+    std::int64_t until_restart = restart_interval;
+    for (int row = 0; row < rows; ++row) {
+      throw_if_stopped();
+      for (int column = 0; column < columns; ++column) {
+        if (restart_interval > 0 && until_restart-- == 0) {
+          if (reader.position() + 8 <= *end) return false;
+          reader = reader_at(*end++);
+          dcs = {};
+          until_restart = restart_interval - 1;
+        }
+        if (!read_unit(reader, dcs, column, row) || reader.position() > *end) return false;
+      }
+    }
+    return reader.position() + 8 > *end;
+  }
+
+ private:
+  std::unique_ptr<char[]> data_;             // Without byte stuffing and markers.
+  std::vector<std::int64_t> interval_ends_;  // In bits.
 };
 
-/// Whether `bytes` begin with exactly this scan, and the end marker follows.
-bool is_whole_scan(const JpegScan& scan, std::span<const std::uint8_t> bytes);
+/// Empty unless the file is a PlainJpeg in all but its codes, which only a walk can check, and has at least
+/// `least_pixels`.
+std::optional<JpegScan> read_jpeg_scan(std::span<const std::uint8_t> bytes, std::int64_t least_pixels = 0);
 
 }  // namespace mien::media

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "media/image/decode.h"
 #include "media/image/encode.h"
+#include "media/image/partial_jpeg.h"
 #include "media/image/plain_jpeg.h"
 #include "support/files.h"
 #include "support/random.h"
@@ -27,6 +28,7 @@ TEST(PlainJpeg, IsNeverAFileThatTheDecoderRefuses) {
       std::ranges::copy(random.bytes(random.between(1, 3)), file.begin() + at);
     }
     const bool is_plain = as_plain_jpeg(file).has_value();
+    EXPECT_EQ(open_partial_jpeg(file, 0) != nullptr, is_plain) << "trial " << trial;
     try {
       decode(file);
     } catch (const Error& error) {

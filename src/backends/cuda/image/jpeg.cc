@@ -15,6 +15,15 @@ namespace {
 
 #ifdef NVJPEG_VER_MAJOR
 
+/// Decoding takes milliseconds, in which a spinning thread would keep its core from checking other files.
+void sleep_until_done(cudaStream_t stream) {
+  cudaEvent_t done = nullptr;
+  check(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming));
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(done, cudaEventDestroy);
+  check(cudaEventRecord(done, stream));
+  check(cudaEventSynchronize(done));
+}
+
 class NvJpeg final : public JpegEngines, public std::enable_shared_from_this<NvJpeg> {
  public:
   explicit NvJpeg(const Gpu& gpu) : gpu_(gpu) {}
@@ -51,7 +60,7 @@ class NvJpeg final : public JpegEngines, public std::enable_shared_from_this<NvJ
     const bool decoded = own != nullptr &&
                          start_(handle_, own, static_cast<int>(jobs.size()), 1, NVJPEG_OUTPUT_RGBI) == 0 &&
                          decode_(handle_, own, files.data(), lengths.data(), images.data(), stream) == 0;
-    check(cudaStreamSynchronize(stream));
+    sleep_until_done(stream);
     if (!decoded) state.reset();
     return decoded;
   }
