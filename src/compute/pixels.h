@@ -105,7 +105,10 @@ MIEN_PORTABLE void add_bilinear(const DeviceImage& source, Point at, float (&sum
   add(top + 1, left + 1, down * across);
 }
 
-MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rgb) {
+/// `add_sample(at, sums)` reads the source.
+template <typename AddSample>
+MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rgb,
+                              const AddSample& add_sample) {
   const int samples = job.samples();
   const float gap = samples == 1 ? 1 : samples == 2 ? 0.5F : 0.25F;
   const auto position = [&](int pixel, int sample) {
@@ -114,10 +117,14 @@ MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rg
   float sums[kRgb] = {};
   for (int row = 0; row < samples; ++row) {
     for (int column = 0; column < samples; ++column)
-      add_bilinear(job.source, job.source_from_target({position(x, column), position(y, row)}), sums);
+      add_sample(job.source_from_target({position(x, column), position(y, row)}), sums);
   }
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
   for (int c = 0; c < kRgb; ++c) rgb[c] = static_cast<std::uint8_t>(sums[c] * gap * gap + 0.5F);
+}
+
+MIEN_PORTABLE void warp_pixel(const WarpJob& job, int x, int y, std::uint8_t* rgb) {
+  warp_pixel(job, x, y, rgb, [&](Point at, float(&sums)[kRgb]) { add_bilinear(job.source, at, sums); });
 }
 
 }  // namespace mien::compute

@@ -121,3 +121,21 @@ def test_a_smallest_face_of_one_asks_for_the_full_search(mien, shared, party, tm
     (face,) = mien("detect", tmp_path / "far.jpg", "--json").lines[0]["faces"]
     (line,) = mien("identify", tmp_path / "a.db", tmp_path / "far.jpg", "--min-face", 1, "--json").lines
     assert [each["box"] for each in line["faces"]] == [face["box"]]
+
+
+def test_names_in_a_sidecar_hold_whichever_way_a_plain_backdrop_is_decoded(mien, party, tmp_path):
+    """Its grain decides the hash that ties a sidecar to its picture."""
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    for seed, portrait in enumerate(party[1][:3]):
+        grain = np.random.default_rng(seed).normal(200, 2 + seed, (1500, 2000)).astype(np.uint8)
+        canvas = Image.fromarray(grain).convert("RGB")
+        canvas.paste(Image.open(portrait).resize((500, 500)), (750, 500))
+        canvas.save(folder / f"{seed}.jpg", quality=92)
+    mien("index", tmp_path / "whole.db", folder, "--precision", "float32")
+    for number, line in enumerate(mien("faces", tmp_path / "whole.db", "--json").lines):
+        mien("people", tmp_path / "whole.db", "name", line["faces"][0]["group"], f"Person {number}")
+    mien("faces", tmp_path / "whole.db", "--write-xmp")
+    mien("index", tmp_path / "partial.db", folder)
+    names = [line["faces"][0]["name"] for line in mien("faces", tmp_path / "partial.db", "--json").lines]
+    assert names == ["Person 0", "Person 1", "Person 2"]

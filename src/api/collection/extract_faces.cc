@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "api/collection/dhash.h"
 #include "api/collection/xmp_sync.h"
 #include "base/error.h"
 #include "base/sha256.h"
@@ -12,41 +13,14 @@
 namespace mien::collection {
 namespace {
 
-/// For each picture, 64 bits that survive resizing and retouching: in a grid of 9x8, whether each cell is
-/// greener than the next.
-void compute_dhashes(const compute::Device& /*device*/, compute::Workspace& workspace,
-                     std::span<engine::Item> items) {
-  constexpr Size kGrid = {9, 8};
-  std::vector<compute::WarpJob> jobs;
-  for (const engine::Item& item : items) {
-    const float across = static_cast<float>(item.photo.width) / kGrid.width;
-    const float down = static_cast<float>(item.photo.height) / kGrid.height;
-    if (item.photo.error.empty())
-      jobs.push_back({item.picture, {across, 0, (across - 1) / 2, 0, down, (down - 1) / 2}});
-  }
-  std::vector<std::array<std::array<Colour, kGrid.width>, kGrid.height>> grids(jobs.size());
-  const std::span bytes = std::as_writable_bytes(std::span(grids));
-  const compute::Address room = workspace.inputs.reserve(*workspace.queue, bytes.size());
-  workspace.warp(jobs, kGrid, room);
-  workspace.queue->download(room, bytes);
-  auto grid = grids.begin();
-  for (engine::Item& item : items) {
-    if (!item.photo.error.empty()) continue;
-    std::uint64_t bits = 0;
-    for (const auto& row : *grid++) {
-      for (int x = 1; x < kGrid.width; ++x) bits = 2 * bits + (row[x - 1][1] > row[x][1] ? 1 : 0);
-    }
-    item.result = static_cast<std::int64_t>(bits);
-  }
-}
-
 PhotoExtraction extraction_of(engine::Item& item, const DiskFile& file) {
   constexpr int kCropQuality = 90;
   Photo& photo = item.photo;
   if (!photo.error.empty()) return {photo.error, item.damaged};
-  PhotoExtraction extraction{.digest = sha256(item.file),
-                             .dhash = std::any_cast<std::int64_t>(item.result),
-                             .size = {photo.width, photo.height}};
+  PhotoExtraction extraction{
+      .digest = sha256(item.file),
+      .dhash = item.partial ? dhash_of(*item.partial) : std::any_cast<std::int64_t>(item.result),
+      .size = {photo.width, photo.height}};
   extraction.content = media::content_digest(item.file, item.image, extraction.size);
   extraction.sidecar_orientation = sidecar_orientation(item.file, file);
   std::vector<Box> boxes;
