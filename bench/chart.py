@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape
 from harness import ROOT
 
 WIDTH, ROW, LEFT, LONGEST_BAR = 880, 24, 300, 330
+LONGEST_RATIO = 12  # A longer bar is cut here, so that the line at 1 stays readable.
 COLOURS = {True: "#2f8f4e", False: "#2f6fb3"}  # For the GPU, and the CPU.
 
 
@@ -25,16 +26,17 @@ def read_bars(page: str) -> list[Bar]:
 
 
 def draw(bars: list[Bar]) -> str:
-    unit = LONGEST_BAR / max(bar.ratio for bar in bars)
+    unit = LONGEST_BAR / min(max(bar.ratio for bar in bars), LONGEST_RATIO)
     height = ROW * (len(bars) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif"'
         ' font-size="13" fill="#222">',
         f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>',
-        f'<text x="{LEFT}" y="{ROW - 4}" font-weight="bold">Times as fast as the peer; the line is 1</text>',
+        f'<text x="{LEFT}" y="{ROW - 4}" font-weight="bold">'
+        f"Times as fast as the peer; the line is 1, and bars end at {LONGEST_RATIO}</text>",
     ]
     for index, bar in enumerate(bars):
-        top, length = ROW * (index + 1.5), unit * bar.ratio
+        top, length = ROW * (index + 1.5), unit * min(bar.ratio, LONGEST_RATIO)
         colour, label = COLOURS["GPU" in bar.job], f"{bar.ratio:g} x {escape(bar.peer)}"
         parts += [
             f'<text x="{LEFT - 8}" y="{top + 13}" text-anchor="end">{escape(bar.job)}</text>',

@@ -5,7 +5,9 @@ namespace mien::track {
 void LoadedFrame::load(compute::Queue& queue, const Frame& frame) {
   const Frame& narrow = to_8bit(frame, narrowed);
   planes = {room.mirror(queue, std::as_bytes(std::span(narrow.bytes))), narrow.format};
-  grid = queue.video().sample_luma(planes);
+  // The host's copy spares a wait for the device.
+  const compute::DeviceFrame on_host = {compute::host_address(narrow.bytes.data()), narrow.format};
+  for (int point = 0; point < std::ssize(grid); ++point) grid[point] = compute::grid_luma(on_host, point);
 }
 
 void FrameFaces::convert(compute::Queue& queue, const compute::DeviceFrame& frame,

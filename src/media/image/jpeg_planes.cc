@@ -27,7 +27,7 @@ JpegPlanes::JpegPlanes(Size luma, Size subsampling, int components)
 Image JpegPlanes::to_rgb(Size size) const {
   constexpr std::uint8_t kNoColour = 128;
   Image image(size.width, size.height);
-  const ColourMatrix matrix(FrameFormat{.full_range = true});
+  static const ColourMatrix matrix(FrameFormat{.full_range = true});
   std::vector<std::uint16_t> sums(chroma_.width + 2);
   std::vector<std::uint8_t> rows(std::size_t{2} * luma_.width, kNoColour);
   with_wide_vectors([&] {

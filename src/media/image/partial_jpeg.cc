@@ -40,8 +40,11 @@ class PartialJpeg final : public PartialImage {
   const Image& quarter() const override { return quarter_; }
 
   const ImageRegion& read(const Rect& wanted) override {
-    for (const ImageRegion& region : regions_) {
-      if (region.place.contains(wanted)) return region;
+    // A few pixels are decoded again sooner than they are found among many regions.
+    if (wanted.size().width > kBlockSide) {
+      for (const ImageRegion& region : regions_) {
+        if (region.place.contains(wanted)) return region;
+      }
     }
     const auto [stored, orientation] = scan_.picture;
     const Transform from_shown = stored_from_shown(stored, orientation);
