@@ -14,7 +14,7 @@ struct LoadedFrame {
   compute::Scratch room;
   Frame narrowed;  ///< A deeper frame's 8-bit copy.
 
-  /// The planes may be the frame's own, which must then stay as they are.
+  /// The planes may be the frame's own, which must then stay as they are. It does not wait for the queue.
   void load(compute::Queue& queue, const Frame& frame);
 };
 

@@ -72,7 +72,8 @@ void FrameWorkers::load_and_search(Worker& worker, std::span<track::PreparedFram
     prepared->found.convert(queue, prepared->loaded.planes, worker.analyzer);
     pictures.push_back(prepared->found.picture);
   }
-  if (!search_) return;
+  // The tracker reads the frames through a queue of its own, so both ways out wait for this one.
+  if (!search_) return queue.finish();
 
   std::vector<std::vector<Face>> faces = worker.analyzer.detect(pictures);
   for (std::size_t i = 0; i < frames.size(); ++i) {
