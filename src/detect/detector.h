@@ -28,6 +28,8 @@ struct DetectorOptions {
   Search search = Search::kEveryPixel;
 };
 
+class NetworkScanner;
+
 struct FoundFace {
   compute::DeviceImage picture;
   Face* face = nullptr;
@@ -64,8 +66,8 @@ std::unique_ptr<Detector> make_cascade_detector(const compute::Cascade& faces,
                                                 const DetectorOptions& options);
 
 /// A network of the YuNet or SCRFD family, told apart by their outputs.
-std::unique_ptr<Detector> make_network_detector(const compute::NetworkSource& source,
-                                                const compute::Device& device, Precision precision,
+std::unique_ptr<Detector> make_network_detector(std::shared_ptr<const NetworkScanner> scanner,
+                                                const compute::Device& device,
                                                 const DetectorOptions& options);
 
 }  // namespace mien::detect

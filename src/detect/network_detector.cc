@@ -46,11 +46,9 @@ std::vector<PyramidLevels> make_pyramids(Workspace& workspace, std::span<const D
 
 class NetworkDetector final : public Detector {
  public:
-  NetworkDetector(const compute::NetworkSource& source, const compute::Device& device, Precision precision,
+  NetworkDetector(std::shared_ptr<const NetworkScanner> scanner, const compute::Device& device,
                   const DetectorOptions& options)
-      : scanner_(source, device, precision, options.format),
-        limits_(device.batch_limits()),
-        options_(options) {}
+      : scanner_(std::move(scanner)), limits_(device.batch_limits()), options_(options) {}
 
   std::vector<std::vector<Face>> detect(Workspace& workspace,
                                         std::span<const DeviceImage> pictures) const override {
@@ -127,17 +125,17 @@ class NetworkDetector final : public Detector {
   Proposals propose_faces(Workspace& workspace, std::span<const DeviceImage> pictures) const {
     Plan plan = plan_scans(workspace, pictures);
     Proposals proposals(pictures.size());
-    scanner_.scan_tiles(workspace, plan.for_faces, options_.min_score, proposals);
+    scanner_->scan_tiles(workspace, plan.for_faces, options_.min_score, proposals);
     if (!coarse_) return proposals;
 
     Proposals hints(pictures.size());
-    scanner_.scan_tiles(workspace, plan.for_hints, coarse_->min_score, hints);
+    scanner_->scan_tiles(workspace, plan.for_hints, coarse_->min_score, hints);
     const auto look_closer = [&](const auto& choose_tiles) {
       std::vector<Scan> scans;
       for (auto& [i, closer] : plan.closer) {
         for (const Tile& tile : choose_tiles(i, closer)) scans.push_back({i, tile, pictures[i]});
       }
-      scanner_.scan_tiles(workspace, scans, options_.min_score, proposals);
+      scanner_->scan_tiles(workspace, scans, options_.min_score, proposals);
     };
     // Level 1 finds faces of its own, as in a full search.
     const auto is_face = [&](const Proposal& hint) {
@@ -152,11 +150,11 @@ class NetworkDetector final : public Detector {
 
   void refine_tilted(Workspace& workspace, std::span<const FoundFace> faces) const {
     refine_landmarks(faces, [&](std::span<const compute::WarpJob> views) {
-      return scanner_.scan_views(workspace, views, kViewSize, options_.min_score);
+      return scanner_->scan_views(workspace, views, kViewSize, options_.min_score);
     });
   }
 
-  NetworkScanner scanner_;
+  std::shared_ptr<const NetworkScanner> scanner_;
   compute::BatchLimits limits_;
   DetectorOptions options_;
   std::optional<CoarseScan> coarse_ = coarse_scan_for(options_);
@@ -164,10 +162,10 @@ class NetworkDetector final : public Detector {
 
 }  // namespace
 
-std::unique_ptr<Detector> make_network_detector(const compute::NetworkSource& source,
-                                                const compute::Device& device, Precision precision,
+std::unique_ptr<Detector> make_network_detector(std::shared_ptr<const NetworkScanner> scanner,
+                                                const compute::Device& device,
                                                 const DetectorOptions& options) {
-  return std::make_unique<NetworkDetector>(source, device, precision, options);
+  return std::make_unique<NetworkDetector>(std::move(scanner), device, options);
 }
 
 }  // namespace mien::detect

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "compute/particles.h"
 #include "conformance/conformance.h"
 #include "support/files.h"

@@ -8,8 +8,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "detect/cascade_reader.h"
+#include "detect/network_scanner.h"
 #include "engine/runtime/input_format.h"
 #include "engine/runtime/model_files.h"
+#include "engine/runtime/runtime.h"
 
 namespace mien::engine {
 namespace {
@@ -63,6 +65,18 @@ std::optional<fs::path> cascade_file(const EngineOptions& options) {
   return detect::looks_like_cascade(start) ? std::optional<fs::path>(options.detector) : std::nullopt;
 }
 
+/// A session prepares a network once for a device, however its detectors search.
+std::shared_ptr<const detect::NetworkScanner> shared_scanner(
+    const EngineOptions& options, const compute::Device& device,
+    const std::optional<graph::PixelFormat>& format) {
+  const std::string key = fmt::format("scanner {}\n{} on {}", file_key(options.detector, options),
+                                      options.detector_input, fmt::ptr(&device));
+  return options.session.value().state().cached(key, [&] {
+    return std::make_shared<const detect::NetworkScanner>(load_network(options.detector, "detector", options),
+                                                          device, options.compute.precision, format);
+  });
+}
+
 std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& options,
                                                         const compute::Device& device, bool skip_refinement,
                                                         detect::Search search) {
@@ -75,8 +89,7 @@ std::unique_ptr<detect::Detector> make_upright_detector(const EngineOptions& opt
                                        search};
   const std::optional<fs::path> path = cascade_file(options);
   if (!path) {
-    auto network = detect::make_network_detector(load_network(options.detector, "detector", options), device,
-                                                 options.compute.precision, own);
+    auto network = detect::make_network_detector(shared_scanner(options, device, own.format), device, own);
     return skip_refinement || options.min_face > 0 ? std::move(network)
                                                    : detect::with_upscale_retry(std::move(network));
   }

@@ -11,7 +11,7 @@ void check_detector_options(const EngineOptions& options);
 /// Whether `choice` is a detector's name, rather than a file.
 bool is_detector_name(std::string_view choice);
 
-/// Loads the detector that `options.detector` names.
+/// Loads the detector that `options.detector` names. For a network, the options must have a session.
 std::unique_ptr<detect::Detector> make_detector(const EngineOptions& options, const compute::Device& device,
                                                 bool skip_refinement = false,
                                                 detect::Search search = detect::Search::kEveryPixel);

@@ -78,6 +78,13 @@ std::string canonical_model_path(const std::string& choice) {
   return std::filesystem::absolute(choice).lexically_normal();
 }
 
+std::string file_key(const std::string& choice, const EngineOptions& options) {
+  std::error_code ignored;
+  return fmt::format("{}\n{}\n{}", canonical_model_path(choice),
+                     std::filesystem::last_write_time(choice, ignored).time_since_epoch().count(),
+                     options.models.native());
+}
+
 }  // namespace mien::engine
 
 namespace mien {

@@ -32,4 +32,7 @@ std::vector<classify::AttributeModel> load_attributes(std::span<const std::files
 /// `choice` in a form that means the same from any working folder.
 std::string canonical_model_path(const std::string& choice);
 
+/// A model's key in a session. It changes when the file is written anew, so that it is then loaded again.
+std::string file_key(const std::string& choice, const EngineOptions& options);
+
 }  // namespace mien::engine

@@ -19,14 +19,6 @@ EngineOptions completed(EngineOptions options) {
   return with_session(std::move(options));
 }
 
-/// It changes when a model's file is written anew, so that the session then loads that again.
-std::string file_key(const std::string& choice, const EngineOptions& options) {
-  std::error_code ignored;
-  return fmt::format("{}\n{}\n{}", canonical_model_path(choice),
-                     std::filesystem::last_write_time(choice, ignored).time_since_epoch().count(),
-                     options.models.native());
-}
-
 FaceStage pose_stage() {
   return make_stage([](compute::Workspace& /*workspace*/, const FaceBatch& batch) {
     for (const embed::FaceInPicture& item : batch.faces)
