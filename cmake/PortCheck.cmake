@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS tests/support/*.cc tests/conformance/*.cc)
 add_executable(mien_conformance ${sources} src/engine/runtime/devices.cc)
 target_include_directories(mien_conformance PRIVATE tests)
 target_compile_definitions(mien_conformance PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mien_conformance PRIVATE mien_cpu mien_media mien_track GTest::gmock GTest::gtest_main)
+target_link_libraries(mien_conformance PRIVATE mien_cpu mien_media mien_track mien_video GTest::gmock GTest::gtest_main)
 
 # The back ends stay as they are shipped.
 get_property(unoptimised GLOBAL PROPERTY MIEN_LAYERS)

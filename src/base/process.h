@@ -19,8 +19,10 @@ class UniqueFd {
   /// Throws errno's message if the number is negative.
   explicit UniqueFd(int number);
   UniqueFd(UniqueFd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  UniqueFd& operator=(UniqueFd other) noexcept {
-    std::swap(number_, other.number_);
+  UniqueFd& operator=(UniqueFd&& other) noexcept {
+    // Clang 14 never destroys a parameter by value in `fd = {}`, which would leave a pipe open.
+    UniqueFd old(std::move(other));
+    std::swap(number_, old.number_);
     return *this;
   }
   ~UniqueFd();
