@@ -65,8 +65,8 @@ job_arm() {
     cmake --build "$ARM" --target mien_conformance
   fi
 
-  # Left out are two tests for GPUs, and one of integer kernels, which NEON lacks. No other may skip.
-  local -x GTEST_FILTER='*/NEON:-*.PlainJpegs*:*.LargeBatches*:*.AQuantizedIndex*' GTEST_TOTAL_SHARDS=2
+  # Left out are three tests for GPUs, and one of integer kernels, which NEON lacks. No other may skip.
+  local -x GTEST_FILTER='*/NEON:-*.PlainJpegs*:*.VideoDecodes*:*.LargeBatches*:*.AQuantizedIndex*' GTEST_TOTAL_SHARDS=2
   seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P "$GTEST_TOTAL_SHARDS" -I {} \
     env GTEST_SHARD_INDEX={} "${emulator[@]}" "$ARM/bin/mien_conformance" >"$log" ||
     die "the NEON kernels failed:"$'\n'"$(grep -Ev '^\[ +(RUN|OK)' "$log")"
