@@ -16,6 +16,7 @@ namespace {
 /// The command line, split so that options may appear anywhere. CLI11 is given only the options, because it
 /// would read a file named like [a,b] as a list.
 struct Words {
+  std::span<char* const> all;
   std::vector<std::string> options;
   std::vector<std::string> operands;  ///< The command's name is the first.
 };
@@ -25,7 +26,7 @@ Words split_words(std::span<char* const> words) {
   Options unused;
   declare_options(every_option, ~0U, unused);
 
-  Words line;
+  Words line = {words};
   for (auto next = words.begin(); next != words.end();) {
     const std::string word = *next++;
     if (word == "--") {
@@ -80,7 +81,7 @@ Status show(std::string_view text, Console& console) {
 }
 
 Status run_command(const CommandSpec& spec, Words words, Console& console) {
-  Options options;
+  Options options = {.words = words.all};
   CLI::App parser;
   declare_options(parser, spec.options, options);
   parser.allow_extras();

@@ -24,6 +24,7 @@ class FlagDeclarations {
     declare_evaluation_options(options.evaluation);
     declare_classifier_options(options.attribute);
     declare_video_options(options);
+    declare_server_options(options);
     declare_engine_options(options.engine);
     declare_format_options(options);
   }
@@ -212,6 +213,17 @@ class FlagDeclarations {
     value(kTrackOptions, "--seed", "N", "For the particles' motion (default: 0)",
           [&](Text text) { tracking.seed = to_seed(text); });
     flag(kTrackOptions, "--plain", tracking.plain, "Follow each face by one fixed histogram of greys");
+  }
+
+  void declare_server_options(Options& options) {
+    ServerOptions& server = options.server;
+    value(kListenOptions, "--listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:8000; port 0 takes any)",
+          [&](Text text) { server.listen = text; });
+    value(
+        kListenOptions, "--allow-host", "NAME", "A name by which clients reach the server; may be repeated",
+        [&](Text text) { server.hosts.push_back(lower_case(text)); }, Repeats::kAll);
+    value(kServeOptions, "--immich", "URL", "Find faces for Immich, and pass its other tasks on to this server",
+          [&](Text text) { server.immich = text; });
   }
 
   void declare_engine_options(EngineOptions& engine) {

@@ -156,6 +156,17 @@ constexpr std::array kCommands = {
                 .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
                             "  mien blur photos/ shared/ --style pixelate"},
     CommandSpec{
+        .name = "serve",
+        .command = serve,
+        .operands = "GALLERY [DIR...]",
+        .options = kEmbedding | kAttributeOption | kListenOptions | kServeOptions,
+        .summary = "Serve a gallery to browsers and programs, and keep its folders indexed",
+        .details = "It speaks its own API under /mien/v1, and those of CompreFace and DeepStack.\n"
+                   "The key is $MIEN_API_KEY, or else a new one, which is printed.\n"
+                   "The gallery is made if need be, by default with the accurate preset.",
+        .examples = "  mien serve family.db ~/Pictures\n"
+                    "  MIEN_API_KEY=$(cat key.txt) mien serve door.db --listen 0.0.0.0:8000"},
+    CommandSpec{
         .name = "train",
         .command = train,
         .operands = "eigenfaces|gabor|attribute DATA --output MODEL",

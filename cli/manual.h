@@ -35,6 +35,8 @@ enum OptionSet : unsigned {
   kPairOptions = 1U << 22,
   kEvaluationOptions = 1U << 23,
   kPeopleOptions = 1U << 24,
+  kListenOptions = 1U << 25,
+  kServeOptions = 1U << 26,
 };
 
 /// One command's function, operands, options and help.

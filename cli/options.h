@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,16 @@ namespace mien::cli {
 
 enum class Format { kTable, kJson, kCsv };
 
+/// For the commands that answer HTTP requests.
+struct ServerOptions {
+  std::string listen;              ///< HOST:PORT; empty for the default.
+  std::vector<std::string> hosts;  ///< Further names by which clients may reach the server.
+  std::string immich;              ///< The address of Immich's own machine-learning server; empty for none.
+};
+
 /// The parsed command line. A comment names the commands that use a field, unless most do.
 struct Options {
+  std::span<char* const> words;       ///< As they were given, without the program's name.
   std::vector<std::string> operands;  ///< The words after the command's name. Their number is checked.
   EngineOptions engine;
   Format format = Format::kTable;
@@ -51,6 +60,7 @@ struct Options {
   BlurOptions blur;
   EvaluationOptions evaluation;
   IndexOptions indexing;
+  ServerOptions server;
   bool download = false;  ///< models: fetch what is missing.
 };
 

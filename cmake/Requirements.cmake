@@ -14,6 +14,7 @@ set(requirements
     libjpeg-dev jpeglib.h
     libjxl-dev jxl/decode.h
     liblcms2-dev lcms2.h
+    libmicrohttpd-dev microhttpd.h
     libpng-dev png.h
     libprotozero-dev protozero/pbf_reader.hpp
     libpugixml-dev pugixml.hpp

@@ -58,7 +58,7 @@ function(carry_needs_of file)
   endif()
 endfunction()
 
-file(GLOB own ${package}/bin/* ${package}/lib/libmien*)
+file(GLOB own ${package}/bin/* ${package}/libexec/* ${package}/lib/libmien*)
 foreach(file ${own})
   carry_needs_of(${file})
 endforeach()

@@ -65,9 +65,10 @@ def faults() -> Iterator[str]:
         layer = layer_of(str(path.relative_to(ROOT / "src")))
         if layer is None or not may_include(layer, header):
             yield f"{path}: the layer {layer} may not include {header}"
-    for folder in ("include", "cli", "python"):
+    for folder in ("include", "cli", "python", "server"):
         for path, header in includes_below(ROOT / folder):
-            if (ROOT / "src" / header).exists():
+            is_plumbing = folder == "server" and header.startswith("base/")
+            if (ROOT / "src" / header).exists() and not is_plumbing:
                 yield f"{path}: only the public API may be included here, not {header}"
 
 

@@ -6,7 +6,7 @@ readonly BUILD_PACKAGES=(
   libexif-dev zlib1g-dev libsqlite3-dev libfreetype-dev libfontconfig-dev libfmt-dev libcli11-dev nettle-dev
   libpugixml-dev nlohmann-json3-dev libopenblas0-pthread curl ffmpeg ca-certificates fonts-dejavu-core opencv-data
   libheif-dev libtiff-dev libgif-dev liblcms2-dev libutf8proc-dev libegl-dev libgles-dev libffmpeg-nvenc-dev
-  libflatbuffers-dev libraw-dev libjxl-dev
+  libflatbuffers-dev libraw-dev libjxl-dev libmicrohttpd-dev
 )
 readonly TEST_PACKAGES=(
   "${BUILD_PACKAGES[@]}" libgtest-dev libgmock-dev libbenchmark-dev time libimage-exiftool-perl libegl-mesa0

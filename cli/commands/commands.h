@@ -33,4 +33,7 @@ Status infer(const Options& options, Console& console);
 Status models(const Options& options, Console& console);
 Status devices(const Options& options, Console& console);
 
+// These are in server/. See hand_over.cc.
+Status serve(const Options& options, Console& console);
+
 }  // namespace mien::cli
