@@ -17,7 +17,7 @@ _mien() {
       *" --input") choices="picture face embedding" ;;
       *" --style") choices="blur pixelate fill" ;;
       "train 2 "*) choices="eigenfaces gabor attribute" ;;
-      "people 3 "*) choices="name rename unname merge move detach reject add hide unhide suggest undo forget" ;;
+      "people 3 "*) choices="name rename unname merge move detach reject add hide unhide suggest dismiss undo forget" ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -109,8 +109,8 @@ class FlagDeclarations {
     value(kFacesOptions, "--html", "FILE", "Write a contact sheet", [&](Text text) { options.html = text; });
     flag(kFacesOptions, "--write-xmp", options.write_xmp, "Write the names into XMP sidecars");
     flag(kIndexOptions, "--videos", options.indexing.videos, "Also read videos, from now on in this gallery");
-    each(kIndexOptions, "--exclude", "GLOB", "Leave out files and folders such as '*.png' or Screenshots",
-         options.indexing.exclude);
+    each(takes(kServeOptions) ? kServeOptions : kIndexOptions, "--exclude", "GLOB",
+         "Leave out files and folders such as '*.png' or Screenshots", options.indexing.exclude);
     flag(kIndexOptions, "--prune", options.indexing.prune,
          "Also drop the photos of missing folders and drives, and excluded ones");
   }
@@ -217,13 +217,17 @@ class FlagDeclarations {
 
   void declare_server_options(Options& options) {
     ServerOptions& server = options.server;
-    value(kListenOptions, "--listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:8000; port 0 takes any)",
+    value(kListenOptions, "--listen", "HOST:PORT",
+          "Where to listen (default: 127.0.0.1:8000; port 0 takes any)",
           [&](Text text) { server.listen = text; });
     value(
         kListenOptions, "--allow-host", "NAME", "A name by which clients reach the server; may be repeated",
         [&](Text text) { server.hosts.push_back(lower_case(text)); }, Repeats::kAll);
-    value(kServeOptions, "--immich", "URL", "Find faces for Immich, and pass its other tasks on to this server",
+    value(kServeOptions, "--immich", "URL",
+          "Find faces for Immich, and pass its other tasks on to this server",
           [&](Text text) { server.immich = text; });
+    value(kServeOptions, "--max-batch", "N", "The most photos to compute together; 1 turns batching off",
+          [&](Text text) { options.engine.compute.max_batch = to_count(text, 1); });
   }
 
   void declare_engine_options(EngineOptions& engine) {

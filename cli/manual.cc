@@ -112,6 +112,7 @@ constexpr std::array kCommands = {
             "  add PHOTO X,Y,W,H [WHO]  Store a face that was missed\n"
             "  hide WHO, unhide WHO     Leave a stranger out of listings, or bring them back\n"
             "  suggest [WHO]            List likely merges and likely faces, the most alike first\n"
+            "  dismiss WHO... WHO       Refuse a suggestion: none of the first is the last\n"
             "  undo                     Take back the last correction\n"
             "  forget WHO               Erase a person's name, embeddings and crops; there is no undo\n\n"
             "WHO is a name, or the number of a person or a group. Faces have numbers of their own:\n"
@@ -155,17 +156,16 @@ constexpr std::array kCommands = {
                     "Every face that --except or --only leaves clear is listed too.",
                 .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
                             "  mien blur photos/ shared/ --style pixelate"},
-    CommandSpec{
-        .name = "serve",
-        .command = serve,
-        .operands = "GALLERY [DIR...]",
-        .options = kEmbedding | kAttributeOption | kListenOptions | kServeOptions,
-        .summary = "Serve a gallery to browsers and programs, and keep its folders indexed",
-        .details = "It speaks its own API under /mien/v1, and those of CompreFace and DeepStack.\n"
-                   "The key is $MIEN_API_KEY, or else a new one, which is printed.\n"
-                   "The gallery is made if need be, by default with the accurate preset.",
-        .examples = "  mien serve family.db ~/Pictures\n"
-                    "  MIEN_API_KEY=$(cat key.txt) mien serve door.db --listen 0.0.0.0:8000"},
+    CommandSpec{.name = "serve",
+                .command = serve,
+                .operands = "GALLERY [DIR...]",
+                .options = kEmbedding | kAttributeOption | kListenOptions | kServeOptions,
+                .summary = "Serve a gallery to browsers and programs, and keep its folders indexed",
+                .details = "It speaks its own API under /mien/v1, and those of CompreFace and DeepStack.\n"
+                           "The key is $MIEN_API_KEY, or else a new one, which is printed.\n"
+                           "The gallery is made if need be, by default with the accurate preset.",
+                .examples = "  mien serve family.db ~/Pictures\n"
+                            "  MIEN_API_KEY=$(cat key.txt) mien serve door.db --listen 0.0.0.0:8000"},
     CommandSpec{
         .name = "train",
         .command = train,

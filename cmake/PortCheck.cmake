@@ -12,6 +12,6 @@ target_link_libraries(mien_conformance PRIVATE mien_cpu mien_media mien_track mi
 # The back ends stay as they are shipped.
 get_property(unoptimised GLOBAL PROPERTY MIEN_LAYERS)
 list(REMOVE_ITEM unoptimised mien_cpu mien_reference)
-foreach(target ${unoptimised} mien_cli mien_conformance)
+foreach(target ${unoptimised} mien_commands mien_cli mien_server mien_conformance)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

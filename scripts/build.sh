@@ -4,7 +4,7 @@
 job_build() {
   need_packages "${BUILD_PACKAGES[@]}"
   configure build
-  local module targets=(mien_cli)
+  local module targets=(mien_cli mien_server)
   for module in mien_cuda mien_gles; do
     if [[ $(cmake --build build --target help) == *$module* ]]; then targets+=("$module"); fi
   done

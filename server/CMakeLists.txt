@@ -1,6 +1,17 @@
 # mien-server, to which `mien` hands the commands that talk to a network.
 
-pkg_check_modules(network REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(network REQUIRED IMPORTED_TARGET libmicrohttpd zlib)
+
+# The files in static/ become a table of string literals.
+file(GLOB_RECURSE static CONFIGURE_DEPENDS static/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${static})
+set(table "")
+foreach(path ${static})
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR}/static ${path})
+  file(READ ${path} text)
+  string(APPEND table "{\"/${name}\", R\"static(${text})static\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT static_files.inc CONTENT "@table@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(mien_server ${sources})
@@ -12,5 +23,6 @@ foreach(source ${sources})
   cmake_path(GET folder FILENAME group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-target_include_directories(mien_server PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(http/static_files.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(mien_server PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mien_server PRIVATE mien_commands mien_base nlohmann_json::nlohmann_json PkgConfig::network)

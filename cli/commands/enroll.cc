@@ -67,12 +67,6 @@ std::vector<Portrait> gather_portraits(const Options& options, Inputs& inputs, C
   return portraits;
 }
 
-Result result_of(Enrollment outcome) {
-  return {{outcome.index, outcome.width, outcome.height, {std::move(outcome.face)}, std::move(outcome.error)},
-          outcome.id,
-          outcome.added};
-}
-
 }  // namespace
 
 Status enroll(const Options& options, Console& console) {

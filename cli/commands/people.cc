@@ -9,6 +9,7 @@
 #include "mien/collection.h"
 #include "output/face_values.h"
 #include "output/table.h"
+#include "output/writer.h"
 #include "text.h"
 
 namespace mien::cli {
@@ -34,21 +35,14 @@ std::vector<std::int64_t> parse_faces(Operands words) {
   return faces;
 }
 
-std::int64_t number_of(const Someone& someone) {
-  return someone.person != 0 ? someone.person : someone.groups[0];
-}
-
 Listing listing_of(const std::vector<Someone>& people) {
   const bool contacts =
       std::ranges::any_of(people, [](const Someone& someone) { return !someone.email.empty(); });
   Listing listing{
       {{"person"}, {"group"}, {"faces"}, {"name"}, {"groups", false}, {"uid", false}, {"email", contacts}}};
   for (const Someone& someone : people) {
-    listing.rows.push_back({Value::id_or_null(someone.person),
-                            Value::id_or_null(someone.groups.empty() ? 0 : someone.groups[0]),
-                            Value::integer(static_cast<std::int64_t>(someone.faces)),
-                            Value::text_or_null(someone.name), Value::array(someone.groups, Value::integer),
-                            Value::text_or_null(someone.uid), Value::text_or_null(someone.email)});
+    std::vector<Value>& row = listing.rows.emplace_back();
+    for (auto& [key, value] : someone_members(someone)) row.push_back(std::move(value));
   }
   return listing;
 }
@@ -146,6 +140,14 @@ class Actions {
                                          : "to accept a row, run `merge FROM INTO` with its two numbers");
     return listing;
   }
+  Listing dismiss(Operands words) {
+    std::string others;
+    for (const std::string& who : words.first(words.size() - 1))
+      others += (others.empty() ? "" : " and ") + describe(who);
+    collection_.dismiss(words.first(words.size() - 1), words.back());
+    return told(fmt::format("kept {} apart from {}", others, describe(words.back())),
+                {collection_.find(words.back())});
+  }
   Listing undo(Operands /*words*/) { return {{{"undone"}}, {{Value::text(collection_.undo())}}}; }
   Listing forget(Operands words) {
     std::string before;
@@ -204,7 +206,7 @@ struct Action {
   Listing (Actions::*run)(Operands);
 };
 
-constexpr std::array<Action, 13> kActions = {{
+constexpr std::array<Action, 14> kActions = {{
     {"name", "GROUP NAME", &Actions::name},
     {"rename", "WHO NAME", &Actions::rename},
     {"unname", "WHO", &Actions::unname},
@@ -216,6 +218,7 @@ constexpr std::array<Action, 13> kActions = {{
     {"hide", "WHO", &Actions::hide},
     {"unhide", "WHO", &Actions::unhide},
     {"suggest", "[WHO]", &Actions::suggest},
+    {"dismiss", "WHO... WHO", &Actions::dismiss},
     {"undo", "", &Actions::undo},
     {"forget", "WHO", &Actions::forget},
 }};

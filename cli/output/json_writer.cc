@@ -58,17 +58,7 @@ class JsonWriter : public Writer {
   JsonWriter(OutputFields fields, Console& console) : fields_(std::move(fields)), console_(console) {}
 
   void write(std::string_view file, const Result& result) override {
-    const auto faces_value = [&](const std::vector<Face>& faces, const OutputFields& fields) {
-      return Value::array(faces, [&](const Face& face) { return face_value(face, fields, result); });
-    };
-    const Photo& photo = result.photo;
-    Members object = {{"file", Value::text(file)},
-                      {"width", Value::integer(photo.width)},
-                      {"height", Value::integer(photo.height)},
-                      {"faces", faces_value(photo.faces, fields_)}};
-    if (fields_.left_clear)
-      object.emplace_back("left_clear", faces_value(photo.left_clear, {.identity = true}));
-    console_.print(json_line(object));
+    console_.print(json_line(photo_members(file, result, fields_)));
   }
 
   void write_error(std::string_view file, std::string_view cause) override {
@@ -81,6 +71,29 @@ class JsonWriter : public Writer {
 };
 
 }  // namespace
+
+Members photo_members(std::string_view file, const Result& result, const OutputFields& fields) {
+  const auto faces_value = [&](const std::vector<Face>& faces, const OutputFields& wanted) {
+    return Value::array(faces, [&](const Face& face) { return face_value(face, wanted, result); });
+  };
+  const Photo& photo = result.photo;
+  Members object = {{"file", Value::text(file)},
+                    {"width", Value::integer(photo.width)},
+                    {"height", Value::integer(photo.height)},
+                    {"faces", faces_value(photo.faces, fields)}};
+  if (fields.left_clear) object.emplace_back("left_clear", faces_value(photo.left_clear, {.identity = true}));
+  return object;
+}
+
+Members someone_members(const Someone& someone) {
+  return {{"person", Value::id_or_null(someone.person)},
+          {"group", Value::id_or_null(someone.groups.empty() ? 0 : someone.groups[0])},
+          {"faces", Value::integer(static_cast<std::int64_t>(someone.faces))},
+          {"name", Value::text_or_null(someone.name)},
+          {"groups", Value::array(someone.groups, Value::integer)},
+          {"uid", Value::text_or_null(someone.uid)},
+          {"email", Value::text_or_null(someone.email)}};
+}
 
 Value box_value(const Box& box) {
   return Value::array(std::array{box.x, box.y, box.width, box.height}, pixel_value);

@@ -12,6 +12,12 @@
 
 namespace mien::cli {
 
+Result result_of(Enrollment outcome) {
+  return {{outcome.index, outcome.width, outcome.height, {std::move(outcome.face)}, std::move(outcome.error)},
+          outcome.id,
+          outcome.added};
+}
+
 std::unique_ptr<Writer> make_writer(const Options& options, OutputFields fields,
                                     std::span<const Picture> pictures, Console& console) {
   for (const std::filesystem::path& model : options.engine.attributes)

@@ -11,8 +11,10 @@
 
 #include "console.h"
 #include "mien/face.h"
+#include "mien/gallery.h"
 #include "mien/picture.h"
 #include "options.h"
+#include "output/value.h"
 
 namespace mien::cli {
 
@@ -61,6 +63,16 @@ struct Result {
     return crops.empty() ? std::string_view() : crops[&face - photo.faces.data()].native();
   }
 };
+
+Result result_of(Enrollment outcome);
+
+// The JSON of one picture, and of a person or group.
+Members photo_members(std::string_view file, const Result& result, const OutputFields& fields);
+Members someone_members(const Someone& someone);
+/// The number that stands for them as `who`.
+inline std::int64_t number_of(const Someone& someone) {
+  return someone.person != 0 ? someone.person : someone.groups[0];
+}
 
 /// Prints results as they come, in one format.
 class Writer {

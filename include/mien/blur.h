@@ -61,4 +61,8 @@ MIEN_API void blur_pictures(std::span<const Picture> pictures, std::span<const s
                             const PhotoSink& sink, const BlurOptions& blur = {},
                             const EngineOptions& options = {});
 
+/// The same for one picture, whose copy comes back as the bytes of a JPEG file. Throws if it cannot be read.
+MIEN_API std::vector<std::uint8_t> blur_picture(const Picture& picture, const BlurOptions& blur = {},
+                                                const EngineOptions& options = {});
+
 }  // namespace mien

@@ -100,6 +100,14 @@ struct FaceQuery {
   bool embeddings = false;  ///< Gives each face its embedding.
 };
 
+/// An indexed photo or video.
+struct StoredPhoto {
+  std::string file;
+  Photo photo;
+};
+
+enum class ClipFormat { kMp4, kWebm };
+
 struct ExportOptions {
   bool copy = false;  ///< Or else symbolic links.
 };
@@ -145,6 +153,13 @@ class MIEN_API Collection {
   static Collection open(const std::filesystem::path& path, const EngineOptions& options = {});
   static Collection open_or_create(const std::filesystem::path& path, const EngineOptions& options = {});
 
+  /// Makes the file now, unless it holds a gallery. That gets `usual`, unless the options or $MIEN_PRESET
+  /// name a preset.
+  void create(Preset usual);
+  /// The options that it was opened with, completed with the gallery's own models. An Engine needs these for
+  /// its embeddings to compare with the gallery's.
+  EngineOptions engine_options() const;
+
   /// Brings the gallery up to date with these folders and files, and groups and names every new face. `sink`
   /// then receives each of their photos or its error, in input order. With no inputs, it only applies what
   /// was enrolled or detached since. With a `delegate`, that reads the new and changed photos.
@@ -167,6 +182,20 @@ class MIEN_API Collection {
   /// Photos by path, each with the faces that are wanted. Without a condition, also those that have none.
   void faces(const FaceQuery& query, const StoredPhotoSink& sink) const;
 
+  /// The photo or video with this `Photo::id`, with all its faces; the hidden ones only on request.
+  StoredPhoto photo(std::int64_t id, bool with_hidden = false) const;
+  /// The faces of a person or group, those that look least like the others first. Each has only its `id`, and
+  /// as its `similarity` the cosine to the mean of the others.
+  std::vector<Face> least_likely_first(const std::string& who) const;
+  /// For each of them, the id of a face that shows them well; 0 for someone with no face.
+  std::vector<std::int64_t> best_faces(std::span<const Someone> people) const;
+
+  /// A photo, or a frame of a video, as the bytes of an upright JPEG file with no side above `max_side`.
+  std::vector<std::uint8_t> preview(std::int64_t photo, int max_side) const;
+  /// The same for a square around a face, with room for the head. It is the crop if the photo is not at hand.
+  std::vector<std::uint8_t> portrait(std::int64_t face, int max_side) const;
+  /// Up to 30 seconds of a face's appearance in a video, as the bytes of a file that browsers play.
+  std::vector<std::uint8_t> clip(std::int64_t face, ClipFormat format) const;
   /// A stored face's aligned crop, as the bytes of a JPEG or PNG file.
   std::vector<std::uint8_t> crop(std::int64_t face) const;
 
@@ -200,6 +229,10 @@ class MIEN_API Collection {
   /// Stores a face that was missed in an indexed photo, and gives it to `who` as `move` does, unless that is
   /// empty. A faint detection in the box supplies its exact place.
   Face add(const std::filesystem::path& photo, const Box& box, const std::string& who = {});
+  /// Refuses suggestions: none of `others` is `who`. They are then neither grouped nor suggested together.
+  void dismiss(std::span<const std::string> others, const std::string& who);
+  /// A number for the correction that `undo` would take back, which no other has had; 0 if there is none.
+  std::int64_t last_correction() const;
   /// Takes back the last of the corrections above, and returns the name of its method. Throws if none is
   /// left.
   std::string undo();

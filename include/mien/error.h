@@ -17,6 +17,7 @@ class MIEN_API Error : public std::runtime_error {
     kConflict,  ///< The request clashes with what exists: a locked gallery, other models, a file to keep.
     kResource,  ///< Memory, the disk, a device, a library, a program or a stream has failed or is missing.
     kInternal,  ///< A fault of mien or of a library that it calls.
+    kTooLarge,  ///< A picture has more pixels than `Picture::limited_to` allows.
   };
 
   using std::runtime_error::runtime_error;

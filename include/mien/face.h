@@ -100,6 +100,8 @@ struct Photo {
   std::string error;             ///< Why the picture could not be read, without its name; empty on success.
   std::vector<Face> left_clear;  ///< From `blur_pictures`: the faces that are not covered.
   Error::Kind error_kind = Error::Kind::kBadInput;  ///< Of `error`, if there is one.
+  std::int64_t id = 0;  ///< From a Collection: a lasting handle to an indexed photo or video.
+  std::string taken;    ///< For those: the local time, as in 2020-05-17T14:30:00; empty if it is not stored.
 };
 
 /// Receives a batch's results one at a time and in input order, possibly on a worker thread.

@@ -28,6 +28,7 @@ struct DeviceOptions {
   std::string device = "auto";
   int threads = 0;  ///< CPU threads; 0 is one for each core.
   Precision precision = Precision::kAuto;
+  int max_batch = 0;  ///< The most photos that are computed together; 0 leaves it to the device.
 };
 
 /// Receives news for a person to read, such as that a model is being downloaded.

@@ -43,6 +43,9 @@ class MIEN_API Picture {
   /// Decoded pixels, which must outlive every use of the picture.
   static Picture from_pixels(const Pixels& pixels, std::string name = "pixels");
 
+  /// The same picture, which is refused before it is decoded if it has more pixels than this.
+  Picture limited_to(std::int64_t pixels) const;
+
   /// The path or the given name; errors quote it.
   const std::string& name() const { return name_; }
 
@@ -54,6 +57,7 @@ class MIEN_API Picture {
 
   std::string name_;
   std::shared_ptr<const Content> content_;  // Null for a file.
+  std::int64_t max_pixels_ = 0;             // 0 leaves only mien's own limit.
 };
 
 /// A picture's file, or a place where pictures may have been missed.
@@ -74,6 +78,9 @@ MIEN_API std::vector<std::string> find_videos(const std::filesystem::path& folde
 
 /// Whether a file is meant to be a picture, by its extension or else its first bytes.
 MIEN_API bool is_picture(const std::filesystem::path& path);
+
+/// Whether a file is meant to be a video, by its extension.
+MIEN_API bool is_video(const std::filesystem::path& path);
 
 /// Writes a copy of `picture` with each face's box, landmarks or mesh, name and liveness.
 /// The format is PNG when `output` ends in .png, and JPEG otherwise. Throws if `check_outputs` refuses it;

@@ -116,7 +116,7 @@ nb::object to_python(const Face& face) {
 }
 
 nb::object name_of(Error::Kind kind) {
-  return word(kind, {"bad input", "not found", "conflict", "resource", "internal"});
+  return word(kind, {"bad input", "not found", "conflict", "resource", "internal", "bad input"});
 }
 
 nb::object photo_of(const std::string& file, const Photo& photo) {

@@ -14,10 +14,22 @@ void prefer_huge_pages(void* start, std::size_t bytes) {
     madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
+thread_local std::int64_t pixel_limit = 0;
+
 }  // namespace
+
+PixelLimit::PixelLimit(std::int64_t pixels) : outer_(pixel_limit) {
+  if (pixels > 0) pixel_limit = pixels;
+}
+
+PixelLimit::~PixelLimit() { pixel_limit = outer_; }
 
 void check_image_size(std::int64_t width, std::int64_t height) {
   if (width <= 0 || height <= 0) fail("the picture has no pixels ({}x{})", width, height);
+  if (pixel_limit > 0 && width > pixel_limit / height) {
+    fail(Error::Kind::kTooLarge, "the picture is too large ({}x{}); the limit is {} pixels", width, height,
+         pixel_limit);
+  }
   if (width > kMaxSide || height > kMaxSide || width * height > kMaxPixels) {
     fail("the picture is too large ({}x{}); the limits are {} million pixels and {} on a side", width, height,
          kMaxPixels / 1'000'000, kMaxSide);

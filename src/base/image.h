@@ -38,6 +38,18 @@ class Image {
   std::unique_ptr<std::uint8_t[]> pixels_;
 };
 
+/// While it lives, pictures with more pixels are refused on this thread. 0 changes nothing.
+class PixelLimit {
+ public:
+  explicit PixelLimit(std::int64_t pixels);
+  ~PixelLimit();
+  PixelLimit(const PixelLimit&) = delete;
+  PixelLimit& operator=(const PixelLimit&) = delete;
+
+ private:
+  std::int64_t outer_;
+};
+
 /// Throws if no Image can have this size.
 void check_image_size(std::int64_t width, std::int64_t height);
 

@@ -11,4 +11,4 @@ find_path(MIEN_GIF_INCLUDE_DIR gif_lib.h REQUIRED)
 target_include_directories(mien_media SYSTEM PRIVATE ${on_use_INCLUDE_DIRS} ${jxl_INCLUDE_DIRS} ${MIEN_GIF_INCLUDE_DIR})
 
 # These files rely on the compiler to vectorise their loops.
-set_source_files_properties(draw/cover.cc image/jpeg_planes.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)
+set_source_files_properties(draw/cover.cc image/jpeg_planes.cc image/shrink.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)

@@ -190,6 +190,20 @@ void reject_face(Database& database, Id face) {
   database.run("INSERT INTO hidden VALUES (?, 0)", group);
 }
 
+void separate_subjects(Database& database, Subject subject, Subject other) {
+  if (subject.person != 0 ? subject.person == other.person : subject.group == other.group)
+    fail(kConflict, "{} and {} are one person; detach their faces instead", subject.number(), other.number());
+  if (subject.person == 0 && other.person == 0) {
+    // One face stands for its group, as when it is detached.
+    return database.run(
+        "INSERT INTO refusals SELECT face, ?, NULL FROM sightings WHERE face_group = ? LIMIT 1", other.group,
+        subject.group);
+  }
+  if (other.person == 0) std::swap(subject, other);
+  database.run("REPLACE INTO group_refusals SELECT id, ? FROM face_groups WHERE id = ? OR person = ?",
+               other.person, subject.group, subject.person);
+}
+
 std::vector<NamedPerson> other_spellings(Database& database, Id person) {
   const std::string own = name_of_person(database, person);
   std::vector<NamedPerson> others;

@@ -33,4 +33,7 @@ std::vector<NamedPerson> other_spellings(Database& database, Id person);
 /// Returns the number of faces erased.
 std::int64_t forget_subject(Database& database, Subject subject);
 
+/// Records that they are two people, who are then neither grouped nor suggested together.
+void separate_subjects(Database& database, Subject subject, Subject other);
+
 }  // namespace mien::store

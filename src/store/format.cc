@@ -156,7 +156,7 @@ CREATE {0} TABLE group_refusals (
   PRIMARY KEY (face_group, person)
 ) WITHOUT ROWID;
 CREATE {0} TABLE history (
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   action TEXT NOT NULL,
   subject INTEGER NOT NULL
 );

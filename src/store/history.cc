@@ -185,7 +185,8 @@ void record_step(Database& database, std::string_view action, const std::functio
             .c_str());
   }
   database.run("UPDATE history SET subject = ? WHERE id = ?", subject, step);
-  database.run("DELETE FROM history WHERE id <= ?", step - kMaxHistorySteps);
+  database.run("DELETE FROM history WHERE id <= (SELECT id FROM history ORDER BY id DESC LIMIT 1 OFFSET ?)",
+               Id{kMaxHistorySteps});
 }
 
 Subject subject_of_last_step(Database& database) {
@@ -194,8 +195,10 @@ Subject subject_of_last_step(Database& database) {
   return {person, person == 0 ? number : 0};
 }
 
+Id last_step(Database& database) { return database.integer("SELECT max(id) FROM history"); }
+
 std::string undo_step(Database& database) {
-  const Id step = database.integer("SELECT max(id) FROM history");
+  const Id step = last_step(database);
   if (step == 0) fail(kNotFound, "there is no correction to undo");
   const std::vector<std::pair<Id, Id>> heirs = find_heirs(database, step);
   replay_backwards(database, step);

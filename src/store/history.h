@@ -29,4 +29,7 @@ void erase_steps(Database& database, std::vector<Id> people_and_groups, std::spa
 /// The people who had this name in a step, and are no longer stored.
 std::vector<Id> people_only_in_history(Database& database, std::string_view name);
 
+/// The number of the step that `undo_step` would take back; 0 if there is none.
+Id last_step(Database& database);
+
 }  // namespace mien::store

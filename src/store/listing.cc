@@ -68,7 +68,11 @@ class PhotoList {
     if (is_new) {
       photos_.push_back({row.text(column + 1),
                          {.width = static_cast<int>(row.integer(column + 2)),
-                          .height = static_cast<int>(row.integer(column + 3))}});
+                          .height = static_cast<int>(row.integer(column + 3)),
+                          .id = row.integer(column)}});
+      if (Statement date = database_.query("SELECT taken FROM dates WHERE photo = ?", row.integer(column));
+          date.step())
+        photos_.back().photo.taken = date.text(0);
     }
     return photos_[place->second].photo;
   }

@@ -4,15 +4,12 @@
 
 #include <functional>
 
-#include "mien/face.h"
+#include "mien/collection.h"
 #include "store/subjects.h"
 
 namespace mien::store {
 
-struct ListedPhoto {
-  std::string file;
-  Photo photo;
-};
+using ListedPhoto = StoredPhoto;
 
 /// Which of the faces that are read go into a listing.
 struct FaceFilter {

@@ -4,6 +4,7 @@
 #include "api/collection/contact_sheet.h"
 #include "api/collection/indexer.h"
 #include "api/collection/marked_face.h"
+#include "api/collection/previews.h"
 #include "api/collection/query.h"
 #include "api/collection/reembed.h"
 #include "api/collection/scenes.h"
@@ -13,7 +14,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/pictures/picture_reader.h"
+#include "engine/runtime/model_signature.h"
 #include "mien/outputs.h"
+#include "models/preset.h"
+#include "store/browsing.h"
 #include "store/corrections.h"
 #include "store/faces.h"
 #include "store/history.h"
@@ -76,6 +80,19 @@ Collection Collection::open_or_create(const std::filesystem::path& path, const E
   return Collection(std::make_shared<State>(path, GalleryFile::Mode::kCreate, options));
 }
 
+void Collection::create(Preset usual) {
+  if (state_->file().signature()) return;
+  EngineOptions options = state_->options();
+  options.preset = models::named_preset(options.preset).value_or(usual);
+  engine::Recognizer recognizer(state_->file(), options);
+  recognizer.models();
+  recognizer.write([](Database& /*database*/) {});
+}
+
+EngineOptions Collection::engine_options() const {
+  return engine::with_remembered_models(state_->options(), state_->file().signature());
+}
+
 IndexSummary Collection::index(std::span<const std::filesystem::path> inputs, const Reporting& reporting,
                                const StoredPhotoSink& sink, const Delegate& delegate,
                                const IndexOptions& indexing) {
@@ -103,6 +120,40 @@ std::vector<Suggestion> Collection::suggest(const std::string& who, std::size_t 
 
 void Collection::faces(const FaceQuery& query, const StoredPhotoSink& sink) const {
   state_->stream(query, sink);
+}
+
+StoredPhoto Collection::photo(std::int64_t id, bool with_hidden) const {
+  GalleryFile file = state_->file();
+  return collection::find_photo(file, id, with_hidden);
+}
+
+std::vector<Face> Collection::least_likely_first(const std::string& who) const {
+  return state_->file().fetch(
+      [&](Database& database) { return store::rank_faces(database, store::find_subject(database, who)); });
+}
+
+std::vector<std::int64_t> Collection::best_faces(std::span<const Someone> people) const {
+  std::vector<std::int64_t> faces(people.size());
+  state_->file().read([&](Database& database) {
+    for (std::size_t i = 0; i < people.size(); ++i) faces[i] = store::choose_portrait(database, people[i]);
+  });
+  return faces;
+}
+
+std::vector<std::uint8_t> Collection::preview(std::int64_t photo, int max_side) const {
+  GalleryFile file = state_->file();
+  return collection::encode_preview(file, photo, max_side);
+}
+
+std::vector<std::uint8_t> Collection::portrait(std::int64_t face, int max_side) const {
+  GalleryFile file = state_->file();
+  std::optional<std::vector<std::uint8_t>> bytes = collection::encode_portrait(file, face, max_side);
+  return bytes ? std::move(*bytes) : crop(face);
+}
+
+std::vector<std::uint8_t> Collection::clip(std::int64_t face, ClipFormat format) const {
+  GalleryFile file = state_->file();
+  return collection::encode_clip(file, face, format);
 }
 
 std::vector<std::uint8_t> Collection::crop(std::int64_t face) const {
@@ -250,6 +301,18 @@ Face Collection::add(const std::filesystem::path& photo, const Box& box, const s
   });
   return added;
 }
+
+void Collection::dismiss(std::span<const std::string> others, const std::string& who) {
+  if (others.empty()) fail("a dismissal needs two people or groups");
+  state_->correct("dismiss", [&](Database& database) {
+    const Subject subject = store::find_subject(database, who);
+    for (const std::string& other : others)
+      store::separate_subjects(database, store::find_subject(database, other), subject);
+    return subject;
+  });
+}
+
+std::int64_t Collection::last_correction() const { return state_->file().fetch(store::last_step); }
 
 std::string Collection::undo() {
   std::string action;

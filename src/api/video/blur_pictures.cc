@@ -4,6 +4,7 @@
 #include "engine/pictures/picture_reader.h"
 #include "engine/pictures/picture_writer.h"
 #include "media/draw/cover.h"
+#include "media/image/encode.h"
 #include "mien/outputs.h"
 
 namespace mien {
@@ -32,11 +33,10 @@ void cover_photo(engine::Item& item, const engine::RedactionPolicy& policy, Cove
   }
 }
 
-}  // namespace
-
-void blur_pictures(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs,
-                   const PhotoSink& sink, const BlurOptions& blur, const EngineOptions& options) {
-  check_copies(pictures, outputs, blur, options);
+/// `save` gets each copy with its index, on any thread.
+void cover_pictures(std::span<const Picture> pictures,
+                    const std::function<void(std::size_t, const Image&)>& save, const PhotoSink& sink,
+                    const BlurOptions& blur, const EngineOptions& options) {
   EngineOptions searching = options;
   searching.any_rotation = true;  // Nothing tells that a scan or a photo without EXIF is upright.
   const std::unique_ptr<engine::Recognizer> recognizer =
@@ -46,7 +46,7 @@ void blur_pictures(std::span<const Picture> pictures, std::span<const std::files
     if (!item.photo.error.empty()) return;
     cover_photo(item, policy, blur.style);
     try {
-      write_picture(outputs[item.photo.index], item.image);
+      save(item.photo.index, item.image);
     } catch (const Error& error) {
       item.photo.error = error.what();
     }
@@ -60,6 +60,28 @@ void blur_pictures(std::span<const Picture> pictures, std::span<const std::files
        .naming = {policy.naming().threshold, 3},
        .host_stage = cover_and_write},
       pictures, sink ? sink : [](const Photo&) {});
+}
+
+}  // namespace
+
+void blur_pictures(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs,
+                   const PhotoSink& sink, const BlurOptions& blur, const EngineOptions& options) {
+  check_copies(pictures, outputs, blur, options);
+  cover_pictures(
+      pictures, [&](std::size_t index, const Image& copy) { write_picture(outputs[index], copy); }, sink,
+      blur, options);
+}
+
+std::vector<std::uint8_t> blur_picture(const Picture& picture, const BlurOptions& blur,
+                                       const EngineOptions& options) {
+  std::vector<std::uint8_t> bytes;
+  cover_pictures(
+      {&picture, 1}, [&](std::size_t /*index*/, const Image& copy) { bytes = media::encode_jpeg(copy); },
+      [&](const Photo& photo) {
+        if (!photo.error.empty()) fail(photo.error_kind, "{}: {}", picture.name(), photo.error);
+      },
+      blur, options);
+  return bytes;
 }
 
 }  // namespace mien

@@ -112,6 +112,8 @@ std::vector<std::string> find_videos(const fs::path& folder) {
   return videos;
 }
 
+bool is_video(const std::filesystem::path& path) { return media::has_video_extension(path); }
+
 bool is_picture(const fs::path& path) { return media::is_meant_as_picture(path); }
 
 std::vector<Picture> find_frames(const std::filesystem::path& folder) {

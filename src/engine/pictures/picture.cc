@@ -74,7 +74,14 @@ Picture Picture::from_pixels(const Pixels& pixels, std::string name) {
   return {std::move(name), std::make_shared<Content>(Content{{}, complete})};
 }
 
+Picture Picture::limited_to(std::int64_t pixels) const {
+  Picture limited = *this;
+  limited.max_pixels_ = pixels;
+  return limited;
+}
+
 Image PictureReader::decode(const Picture& picture, media::DecodeOptions options) {
+  const PixelLimit limit(max_pixels(picture));
   if (is_file(picture)) {
     options.orientation = media::sidecar_orientation(picture.name_);
     return media::decode(encoded(picture), options);

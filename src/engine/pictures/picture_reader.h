@@ -17,6 +17,7 @@ class PictureReader {
   static std::filesystem::path path(const Picture& picture) { return is_file(picture) ? picture.name() : ""; }
   /// Null unless it came as pixels. Their row stride is filled in.
   static const Pixels* pixels(const Picture& picture);
+  static std::int64_t max_pixels(const Picture& picture) { return picture.max_pixels_; }
   /// Throws if they cannot be read.
   static void check(const Pixels& pixels);
 

@@ -66,6 +66,7 @@ void decode_deferred(compute::Workspace& workspace, std::span<Item> batch) {
 
 void read_picture(const Picture& picture, DecodeMode mode, Item& item) {
   noting_errors(item, [&] {
+    const PixelLimit limit(PictureReader::max_pixels(picture));
     const bool keeps_file = mode != DecodeMode::kPixels && mode != DecodeMode::kForDisplay;
     media::DecodeOptions options = {.for_display = mode == DecodeMode::kForDisplay, .warning = &item.warning};
     if (keeps_file) {
@@ -87,6 +88,7 @@ void read_picture(const Picture& picture, DecodeMode mode, Item& item) {
           item.file.empty() ? PictureReader::decode(picture, options) : media::decode(item.file, options);
       size = {item.image.width(), item.image.height()};
     }
+    check_image_size(size.width, size.height);  // Of a picture that is not decoded yet.
     item.photo.width = size.width;
     item.photo.height = size.height;
     item.damaged = false;

@@ -69,6 +69,8 @@ class JobRunner {
         pool_(pool),
         analyzer_(models.analyzer_on(pool.device(), job.embeds, /*skip_refinement=*/false, job.search)) {
     if (job.identifier) analyzer_.identify = job.identifier->stage(pool.device(), job.naming);
+    if (const int most = runtime_.options().max_batch; most > 0)
+      limits_.batch_pictures = std::min(limits_.batch_pictures, most);
     decode_mode_ = choose_decode_mode(pixels);
     // A few batches of large JPEGs keep the device's decoders busy, and more only contend for them.
     if (decode_mode_ == DecodeMode::kDeferJpegs && has_large_pictures(job, pixels)) most_batches_ = 4;

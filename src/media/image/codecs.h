@@ -23,7 +23,7 @@ inline std::uint8_t over_white(int level, int alpha) {
 }
 
 // Each takes a file that `format_of` has recognised.
-StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes);
+StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes, int reduction = 1);
 StoredPicture decode_png(std::span<const std::uint8_t> bytes, Alpha alpha);
 StoredPicture decode_webp(std::span<const std::uint8_t> bytes, Alpha alpha);
 StoredPicture decode_pnm(std::span<const std::uint8_t> bytes);

@@ -48,9 +48,9 @@ std::string_view unsupported_name(std::span<const std::uint8_t> bytes) {
   return {};
 }
 
-StoredPicture decode_stored(std::span<const std::uint8_t> bytes, Alpha alpha) {
+StoredPicture decode_stored(std::span<const std::uint8_t> bytes, Alpha alpha, int reduction) {
   switch (format_of(bytes)) {
-    case Format::kJpeg: return decode_jpeg(bytes);
+    case Format::kJpeg: return decode_jpeg(bytes, reduction);
     case Format::kPng: return decode_png(bytes, alpha);
     case Format::kWebp: return decode_webp(bytes, alpha);
     case Format::kHeic: return decode_heif(bytes, "HEIC", alpha);
@@ -97,7 +97,8 @@ Format format_of(std::span<const std::uint8_t> bytes) {
 }
 
 Image decode(std::span<const std::uint8_t> bytes, const DecodeOptions& options) {
-  StoredPicture stored = decode_stored(bytes, options.for_display ? Alpha::kOverWhite : Alpha::kDrop);
+  StoredPicture stored =
+      decode_stored(bytes, options.for_display ? Alpha::kOverWhite : Alpha::kDrop, options.reduction);
   if (options.warning != nullptr) *options.warning = stored.warning;
   if (options.for_display) convert_to_srgb(stored.image, Metadata(bytes).colour_space());
   if (options.orientation && !is_turned_by_container(format_of(bytes)))

@@ -29,6 +29,8 @@ struct DecodeOptions {
   bool for_display = false;
   /// Overrides the EXIF orientation. HEIC, AVIF and JPEG XL still use their container's.
   std::optional<Orientation> orientation;
+  /// 2, 4 or 8 lets a JPEG come out so many times smaller, which is faster. Other formats ignore it.
+  int reduction = 1;
   std::string* warning = nullptr;  ///< Receives a warning if the picture is readable but flawed.
 };
 

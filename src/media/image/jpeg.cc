@@ -75,9 +75,11 @@ class JpegDecoder {
   JpegDecoder(const JpegDecoder&) = delete;
   JpegDecoder& operator=(const JpegDecoder&) = delete;
 
-  StoredPicture decode(std::span<const std::uint8_t> bytes) {
+  StoredPicture decode(std::span<const std::uint8_t> bytes, int reduction) {
     read_header(bytes);
-    StoredPicture picture{Image(info_.image_width, info_.image_height), orientation()};
+    info_.scale_denom = reduction;
+    run([&] { jpeg_calc_output_dimensions(&info_); });
+    StoredPicture picture{Image(info_.output_width, info_.output_height), orientation()};
 
     const bool inks = info_.num_components == kCmyk;
     info_.out_color_space = inks ? JCS_CMYK : JCS_RGB;
@@ -241,7 +243,9 @@ struct Destination : jpeg_destination_mgr {
 
 }  // namespace
 
-StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes) { return JpegDecoder().decode(bytes); }
+StoredPicture decode_jpeg(std::span<const std::uint8_t> bytes, int reduction) {
+  return JpegDecoder().decode(bytes, reduction);
+}
 
 std::optional<JpegScan> read_jpeg_scan(std::span<const std::uint8_t> bytes, std::int64_t least_pixels) {
   try {
