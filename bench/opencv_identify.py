@@ -27,6 +27,16 @@ def networks() -> tuple[Any, Any]:
     return detector, cv2.dnn.readNetFromONNX(str(MOBILEFACENET.path))
 
 
+def embedder_input(bgr: NDArray[Any], points: NDArray[Any]) -> Vectors:
+    """The face with these five landmarks, aligned and standardised."""
+    centred = points - points.mean()
+    turn = np.vdot(centred, TEMPLATE) / np.vdot(centred, centred)
+    shift = TEMPLATE.mean() - turn * points.mean()
+    matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    crop = cv2.dnn.blobFromImage(cv2.warpAffine(bgr, matrix, (112, 112)), 1 / 255, swapRB=True)
+    return np.asarray((crop - MEAN) / DEVIATION, np.float32)
+
+
 def embed_faces(photo: Path, longest: int | None = None) -> list[Vectors]:
     """The largest face comes first. They are sought in a copy whose longer side is `longest`, if given."""
     detector, embedder = networks()
@@ -38,13 +48,7 @@ def embed_faces(photo: Path, longest: int | None = None) -> list[Vectors]:
     faces = detector.detect(searched)[1]
     embeddings = []
     for face in sorted([] if faces is None else faces, key=lambda face: -face[2] * face[3]):
-        points = (face[4:14:2] + 1j * face[5:14:2]) / scale
-        centred = points - points.mean()
-        turn = np.vdot(centred, TEMPLATE) / np.vdot(centred, centred)
-        shift = TEMPLATE.mean() - turn * points.mean()
-        matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-        crop = cv2.dnn.blobFromImage(cv2.warpAffine(bgr, matrix, (112, 112)), 1 / 255, swapRB=True)
-        embedder.setInput((crop - MEAN) / DEVIATION)
+        embedder.setInput(embedder_input(bgr, (face[4:14:2] + 1j * face[5:14:2]) / scale))
         embedding = embedder.forward()[0]
         embeddings.append(embedding / np.linalg.norm(embedding))
     return embeddings

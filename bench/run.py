@@ -23,6 +23,7 @@ import python_batches
 import ray_index
 import scaling
 import search
+import serving
 import sharing
 import subspace
 import tracking
@@ -47,6 +48,7 @@ JOBS = (
     "video",
     "grouping",
     "library",
+    "serving",
     "sharing",
     "python",
     "ray",
@@ -78,6 +80,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             grouping.run(device)
         case "library", _:
             library.run(device)
+        case "serving", _:
+            serving.run(device)
         case "sharing", _:
             sharing.run(device)
         case "python", _:

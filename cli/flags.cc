@@ -223,6 +223,8 @@ class FlagDeclarations {
     value(
         kListenOptions, "--allow-host", "NAME", "A name by which clients reach the server; may be repeated",
         [&](Text text) { server.hosts.push_back(lower_case(text)); }, Repeats::kAll);
+    value(kListenOptions, "--key-file", "FILE", "Keep the key in this file, and make one if there is none",
+          [&](Text text) { server.key_file = text; });
     value(kServeOptions, "--immich", "URL",
           "Find faces for Immich, and pass its other tasks on to this server",
           [&](Text text) { server.immich = text; });

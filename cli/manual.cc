@@ -161,11 +161,12 @@ constexpr std::array kCommands = {
                 .operands = "GALLERY [DIR...]",
                 .options = kEmbedding | kAttributeOption | kListenOptions | kServeOptions,
                 .summary = "Serve a gallery to browsers and programs, and keep its folders indexed",
-                .details = "It speaks its own API under /mien/v1, and those of CompreFace and DeepStack.\n"
-                           "The key is $MIEN_API_KEY, or else a new one, which is printed.\n"
-                           "The gallery is made if need be, by default with the accurate preset.",
+                .details =
+                    "It speaks its own API under /mien/v1, and those of CompreFace and DeepStack.\n"
+                    "The key is $MIEN_API_KEY, or that of --key-file, or else a new one, which is printed.\n"
+                    "The gallery is made if need be, by default with the accurate preset.",
                 .examples = "  mien serve family.db ~/Pictures\n"
-                            "  MIEN_API_KEY=$(cat key.txt) mien serve door.db --listen 0.0.0.0:8000"},
+                            "  mien serve door.db --listen 0.0.0.0:8000 --key-file key.txt"},
     CommandSpec{
         .name = "train",
         .command = train,

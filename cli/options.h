@@ -21,6 +21,7 @@ enum class Format { kTable, kJson, kCsv };
 struct ServerOptions {
   std::string listen;              ///< HOST:PORT; empty for the default.
   std::vector<std::string> hosts;  ///< Further names by which clients may reach the server.
+  std::filesystem::path key_file;  ///< Empty for none.
   std::string immich;              ///< The address of Immich's own machine-learning server; empty for none.
 };
 

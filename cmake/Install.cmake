@@ -17,11 +17,12 @@ install(FILES cli/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comp
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs example TYPE DOC)
+install(FILES packaging/mien.service DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The mien authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "finds, names and follows faces in photos and video")
-set(CPACK_PACKAGE_DESCRIPTION "The command, the C++ library and its headers, for CPUs and GPUs.")
+set(CPACK_PACKAGE_DESCRIPTION "The command with its server, the C++ library and its headers, for CPUs and GPUs.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

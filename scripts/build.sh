@@ -51,10 +51,12 @@ job_newest() {
 install_peers() {
   say "installing bench/requirements.txt into .venv"
   .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r bench/requirements.txt &&
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check 'fastapi>=0.110' 'uvicorn[standard]>=0.30' &&
     cp bench/requirements.txt .venv/bench-requirements.txt
 }
 
 job_bench() {
+  need_packages wrk
   build_everything
   cmp -s bench/requirements.txt .venv/bench-requirements.txt || install_peers ||
     say "the peers of bench/requirements.txt cannot be installed, so their figures are left out"

@@ -4,7 +4,7 @@
 
 #include "api/api.h"
 #include "commands/commands.h"
-#include "run_server.h"
+#include "endpoint.h"
 #include "stop_signals.h"
 
 namespace mien::server {
@@ -31,18 +31,17 @@ namespace mien::cli {
 Status serve(const Options& options, Console& console) {
   using namespace server;
   Log log(console);
-  const Listener listener = listen_as_told(options.server);
-  const Access access = access_for(listener, options.server);
+  const Endpoint endpoint(options.server);
   Service service(options, log);
   Routes routes;
-  HttpServer http(routes, access, threads_for(service, log));
-  add_own_api(routes, service, http, access);
-  http.start(listener);
+  HttpServer http(routes, endpoint.access(), threads_for(service, log));
+  add_own_api(routes, service, http, endpoint.access());
+  http.start(endpoint.listener());
 
   service.start();
   const std::stop_token stop = stop_on_signals();
   http.set_ready();
-  announce(listener, access, options.format, log);
+  endpoint.announce(options.format, log);
   run_until_stopped(http, service.events(), stop, [&] { service.look_for_changes(); });
   service.indexer().stop();
   return Status::kAllDone;

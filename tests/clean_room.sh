@@ -44,6 +44,11 @@ main_job() {
   export MIEN_MODELS=/shared/models
   mien enroll a.db --name Roy "$LFW/Roy_Moore_0001.jpg" >/dev/null
   mien identify a.db "$LFW/Roy_Moore_0002.jpg" | grep ' Roy$'
+  get curl
+  MIEN_API_KEY=key mien serve a.db --listen 127.0.0.1:18000 &
+  curl --silent --retry 30 --retry-all-errors --retry-delay 1 --fail --header 'x-api-key: key' \
+    --data-binary "@$LFW/Roy_Moore_0002.jpg" http://127.0.0.1:18000/mien/v1/identify | grep -o '"name": "Roy"'
+  kill $! && wait $!
 }
 
 python_job() {

@@ -54,7 +54,7 @@ Operations status_operations(Service& service, HttpServer& server, const Access&
 
 Picture Call::picture() const {
   if (Part* part = request.part("image")) return uploaded_picture(*part);
-  if (request.body.empty()) refuse(400, "a picture is needed, as the whole body or as the part `image`");
+  if (!request.parts.empty()) refuse(400, "a form must hold its picture as the part `image`");
   return uploaded_picture(std::move(request.body), "image");
 }
 

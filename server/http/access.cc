@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "base/error.h"
 #include "base/sha256.h"
@@ -15,18 +14,6 @@
 
 namespace mien::server {
 namespace {
-
-/// A random UUID, which is the form that CompreFace's clients expect of a key.
-std::string make_secret() {
-  std::array<std::uint8_t, 16> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0)
-    fail(kResource, "no key can be made ({})", errno_message());
-  bytes[6] = (bytes[6] & 0x0FU) | 0x40U;  // Its version and variant.
-  bytes[8] = (bytes[8] & 0x3FU) | 0x80U;
-  std::string text = fmt::format("{:02x}", fmt::join(bytes, ""));
-  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
-  return text;
-}
 
 bool has_digest(std::string_view text, const std::string& digest) {
   return memeql_sec(sha256(bytes_of(text)).data(), digest.data(), digest.size()) != 0;
@@ -45,13 +32,22 @@ std::string cookie_name(const Request& request) {
 
 }  // namespace
 
-Access::Access(std::vector<std::string> hosts, bool is_on_loopback)
-    : hosts_(std::move(hosts)), is_on_loopback_(is_on_loopback), token_(make_secret()) {
-  const char* variable = std::getenv("MIEN_API_KEY");
-  const std::string given(trimmed(variable != nullptr ? variable : ""));
-  unsetenv("MIEN_API_KEY");  // ffmpeg and curl have no use for it.
-  if (given.empty()) made_key_ = make_secret();
-  key_digest_ = sha256(bytes_of(given.empty() ? made_key_ : given));
+std::string make_secret() {
+  std::array<std::uint8_t, 16> bytes{};
+  if (getentropy(bytes.data(), bytes.size()) != 0)
+    fail(kResource, "no key can be made ({})", errno_message());
+  bytes[6] = (bytes[6] & 0x0FU) | 0x40U;  // Its version and variant.
+  bytes[8] = (bytes[8] & 0x3FU) | 0x80U;
+  std::string text = fmt::format("{:02x}", fmt::join(bytes, ""));
+  for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
+  return text;
+}
+
+Access::Access(std::string_view key, std::vector<std::string> hosts, bool is_on_loopback)
+    : hosts_(std::move(hosts)),
+      is_on_loopback_(is_on_loopback),
+      key_digest_(sha256(bytes_of(key))),
+      token_(make_secret()) {
   for (std::string& host : hosts_) host = host_of(host);
   if (std::array<char, 256> name{}; !is_on_loopback && gethostname(name.data(), name.size() - 1) == 0)
     hosts_.insert(hosts_.end(), {lower_case(name.data()), lower_case(name.data()) + ".local"});

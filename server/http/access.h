@@ -4,16 +4,16 @@
 
 namespace mien::server {
 
+/// A random UUID, which is the form that CompreFace's clients expect of a key.
+std::string make_secret();
+
 /// Decides who may use the server. A program sends the key in a header. A browser exchanges it once for a
 /// cookie, which then counts only in requests from our own pages.
 class Access {
  public:
-  /// The key is $MIEN_API_KEY, or else a new one. `hosts` are names of the server, in lower case. On
+  /// `hosts` are names of the server, in lower case. On
   /// loopback no other name is accepted, since it would come from a web site that has pointed its name here.
-  Access(std::vector<std::string> hosts, bool is_on_loopback);
-
-  /// Empty if the user gave the key.
-  const std::string& made_key() const { return made_key_; }
+  Access(std::string_view key, std::vector<std::string> hosts, bool is_on_loopback);
 
   /// Throws if the request comes from another web site.
   void check_site(const Request& request) const;
@@ -31,7 +31,6 @@ class Access {
 
   std::vector<std::string> hosts_;
   bool is_on_loopback_;
-  std::string made_key_;
   std::string key_digest_;
   std::string token_;
 };

@@ -36,7 +36,7 @@ class Server:
         assert first, self.log()
         announced = json.loads(first)
         self.address = announced["url"]
-        self.key = key or announced["key"]
+        self.key = key or announced["key"] or ""
         self.port = urlsplit(self.address).port
         self.origin = f"http://127.0.0.1:{self.port}"
         self.session = requests.Session()

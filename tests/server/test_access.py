@@ -43,6 +43,23 @@ def test_a_key_is_made_if_none_is_given_and_none_is_ever_logged(serve):
         assert server.key not in server.log() + server.send("GET", "metrics").text
 
 
+def test_a_key_file_is_made_once_and_is_private(mien, serve, tmp_path):
+    first = serve("--key-file", "key", key=None)
+    key = (tmp_path / "key").read_text().strip()
+    assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
+    assert key not in first.address + first.log()
+    first.get("people", 401)
+    (tmp_path / "key").write_text(f"{key}\r\n")
+    for server in (first, serve("--key-file", "key", key=None)):
+        server.send("GET", "people", 200, {"x-api-key": key})
+    for content in ("\n", key.encode("utf-16").decode("latin-1")):
+        (tmp_path / "key").write_text(content)
+        refused = mien(
+            "serve", "a.db", "--listen", 0, "--key-file", "key", status=2, env={"MIEN_API_KEY": None}
+        )
+        assert "one line of plain ASCII" in refused.stderr
+
+
 def test_it_listens_on_loopback_alone_by_default(mien, shared, tmp_path):
     assert "127.0.0.1:8000" in mien("serve", "--help").stdout
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -183,7 +183,7 @@ def test_previews_are_upright_and_portraits_frame_the_face(serve, pair, place):
         face = photo["faces"][0]
         x, y, width, height = face["box"]
         side = 1.7 * max(width, height)
-        left, top = x + width / 2 - side / 2, y + height / 2 - 0.56 * side
+        left, top = x + width / 2 - side / 2, max(y + height / 2 - 0.56 * side, 0)
         portrait = picture_at(server, f"faces/{face['id']}/portrait", size=200)
         assert portrait.size == (200, 200)
         assert_close(portrait, upright.crop((left, top, left + side, top + side)))

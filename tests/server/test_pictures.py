@@ -78,7 +78,7 @@ def test_concurrent_requests_each_get_their_own_result(mien, known, gallery, pho
 @pytest.mark.parametrize(
     ("route", "options", "status", "cause"),
     [
-        ("detect", {}, 400, "a picture is needed"),
+        ("detect", {}, 422, "the file is empty"),
         ("detect", {"data": b"plain text"}, 422, "the file is not a JPEG"),
         ("detect", {"files": {"file": b"x"}}, 400, "the part `image`"),
         (
