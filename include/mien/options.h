@@ -29,6 +29,8 @@ struct DeviceOptions {
   int threads = 0;  ///< CPU threads; 0 is one for each core.
   Precision precision = Precision::kAuto;
   int max_batch = 0;  ///< The most photos that are computed together; 0 leaves it to the device.
+  /// For a service: a GPU's JPEG decoder, which takes a second to start, is used for small jobs too.
+  bool long_running = false;
 };
 
 /// Receives news for a person to read, such as that a model is being downloaded.

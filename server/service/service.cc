@@ -12,6 +12,7 @@ namespace fs = std::filesystem;
 
 /// `auto` takes a GPU only for a job that repays its start. A server has time for that.
 DeviceOptions device_for_serving(DeviceOptions options) {
+  options.long_running = true;
   if (options.device != "auto") return options;
   const std::vector<DeviceInfo> devices = list_devices();
   const auto gpu = std::ranges::find_if(

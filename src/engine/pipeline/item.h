@@ -26,6 +26,10 @@ struct Item {
   bool damaged = false;  ///< Whether the photo's error lies in the file's content.
   std::any result;       ///< What the job's own stages have made of it.
 
+  /// What it counts toward its batch's limit. A picture that is not decoded whole takes less of the host's
+  /// memory.
+  std::int64_t batch_pixels() const { return std::int64_t{photo.width} * photo.height / (jpeg ? 8 : partial ? 4 : 1); }
+
   /// Drops all that was found.
   void set_error(const Error& error) {
     photo = {.index = photo.index, .error = error.what(), .error_kind = error.kind()};

@@ -40,20 +40,15 @@ std::optional<int> gpu_of(const Job& job, const Picture& picture) {
 bool decodes_jpegs_on(const compute::Device& device, const ModelSet& models, double pixels) {
   // For each thread. nvJPEG takes over a second to start and stop.
   constexpr double kPixelsWorthTheStart = 100e6;
-  if (!device.batch_limits().decodes_jpegs || pixels < kPixelsWorthTheStart * models.runtime().threads()) {
+  const Runtime& runtime = models.runtime();
+  if (!device.batch_limits().decodes_jpegs ||
+      (!runtime.options().long_running && pixels < kPixelsWorthTheStart * runtime.threads()))
     return false;
-  }
   return *models.runtime().cached(fmt::format("JPEG decoding on {}", fmt::ptr(&device)), [&] {
     const std::string cause = device.why_no_jpegs();
     if (!cause.empty()) models.notice("JPEGs are decoded on the CPU: " + cause);
     return std::make_shared<bool>(cause.empty());
   });
-}
-
-/// What a picture counts toward its batch's limit. One that is not decoded whole takes less of the host's
-/// memory.
-std::int64_t batch_pixels_of(const Item& item) {
-  return std::int64_t{item.photo.width} * item.photo.height / (item.jpeg ? 8 : item.partial ? 4 : 1);
 }
 
 /// Above 0 while this thread is in a sink. It then holds a place among the session's threads, which those in
@@ -148,7 +143,7 @@ class JobRunner {
     std::int64_t pixels = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
       load(items[i]);
-      pixels += batch_pixels_of(items[i]);
+      pixels += items[i].batch_pixels();
       if (pixels < limits_.batch_pixels && i + 1 < items.size()) continue;
       const std::span batch = items.subspan(first, i + 1 - first);
       compute(batch);

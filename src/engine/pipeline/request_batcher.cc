@@ -37,7 +37,7 @@ std::list<RequestBatcher::Request*> RequestBatcher::take_batch() {
   std::int64_t pixels = 0;
   for (auto next = waiting_.begin(); next != waiting_.end() && std::ssize(batch) < limits_.batch_pictures;) {
     const auto request = next++;
-    const std::int64_t more = std::int64_t{(*request)->item.photo.width} * (*request)->item.photo.height;
+    const std::int64_t more = (*request)->item.batch_pixels();
     if (!batch.empty() && ((*request)->analyzer != analyzer || pixels + more > limits_.batch_pixels))
       continue;
     pixels += more;
