@@ -8,10 +8,11 @@
 
 namespace mien::cuda {
 
-template <typename Combine>
+/// With a smaller width, over each team of so many neighbouring lanes.
+template <int kWidth = kWarpSize, typename Combine>
 __device__ float warp_reduce(float value, Combine combine) {
 #pragma unroll
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+  for (int distance = kWidth / 2; distance > 0; distance /= 2)
     value = combine(value, __shfl_xor_sync(kWholeWarp, value, distance));
   return value;
 }
@@ -29,7 +30,10 @@ __device__ float block_reduce(float value, Combine combine) {
   return value;
 }
 
-__device__ inline float warp_sum(float value) { return warp_reduce(value, std::plus<float>()); }
+template <int kWidth = kWarpSize>
+__device__ float warp_sum(float value) {
+  return warp_reduce<kWidth>(value, std::plus<float>());
+}
 __device__ inline float block_sum(float value) { return block_reduce(value, std::plus<float>()); }
 __device__ inline float block_max(float value) {
   return block_reduce(value, [](float a, float b) { return fmaxf(a, b); });

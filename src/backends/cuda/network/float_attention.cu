@@ -6,6 +6,7 @@
 
 #include "backends/cuda/network/attention_kernels.h"
 #include "backends/cuda/network/operand.cuh"
+#include "backends/cuda/reduce.cuh"
 
 namespace mien::cuda {
 namespace {
@@ -116,14 +117,6 @@ __global__ void __launch_bounds__(kThreads) product(const __grid_constant__ Prod
   store(sums, Part::of(step.out, tile.matrix, tile.row, tile.column));
 }
 
-template <typename Combine>
-__device__ float over_row(float value, Combine combine) {
-#pragma unroll
-  for (int distance = kRowTeam / 2; distance > 0; distance /= 2)
-    value = combine(value, __shfl_xor_sync(kWholeWarp, value, distance));
-  return value;
-}
-
 __global__ void __launch_bounds__(kThreads) float_attention(const __grid_constant__ AttentionStep step) {
   __shared__ __align__(16) Chunk room[2];
   __shared__ __align__(16) Chunk weights[kStackTile / kChunk];  // [key][query]
@@ -147,7 +140,7 @@ __global__ void __launch_bounds__(kThreads) float_attention(const __grid_constan
         scores[i][j] = own_column(j) < keys.rows ? scores[i][j] * step.scale + added : -INFINITY;
         high = fmaxf(high, scores[i][j]);
       }
-      high = over_row(high, [](float a, float b) { return fmaxf(a, b); });
+      high = warp_reduce<kRowTeam>(high, [](float a, float b) { return fmaxf(a, b); });
       const float fade = expf(highest[i] - high);
       highest[i] = high;
       totals[i] *= fade;
@@ -169,7 +162,7 @@ __global__ void __launch_bounds__(kThreads) float_attention(const __grid_constan
   }
 #pragma unroll
   for (int i = 0; i < kOwn; ++i) {
-    const float total = over_row(totals[i], [](float a, float b) { return a + b; });
+    const float total = warp_sum<kRowTeam>(totals[i]);
 #pragma unroll
     for (float& sum : sums[i]) sum = total == 0 ? 0 : sum / total;
   }

@@ -3,18 +3,12 @@
 
 #include "backends/cuda/network/attention_kernels.h"
 #include "backends/cuda/network/operand.cuh"
+#include "backends/cuda/reduce.cuh"
 
 namespace mien::cuda {
 namespace {
 
 constexpr int kTeam = LayerNormStep::kTeam;
-
-__device__ float team_sum(float value) {
-#pragma unroll
-  for (int distance = kTeam / 2; distance > 0; distance /= 2)
-    value += __shfl_xor_sync(kWholeWarp, value, distance);
-  return value;
-}
 
 template <typename T>
 __global__ void __launch_bounds__(kThreads) layer_norm(const LayerNormStep step) {
@@ -39,7 +33,7 @@ __global__ void __launch_bounds__(kThreads) layer_norm(const LayerNormStep step)
 #pragma unroll
       for (int i = 0; i < kRun; ++i) sum += i < real ? term(static_cast<float>(run.values[i])) : 0;
     });
-    return team_sum(sum) / step.channels;
+    return warp_sum<kTeam>(sum) / step.channels;
   };
   await_previous_kernel();
 
