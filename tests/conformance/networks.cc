@@ -45,6 +45,20 @@ void expect_conforming(const Target& target, const graph::Program& program, int 
   }
 }
 
+void expect_same_bits_in_any_batch(const Target& target, const graph::Model& model, int samples,
+                                   Random& random) {
+  const auto& [device, queue, precision] = target;
+  const auto executable =
+      device.compile(lower_for_pixels(model, 28, 20, {false, {0.01F, 0.01F, 0.01F}}), precision);
+  const std::size_t bytes = executable->program().input_bytes();
+  const std::vector<std::uint8_t> pixels = random.bytes(samples * bytes);
+  queue.set_threads(3);
+  const std::vector<float> all = run_from_host(queue, *executable, samples, std::as_bytes(std::span(pixels)));
+  const std::vector<float> last =
+      run_from_host(queue, *executable, 1, std::as_bytes(std::span(pixels)).last(bytes));
+  EXPECT_TRUE(std::ranges::equal(last, std::span(all).last(last.size())));
+}
+
 namespace {
 
 using Name = ModelBuilder::Name;
@@ -209,22 +223,12 @@ TEST_P(NetworkConformance, DefaultNetworks) {
 
 /// Large batches take other tilings on a GPU, and other routes through the threads on a CPU.
 TEST_P(NetworkConformance, ASampleGivesTheSameBitsInAnyBatch) {
-  constexpr int kSamples = 150;
   for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
     Random random(seed);
     ModelBuilder net(random, 3);
-    const graph::Model model = net.finish(separable_blocks(net, random));
-    const auto executable =
-        device_->compile(lower_for_pixels(model, 28, 20, {false, {0.01F, 0.01F, 0.01F}}), precision_);
-    const std::size_t bytes = executable->program().input_bytes();
-    const int samples = queue_->reads_host_memory() ? 4 : kSamples;
-    const std::vector<std::uint8_t> pixels = random.bytes(samples * bytes);
-    queue_->set_threads(3);
-    const std::vector<float> all =
-        run_from_host(*queue_, *executable, samples, std::as_bytes(std::span(pixels)));
-    const std::vector<float> last =
-        run_from_host(*queue_, *executable, 1, std::as_bytes(std::span(pixels)).last(bytes));
-    EXPECT_TRUE(std::ranges::equal(last, std::span(all).last(last.size()))) << "seed " << seed;
+    expect_same_bits_in_any_batch(target(), net.finish(separable_blocks(net, random)),
+                                  queue_->reads_host_memory() ? 4 : 150, random);
   }
 }
 

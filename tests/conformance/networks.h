@@ -3,6 +3,7 @@
 #include <span>
 
 #include "conformance/conformance.h"
+#include "graph/model.h"
 #include "graph/program.h"
 
 namespace mien::test {
@@ -11,5 +12,10 @@ namespace mien::test {
 /// replays a graph, and on the CPU it uses a different number of threads.
 void expect_conforming(const Target& target, const graph::Program& program, int samples,
                        std::span<const std::byte> input);
+
+/// Runs random pixels through a model of three channels. The last sample alone must give the same bits as in
+/// its batch.
+void expect_same_bits_in_any_batch(const Target& target, const graph::Model& model, int samples,
+                                   Random& random);
 
 }  // namespace mien::test

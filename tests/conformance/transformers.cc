@@ -165,17 +165,7 @@ TEST_P(NetworkConformance, TransformersOnPixels) {
 TEST_P(NetworkConformance, ATransformersSampleGivesTheSameBitsInAnyBatch) {
   for_seeds(2, [&](TransformerLayers& net, Random& random, int seed) {
     const graph::Model model = small_transformer(net, 4, {2, seed == 0 ? 64 : 12});
-    const auto executable =
-        device_->compile(lower_for_pixels(model, 28, 20, {false, {0.01F, 0.01F, 0.01F}}), precision_);
-    const std::size_t bytes = executable->program().input_bytes();
-    const int samples = device_->cuda_index() ? 150 : 4;
-    const std::vector<std::uint8_t> pixels = random.bytes(samples * bytes);
-    queue_->set_threads(3);
-    const std::vector<float> all =
-        run_from_host(*queue_, *executable, samples, std::as_bytes(std::span(pixels)));
-    const std::vector<float> last =
-        run_from_host(*queue_, *executable, 1, std::as_bytes(std::span(pixels)).last(bytes));
-    EXPECT_TRUE(std::ranges::equal(last, std::span(all).last(last.size())));
+    expect_same_bits_in_any_batch(target(), model, device_->cuda_index() ? 150 : 4, random);
   });
 }
 
