@@ -1,5 +1,6 @@
 #include "api/collection/album.h"
 
+#include <functional>
 #include <set>
 
 #include "base/atomic_file.h"
@@ -13,6 +14,8 @@ namespace mien::collection {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool is_taken(const fs::path& name) { return fs::exists(fs::symlink_status(name)); }
 
 /// A copy is known by its size and time.
 bool holds_file(const fs::path& target, const fs::path& source) {
@@ -29,21 +32,25 @@ void copy_whole(const fs::path& source, const fs::path& target) {
   file.finish();
 }
 
-/// Returns false if the file was there already. `used` has the names that other files of this run have taken.
-bool place_file(const fs::path& folder, const fs::path& source, bool copies, std::set<fs::path>& used) {
-  if (!fs::is_regular_file(source)) fail(kNotFound, "the file is missing");
+/// The first of `stem`, `stem`-2 and so on that no other file of this run has `used`, and that is free or
+/// `is_own` already.
+fs::path choose_name(const fs::path& stem, const fs::path& extension, std::set<fs::path>& used,
+                     const std::function<bool(const fs::path&)>& is_own) {
   for (int number = 1;; ++number) {
-    const fs::path target =
-        folder / fmt::format("{}{}{}", source.stem().native(), number == 1 ? "" : fmt::format("-{}", number),
-                             source.extension().native());
-    const bool is_taken = fs::exists(fs::symlink_status(target));
-    if (used.contains(target) || (is_taken && !holds_file(target, source))) continue;
-    used.insert(target);
-    if (is_taken && !(copies && fs::is_symlink(target))) return false;
-    if (is_taken) fs::remove(target);
-    copies ? copy_whole(source, target) : fs::create_symlink(fs::absolute(source), target);
-    return true;
+    fs::path target = fmt::format("{}{}{}", stem.native(), number == 1 ? "" : fmt::format("-{}", number),
+                                  extension.native());
+    if ((!is_taken(target) || is_own(target)) && used.insert(target).second) return target;
   }
+}
+
+/// Returns false if the file was there already.
+bool place_file(const fs::path& folder, const fs::path& source, bool copies, std::set<fs::path>& used) {
+  const fs::path target = choose_name(folder / source.stem(), source.extension(), used,
+                                      [&](const fs::path& taken) { return holds_file(taken, source); });
+  if (copies && fs::is_symlink(target)) fs::remove(target);
+  if (is_taken(target)) return false;
+  copies ? copy_whole(source, target) : fs::create_symlink(fs::absolute(source), target);
+  return true;
 }
 
 /// The same for a scene, which is known by its name and by having its video's time.
@@ -52,20 +59,14 @@ bool place_scene(const fs::path& folder, const fs::path& source, const Scene& sc
   const auto clock = [](double seconds) {
     return fmt::format("{}m{:02}s", static_cast<int>(seconds) / 60, static_cast<int>(seconds) % 60);
   };
-  if (!fs::is_regular_file(source)) fail(kNotFound, "the file is missing");
-  for (int number = 1;; ++number) {
-    const fs::path target =
-        folder / fmt::format("{}-{}-{}{}.mp4", source.stem().native(), clock(scene.start), clock(scene.end),
-                             number == 1 ? "" : fmt::format("-{}", number));
-    const bool is_taken = fs::exists(fs::symlink_status(target));
-    if ((is_taken && fs::last_write_time(target) != fs::last_write_time(source)) ||
-        !used.insert(target).second)
-      continue;
-    if (is_taken) return false;
-    video::write_excerpt(source, scene.start, scene.end, target);
-    fs::last_write_time(target, fs::last_write_time(source));
-    return true;
-  }
+  const fs::file_time_type time = fs::last_write_time(source);
+  const fs::path target = choose_name(
+      folder / fmt::format("{}-{}-{}", source.stem().native(), clock(scene.start), clock(scene.end)), ".mp4",
+      used, [&](const fs::path& taken) { return fs::last_write_time(taken) == time; });
+  if (is_taken(target)) return false;
+  video::write_excerpt(source, scene.start, scene.end, target);
+  fs::last_write_time(target, time);
+  return true;
 }
 
 }  // namespace
@@ -85,6 +86,7 @@ ExportSummary fill_album(const fs::path& folder, std::span<const AlbumEntry> ent
     const auto& [file, scene] = entries[i];
     std::string cause;
     try {
+      if (!fs::is_regular_file(file)) fail(kNotFound, "the file is missing");
       const bool is_new =
           scene ? place_scene(folder, file, *scene, used) : place_file(folder, file, options.copy, used);
       ++(is_new ? summary.added : summary.unchanged);
