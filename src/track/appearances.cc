@@ -10,6 +10,9 @@
 namespace mien::track {
 namespace {
 
+constexpr float kReadable = 0.6F;  // From this quality on, an embedding tells who a face is not.
+constexpr float kTouchingOverlap = 0.2F;
+
 /// Among faces of one quality, the large and surely detected one makes the best portrait.
 float merit_of(const Face& face) {
   constexpr float kAmpleWidth = 150;
@@ -26,32 +29,57 @@ bool AppearanceTracker::is_expected(const Box& box) const {
   constexpr float kLeastOverlap = 0.5F;
   return std::ranges::any_of(tracks_, [&](const Track& track) {
     return track.last_time == previous_time_ && track.last_was_embedded &&
-           intersection_over_union(track.last.box, box) >= kLeastOverlap;
+           track.latest.quality >= kReadable && intersection_over_union(track.box, box) >= kLeastOverlap;
   });
 }
 
-/// 0 if the face cannot be the track's. Likeness outranks place.
-float AppearanceTracker::affinity(const Track& track, const Face& face) const {
-  constexpr float kLeastOverlap = 0.2F;
-  constexpr float kReadable = 0.6F;
-  const float overlap = intersection_over_union(track.last.box, face.box);
-  if (face.embedding.empty()) return overlap >= kLeastOverlap ? overlap : 0;
+float AppearanceTracker::lead_over(const Face& face, const Face& known, std::size_t candidates) const {
+  return matching_.similarity(face.embedding, known.embedding) -
+         matching_.threshold_between(embed::likeness_of(face), embed::likeness_of(known), candidates);
+}
 
-  const auto lead_over = [&](const Face& known, std::size_t candidates) {
-    return matching_.similarity(face.embedding, known.embedding) -
-           matching_.threshold_between(embed::likeness_of(face), embed::likeness_of(known), candidates);
-  };
+/// 0 if the face cannot be the track's. Likeness outranks place.
+float AppearanceTracker::affinity(const Track& track, double time, const Face& face) const {
+  const float overlap = intersection_over_union(track.box, face.box);
+  if (face.embedding.empty()) return overlap >= kTouchingOverlap ? overlap : 0;
+
   // Any stranger may step into the place of someone who has left, so a match must be rare among many.
   constexpr std::size_t kStrangers = 100;
-  float lead = lead_over(track.last, kStrangers);
-  for (const Face& known : track.best) lead = std::max(lead, lead_over(known, kStrangers));
+  float lead = lead_over(face, track.trusted, kStrangers);
+  for (const Face& known : track.best) lead = std::max(lead, lead_over(face, known, kStrangers));
   constexpr float kLeadToJump = 0.1F;
-  if (lead >= (overlap > 0 ? 0 : kLeadToJump)) return 1 + lead + overlap;
+  return lead >= (overlap > 0 ? 0 : kLeadToJump) ? 1 + lead + overlap : continuity(track, time, face);
+}
+
+/// From 0 to 1: how well a face that is not surely the track's carries on its path and its look.
+float AppearanceTracker::continuity(const Track& track, double time, const Face& face) const {
+  constexpr float kReach = 1.5F;  // In widths of the face.
+  constexpr float kMostGrowth = 1.6F;
+  const bool is_unbroken = track.last_time == previous_time_;
+  const auto seconds = static_cast<float>(is_unbroken ? time - track.last_time : 0);
+  Box ahead = track.box;
+  ahead.x += track.velocity.x * seconds;
+  ahead.y += track.velocity.y * seconds;
+  const auto [narrower, wider] = std::minmax(track.box.width, face.box.width);
+  const auto widths_from = [&, width = (narrower + wider) / 2](const Box& box) {
+    return std::hypot(centre(box).x - centre(face.box).x, centre(box).y - centre(face.box).y) / width;
+  };
+  const float distance = std::min(widths_from(track.box), widths_from(ahead));
+  const bool touches = std::max(intersection_over_union(track.box, face.box),
+                                intersection_over_union(ahead, face.box)) >= kTouchingOverlap;
+  if (!touches && !(is_unbroken && distance <= kReach && wider <= kMostGrowth * narrower)) return 0;
+
+  // The pair threshold lets about one stranger in 150 through. That must do for a poor face in the track's
+  // own place, but not for a neighbour, nor for a readable face that may have come with a cut.
+  const bool is_readable = std::min(face.quality, track.best[0].quality) >= kReadable;
+  const float margin = touches && !is_readable ? 0 : matching_.rise;
   // Even a poor face resembles itself a moment earlier.
-  const bool cannot_tell =
-      std::min(face.quality, track.best[0].quality) < kReadable &&
-      matching_.similarity(face.embedding, track.last.embedding) >= matching_.pair_threshold;
-  return overlap >= kLeastOverlap && (cannot_tell || lead_over(track.best[0], 1) >= 0) ? overlap : 0;
+  const float similarity = matching_.similarity(face.embedding, track.latest.embedding);
+  const bool cannot_tell = !is_readable && similarity >= matching_.pair_threshold + margin;
+  if (!cannot_tell && std::max(lead_over(face, track.best[0], 1), lead_over(face, track.trusted, 1)) < margin)
+    return 0;
+  constexpr float kHalvingDistance = 4;
+  return (1 + std::clamp(similarity, 0.F, 1.F)) / 2 / (1 + distance / kHalvingDistance);
 }
 
 void AppearanceTracker::add_frame(double time, std::vector<CroppedFace> faces) {
@@ -64,7 +92,7 @@ void AppearanceTracker::add_frame(double time, std::vector<CroppedFace> faces) {
   std::vector<std::tuple<float, std::size_t, std::size_t>> pairs;
   for (std::size_t track = 0; track < tracks_.size(); ++track) {
     for (std::size_t face = 0; face < faces.size(); ++face) {
-      if (const float score = affinity(tracks_[track], faces[face].face); score > 0)
+      if (const float score = affinity(tracks_[track], time, faces[face].face); score > 0)
         pairs.emplace_back(-score, track, face);
     }
   }
@@ -89,14 +117,20 @@ void AppearanceTracker::add_frame(double time, std::vector<CroppedFace> faces) {
 
 void AppearanceTracker::extend(Track& track, double time, CroppedFace seen) const {
   constexpr std::size_t kBestFaces = 5;
-  ++track.frames;
+  if (track.frames++ > 0) {
+    const auto seconds = static_cast<float>(time - track.last_time);
+    const Point from = centre(track.box);
+    const Point to = centre(seen.face.box);
+    track.velocity = {(to.x - from.x) / seconds, (to.y - from.y) / seconds};
+  }
   track.last_time = time;
-  track.last.box = seen.face.box;
+  track.box = seen.face.box;
   track.last_was_embedded = !seen.face.embedding.empty();
   if (!track.last_was_embedded) return;
+  track.latest = seen.face;
   // Or a run of poor faces could lead the track from one person to another.
-  if (track.best.empty() || seen.face.quality >= std::min(track.last.quality, embed::kPoorQuality))
-    track.last = seen.face;
+  if (track.best.empty() || seen.face.quality >= std::min(track.trusted.quality, embed::kPoorQuality))
+    track.trusted = seen.face;
   const auto place = std::ranges::upper_bound(track.best, merit_of(seen.face), std::greater(), merit_of);
   if (place == track.best.begin()) {
     track.crop = std::move(seen.crop);
@@ -109,13 +143,13 @@ void AppearanceTracker::extend(Track& track, double time, CroppedFace seen) cons
 
 void AppearanceTracker::close(Track& track) const {
   constexpr float kNearlyAsGood = 0.8F;
+  // A lesser face that is seen only once is mostly a stray piece of another track.
+  constexpr float kClearQuality = 0.9F;
   constexpr float kSureScore = 0.85F;
   constexpr int kFramesOfAPoorFace = 4;
   Face face = track.best[0];
-  if (track.frames < (face.quality < embed::kPoorQuality ? kFramesOfAPoorFace
-                      : face.score < kSureScore          ? 2
-                                                         : 1))
-    return;
+  const bool is_clear = face.quality >= kClearQuality && face.score >= kSureScore;
+  if (track.frames < (face.quality < embed::kPoorQuality ? kFramesOfAPoorFace : is_clear ? 1 : 2)) return;
   face.scene = track.scene;
   if (matching_.metric == compute::Metric::kDot) {
     for (const Face& other : std::span(track.best).subspan(1)) {

@@ -31,7 +31,8 @@ class AppearanceTracker {
 
   /// Whether the last frame had a face.
   bool is_following() const;
-  /// Whether a face in the next frame lies where one was just embedded, and so can go without an embedding.
+  /// Whether a face in the next frame lies where a readable one was just embedded, and so can go without an
+  /// embedding.
   bool is_expected(const Box& box) const;
 
   void add_frame(double time, std::vector<CroppedFace> faces);
@@ -41,7 +42,10 @@ class AppearanceTracker {
  private:
   struct Track {
     Scene scene;
-    Face last;  ///< Its embedding is the last that there was.
+    Box box;         ///< The last, at `last_time`.
+    Point velocity;  ///< Of its centre, in pixels a second.
+    Face latest;     ///< The last face that was embedded.
+    Face trusted;    ///< The same, but never a poor face after a better one.
     double last_time = 0;
     bool last_was_embedded = false;
     int frames = 0;
@@ -50,7 +54,9 @@ class AppearanceTracker {
     std::string frame;
   };
 
-  float affinity(const Track& track, const Face& face) const;
+  float affinity(const Track& track, double time, const Face& face) const;
+  float continuity(const Track& track, double time, const Face& face) const;
+  float lead_over(const Face& face, const Face& known, std::size_t candidates) const;
   void extend(Track& track, double time, CroppedFace seen) const;
   void close(Track& track) const;
 
