@@ -4,34 +4,23 @@ namespace mien::analysis {
 
 FrameAnalyzer::FrameAnalyzer(FaceAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace,
                              const Options& options)
-    : analyzer_(std::move(analyzer)), workspace_(std::move(workspace)), options_(options) {
-  constexpr float kLeastScale = 0.25F;
-  if (std::abs(options.pixel_aspect - 1) <= 0.02F) return;
-  const float across = std::clamp(1 / options.pixel_aspect, kLeastScale, 1.F);
-  const float down = std::clamp(options.pixel_aspect, kLeastScale, 1.F);
-  frame_from_picture_ = {across, 0, (across - 1) / 2, 0, down, (down - 1) / 2};
-}
+    : analyzer_(std::move(analyzer)),
+      workspace_(std::move(workspace)),
+      options_(options),
+      stretch_(Scaling::to_square_pixels(options.pixel_aspect)) {}
 
 compute::DeviceImage FrameAnalyzer::picture_of(compute::DeviceImage frame, compute::Scratch& room) {
   compute::Queue& queue = *workspace_->queue;
   if (options_.uploads)
     frame.pixels =
         workspace_->pictures.mirror(queue, {frame.pixels.as<std::byte>(), compute::bytes_of(frame.size)});
-  if (!frame_from_picture_) return frame;
-  const Size size = {static_cast<int>(static_cast<float>(frame.size.width) / frame_from_picture_->xx),
-                     static_cast<int>(static_cast<float>(frame.size.height) / frame_from_picture_->yy)};
-  check_image_size(size.width, size.height);
-  const compute::DeviceImage picture = {room.reserve(queue, compute::bytes_of(size)), size};
-  const compute::WarpJob stretch = {frame, *frame_from_picture_};
-  queue.warp({&stretch, 1}, size, picture.pixels);
-  return picture;
+  return stretch_.apply(queue, frame, room);
 }
 
 std::vector<std::vector<Face>> FrameAnalyzer::detect(std::span<const compute::DeviceImage> pictures) {
   std::vector<std::vector<Face>> found = analyzer_.detector->detect(*workspace_, pictures);
-  if (!frame_from_picture_) return found;
   for (std::vector<Face>& faces : found) {
-    for (Face& face : faces) move_face(face, *frame_from_picture_);
+    for (Face& face : faces) stretch_.move_to_source(face);
   }
   return found;
 }
@@ -65,13 +54,11 @@ void FrameAnalyzer::in_picture(std::span<Face* const> faces,
                                const std::function<void(const FaceBatch&)>& work) {
   FaceBatch batch;
   for (Face* face : faces) {
-    if (frame_from_picture_) move_face(*face, frame_from_picture_->inverse());
+    stretch_.move_to_result(*face);
     batch.add(picture_, {face, 1});
   }
   work(batch);
-  for (Face* face : faces) {
-    if (frame_from_picture_) move_face(*face, *frame_from_picture_);
-  }
+  for (Face* face : faces) stretch_.move_to_source(*face);
 }
 
 }  // namespace mien::analysis

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/face_analyzer.h"
+#include "analysis/scaling.h"
 
 namespace mien::analysis {
 
@@ -46,7 +47,7 @@ class FrameAnalyzer {
   FaceAnalyzer analyzer_;
   std::shared_ptr<compute::Workspace> workspace_;
   Options options_;
-  std::optional<Transform> frame_from_picture_;  // Set if frames are stretched.
+  Scaling stretch_;
   compute::DeviceImage picture_;
 };
 

@@ -11,6 +11,7 @@
 #include "engine/pictures/picture_reader.h"
 #include "engine/pipeline/face_choice.h"
 #include "engine/pipeline/given_faces.h"
+#include "engine/pipeline/mixed_inputs.h"
 #include "engine/pipeline/recognizer.h"
 #include "engine/pipeline/video_faces.h"
 #include "media/image/content_digest.h"
@@ -120,12 +121,16 @@ class Gallery::State : public engine::Recognizer {
     const std::string file = PictureReader::path(portrait.picture);
     Pending pending = {.outcomes = {{}}};
     Enrollment& outcome = pending.outcomes[0];
-    models().embedder();  // A missing model is no fault of the video.
+    std::error_code unreadable;
+    const std::uintmax_t bytes = std::filesystem::file_size(file, unreadable);
+    const engine::VideoResources resources = {
+        models(), engine::prepare_for_videos(models(), unreadable ? 0 : static_cast<double>(bytes)),
+        models().runtime().threads()};
     try {
       if (portrait.box) fail("a box chooses a face in a picture, and cannot go with a video");
       std::string name = store::checked_name(portrait.name);
       const std::string digest = media::sampled_digest(file);
-      auto [seen, size] = engine::find_main_person(models(), file);
+      auto [seen, size] = engine::find_main_person(resources, file);
       outcome = {.width = size.width, .height = size.height};
       pending.records.push_back({.name = std::move(name),
                                  .source = file,
@@ -238,17 +243,18 @@ void Gallery::enroll(std::span<const Portrait> portraits, const EnrollmentSink& 
   const auto is_video = [](const Portrait& portrait) {
     return media::has_video_extension(PictureReader::path(portrait.picture));
   };
-  for (std::size_t first = 0; first < portraits.size();) {
-    const std::span rest = portraits.subspan(first);
-    const std::size_t pictures = std::ranges::find_if(rest, is_video) - rest.begin();
-    const auto numbered = [&](Enrollment outcome) {
+  const auto numbered_from = [&](std::size_t first) {
+    return [&sink, first](Enrollment outcome) {
       outcome.index += first;
       sink(std::move(outcome));
     };
-    pictures == 0 ? state_->enroll_video(rest[0], numbered)
-                  : state_->enroll_portraits(rest.first(pictures), numbered);
-    first += std::max<std::size_t>(pictures, 1);
-  }
+  };
+  engine::for_photos_and_videos(
+      portraits, is_video,
+      [&](std::size_t first, std::span<const Portrait> run) {
+        state_->enroll_portraits(run, numbered_from(first));
+      },
+      [&](std::size_t index) { state_->enroll_video(portraits[index], numbered_from(index)); });
 }
 
 Enrollment Gallery::enroll(const Portrait& portrait) {

@@ -136,11 +136,10 @@ class PipePump {
 class FfmpegSource final : public Source {
  public:
   /// `name` is the file or the address, and empty for a pipe, whose bytes come from `to_feed`.
-  /// `selection` is a filter that drops frames, with a comma after it.
   FfmpegSource(std::string name, const std::vector<std::string>& input, Probe probed, bool live,
-               std::unique_ptr<InterruptibleReader> to_feed = nullptr, const std::string& selection = {})
+               std::unique_ptr<InterruptibleReader> to_feed = nullptr, const Sampling& sampling = {})
       : name_(std::move(name)), probed_(std::move(probed)), live_(live) {
-    start(input, std::move(to_feed), selection);
+    start(input, std::move(to_feed), sampling.filter());
     if (frames_->at_end()) {
       check_ending();
       fail("it holds no frames");
@@ -154,6 +153,7 @@ class FfmpegSource final : public Source {
     info_.sound_tracks = probed_.sound_tracks;
     info_.frames = std::llround(std::min(probed_.seconds * info_.rate.value(), 1e12));
     info_.live = live;
+    info_.sampling = sampling;
     while (times_->starts_with("#")) {
       const std::string line = times_->read_line().value_or("");
       if (line.empty()) break;
@@ -277,6 +277,35 @@ class FfmpegSource final : public Source {
   double longest_gap_ = 0;
 };
 
+/// ffmpeg decodes several samples ahead of its reader, which is most of a short video. So it is ended when
+/// the source is set aside.
+class SampleSource final : public Source {
+ public:
+  explicit SampleSource(std::function<std::unique_ptr<Source>()> open)
+      : open_(std::move(open)), source_(open_()) {
+    info_ = source_->info();
+  }
+
+  bool read(Frame& frame) override { return running().read(frame); }
+  void set_aside() override {
+    warning_ = warning();
+    source_.reset();
+  }
+  std::string warning() const override { return source_ ? source_->warning() : warning_; }
+  bool is_compressed() const override { return true; }
+  std::shared_ptr<PacketReader> open_packets() const override { return running().open_packets(); }
+
+ private:
+  Source& running() const {
+    if (!source_) source_ = open_();
+    return *source_;
+  }
+
+  std::function<std::unique_ptr<Source>()> open_;
+  mutable std::unique_ptr<Source> source_;
+  std::string warning_;
+};
+
 }  // namespace
 
 std::unique_ptr<Source> open_file(const std::string& file) {
@@ -289,15 +318,18 @@ std::unique_ptr<Source> open_file(const std::string& file) {
   return std::make_unique<FfmpegSource>(file, input, std::move(probed), /*live=*/false);
 }
 
-std::unique_ptr<Source> open_samples(const std::string& file, const Probe& probed, int per_second) {
+std::unique_ptr<Source> open_samples(const std::string& file, const Probe& probed, int per_second,
+                                     int threads) {
   constexpr double kFramesToSpareForASample = 7;
-  std::vector<std::string> input = file_input(file);
-  if (!probed.decoder.empty()) input.insert(input.begin(), {"-c:v", probed.decoder});
-  if (probed.rate >= kFramesToSpareForASample * per_second)
-    input.insert(input.begin(), {"-skip_frame", "noref"});
-  const std::string selection =
-      fmt::format("select='isnan(prev_t)+not(eq(floor({0}*t),floor({0}*prev_t)))',", per_second);
-  return std::make_unique<FfmpegSource>(file, input, probed, /*live=*/false, nullptr, selection);
+  constexpr int kMostThreads =
+      16;  // Left to itself, ffmpeg too takes one more than it has cores, up to this.
+  const Sampling sampling = {per_second, probed.rate >= kFramesToSpareForASample * per_second};
+  std::vector<std::string> input = {"-threads", std::to_string(std::min(threads + 1, kMostThreads))};
+  if (sampling.references_only) append(input, {"-skip_frame", "noref"});
+  if (!probed.decoder.empty()) append(input, {"-c:v", probed.decoder});
+  append(input, file_input(file));
+  return std::make_unique<SampleSource>(
+      [=] { return std::make_unique<FfmpegSource>(file, input, probed, /*live=*/false, nullptr, sampling); });
 }
 
 std::unique_ptr<Source> open_live(const std::string& name) {

@@ -46,6 +46,7 @@ PacketReader::PacketReader(std::string file, Probe probed, const StreamInfo& inf
     : file_(std::move(file)),
       probed_(std::move(probed)),
       time_base_(info.time_base),
+      references_only_(info.sampling.references_only),
       video_(coded_video_of(probed_, info)) {
   Pipe bytes = Pipe::for_reading();
   Pipe lines = Pipe::for_reading();
@@ -56,6 +57,16 @@ PacketReader::PacketReader(std::string file, Probe probed, const StreamInfo& inf
 }
 
 bool PacketReader::read(Packet& packet) {
+  while (read_any(packet)) {
+    if (!references_only_) return true;
+    const PacketRole role = role_of(packet, video_.codec);
+    packet.is_hidden = packet.is_hidden || !role.is_reference;
+    if (role.is_reference || role.has_parameters) return true;
+  }
+  return false;
+}
+
+bool PacketReader::read_any(Packet& packet) {
   if (packets_ == 0 && !lines_->at_end()) read_header();
   if (lines_->at_end()) {
     check_ending();

@@ -14,12 +14,14 @@ class PacketReader {
   PacketReader(std::string file, Probe probed, const StreamInfo& info);
 
   const CodedVideo& video() const { return video_; }
-  /// Reuses the packet's memory. Returns false after the last.
+  /// Reuses the packet's memory. Returns false after the last. Pictures that the sampling does not decode are
+  /// left out or hidden.
   bool read(Packet& packet);
   /// From any thread: makes a read that waits for data throw.
   void interrupt() const;
 
  private:
+  bool read_any(Packet& packet);
   void read_header();
   void check_messages() const;
   void check_ending();
@@ -27,6 +29,7 @@ class PacketReader {
   std::string file_;
   Probe probed_;
   Ratio time_base_;
+  bool references_only_;
   CodedVideo video_;
   std::optional<Process> ffmpeg_;
   std::optional<InterruptibleReader> bytes_;

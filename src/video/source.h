@@ -8,6 +8,7 @@
 
 #include "base/frame.h"
 #include "base/process.h"
+#include "video/sampling.h"
 
 namespace mien::video {
 
@@ -38,6 +39,7 @@ struct StreamInfo {
   std::vector<SoundTrack> sound_tracks;
   std::int64_t frames = 0;  ///< A guess; 0 if there is none.
   bool live = false;        ///< Frames come whether or not they are taken.
+  Sampling sampling;        ///< `rate` and `frames` count the frames that it leaves out too.
 };
 
 class PacketReader;
@@ -52,6 +54,9 @@ class Source {
   virtual bool read(Frame& frame) = 0;
   /// From any thread: makes a read that waits for data return or throw.
   virtual void interrupt() {}
+  /// Says that no more frames may be wanted. It may then stop decoding ahead, and begin again at its first
+  /// frame if it is read after all.
+  virtual void set_aside() {}
   /// What was amiss without stopping it, once it is read to the end.
   virtual std::string warning() const { return {}; }
   /// Once it is read to the end: how long the last frame stays, as a multiple of the time before it.

@@ -9,12 +9,12 @@
 namespace mien::video {
 namespace {
 
-struct Sampling {
+struct ChromaSampling {
   std::string_view name;
   int shift_x;
   int shift_y;
 };
-constexpr Sampling kSamplings[] = {
+constexpr ChromaSampling kSamplings[] = {
     {"420", 1, 1}, {"422", 1, 0}, {"444", 0, 0}, {"411", 2, 0}, {"mono", 1, 1}};
 
 /// 0 if it is none.
@@ -55,8 +55,8 @@ Y4mReader::Y4mReader(InterruptibleReader& reader) : input_(reader) {
 }
 
 void Y4mReader::read_colour(std::string_view name) {
-  const auto* sampling =
-      std::ranges::find_if(kSamplings, [&](const Sampling& each) { return name.starts_with(each.name); });
+  const auto* sampling = std::ranges::find_if(
+      kSamplings, [&](const ChromaSampling& each) { return name.starts_with(each.name); });
   std::string_view rest = sampling != std::end(kSamplings) ? name.substr(sampling->name.size()) : "?";
   if (rest == "jpeg" || rest == "mpeg2" || rest == "paldv") rest = {};  // These only place the samples.
   FrameFormat& format = info_.format;
@@ -94,7 +94,7 @@ bool Y4mReader::read(Frame& frame) {
 }
 
 std::string sampling_name(const FrameFormat& format) {
-  return std::string(std::ranges::find_if(kSamplings, [&](const Sampling& each) {
+  return std::string(std::ranges::find_if(kSamplings, [&](const ChromaSampling& each) {
                        return each.shift_x == format.shift_x && each.shift_y == format.shift_y;
                      })->name);
 }

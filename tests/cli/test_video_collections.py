@@ -65,6 +65,22 @@ def test_videos_are_read_only_when_asked_and_from_then_on(mien, movie, portrait,
     assert index("album", status=1) == {"added": 1, "unchanged": 1, "removed": 1, "failed": 1}
 
 
+def test_videos_at_once_give_what_one_at_a_time_does(mien, movie, photos, place):
+    """The first video is the longest, so it ends last. Photos and a damaged file lie between the others."""
+    place("album/0.mp4", movie[0])
+    for number, start in enumerate((13, 8, 3), 1):
+        place(f"album/{number}.jpg", photos["Roy_Moore"][number])
+        ffmpeg("-ss", start, "-i", movie[0], "-t", 2, "-c", "copy", f"album/{number}b.mp4")
+    place("album/2a.mp4", movie[0].read_bytes()[:5000])
+    listings = []
+    for threads in (1, 5):
+        result = mien("index", f"{threads}.db", "album", "--videos", "--threads", threads, status=1)
+        assert "2a.mp4" in result.stderr
+        listings.append(mien("faces", f"{threads}.db", "--json", "--embeddings").lines)
+    assert sum(len(line["faces"]) for line in listings[0]) >= 10
+    assert listings[0] == listings[1]
+
+
 def test_corrections_and_forgetting_follow_a_video(mien, seen, index):
     faces = seen()
     mien("people", "a.db", "detach", faces[2]["id"])

@@ -4,15 +4,22 @@
 #include "conformance/conformance.h"
 #include "support/files.h"
 #include "support/videos.h"
+#include "video/ffmpeg_source.h"
 #include "video/packet_reader.h"
 
 namespace mien::test {
 namespace {
 
-void expect_frames_of_ffmpeg(compute::Queue& queue, const std::string& file) {
+void expect_frames_of_ffmpeg(compute::Queue& queue, const std::string& file, bool references_only = false) {
   SCOPED_TRACE(file);
-  const std::vector<Frame> truth = frames_of(file);
-  const std::unique_ptr<video::Source> source = video::open_source(file);
+  video::Probe probed = video::probe(file);
+  // Each decoded frame is a sample, and at such a rate only references are decoded.
+  constexpr int kSamplesInASecond = 1000;
+  probed.rate = 100 * kSamplesInASecond;
+  const std::unique_ptr<video::Source> source =
+      references_only ? video::open_samples(file, probed, kSamplesInASecond, /*threads=*/1)
+                      : video::open_source(file);
+  const std::vector<Frame> truth = frames_of(*source);
   const std::shared_ptr<video::PacketReader> packets = source->open_packets();
   const std::unique_ptr<compute::VideoDecoder> decoder = queue.video().open_decoder(packets->video());
   compute::Scratch room;
@@ -46,6 +53,7 @@ TEST_P(Conformance, VideoDecodesAsInFfmpeg) {
                                       {"hevc10", "-c:v libx265 -pix_fmt yuv420p10le"}}) {
     const std::string file = write_pattern(folder / fmt::format("{}.mp4", name), options);
     expect_frames_of_ffmpeg(*queue_, file);
+    expect_frames_of_ffmpeg(*queue_, file, /*references_only=*/true);
     for (const int degrees : {90, 180, 270})
       expect_frames_of_ffmpeg(*queue_,
                               write_rotated(file, folder / fmt::format("{}-{}.mp4", name, degrees), degrees));

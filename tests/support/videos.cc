@@ -3,7 +3,6 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "video/source.h"
 
 namespace mien::test {
 
@@ -30,11 +29,12 @@ std::string write_rotated(const std::string& source, const std::filesystem::path
   return file;
 }
 
-std::vector<Frame> frames_of(const std::string& file) {
-  const std::unique_ptr<video::Source> source = video::open_source(file);
+std::vector<Frame> frames_of(video::Source& source) {
   std::vector<Frame> frames;
-  for (Frame frame; source->read(frame);) frames.push_back(frame);
+  for (Frame frame; source.read(frame);) frames.push_back(frame);
   return frames;
 }
+
+std::vector<Frame> frames_of(const std::string& file) { return frames_of(*video::open_source(file)); }
 
 }  // namespace mien::test

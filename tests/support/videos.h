@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/frame.h"
+#include "video/source.h"
 
 namespace mien::test {
 
@@ -16,6 +17,7 @@ std::string write_pattern(const std::filesystem::path& file, std::string_view op
 std::string write_rotated(const std::string& source, const std::filesystem::path& file, int degrees);
 
 /// As ffmpeg decodes them.
+std::vector<Frame> frames_of(video::Source& source);
 std::vector<Frame> frames_of(const std::string& file);
 
 }  // namespace mien::test

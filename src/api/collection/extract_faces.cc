@@ -7,6 +7,7 @@
 #include "api/collection/extract_video.h"
 #include "api/collection/xmp_sync.h"
 #include "base/error.h"
+#include "engine/pipeline/mixed_inputs.h"
 #include "engine/runtime/model_files.h"
 #include "media/image/content_digest.h"
 #include "media/image/encode.h"
@@ -65,15 +66,15 @@ void extract_photos(engine::ModelSet& models, std::span<const DiskFile* const> f
 
 void extract_faces(engine::ModelSet& models, std::span<const DiskFile* const> files,
                    const ExtractionSink& take) {
-  for (std::size_t first = 0; first < files.size();) {
-    const std::span rest = files.subspan(first);
-    const std::size_t photos = std::ranges::find_if(rest, &DiskFile::is_video) - rest.begin();
-    if (photos == 0) take(first, extract_video(models, *files[first]));
-    extract_photos(models, rest.first(photos), [&](std::size_t index, PhotoExtraction extraction) {
-      take(first + index, std::move(extraction));
-    });
-    first += std::max<std::size_t>(photos, 1);
-  }
+  VideoExtractor videos(models, files);
+  engine::for_photos_and_videos(
+      files, &DiskFile::is_video,
+      [&](std::size_t first, std::span<const DiskFile* const> run) {
+        extract_photos(models, run, [&](std::size_t index, PhotoExtraction extraction) {
+          take(first + index, std::move(extraction));
+        });
+      },
+      [&](std::size_t index) { take(index, videos.next()); });
 }
 
 std::string detection_options_key(const EngineOptions& options,

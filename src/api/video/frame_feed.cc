@@ -1,8 +1,8 @@
 #include "api/video/frame_feed.h"
 
-#include "api/video/frame_reader.h"
 #include "api/video/frame_workers.h"
 #include "base/error.h"
+#include "engine/pipeline/frame_reader.h"
 
 namespace mien::engine {
 namespace {
@@ -54,10 +54,6 @@ class RecordedFeed final : public FrameFeed {
     track::PreparedFrame prepared;
     std::string notice;  // For the caller's thread to give.
   };
-
-  static std::unique_ptr<compute::Queue> decoding_queue(const compute::Device& device) {
-    return device.batch_limits().decodes_video ? device.make_queue() : nullptr;
-  }
 
   void read_all() {
     try {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <limits>
 
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
@@ -10,6 +11,7 @@
 #include "engine/runtime/runtime.h"
 #include "mien/mien.h"
 #include "support/files.h"
+#include "support/videos.h"
 #include "video/y4m.h"
 
 namespace mien {
@@ -107,20 +109,22 @@ class CrampedGpu final : public compute::Device {
     return cpu_->prepare_cascade(cascade);
   }
   std::unique_ptr<compute::Queue> make_queue() const override {
-    return std::make_unique<Queue>(cpu_->make_queue(), queues_++ == 0 ? nullptr : &allocations_left);
+    return std::make_unique<Queue>(cpu_->make_queue(), queues_++ == 0 ? nullptr : this);
   }
 
   mutable std::atomic<int> allocations_left = 0;
+  int refusals = std::numeric_limits<int>::max();  ///< After so many, there is room again.
 
  private:
   class Queue final : public reference::Queue {
    public:
-    Queue(std::unique_ptr<compute::Queue> fast, std::atomic<int>* left)
-        : fast_(std::move(fast)), left_(left) {}
+    Queue(std::unique_ptr<compute::Queue> fast, const CrampedGpu* limiter)
+        : fast_(std::move(fast)), limiter_(limiter) {}
 
     bool reads_host_memory() const override { return false; }
     compute::Buffer allocate(std::size_t bytes) override {
-      if (left_ != nullptr && --*left_ < 0) throw compute::OutOfMemory("no room");
+      const int left = limiter_ != nullptr ? --limiter_->allocations_left : 0;
+      if (left < 0 && -left <= limiter_->refusals) throw compute::OutOfMemory("no room");
       return fast_->allocate(bytes);
     }
     void run(const compute::Executable& executable, int samples, compute::Address input,
@@ -130,7 +134,7 @@ class CrampedGpu final : public compute::Device {
 
    private:
     std::unique_ptr<compute::Queue> fast_;
-    std::atomic<int>* left_;
+    const CrampedGpu* limiter_;
   };
 
   std::shared_ptr<compute::Device> cpu_ = cpu::open_device();
@@ -153,6 +157,34 @@ TEST(VideoThreads, LeaveFramesToTheTrackerWhenTheDevicesMemoryRunsShort) {
   const std::vector<float> expected = track_with(1000, false);
   EXPECT_EQ(expected.size(), 8U * 7);
   for (const int allocations : {0, 1, 9}) EXPECT_EQ(track_with(allocations, true), expected);
+}
+
+TEST(VideoThreads, IndexFewerAtOnceWhenTheDevicesMemoryRunsShort) {
+  MIEN_NEEDS_SHARED_FOLDER();
+  const test::TemporaryFolder folder;
+  std::vector<std::filesystem::path> videos;
+  for (const int frames : {8, 7, 6}) {
+    videos.push_back(folder / fmt::format("{}.mkv", frames));
+    test::run_ffmpeg(fmt::format("-i {} -c:v ffv1", drifting_face(folder / "in.y4m", frames).name),
+                     videos.back());
+  }
+  const auto ends_after = [&](int refusals) {
+    const auto device = std::make_shared<CrampedGpu>();
+    device->refusals = refusals;
+    EngineOptions options = with_threads(2);
+    options.session = Session(std::make_shared<Session::State>(options.compute, device));
+    std::vector<double> ends;
+    const auto keep = [&](const std::string& /*file*/, const Photo& photo) {
+      for (const Face& face : photo.faces) ends.push_back(face.scene.value_or(Scene()).end);
+    };
+    Collection::open_or_create(folder / fmt::format("{}.db", refusals), options)
+        .index(videos, {}, keep, {}, {.videos = true});
+    EXPECT_LT(device->allocations_left, -refusals);
+    return ends;
+  };
+  const std::vector<double> expected = ends_after(0);
+  EXPECT_EQ(expected.size(), videos.size());
+  EXPECT_EQ(ends_after(1), expected);
 }
 
 }  // namespace

@@ -1,8 +1,12 @@
-#include "api/video/frame_reader.h"
+#include "engine/pipeline/frame_reader.h"
 
 #include "base/error.h"
 
 namespace mien::engine {
+
+std::unique_ptr<compute::Queue> decoding_queue(const compute::Device& device) {
+  return device.batch_limits().decodes_video ? device.make_queue() : nullptr;
+}
 
 FrameReader::FrameReader(video::Source& source, std::unique_ptr<compute::Queue> queue, bool needs_bytes)
     : source_(source), queue_(std::move(queue)), needs_bytes_(needs_bytes) {
@@ -24,7 +28,10 @@ bool FrameReader::read(track::PreparedFrame& prepared) {
   do {
     if (interrupted_ || !source_.read(prepared.frame)) return false;
   } while (prepared.frame.index < next_);
-  if (decoder_) try_on_device([&] { compare_first_frame(prepared.frame, prepared.loaded.room); });
+  if (decoder_) {
+    source_.set_aside();
+    try_on_device([&] { compare_first_frame(prepared.frame, prepared.loaded.room); });
+  }
   ++next_;
   return true;
 }
@@ -90,7 +97,9 @@ std::optional<double> FrameReader::decode_into(compute::Scratch& room) {
     if (awaited_.empty() || stamp != awaited_.begin()->first) fail("a picture is missing or out of order");
     last_stamp_ = stamp;
     const bool is_hidden = awaited_.extract(awaited_.begin()).mapped();
-    if (!is_hidden) return static_cast<double>(*stamp) * source_.info().time_base.value();
+    if (is_hidden) continue;
+    const double time = static_cast<double>(*stamp) * source_.info().time_base.value();
+    if (source_.info().sampling.takes(time, std::exchange(last_shown_, time))) return time;
   }
 }
 

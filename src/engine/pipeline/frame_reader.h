@@ -8,11 +8,14 @@
 
 namespace mien::engine {
 
+/// Null if the device decodes no video.
+std::unique_ptr<compute::Queue> decoding_queue(const compute::Device& device);
+
 /// A source's frames, decoded on the device for as long as that surely gives what the source would. At the
 /// first doubt the source takes over from the same frame, so it also judges whether a video is damaged.
 class FrameReader {
  public:
-  /// `queue` is null if the device decodes no video. With `needs_bytes`, every frame also comes to the host.
+  /// `queue` is from `decoding_queue`. With `needs_bytes`, every frame also comes to the host.
   FrameReader(video::Source& source, std::unique_ptr<compute::Queue> queue, bool needs_bytes);
 
   /// As Source::read. A frame from the device is loaded already.
@@ -28,7 +31,7 @@ class FrameReader {
   void compare_first_frame(const Frame& expected, compute::Scratch& room);
   void check_source() const;
   bool decode(track::PreparedFrame& prepared);
-  /// Decodes the next frame that is shown into `room`, and returns its time. Empty after the last.
+  /// Decodes the next frame that the source gives into `room`, and returns its time. Empty after the last.
   std::optional<double> decode_into(compute::Scratch& room);
   void send_packet();
 
@@ -40,6 +43,7 @@ class FrameReader {
   Packet packet_;
   std::map<std::int64_t, bool> awaited_;  // The stamps of the pictures in the decoder, and which are hidden.
   std::optional<std::int64_t> last_stamp_;
+  std::optional<double> last_shown_;  // Its time.
   bool is_flushed_ = false;
   std::int64_t next_ = 0;
   std::string notice_;

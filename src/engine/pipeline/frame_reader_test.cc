@@ -1,4 +1,4 @@
-#include "api/video/frame_reader.h"
+#include "engine/pipeline/frame_reader.h"
 
 #include <set>
 
@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "support/files.h"
 #include "support/videos.h"
+#include "video/ffmpeg_source.h"
 
 namespace mien::engine {
 namespace {
@@ -79,10 +80,8 @@ struct ReadOutcome {
 };
 
 /// Also checks that the frames are those of `truth`, or the first of them if reading throws.
-ReadOutcome read_with_fake_decoder(const std::string& file, const std::vector<Frame>& truth,
-                                   DecoderFaults faults = {}) {
-  SCOPED_TRACE(file);
-  const std::unique_ptr<video::Source> source = video::open_source(file);
+ReadOutcome read_with_fake_decoder(const std::unique_ptr<video::Source>& source,
+                                   const std::vector<Frame>& truth, DecoderFaults faults = {}) {
   FrameReader reader(*source,
                      std::make_unique<FakeDecodingQueue>(truth, source->info().time_base.value(), faults),
                      /*needs_bytes=*/true);
@@ -102,6 +101,12 @@ ReadOutcome read_with_fake_decoder(const std::string& file, const std::vector<Fr
   EXPECT_EQ(count, truth.size());
   outcome.notice = reader.take_notice();
   return outcome;
+}
+
+ReadOutcome read_with_fake_decoder(const std::string& file, const std::vector<Frame>& truth,
+                                   DecoderFaults faults = {}) {
+  SCOPED_TRACE(file);
+  return read_with_fake_decoder(video::open_source(file), truth, faults);
 }
 
 TEST(FrameReader, GivesTheTimesOfFfmpegFromEachContainer) {
@@ -153,6 +158,24 @@ TEST(FrameReader, HandsOverToFfmpegAtTheFrameThatIsInDoubt) {
     const ReadOutcome outcome = read_with_fake_decoder(file, truth, faults);
     EXPECT_EQ(outcome.on_device, on_device);
     EXPECT_THAT(outcome.notice, testing::HasSubstr(notice));
+  }
+}
+
+TEST(FrameReader, TakesTheSamplesThatFfmpegDoesFromFewerPackets) {
+  const test::TemporaryFolder folder;
+  const std::string plain = test::write_pattern(folder / "a.mp4", "-vf loop=2:30 -g 12 -bf 3 -b_strategy 0");
+  test::run_ffmpeg(fmt::format("-ss 0.2 -i {} -c copy", plain), folder / "edited.mp4");
+  for (const std::string& file : {plain, (folder / "edited.mp4").string(),
+                                  test::write_pattern(folder / "a.ts", "-vf loop=2:30 -c:v libx265")}) {
+    SCOPED_TRACE(file);
+    const auto samples = [&] { return video::open_samples(file, video::probe(file), 3, /*threads=*/1); };
+    const std::vector<Frame> truth = test::frames_of(*samples());
+    ASSERT_GE(truth.size(), 10U);
+    // Three quarters of the 90 packets would be too many.
+    const ReadOutcome outcome = read_with_fake_decoder(samples(), truth, {.throws_at = 68});
+    EXPECT_EQ(std::pair(outcome.on_device, outcome.notice), std::pair(truth.size() - 1, std::string()));
+    EXPECT_THAT(read_with_fake_decoder(samples(), truth, {.throws_at = 20}).notice,
+                testing::HasSubstr("damaged"));
   }
 }
 
