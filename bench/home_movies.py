@@ -3,7 +3,7 @@
 import random
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,16 @@ def plan(cast: dict[str, list[Path]], seconds: float, seed: int = 0) -> list[App
                 appearances.append(Appearance(name, chance.choice(cast[name][2:]), seat, start, end))
             start = end + (0 if chance.random() < 0.25 else chance.uniform(1, 18))
     return appearances
+
+
+def repeat(appearances: Sequence[Appearance], period: int, seconds: int) -> list[Appearance]:
+    """Those of a video that plays a clip of `period` seconds over and over."""
+    return [
+        replace(each, start=each.start + offset, end=min(each.end + offset, seconds))
+        for offset in range(0, seconds, period)
+        for each in appearances
+        if each.start + offset < seconds
+    ]
 
 
 def render(

@@ -40,11 +40,7 @@ def run_video(device: str, folder: Path, seconds: int) -> None:
     home_movies.render(planned, clip, CLIP_SECONDS, 1080)
     repeats = seconds // CLIP_SECONDS
     timed("ffmpeg", "-v", "error", "-stream_loop", repeats - 1, "-i", clip, "-c", "copy", video)
-    truth = [
-        home_movies.Appearance(each.name, each.photo, each.seat, each.start + offset, each.end + offset)
-        for offset in range(0, seconds, CLIP_SECONDS)
-        for each in planned
-    ]
+    truth = home_movies.repeat(planned, CLIP_SECONDS, seconds)
     rows = [
         [
             "ffmpeg's decoding alone",

@@ -17,6 +17,7 @@ import gpu_photos
 import grouping
 import infer
 import library
+import many_videos
 import mobile
 import photos
 import python_batches
@@ -47,6 +48,7 @@ JOBS = (
     "video",
     "grouping",
     "library",
+    "videos",
     "sharing",
     "python",
     "ray",
@@ -78,6 +80,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             grouping.run(device)
         case "library", _:
             library.run(device)
+        case "videos", "cpu" | "cuda":
+            many_videos.run(device)
         case "sharing", _:
             sharing.run(device)
         case "python", _:
