@@ -50,6 +50,8 @@ class Int8Index final : public compute::QuantizedIndex {
 
  private:
   static constexpr int kMostNeighbors = 320;
+  static constexpr int kBulkQueries = 256;
+  static constexpr int kFewestTiles = 4;
   static constexpr int kFirstTiles = 32;
   static_assert((kFirstTiles - 1) * ByteRows::kTile >= kMostNeighbors);
 
@@ -72,12 +74,15 @@ class Int8Index final : public compute::QuantizedIndex {
 
     // A round over g times as many rows as all earlier rounds finds about gk nearer rows, and as many that
     // are within the error bound.
-    const std::int64_t growth = std::clamp(RerankSearch::kCapacity / (12 * k), 2, 128);
+    // Few queries wait for launches, so their rounds are long. Many wait for the candidates to be rescored.
+    const bool is_bulk = queries.count >= kBulkQueries;
+    const std::int64_t growth = std::clamp(RerankSearch::kCapacity / (12 * k), 2, is_bulk ? 12 : 128);
+    const int first_tiles = is_bulk ? k / ByteRows::kTile + kFewestTiles : kFirstTiles;
     cudaStream_t stream = stream_of(queue);
     quantise_queries_kernel()(padded / RerankSearch::kGroup, job).launch(stream);
     for (; job.begin < bytes_.tiles(); job.begin = job.end) {
       job.end = static_cast<int>(
-          std::min<std::int64_t>(job.begin == 0 ? kFirstTiles : growth * job.begin, bytes_.tiles()));
+          std::min<std::int64_t>(job.begin == 0 ? first_tiles : growth * job.begin, bytes_.tiles()));
       scan_kernel(bytes_.depth)(blocks_for(std::int64_t{32} * (job.end - job.begin)), job).launch(stream);
       rescore_kernel()(dim3(std::clamp(4096 / queries.count, 1, 256), queries.count), job).launch(stream);
       keep_kernel()(queries.count, job).launch(stream);
