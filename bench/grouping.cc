@@ -1,4 +1,5 @@
-// Groups a file of MobileFaceNet's embeddings as `mien index` would, and writes each one's group.
+// Groups a file of MobileFaceNet's embeddings as `mien index` would, and writes each one's group. The
+// times of each pass go to standard error.
 
 #include "search/grouping.h"
 
@@ -41,10 +42,20 @@ std::int64_t peak_mebibytes() {
 void run(const std::string& device_name, const char* embeddings, const char* output, bool is_exact) {
   const double start = bench::monotonic_seconds();
   const std::shared_ptr<compute::Device> device = bench::open_device(device_name);
-  compute::Workspace workspace{device->make_queue()};
-  workspace.queue->set_threads(tbb::info::default_concurrency());
+  search::GroupingOptions options;
+  options.make_workspace = [&](int threads) {
+    auto workspace = std::make_unique<compute::Workspace>(compute::Workspace{device->make_queue()});
+    workspace->queue->set_threads(threads);
+    return workspace;
+  };
+  if (is_exact) options.max_exact_pairs = INFINITY;
+  options.on_pass = [](const search::GroupingPass& pass) {
+    std::cerr << fmt::format("{} of {} sets searched in {:.2f} s, {} links tried in {:.2f} s\n", pass.queries,
+                             pass.sets, pass.search_seconds, pass.links, pass.link_seconds);
+  };
   search::Clusters clusters = read_faces(embeddings);
-  search::group(clusters, kMatching, workspace, is_exact ? std::optional<double>(INFINITY) : std::nullopt);
+  std::cerr << fmt::format("read in {:.2f} s\n", bench::monotonic_seconds() - start);
+  search::group(clusters, kMatching, *options.make_workspace(tbb::info::default_concurrency()), options);
   std::vector<std::int32_t> groups(clusters.count());
   for (int face = 0; face < clusters.count(); ++face) groups[face] = clusters.root(face);
   const double taken = bench::monotonic_seconds() - start;

@@ -1,6 +1,7 @@
 #include "search/clusters.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace mien::search {
@@ -13,6 +14,8 @@ int Clusters::add(std::int64_t person, bool is_clean) {
   const int set = count();
   parents_.push_back(set);
   rows_.push_back(static_cast<int>(means_.size() / dimensions_));
+  sets_of_rows_.push_back(set);
+  unread_.push_back(-1);
   traits_.push_back({.person = person, .is_clean = is_clean});
   means_.resize(means_.size() + dimensions_);
   rivalries_.emplace_back();
@@ -20,7 +23,11 @@ int Clusters::add(std::int64_t person, bool is_clean) {
 }
 
 void Clusters::add_face(int set, std::span<const float> embedding, float quality) {
-  blend_into(set, embedding.data(), {.faces = 1, .quality = quality});
+  add_faces(set, embedding, 1, quality);
+}
+
+void Clusters::add_faces(int set, std::span<const float> mean, int faces, float quality) {
+  blend_into(set, mean.data(), {.faces = faces, .quality = quality});
 }
 
 void Clusters::keep_apart(std::span<const int> sets, std::span<const int> individuals) {
@@ -31,6 +38,29 @@ void Clusters::keep_apart(std::span<const int> sets, std::span<const int> indivi
     rivals_.push_back({sets[i], individuals.empty() ? i : individuals[i]});
     rivalries_[root(sets[i])].push_back({begin, begin + count, rivals_.back().individual});
   }
+}
+
+void Clusters::defer_rivals(int sets, std::function<void(int)> read) {
+  std::iota(unread_.begin(), unread_.begin() + sets, 0);
+  read_rivals_ = std::move(read);
+}
+
+void Clusters::read_rivals(int root) {
+  if (unread_[root] >= 0) read_rivals_(std::exchange(unread_[root], -1));
+}
+
+int Clusters::root(int set) const {
+  while (parents_[set] != set) set = parents_[set];
+  return set;
+}
+
+void Clusters::prefetch(int set) const {
+  __builtin_prefetch(&traits_[set]);
+  __builtin_prefetch(&rivalries_[set]);
+  __builtin_prefetch(&unread_[set]);
+  if (parents_[set] != set) return;
+  constexpr int kFloatsInALine = 16;
+  for (int d = 0; d < dimensions_; d += kFloatsInALine) __builtin_prefetch(mean(set) + d);
 }
 
 int Clusters::root(int set) {
@@ -44,23 +74,29 @@ bool Clusters::join(int a, int b) {
   parents_[b] = a;
   blend_into(a, mean(b), traits_[b]);
   rivalries_[a].splice(rivalries_[a].end(), rivalries_[b]);
+  unread_[a] = std::max(unread_[a], unread_[b]);
   Traits& joined = traits_[a];
   joined.person = std::max(joined.person, traits_[b].person);
   joined.is_clean = joined.is_duplicate_in_photo = false;
   return true;
 }
 
-std::vector<int> Clusters::pack() {
-  std::vector<int> roots;
-  for (int set = 0; set < count(); ++set) {
-    if (parents_[set] != set || traits_[set].faces == 0) continue;
-    const int row = static_cast<int>(roots.size());
-    if (row != rows_[set]) std::copy_n(mean(set), dimensions_, &means_[std::size_t{1} * row * dimensions_]);
-    rows_[set] = row;
-    roots.push_back(set);
+std::span<const int> Clusters::pack() {
+  const auto is_spare = [&](int set) { return parents_[set] != set || traits_[set].faces == 0; };
+  // The last row fills each gap, so a pass that joins few sets moves few means.
+  for (std::size_t row = 0; row < sets_of_rows_.size();) {
+    if (!is_spare(sets_of_rows_[row])) {
+      ++row;
+      continue;
+    }
+    const int last = sets_of_rows_[row] = sets_of_rows_.back();
+    sets_of_rows_.pop_back();
+    if (is_spare(last)) continue;
+    std::copy_n(mean(last), dimensions_, &means_[row * dimensions_]);
+    rows_[last] = static_cast<int>(row);
   }
-  means_.resize(roots.size() * dimensions_);
-  return roots;
+  means_.resize(sets_of_rows_.size() * dimensions_);
+  return sets_of_rows_;
 }
 
 bool Clusters::may_join(int a, int b) {
@@ -75,6 +111,9 @@ bool Clusters::may_join(int a, int b) {
 bool Clusters::is_kept_from(int a, int b) {
   const std::int64_t name = traits_[b].person;
   const bool passes_name = name != 0 && name != traits_[a].person;
+  // Either side's rivals show a rivalry between the two, but only a's show one with a name.
+  if (passes_name || std::min(unread_[a], unread_[b]) >= 0)
+    read_rivals(passes_name || traits_[a].faces <= traits_[b].faces ? a : b);
   for (const auto [begin, end, individual] : rivalries_[a]) {
     for (int rival = begin; rival < end; ++rival) {
       if (rivals_[rival].individual == individual) continue;

@@ -6,19 +6,18 @@
 
 #include "search/grouping.h"
 
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
-#include <functional>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "base/geometry.h"
-#include "search/neighbor_graph.h"
 
 namespace mien::search {
 namespace {
@@ -102,6 +101,7 @@ struct Edge {
   int a = 0;
   int b = 0;
   float similarity = 0;
+  bool suffices = false;  ///< Whether that reached the threshold, when the link was last weighed.
 
   bool operator==(const Edge&) const = default;
   /// Whether it is tried later.
@@ -121,16 +121,26 @@ Edge link_of(const Clusters& clusters, int a, int b, float similarity) {
   return {similarity - turn(a) - turn(b), std::min(a, b), std::max(a, b), similarity};
 }
 
-/// Adds the links from each unsettled set to its nearest, and settles it.
-void find_links(Clusters& clusters, std::span<const int> roots, GraphOptions options,
-                const LinkThreshold& threshold, compute::Workspace& workspace, std::vector<Edge>& links) {
+/// Calls `work` for each link, on all threads.
+template <typename Work>
+void for_each_link(std::span<Edge> links, const Work& work) {
+  constexpr std::size_t kLinksInATask = 512;
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, links.size(), kLinksInATask), [&](const auto& range) {
+    for (std::size_t i = range.begin(); i < range.end(); ++i) work(links[i]);
+  });
+}
+
+/// Adds the links from each unsettled set to its nearest, and settles it. Returns the number of those sets.
+std::size_t find_links(Clusters& clusters, std::span<const int> roots, GraphOptions options,
+                       const LinkThreshold& threshold, compute::Workspace& workspace,
+                       std::vector<Edge>& links) {
   constexpr std::size_t kFewestNeighbors = 6;
   constexpr std::size_t kMostNeighbors = 64;
   std::vector<int> queries;
   for (int row = 0; row < std::ssize(roots); ++row) {
     if (!std::exchange(clusters.traits(roots[row]).is_clean, true)) queries.push_back(row);
   }
-  if (queries.empty()) return;
+  if (queries.empty()) return 0;
 
   // A set finds itself too. When few ask, each can afford a longer list.
   const std::size_t k =
@@ -138,11 +148,15 @@ void find_links(Clusters& clusters, std::span<const int> roots, GraphOptions opt
   options.k = static_cast<int>(k);
   const Neighbors nearest =
       neighbor_graph(workspace, clusters.means(), clusters.dimensions(), queries, options);
+  const std::size_t older = links.size();
   for (std::size_t i = 0; i < nearest.size(); ++i) {
     const auto [row, similarity] = nearest[i];
     if (similarity >= threshold.least() && row != queries[i / k])
-      links.push_back(link_of(clusters, roots[queries[i / k]], roots[row], similarity));
+      links.push_back({.a = queries[i / k], .b = row, .similarity = similarity});
   }
+  for_each_link(std::span(links).subspan(older),
+                [&](Edge& link) { link = link_of(clusters, roots[link.a], roots[link.b], link.similarity); });
+  return queries.size();
 }
 
 /// Links that wait their turn, in bands of rank. As sets grow, most links come to repeat others or to lie
@@ -155,15 +169,15 @@ class LinkQueue {
   bool is_later(const Edge& link) const { return band_of(link) < taken_; }
 
   /// The highest band, between roots, each pair once.
-  std::vector<Edge> take(Clusters& clusters) {
+  std::vector<Edge> take(const Clusters& clusters) {
     auto band = bands_.extract(std::prev(bands_.end()));
     taken_ = band.key();
     std::vector<Edge>& links = band.mapped();
-    for (Edge& link : links) {
+    for_each_link(links, [&](Edge& link) {
       const int a = clusters.root(link.a);
       const int b = clusters.root(link.b);
       link = {.a = std::min(a, b), .b = std::max(a, b)};
-    }
+    });
     std::erase_if(links, [](const Edge& link) { return link.a == link.b; });
     tbb::parallel_sort(links);
     links.erase(std::unique(links.begin(), links.end()), links.end());
@@ -185,26 +199,35 @@ bool follow_links(Clusters& clusters, compute::Metric metric, const LinkThreshol
                   std::vector<Edge>& links) {
   LinkQueue pending;
   for (const Edge& link : std::exchange(links, {})) pending.add(link);
-  const auto weigh = [&](int a, int b) { return link_of(clusters, a, b, likeness(clusters, a, b, metric)); };
-  const auto is_due = [&](const Edge& link) {
-    if (link.similarity < threshold(clusters.traits(link.a), clusters.traits(link.b))) {
+  const auto weigh = [&](int a, int b) {
+    Edge link = link_of(clusters, a, b, likeness(clusters, a, b, metric));
+    link.suffices = link.similarity >= threshold(clusters.traits(a), clusters.traits(b));
+    return link;
+  };
+  const auto is_put_off = [&](const Edge& link) {
+    if (!link.suffices) {
       if (link.similarity >= threshold.least()) links.push_back(link);
-      return false;
+      return true;
     }
     if (pending.is_later(link)) pending.add(link);
-    return !pending.is_later(link);
+    return pending.is_later(link);
   };
   bool joined = false;
   while (!pending.empty()) {
     std::vector<Edge> band = pending.take(clusters);
-    tbb::parallel_for_each(band, [&](Edge& link) { link = weigh(link.a, link.b); });
-    std::erase_if(band, std::not_fn(is_due));
-    std::sort(band.rbegin(), band.rend());
-    for (const Edge& link : band) {
+    for_each_link(band, [&](Edge& link) { link = weigh(link.a, link.b); });
+    std::erase_if(band, is_put_off);
+    tbb::parallel_sort(band.rbegin(), band.rend());
+    for (std::size_t i = 0; i < band.size(); ++i) {
+      // Joins must take turns, and would spend most of them waiting for memory.
+      constexpr std::size_t kLinksAhead = 4;
+      const Edge& coming = band[std::min(i + kLinksAhead, band.size() - 1)];
+      clusters.prefetch(coming.a);
+      clusters.prefetch(coming.b);
       // A join before it in the band may have changed either set.
-      const int a = clusters.root(link.a);
-      const int b = clusters.root(link.b);
-      joined = (a != b && is_due(weigh(a, b)) && clusters.join(a, b)) || joined;
+      const int a = clusters.root(band[i].a);
+      const int b = clusters.root(band[i].b);
+      joined = (a != b && !is_put_off(weigh(a, b)) && clusters.join(a, b)) || joined;
     }
   }
   return joined;
@@ -245,15 +268,23 @@ void share_photo(Clusters& clusters, std::span<const int> sets, const embed::Mat
 }
 
 void group(Clusters& clusters, const embed::Matching& matching, compute::Workspace& workspace,
-           std::optional<double> max_exact_pairs) {
+           const GroupingOptions& options) {
+  auto lap = [last = std::chrono::steady_clock::now()]() mutable {
+    const auto before = std::exchange(last, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(last - before).count();
+  };
   std::vector<Edge> links;
-  GraphOptions options{.metric = matching.metric,
-                       .max_exact_pairs = max_exact_pairs.value_or(affordable_pairs(*workspace.queue))};
-  for (bool joined = true; joined; ++options.seed) {
-    const std::vector<int> roots = clusters.pack();
+  GraphOptions graph{.metric = matching.metric,
+                     .max_exact_pairs = options.max_exact_pairs.value_or(affordable_pairs(*workspace.queue)),
+                     .make_workspace = options.make_workspace};
+  for (bool joined = true; joined; ++graph.seed) {
+    const std::span<const int> roots = clusters.pack();
     const LinkThreshold threshold(matching, roots.size());
-    find_links(clusters, roots, options, threshold, workspace, links);
+    GroupingPass pass = {roots.size(), find_links(clusters, roots, graph, threshold, workspace, links),
+                         links.size(), lap()};
     joined = follow_links(clusters, matching.metric, threshold, links);
+    pass.link_seconds = lap();
+    if (options.on_pass) options.on_pass(pass);
   }
 }
 

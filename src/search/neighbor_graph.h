@@ -6,14 +6,18 @@
 
 namespace mien::search {
 
+/// Makes a workspace with so many threads, on the device that is to search.
+using WorkspaceMaker = std::function<std::unique_ptr<compute::Workspace>(int threads)>;
+
 struct GraphOptions {
   compute::Metric metric = compute::Metric::kDot;
-  int k = 1;                   ///< A row finds itself too. There must be at least so many rows.
-  std::uint64_t seed = 0;      ///< Another one gives other cells, which miss other neighbours.
-  double max_exact_pairs = 0;  ///< Of a query and a row. With more, the rows are partitioned.
+  int k = 1;                      ///< A row finds itself too. There must be at least so many rows.
+  std::uint64_t seed = 0;         ///< Another one gives other cells, which miss other neighbours.
+  double max_exact_pairs = 0;     ///< Of a query and a row. With more, the rows are partitioned.
+  WorkspaceMaker make_workspace;  ///< If it is given, each thread searches cells of its own.
 };
 
-/// What the device compares exactly in about ten seconds.
+/// What the device compares exactly in a few seconds.
 double affordable_pairs(const compute::Queue& queue);
 
 /// [queries][k], nearest first. `queries` are positions among the rows of `values`, in order. A partitioned

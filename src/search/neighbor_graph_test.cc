@@ -29,9 +29,10 @@ class NeighborGraph : public testing::Test {
     std::iota(queries_.begin(), queries_.end(), 0);
   }
 
-  Neighbors graph(double max_exact_pairs) {
-    return neighbor_graph(workspace_, rows_, kDimensions, queries_,
-                          {.k = 3, .max_exact_pairs = max_exact_pairs});
+  Neighbors graph(double max_exact_pairs, WorkspaceMaker make_workspace = {}) {
+    return neighbor_graph(
+        workspace_, rows_, kDimensions, queries_,
+        {.k = 3, .max_exact_pairs = max_exact_pairs, .make_workspace = std::move(make_workspace)});
   }
 
   std::vector<float> rows_;
@@ -58,6 +59,15 @@ TEST_F(NeighborGraph, CellsFindMostOfWhatTheExactSearchFinds) {
   }
   EXPECT_GT(same_partners, queries_.size() * 9 / 10);
   EXPECT_GT(differences, 0);
+}
+
+TEST_F(NeighborGraph, ThreadsThatShareTheCellsFindWhatOneFinds) {
+  std::copy_n(rows_.begin(), rows_.size() / 2, rows_.begin() + std::ssize(rows_) / 2);  // For ties.
+  const Neighbors alone = graph(0);
+  const Neighbors shared = graph(0, [&](int) {
+    return std::make_unique<compute::Workspace>(compute::Workspace{device_->make_queue()});
+  });
+  EXPECT_TRUE(std::ranges::equal(alone, shared, {}, &compute::Neighbor::row, &compute::Neighbor::row));
 }
 
 TEST_F(NeighborGraph, EveryCopyOfARowFindsOtherCopies) {

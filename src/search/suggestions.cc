@@ -12,7 +12,7 @@ std::vector<LikelyPair> find_likely_pairs(Clusters& clusters, std::span<const in
   constexpr std::size_t kFewestForEach = 10;
   constexpr std::size_t kMostForEach = 500;
   constexpr std::size_t kWorthQuantizing = 16;
-  const std::vector<int> roots = clusters.pack();
+  const std::span<const int> roots = clusters.pack();
   if (sets.empty() || roots.empty()) return {};
   std::vector<float> queries;
   for (const int set : sets)
