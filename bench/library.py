@@ -1,7 +1,6 @@
 """A whole library: indexing video, and questions and small additions among many faces."""
 
 import json
-import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -29,7 +28,7 @@ def timed(*command: object) -> tuple[float, str]:
 
 
 def mien(*words: object) -> list[object]:
-    return [PROGRAMS / "mien", *words, "--models", MODELS, "--quiet"]
+    return [PROGRAMS / "mien", *words, "--models", MODELS]
 
 
 def run_video(device: str, folder: Path, seconds: int) -> None:
@@ -111,22 +110,53 @@ def run_questions(folder: Path) -> None:
         "--with Ada --with Grace --since 2020",
     ]
     portraits = sorted(LFW.rglob("*.jpg"))
-    (folder / "new").mkdir()
-    for portrait in portraits[80::73]:
-        shutil.copyfile(portrait, folder / "new" / portrait.name)
-    rows = [[name] for name in (*questions, "Adding ten photos, less their embedding")]
+    rows = [[name] for name in (*questions, "Adding ten photos, less their embedding", "Adding nothing")]
     for count in (100_000, 1_000_000):
         gallery = folder / f"{count}.db"
         timed(*mien("index", gallery, portraits[0]))
         fill_gallery(gallery, count)
-        for row, question in zip(rows, questions, strict=False):
-            command = mien("faces", gallery, *question.split(), "--limit", 100, "--json")
-            row.append(f"{1e3 * min(timed(*command)[0] for _ in range(3)):.0f}")
-        adding = timed(*mien("index", gallery, folder / "new"))[0] - timed(*mien("embed", folder / "new"))[0]
-        rows[-1].append(f"{1e3 * adding:.0f}")
+        timed(*mien("index", gallery, portraits[1]))  # A gallery that mien has grouped has its groups' means.
+        seconds = [
+            min(
+                timed(*mien("faces", gallery, *question.split(), "--limit", 100, "--json"))[0]
+                for _ in range(3)
+            )
+            for question in questions
+        ]
+        batches = [portraits[first::80][:10] for first in (2, 3, 4)]
+        seconds.append(
+            min(timed(*mien("index", gallery, *batch))[0] for batch in batches)
+            - min(timed(*mien("embed", *batch))[0] for batch in batches)
+        )
+        seconds.append(min(timed(*mien("index", gallery, *batch))[0] for batch in batches))
+        for row, taken in zip(rows, seconds, strict=True):
+            row.append(f"{1e3 * taken:.0f}")
     print_table(
         "Whole commands, for a first page of 100 photos, in ms", ["Job", "100,000 faces", "A million"], rows
     )
+
+
+def run_corrections(folder: Path) -> None:
+    """A group is renamed again and again while `index` groups 100,000 new faces."""
+    gallery, portrait = folder / "busy.db", min(LFW.rglob("*.jpg"))
+    timed(*mien("index", gallery, portrait))
+    fill_gallery(gallery, 100_000)
+    with closing(sqlite3.connect(gallery)) as database, database:
+        database.execute("UPDATE sightings SET face_group = NULL WHERE face_group > 1001")
+        database.execute("DELETE FROM face_groups WHERE id > 1001")
+
+    def correct() -> float:
+        time.sleep(0.05)
+        return timed(*mien("people", gallery, "rename", 998, f"Ada {time.time()}"))[0]
+
+    times = {"Alone": [correct() for _ in range(20)], "During grouping": []}
+    with subprocess.Popen(
+        [*map(str, mien("index", gallery, portrait))], stdout=subprocess.DEVNULL
+    ) as indexer:
+        while indexer.poll() is None:
+            times["During grouping"].append(correct())
+    rows = [[name, f"{1e3 * np.median(each):.0f}", f"{1e3 * max(each):.0f}"] for name, each in times.items()]
+    print_table("`people rename` with 100,000 faces, in ms", ["When", "Median", "Longest"], rows)
 
 
 def run(device: str) -> None:
@@ -134,3 +164,4 @@ def run(device: str) -> None:
         run_video(device, Path(name), HOUR)
         if device == "cpu":
             run_questions(Path(name))
+            run_corrections(Path(name))

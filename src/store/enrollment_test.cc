@@ -399,7 +399,7 @@ TEST_F(StoreTest, ListsFormat1AsItIsAndUpgradesItWhole) {
                 ElementsAre(FieldsAre("Ada", 2, "", "", ElementsAre(), 1, false),
                             FieldsAre("Ada", 5, "", "", ElementsAre(), 1, false),
                             FieldsAre("Has no face", 3, "", "", ElementsAre(), 0, false)));
-    EXPECT_EQ(list_all_photos(database, true).size(), 3);
+    EXPECT_EQ(list_all_photos(database).size(), 3);
     EXPECT_THAT(read_crop(database, 4), ElementsAre(3));
   };
   file.read(check);
@@ -460,7 +460,7 @@ TEST_F(StoreTest, OpensFormat2) {
   GalleryFile(path_, GalleryFile::Mode::kMustExist).write([](sqlite::Database& database) {
     EXPECT_THAT(describe_subject(database, {.person = 5}),
                 FieldsAre("Ada", 5, "uid", "ada@example.org", ElementsAre(6), 2, false));
-    EXPECT_THAT(read_photos(database),
+    EXPECT_THAT(read_photos_of_size(database, 10),
                 ElementsAre(FieldsAre("/b.jpg", "/", FieldsAre(10, 20), FieldsAre("", 0), "", "f1", "d1", -5,
                                       64, 48, "", "")));
     EXPECT_TRUE(has_name_tombstone(database, "Eve"));

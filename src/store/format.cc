@@ -155,6 +155,14 @@ CREATE {0} TABLE group_refusals (
   person INTEGER NOT NULL REFERENCES people (id) ON DELETE CASCADE,
   PRIMARY KEY (face_group, person)
 ) WITHOUT ROWID;
+CREATE {0} TABLE group_means (
+  face_group INTEGER PRIMARY KEY REFERENCES face_groups (id) ON DELETE CASCADE,
+  members INTEGER NOT NULL,
+  checksum INTEGER NOT NULL,
+  counted INTEGER NOT NULL,
+  quality REAL NOT NULL,
+  mean BLOB NOT NULL
+);
 CREATE {0} TABLE history (
   id INTEGER PRIMARY KEY,
   action TEXT NOT NULL,
@@ -176,10 +184,28 @@ CREATE {0} TABLE history_rows (
 )sql";
 
 constexpr const char* kFormat3Rest = R"sql(
+ALTER TABLE past_faces ADD COLUMN drawn_on INTEGER;
+INSERT INTO dates SELECT id, '' FROM photos;
 CREATE INDEX dates_by_time ON dates (taken);
+CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_group ON sightings (face_group, photo);
 CREATE INDEX history_rows_by_step ON history_rows (step);
 PRAGMA user_version = 3;
+)sql";
+
+// They belong to the connection, since a file's own triggers are not trusted.
+constexpr const char* kStaleMeanTriggers = R"sql(
+CREATE TEMP TRIGGER IF NOT EXISTS face_left AFTER DELETE ON main.sightings BEGIN
+  DELETE FROM group_means WHERE face_group = OLD.face_group;
+END;
+CREATE TEMP TRIGGER IF NOT EXISTS face_moved AFTER UPDATE OF face_group, quality ON main.sightings
+WHEN (OLD.face_group, OLD.quality) IS NOT (NEW.face_group, NEW.quality) BEGIN
+  DELETE FROM group_means WHERE face_group = OLD.face_group;
+  DELETE FROM group_means WHERE face_group = NEW.face_group;
+END;
+CREATE TEMP TRIGGER IF NOT EXISTS face_changed AFTER UPDATE OF embedding, score ON main.faces BEGIN
+  DELETE FROM group_means WHERE face_group = (SELECT face_group FROM sightings WHERE face = OLD.id);
+END;
 )sql";
 
 [[noreturn]] void fail_foreign() { fail("this is not a mien gallery (it belongs to another program)"); }
@@ -237,6 +263,8 @@ void upgrade_tables(sqlite::Database& database) {
   if (format_version(database) < 3)
     database.run_script((fmt::format(kFormat3Tables, "") + kFormat3Rest).c_str());
 }
+
+void erase_means_as_faces_change(sqlite::Database& database) { database.run_script(kStaleMeanTriggers); }
 
 void create_missing_tables(sqlite::Database& database) {
   if (format_version(database) < 2) database.run_script(fmt::format(kFormat2Tables, "TEMP").c_str());

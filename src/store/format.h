@@ -25,6 +25,9 @@ std::int64_t format_version(sqlite::Database& database);
 /// Within a write transaction: brings a gallery of any known format to the current one.
 void upgrade_tables(sqlite::Database& database);
 
+/// Within a write transaction, before its work: any change to a group's faces will erase its stored mean.
+void erase_means_as_faces_change(sqlite::Database& database);
+
 /// Within a read transaction, and until its end: an older gallery seems to have the newer tables, all empty.
 void create_missing_tables(sqlite::Database& database);
 

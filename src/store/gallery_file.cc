@@ -1,6 +1,9 @@
 #include "store/gallery_file.h"
 
+#include <chrono>
 #include <system_error>
+#include <thread>
+#include <utility>
 
 #include "base/error.h"
 #include "store/format.h"
@@ -79,6 +82,17 @@ void GalleryFile::read(const Work& work) {
   });
 }
 
+void GalleryFile::read_in_turns(const std::function<bool(Database&)>& step) {
+  constexpr std::chrono::milliseconds kTurn{30};  // A writer waits for it.
+  for (bool has_more = true; std::exchange(has_more, false);) {
+    read([&](Database& database) {
+      const auto end = std::chrono::steady_clock::now() + kTurn;
+      has_more = step(database);
+      while (has_more && std::chrono::steady_clock::now() < end) has_more = step(database);
+    });
+  }
+}
+
 void GalleryFile::write(const Work& work) { transact(nullptr, work); }
 
 void GalleryFile::write(const ModelSignature& signature, const Work& work) { transact(&signature, work); }
@@ -100,6 +114,7 @@ void GalleryFile::transact(const ModelSignature* signature, const Work& work) {
         database_->run("REPLACE INTO meta VALUES ('thresholds', ?)", signature->thresholds);
     }
     upgrade_tables(*database_);
+    erase_means_as_faces_change(*database_);
     work(*database_);
     transaction.commit();
   });
@@ -117,6 +132,8 @@ void GalleryFile::vacuum_if_requested() {
     database_->run("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", request);
   });
 }
+
+void let_others_write() { std::this_thread::sleep_for(3 * sqlite::kLockPollInterval); }
 
 std::int64_t data_version(Database& database) { return database.integer("PRAGMA data_version"); }
 

@@ -61,6 +61,19 @@ class GalleryFile {
   /// As `read_as_stored`, but the tables that an older format lacks are there, and empty.
   void read(const Work& work);
 
+  /// Calls `step` until it returns false, in as many calls of `read` as keep each one short.
+  void read_in_turns(const std::function<bool(Database&)>& step);
+  /// The same, with a call of work(database, item) for each item.
+  template <typename Items, typename ItemWork>
+  void read_each(const Items& items, const ItemWork& work) {
+    auto next = std::begin(items);
+    if (next == std::end(items)) return;
+    read_in_turns([&](Database& database) {
+      work(database, *next);
+      return ++next != std::end(items);
+    });
+  }
+
   /// What `query` returns within a `read`. While the gallery is empty, the default value of its type.
   template <typename Query>
   auto fetch(const Query& query) {
@@ -89,6 +102,9 @@ class GalleryFile {
   std::filesystem::path path_;  // Absolute, so that a change of working directory does not move the gallery.
   std::shared_ptr<Database> database_;
 };
+
+/// Between two write transactions of a long job: pauses, so that a writer who waits gets the lock.
+void let_others_write();
 
 /// A number that changes when another connection commits.
 std::int64_t data_version(Database& database);

@@ -1,18 +1,32 @@
 #include "store/inheritance.h"
 
 #include "base/geometry.h"
+#include "store/format.h"
+#include "store/groups.h"
 #include "store/rows.h"
 
 namespace mien::store {
 namespace {
 
+// A box that a user drew has a score of 1.
+#define MIEN_DRAWN_ON "iif(score = 1, glance, NULL)"
 #define MIEN_STORED_CORRECTIONS                                                                       \
   "SELECT coalesce(sightings.content, photos.content), "                                              \
-  "face, x, y, faces.width, faces.height, person, face_group, tag, old_tags FROM "                    \
+  "face, x, y, faces.width, faces.height, person, face_group, tag, old_tags, " MIEN_DRAWN_ON          \
+  " FROM "                                                                                            \
   "sightings JOIN faces ON faces.id = face JOIN photos ON photos.id = photo WHERE (pinned OR person " \
   "NOTNULL) "
 #define MIEN_PAST_CORRECTIONS \
   "SELECT content, face, x, y, width, height, person, face_group, tag, old_tags FROM past_faces "
+
+/// From the columns face, content, x, y, width, height and drawn_on.
+KnownFace known_face_at(const Statement& row) {
+  return {row.integer(0),
+          row.text(1),
+          box_at(row, 2),
+          {},
+          row.is_null(6) ? std::nullopt : std::optional(row.integer(6))};
+}
 
 void append_corrections(Statement row, std::vector<Correction>& corrections) {
   while (row.step()) {
@@ -102,7 +116,7 @@ void inherit(Database& database, Id face, const PhotoRecord& photo, const Correc
   database.run("UPDATE faces SET person = nullif(?, 0) WHERE id = ?", correction.person, face);
   database.run(
       "UPDATE sightings SET pinned = 1, face_group = nullif(?, 0), tag = ?, old_tags = ? WHERE face = ?",
-      correction.group, correction.tag, correction.old_tags, face);
+      latest_group(database, correction.group), correction.tag, correction.old_tags, face);
   database.run("INSERT INTO refusals SELECT ?, face_group, person FROM refusals WHERE face = ?", face,
                correction.face);
   database.run("DELETE FROM past_faces WHERE content = ? AND face = ?", photo.content, correction.face);
@@ -110,23 +124,27 @@ void inherit(Database& database, Id face, const PhotoRecord& photo, const Correc
 
 std::vector<KnownFace> read_known_faces(Database& database, std::string_view path) {
   std::vector<KnownFace> faces;
-  for (Statement row = database.query(
-           "SELECT face, photos.content, x, y, faces.width, faces.height, embedding FROM photos "
-           "JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face WHERE path = ?",
-           path);
+  for (Statement row =
+           database.query("SELECT face, photos.content, x, y, faces.width, faces.height, " MIEN_DRAWN_ON
+                          ", embedding FROM photos "
+                          "JOIN sightings ON photo = photos.id JOIN faces ON faces.id = face WHERE path = ?",
+                          path);
        row.step();) {
     if (!is_known(database, row.integer(0))) continue;
-    KnownFace& face = faces.emplace_back(KnownFace{row.integer(0), row.text(1), box_at(row, 2)});
-    embedding_at(row, 6, face.id, read_dimensions(database), face.embedding);
+    KnownFace& face = faces.emplace_back(known_face_at(row));
+    embedding_at(row, 7, face.id, read_dimensions(database), face.embedding);
   }
   return faces;
 }
 
 std::vector<KnownFace> read_past_faces(Database& database) {
   std::vector<KnownFace> faces;
-  for (Statement row = database.query("SELECT face, content, x, y, width, height FROM past_faces");
+  for (Statement row =
+           database.query(format_version(database) < 3
+                              ? "SELECT face, content, x, y, width, height, NULL FROM past_faces"
+                              : "SELECT face, content, x, y, width, height, drawn_on FROM past_faces");
        row.step();)
-    faces.push_back({row.integer(0), row.text(1), box_at(row, 2)});
+    faces.push_back(known_face_at(row));
   return faces;
 }
 
@@ -150,5 +168,7 @@ std::vector<std::string> photos_lacking_known_faces(Database& database) {
   }
   return paths;
 }
+
+#undef MIEN_DRAWN_ON
 
 }  // namespace mien::store

@@ -43,6 +43,9 @@ struct KnownFace {
   std::string content;  ///< Of its photo.
   Box box;
   std::vector<float> embedding;  ///< Empty if the face is no longer stored.
+  /// For a box that a user drew, its photo's `dhash`, which tells whether the picture is still the same way
+  /// up.
+  std::optional<std::int64_t> drawn_on;
 };
 
 std::vector<KnownFace> read_known_faces(Database& database, std::string_view path);

@@ -75,7 +75,6 @@ class PhotoList {
 
   void add_faces(Statement row) {
     while (row.step()) {
-      if (hidden_.contains(row.integer(1)) || hidden_.contains(row.integer(9))) continue;
       Face face{.box = box_at(row, 2),
                 .score = row.real(6),
                 .landmarks = landmarks_at(row, 7),
@@ -84,7 +83,7 @@ class PhotoList {
                 .group = row.integer(1)};
       face.pose = classify::estimate_pose(face.landmarks);
       if (!row.is_null(9)) face.identity = {row.text(10), row.integer(9), 1, row.text(11), row.text(12)};
-      if (filter_.is_wanted && !filter_.is_wanted(face)) continue;
+      if (is_hidden(face, hidden_) || (filter_.is_wanted && !filter_.is_wanted(face))) continue;
       if (has_attributes_) add_attributes(face);
       if (has_scenes_) add_scene(face);
       if (row.is_null(14)) {
@@ -168,13 +167,13 @@ std::vector<Id> find_faces(Database& database, std::span<const Subject> subjects
   return page;
 }
 
-std::vector<ListedPhoto> list_all_photos(Database& database, bool with_portraits, const FaceFilter& filter) {
+std::vector<ListedPhoto> list_all_photos(Database& database, const FaceFilter& filter) {
   PhotoList list(database, filter);
   for (Statement row = database.query("SELECT id, path, width, height FROM photos WHERE error = ''");
        row.step();)
     list.add_photo(row, 0);
   list.add_faces(database.query(MIEN_LISTED_FACES "ORDER BY faces.id"));
-  return list.finish(with_portraits);
+  return list.finish(/*with_portraits=*/true);
 }
 
 std::vector<ListedPhoto> list_photos(Database& database, std::span<const Id> photos,

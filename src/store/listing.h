@@ -26,9 +26,8 @@ struct FaceFilter {
 std::vector<Id> find_faces(Database& database, std::span<const Subject> subjects, Id after = 0,
                            std::size_t limit = 0, bool with_hidden = false);
 
-/// Every photo by path, with its faces. `with_portraits` adds the enrolled pictures that are not among them.
-std::vector<ListedPhoto> list_all_photos(Database& database, bool with_portraits,
-                                         const FaceFilter& filter = {});
+/// Every photo by path, with its faces, and the enrolled pictures that are not among them.
+std::vector<ListedPhoto> list_all_photos(Database& database, const FaceFilter& filter = {});
 /// These photos by path, with their faces.
 std::vector<ListedPhoto> list_photos(Database& database, std::span<const Id> photos,
                                      const FaceFilter& filter = {});

@@ -60,8 +60,9 @@ void PhotoSelection::keep_without(Database& database, std::span<const Subject> s
 void PhotoSelection::keep_dated(Database& database, const std::string& since, const std::string& until,
                                 const std::map<std::string, std::string>& unstored) {
   const std::string end = until + '~';  // It sorts after every date that starts with `until`.
-  std::vector<Id> photos =
-      database.integers("SELECT photo FROM dates WHERE taken >= ? AND taken < ?", since, end);
+  // A date that is yet to be read is empty, and so sorts before 0.
+  std::vector<Id> photos = database.integers("SELECT photo FROM dates WHERE taken >= ? AND taken < ?",
+                                             std::max<std::string>(since, "0"), end);
   for (const auto& [path, taken] : unstored) {
     if (taken >= since && taken < end) photos.push_back(photo_id(database, path));
   }

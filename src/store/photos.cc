@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
+#include "store/format.h"
 #include "store/inheritance.h"
 #include "store/sqlite.h"
 
@@ -14,6 +16,11 @@ constexpr std::string_view kTurned = " turned ";
 
 #define MIEN_PHOTO_COLUMNS \
   "path, volume, size, modified, sidecar, search, digest, content, glance, width, height, error"
+
+// In ASCII, 0 follows the slash.
+#define MIEN_PHOTOS_AT                                                                             \
+  "SELECT id FROM photos WHERE path = rtrim(?1, '/') OR (path > rtrim(?1, '/') || '/' AND path < " \
+  "rtrim(?1, '/') || '0')"
 
 PhotoRecord photo_at(const Statement& row) {
   return {.path = row.text(0),
@@ -27,6 +34,12 @@ PhotoRecord photo_at(const Statement& row) {
           .width = static_cast<int>(row.integer(9)),
           .height = static_cast<int>(row.integer(10)),
           .error = row.text(11)};
+}
+
+std::vector<PhotoRecord> photo_rows(Statement row) {
+  std::vector<PhotoRecord> photos;
+  while (row.step()) photos.push_back(photo_at(row));
+  return photos;
 }
 
 }  // namespace
@@ -50,11 +63,7 @@ Id photo_id(Database& database, std::string_view path) {
 }
 
 bool has_photos_at(Database& database, const std::string& path) {
-  // In ASCII, 0 follows the slash.
-  return database.integer(
-             "SELECT 1 FROM photos WHERE path = rtrim(?1, '/') OR (path > rtrim(?1, '/') || '/' AND path < "
-             "rtrim(?1, '/') || '0')",
-             path) != 0;
+  return database.integer(MIEN_PHOTOS_AT, path) != 0;
 }
 
 Id write_photo(Database& database, Id id, const PhotoRecord& photo) {
@@ -75,21 +84,31 @@ void write_date(Database& database, Id photo, std::string_view taken) {
 }
 
 std::vector<PhotoRecord> read_undated_photos(Database& database) {
+  return photo_rows(database.query(format_version(database) < 3
+                                       ? "SELECT " MIEN_PHOTO_COLUMNS " FROM photos"
+                                       : "SELECT " MIEN_PHOTO_COLUMNS
+                                         " FROM dates CROSS JOIN photos ON id = photo WHERE taken = ''"));
+}
+
+std::vector<PhotoRecord> read_photos_at(GalleryFile& file, std::span<const std::string> places) {
+  std::vector<Id> ids;
+  file.read_each(places, [&](Database& database, const std::string& place) {
+    std::ranges::copy(database.integers(MIEN_PHOTOS_AT, place), std::back_inserter(ids));
+  });
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   std::vector<PhotoRecord> photos;
-  if (database.integer("SELECT count(*) FROM dates") == database.integer("SELECT count(*) FROM photos"))
-    return photos;
-  for (Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS
-                                      " FROM photos WHERE id NOT IN (SELECT photo FROM dates)");
-       row.step();)
-    photos.push_back(photo_at(row));
+  file.read_each(ids, [&](Database& database, Id id) {
+    if (Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos WHERE id = ?", id);
+        row.step())
+      photos.push_back(photo_at(row));
+  });
   return photos;
 }
 
-std::vector<PhotoRecord> read_photos(Database& database) {
-  std::vector<PhotoRecord> photos;
-  for (Statement row = database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos ORDER BY id"); row.step();)
-    photos.push_back(photo_at(row));
-  return photos;
+std::vector<PhotoRecord> read_photos_of_size(Database& database, std::int64_t size) {
+  return photo_rows(
+      database.query("SELECT " MIEN_PHOTO_COLUMNS " FROM photos WHERE size = ? ORDER BY id", size));
 }
 
 std::optional<PhotoRecord> read_photo(Database& database, std::string_view path) {
@@ -98,6 +117,7 @@ std::optional<PhotoRecord> read_photo(Database& database, std::string_view path)
 }
 
 #undef MIEN_PHOTO_COLUMNS
+#undef MIEN_PHOTOS_AT
 
 void move_photos(Database& database, std::span<const Move> moves) {
   std::vector<std::pair<Id, const PhotoRecord*>> movers;

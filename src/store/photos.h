@@ -52,7 +52,10 @@ inline bool show_same_pixels(const PhotoRecord& a, const PhotoRecord& b) {
   return a.content == b.content && look_alike(a.dhash, b.dhash);
 }
 
-std::vector<PhotoRecord> read_photos(Database& database);
+/// Those at or below any of these paths, each once, oldest first.
+std::vector<PhotoRecord> read_photos_at(GalleryFile& file, std::span<const std::string> places);
+/// Those whose file had so many bytes.
+std::vector<PhotoRecord> read_photos_of_size(Database& database, std::int64_t size);
 std::optional<PhotoRecord> read_photo(Database& database, std::string_view path);
 /// 0 if there is none.
 Id photo_id(Database& database, std::string_view path);

@@ -17,7 +17,8 @@ static_assert(sizeof(Point) == 2 * sizeof(float));
 constexpr std::int64_t kMaxDimensions = 1 << 20;
 
 bool all_finite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+  // A count has no early exit, so it runs on the vector unit.
+  return std::ranges::count_if(values, [](float value) { return !std::isfinite(value); }) == 0;
 }
 
 void write_attributes(Database& database, Id id, const Face& face) {
@@ -100,15 +101,21 @@ std::vector<Point> landmarks_at(const Statement& row, int column) {
   return landmarks;
 }
 
-void embedding_at(const Statement& row, int column, Id face, int dimensions, std::vector<float>& values) {
+bool try_embedding_at(const Statement& row, int column, int dimensions, std::vector<float>& values) {
   const std::span<const std::uint8_t> bytes = row.blob(column);
-  if (bytes.size() != dimensions * sizeof(float)) {
-    fail("the gallery is damaged (the embedding of face {} has {} bytes, not {})", face, bytes.size(),
-         dimensions * sizeof(float));
-  }
+  if (bytes.size() != dimensions * sizeof(float)) return false;
   values.resize(dimensions);
   std::memcpy(values.data(), bytes.data(), bytes.size());
-  if (!all_finite(values)) fail("the gallery is damaged (the embedding of face {} is not finite)", face);
+  return all_finite(values);
+}
+
+void embedding_at(const Statement& row, int column, Id face, int dimensions, std::vector<float>& values) {
+  if (try_embedding_at(row, column, dimensions, values)) return;
+  if (const std::size_t bytes = row.blob(column).size(); bytes != dimensions * sizeof(float)) {
+    fail("the gallery is damaged (the embedding of face {} has {} bytes, not {})", face, bytes,
+         dimensions * sizeof(float));
+  }
+  fail("the gallery is damaged (the embedding of face {} is not finite)", face);
 }
 
 std::vector<NamedPerson> named_rows(Statement row) {

@@ -32,6 +32,8 @@ std::vector<NamedPerson> named_rows(Statement row);
 /// Reads a box from four columns.
 Box box_at(const Statement& row, int column);
 std::vector<Point> landmarks_at(const Statement& row, int column);
+/// Returns false if it is damaged.
+bool try_embedding_at(const Statement& row, int column, int dimensions, std::vector<float>& values);
 /// Throws if it is damaged.
 void embedding_at(const Statement& row, int column, Id face, int dimensions, std::vector<float>& values);
 

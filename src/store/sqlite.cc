@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
 
 #include "base/error.h"
 
@@ -41,6 +42,13 @@ void check(sqlite3* connection, int status) {
     case SQLITE_CORRUPT: fail("the gallery is damaged ({})", sqlite3_errmsg(connection));
     default: fail(kInternal, "the gallery cannot be used ({})", sqlite3_errmsg(connection));
   }
+}
+
+/// SQLite's own handler sleeps for up to 100 ms, and so misses the pauses of a long job.
+int wait_for_lock(void* patience, int tries) {
+  if (tries * kLockPollInterval >= *static_cast<const std::chrono::milliseconds*>(patience)) return 0;
+  std::this_thread::sleep_for(kLockPollInterval);
+  return 1;
 }
 
 }  // namespace
@@ -111,15 +119,16 @@ std::span<const std::uint8_t> Statement::blob(int column) const {
 }
 
 Database::Database(const std::filesystem::path& path, std::chrono::milliseconds patience)
-    : handle_(nullptr, sqlite3_close_v2) {
+    : patience_(std::make_unique<std::chrono::milliseconds>(patience)), handle_(nullptr, sqlite3_close_v2) {
   // With a folder in front, no name is taken for a URI or for ":memory:".
   const std::filesystem::path plain = "." / path;
   sqlite3* connection = nullptr;
-  const int status = sqlite3_open_v2(plain.c_str(), &connection, SQLITE_OPEN_READWRITE, nullptr);
+  const int status =
+      sqlite3_open_v2(plain.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(connection);
   check(connection, status);
   sqlite3_extended_result_codes(connection, 1);
-  sqlite3_busy_timeout(connection, static_cast<int>(patience.count()));
+  sqlite3_busy_handler(connection, wait_for_lock, patience_.get());
   // The file may come from anyone.
   sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);

@@ -16,6 +16,9 @@ struct sqlite3_stmt;
 /// Owners for SQLite's handles. An error gives the cause alone, and the caller adds the file's name.
 namespace mien::store::sqlite {
 
+/// How often a connection that waits for a lock tries again.
+inline constexpr std::chrono::milliseconds kLockPollInterval{2};
+
 struct Finalize {
   void operator()(sqlite3_stmt* statement) const;
 };
@@ -53,6 +56,7 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, ReturnToCache> handle_;
 };
 
+/// One thread at a time.
 class Database {
  public:
   /// Opens an existing file, for reading alone if it is write-protected. It is neither read nor locked yet.
@@ -107,6 +111,7 @@ class Database {
   std::int64_t last_row_id();
   Prepared& slot_of(std::string_view sql);
 
+  std::unique_ptr<std::chrono::milliseconds> patience_;  // SQLite keeps its address.
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::map<std::string, Prepared, std::less<>> prepared_;
 };

@@ -80,18 +80,17 @@ void store_video(Database& database, const PhotoRecord& video, std::span<const D
   }
 }
 
-std::vector<std::pair<Id, Id>> read_simultaneous_faces(Database& database) {
+std::vector<std::pair<Id, Id>> read_simultaneous_faces(Database& database, Id video) {
   constexpr double kSlack = 0.3;  // Each end is a guess between two frames.
   std::vector<std::pair<Id, Id>> pairs;
   std::vector<std::pair<Id, double>> present;  // With their ends.
-  Id video = 0;
-  for (Statement row = database.query("SELECT photo, face, start, stop FROM scenes CROSS JOIN sightings "
-                                      "USING (face) ORDER BY photo, start");
+  for (Statement row = database.query("SELECT face, start, stop FROM sightings CROSS JOIN scenes USING "
+                                      "(face) WHERE photo = ? ORDER BY start",
+                                      video);
        row.step();) {
-    if (std::exchange(video, row.integer(0)) != row.integer(0)) present.clear();
-    std::erase_if(present, [&](const auto& other) { return other.second < row.precise(2) + kSlack; });
-    for (const auto& [other, end] : present) pairs.emplace_back(other, row.integer(1));
-    present.emplace_back(row.integer(1), row.precise(3));
+    std::erase_if(present, [&](const auto& other) { return other.second < row.precise(1) + kSlack; });
+    for (const auto& [other, end] : present) pairs.emplace_back(other, row.integer(0));
+    present.emplace_back(row.integer(0), row.precise(2));
   }
   return pairs;
 }

@@ -16,6 +16,6 @@ void store_video(Database& database, const PhotoRecord& video, std::span<const D
                  const embed::Matching& matching);
 
 /// The pairs of faces that are seen at once in a video.
-std::vector<std::pair<Id, Id>> read_simultaneous_faces(Database& database);
+std::vector<std::pair<Id, Id>> read_simultaneous_faces(Database& database, Id video);
 
 }  // namespace mien::store

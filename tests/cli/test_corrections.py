@@ -94,6 +94,25 @@ def test_a_missed_face_is_added_by_its_box(mien, index, stored, portrait, preset
     assert {each["id"] for each in photo["faces"]} == {face["id"], hidden_one["id"]}
 
 
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_drawn_face_comes_back_with_its_file(mien, index, portrait, place, turned):
+    place("album/other.jpg", portrait)
+    picture = Image.new("RGB", (500, 500), "grey")
+    picture.paste(Image.open(portrait))
+    picture.save("album/a.jpg")
+    index()
+    mien("people", "a.db", "add", "album/a.jpg", "300,50,80,90", "Ghost")
+    Path("album/a.jpg").unlink()
+    index()
+    exif = Image.Exif()
+    exif[0x0112] = 3 if turned else 1
+    picture.save("album/a.jpg", exif=exif)
+    index()
+    (photo,) = mien("faces", "a.db", "album/a.jpg", "--json").lines
+    named = [(face["name"], face["box"]) for face in photo["faces"] if face["name"]]
+    assert named == ([] if turned else [("Ghost", [300, 50, 80, 90])])
+
+
 def test_suggestions_come_best_first_and_respect_corrections(people, named, stored):
     face = named["Roy_Moore/1"]["id"]
     people("move", face, "Roy M.")
@@ -120,13 +139,13 @@ def test_a_number_can_say_what_it_is(people, named):
 
 
 def state_of(path):
-    """Every row but the history's, and the counters of ids."""
+    """Every row but the history's, the counters of ids, and the means, which are made again when needed."""
     with closing(sqlite3.connect(path)) as database:
         tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'history*'"
         return {
             table: sorted(database.execute(f"SELECT * FROM {table}"), key=repr)
             for (table,) in database.execute(tables).fetchall()
-            if table != "sqlite_sequence"
+            if table not in ("sqlite_sequence", "group_means")
         }
 
 

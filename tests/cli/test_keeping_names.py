@@ -158,7 +158,7 @@ def test_a_plain_run_brings_back_a_face_that_an_earlier_release_erased(pair, ind
         database.executescript("""
             PRAGMA foreign_keys = ON;
             INSERT INTO past_faces
-              SELECT photos.content, face, x, y, faces.width, faces.height, person, face_group, '', ''
+              SELECT photos.content, face, x, y, faces.width, faces.height, person, face_group, '', '', NULL
               FROM sightings JOIN faces ON faces.id = face JOIN photos ON photos.id = photo
               WHERE person NOTNULL;
             DELETE FROM faces;

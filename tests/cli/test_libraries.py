@@ -35,6 +35,13 @@ def test_a_raw_file_gives_way_to_its_jpeg_and_hands_over_the_name(mien, case, in
     assert stored()["photos/IMG_1"]["name"] == "Ada"
 
 
+def test_a_raw_file_stands_in_for_a_jpeg_that_is_excluded(mien, case, index):
+    case("raw-jpeg-pair")
+    assert index("photos", "--exclude", "*.jpg") == {"added": 1}
+    assert not mien("faces", "a.db", "--paths").stdout.endswith(".JPG\n")
+    assert index("photos") == {"added": 1, "removed": 1}
+
+
 def test_a_raw_file_is_turned_and_dated_by_its_tags_and_developed_without_a_preview(mien, case, index):
     case("raw-only")
     preview = exiftool("-PreviewImageStart", "-s3", "photos/a.DNG")

@@ -104,9 +104,21 @@ def test_dates_come_from_sidecars_too(ask, index, place):
 
 def test_a_gallery_of_format_2_answers_before_and_after_its_upgrade(ask, index):
     with closing(sqlite3.connect("a.db")) as database:
-        for table in ("dates", "attributes", "scenes", "hidden", "group_refusals", "history_rows", "history"):
+        for table in (
+            "dates",
+            "attributes",
+            "scenes",
+            "hidden",
+            "group_refusals",
+            "history_rows",
+            "history",
+            "group_means",
+        ):
             database.execute(f"DROP TABLE {table}")
-        database.executescript("DROP INDEX photos_by_group; PRAGMA user_version = 2")
+        database.execute("ALTER TABLE past_faces DROP COLUMN drawn_on")
+        database.executescript(
+            "DROP INDEX photos_by_group; DROP INDEX photos_by_size; PRAGMA user_version = 2"
+        )
     before = Path("a.db").read_bytes()
     assert ask("--since", 2020, "--with", "Roy") == ["2020 more/roy.jpg", "2020/both.jpg"]
     assert Path("a.db").read_bytes() == before

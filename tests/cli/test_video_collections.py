@@ -65,6 +65,15 @@ def test_videos_are_read_only_when_asked_and_from_then_on(mien, movie, portrait,
     assert index("album", status=1) == {"added": 1, "unchanged": 1, "removed": 1, "failed": 1}
 
 
+def test_a_clip_gives_way_to_its_live_photo(mien, movie, portrait, place, index):
+    Path("album").mkdir()
+    ffmpeg("-i", movie[0], "-t", 3, "album/a.MOV")
+    assert index("album", "--videos") == {"added": 1}
+    place("album/a.jpg", portrait)
+    assert index() == {"added": 1, "removed": 1}
+    assert "passed over" not in mien("index", "b.db", "album").stderr
+
+
 def test_corrections_and_forgetting_follow_a_video(mien, seen, index):
     faces = seen()
     mien("people", "a.db", "detach", faces[2]["id"])

@@ -17,11 +17,19 @@ class BatchedWriter {
     if (std::chrono::steady_clock::now() - last_commit_ >= kCommitInterval) commit();
   }
 
+  /// Makes all that are pending, in as many transactions as keep each one short.
   void commit() {
+    constexpr auto kLongestTransaction = std::chrono::milliseconds(100);
     if (pending_.empty()) return;
-    recognizer_.write([changes = std::exchange(pending_, {})](store::sqlite::Database& database) {
-      for (const store::GalleryFile::Work& change : changes) change(database);
-    });
+    const std::vector<store::GalleryFile::Work> changes = std::exchange(pending_, {});
+    for (auto next = changes.begin(); next != changes.end();) {
+      if (next != changes.begin()) store::let_others_write();
+      recognizer_.write([&](store::sqlite::Database& database) {
+        const auto end = std::chrono::steady_clock::now() + kLongestTransaction;
+        (*next++)(database);
+        while (next != changes.end() && std::chrono::steady_clock::now() < end) (*next++)(database);
+      });
+    }
     last_commit_ = std::chrono::steady_clock::now();
   }
 

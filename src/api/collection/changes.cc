@@ -113,6 +113,26 @@ void find_moves(Changes& changes) {
 
 }  // namespace
 
+std::vector<PhotoRecord> read_possible_origins(store::GalleryFile& gallery,
+                                               std::span<const PhotoRecord> stored,
+                                               std::span<const DiskFile> files) {
+  std::unordered_map<std::string_view, const PhotoRecord*> known;
+  for (const PhotoRecord& photo : stored) known.emplace(photo.path, &photo);
+  std::set<std::int64_t> sizes;
+  for (const DiskFile& file : files) {
+    const auto earlier = known.find(file.path);
+    if (file.error.empty() && (earlier == known.end() || earlier->second->stamp != file.stamp))
+      sizes.insert(file.stamp.size);
+  }
+  std::vector<PhotoRecord> origins;
+  gallery.read_each(sizes, [&](store::Database& database, std::int64_t size) {
+    for (PhotoRecord& photo : store::read_photos_of_size(database, size)) {
+      if (!known.contains(photo.path)) origins.push_back(std::move(photo));
+    }
+  });
+  return origins;
+}
+
 Changes find_changes(std::span<const PhotoRecord> stored, std::span<DiskFile> files) {
   std::unordered_map<std::string_view, const PhotoRecord*> unseen;
   for (const PhotoRecord& photo : stored) unseen.emplace(photo.path, &photo);

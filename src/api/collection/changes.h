@@ -31,6 +31,11 @@ struct Changes {
       unseen;  ///< Stored photos that are under no scanned path, and have not moved.
 };
 
+/// The other stored photos that a new or changed file may have been before a move: those of its size.
+std::vector<store::PhotoRecord> read_possible_origins(store::GalleryFile& gallery,
+                                                      std::span<const store::PhotoRecord> stored,
+                                                      std::span<const DiskFile> files);
+
 /// Reads a file only if its size is that of a stored photo which it may be.
 Changes find_changes(std::span<const store::PhotoRecord> stored, std::span<DiskFile> files);
 

@@ -37,6 +37,18 @@ void DisplacedFaces::recover(const PhotoRecord& photo, std::vector<DetectedFace>
   }
 }
 
+std::vector<Box> DisplacedFaces::missed_drawn_boxes(const PhotoRecord& photo,
+                                                    std::span<const DetectedFace> found) const {
+  std::vector<Box> boxes;
+  for (const KnownFace* known : missed(photo, found)) {
+    const auto is_there = [&](const Box& box) { return store::is_same_place(box, known->box); };
+    if (known->drawn_on && known->content == photo.content &&
+        store::look_alike(*known->drawn_on, photo.dhash) && std::ranges::none_of(boxes, is_there))
+      boxes.push_back(known->box);
+  }
+  return boxes;
+}
+
 void DisplacedFaces::set_predecessors(std::span<DetectedFace> found) const {
   for (DetectedFace& detected : found) {
     float best = -INFINITY;

@@ -20,6 +20,10 @@ class DisplacedFaces {
   void recover(const store::PhotoRecord& photo, std::vector<store::DetectedFace> wider,
                std::vector<store::DetectedFace>& found) const;
 
+  /// Those of the missed faces that a user drew on these very pixels, each place once.
+  std::vector<Box> missed_drawn_boxes(const store::PhotoRecord& photo,
+                                      std::span<const store::DetectedFace> found) const;
+
   void set_predecessors(std::span<store::DetectedFace> found) const;
 
  private:

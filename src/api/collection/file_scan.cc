@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <unordered_set>
 
+#include "api/collection/companions.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "engine/pictures/folders.h"
@@ -28,29 +29,6 @@ store::FileStamp stamp_of(const struct stat& status) {
           static_cast<std::int64_t>(kNanoseconds * status.st_mtim.tv_sec + status.st_mtim.tv_nsec)};
 }
 
-std::vector<FoundFile> files_of_input(const fs::path& input, bool with_videos, FileScan& survey) {
-  if (input.empty()) return {{"", "the file name is empty"}};
-  std::error_code ignored;
-  if (!fs::is_directory(input, ignored)) {
-    const fs::path named = input.has_filename() ? input : input.parent_path();
-    const fs::path file = real_path(fs::absolute(named, ignored).parent_path()) / named.filename();
-    if (fs::status(file, ignored).type() == fs::file_type::not_found) survey.vacant.push_back(file);
-    const bool is_refused = !with_videos && media::has_video_extension(file) && fs::exists(file, ignored);
-    return {{file, is_refused ? "this is a video; index it with --videos" : ""}};
-  }
-  const fs::path root = real_path(input);
-  std::vector<FoundFile> found = engine::find_pictures_and_videos(root);
-  if (!with_videos)
-    survey.videos_passed_over += std::erase_if(found, [](const FoundFile& file) {
-      return file.error.empty() && media::has_video_extension(file.path);
-    });
-  if (found.empty()) found.push_back({root, "the folder holds no pictures"});
-  const bool has_picture =
-      std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); });
-  (has_picture ? survey.roots : survey.vacant).push_back(root);
-  return found;
-}
-
 /// A pattern may match the whole path, or start at any name below `root`. A folder takes its files with it.
 bool is_excluded(const std::string& path, const std::string& root, std::span<const std::string> patterns) {
   return std::ranges::any_of(patterns, [&](std::string pattern) {
@@ -67,6 +45,34 @@ bool is_excluded(const std::string& path, const std::string& root, std::span<con
     }
     return false;
   });
+}
+
+std::vector<FoundFile> files_of_input(const fs::path& input, const IndexOptions& options, FileScan& scan) {
+  if (input.empty()) return {{"", "the file name is empty"}};
+  const std::string place = place_of_input(input);
+  std::error_code ignored;
+  if (!fs::is_directory(input, ignored)) {
+    if (fs::status(place, ignored).type() == fs::file_type::not_found) scan.vacant.push_back(place);
+    const bool is_refused =
+        !options.videos && media::has_video_extension(place) && fs::exists(place, ignored);
+    return {{place, is_refused ? "this is a video; index it with --videos" : ""}};
+  }
+  std::vector<FoundFile> found = engine::find_pictures_and_videos(place);
+  std::erase_if(found, [&](const FoundFile& file) {
+    const fs::path photo = photo_of_companion(file.path);
+    if (photo.empty() || is_excluded(photo, place, options.exclude)) return false;
+    scan.companions.insert(file.path);
+    return true;
+  });
+  if (!options.videos)
+    scan.videos_passed_over += std::erase_if(found, [](const FoundFile& file) {
+      return file.error.empty() && media::has_video_extension(file.path);
+    });
+  if (found.empty()) found.push_back({place, "the folder holds no pictures"});
+  const bool has_picture =
+      std::ranges::any_of(found, [](const FoundFile& file) { return file.error.empty(); });
+  (has_picture ? scan.roots : scan.vacant).push_back(place);
+  return found;
 }
 
 /// A bind mount has its parent's device number, and so must be asked about.
@@ -104,13 +110,20 @@ DiskFile stat_photo(std::string path) {
   return file;
 }
 
+std::string place_of_input(const fs::path& input) {
+  std::error_code ignored;
+  if (fs::is_directory(input, ignored)) return real_path(input);
+  const fs::path named = input.has_filename() ? input : input.parent_path();
+  return real_path(fs::absolute(named, ignored).parent_path()) / named.filename();
+}
+
 FileScan scan_files(std::span<const fs::path> inputs, const IndexOptions& options) {
   const std::vector<std::string>& exclude = options.exclude;
   FileScan result;
   std::unordered_set<std::string> seen;
   for (const fs::path& input : inputs) {
     const std::string root = exclude.empty() ? fs::path() : real_path(input);
-    for (auto& [path, error] : files_of_input(input, options.videos, result)) {
+    for (auto& [path, error] : files_of_input(input, options, result)) {
       if (!seen.insert(path).second) continue;
       if (is_excluded(path, path.size() > root.size() ? root : path.substr(0, path.rfind('/')), exclude)) {
         result.excluded.insert(std::move(path));

@@ -30,8 +30,12 @@ struct FileScan {
   std::vector<std::string> roots;   ///< The inputs that hold a picture.
   std::vector<std::string> vacant;  ///< The inputs that are missing, or are folders without a picture.
   std::set<std::string> excluded;
+  std::set<std::string> companions;  ///< Raw files and clips that are left out in favour of their photos.
   std::size_t videos_passed_over = 0;
 };
+
+/// The path of the file or folder that a scan of this input lists.
+std::string place_of_input(const std::filesystem::path& input);
 
 FileScan scan_files(std::span<const std::filesystem::path> inputs, const IndexOptions& options);
 

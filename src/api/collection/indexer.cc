@@ -9,15 +9,15 @@
 #include "api/collection/changes.h"
 #include "api/collection/dates.h"
 #include "api/collection/displaced_faces.h"
-#include "api/collection/extract_video.h"
 #include "api/collection/index_worker.h"
 #include "api/collection/indexer_barrier.h"
+#include "api/collection/marked_face.h"
 #include "api/collection/regroup.h"
 #include "api/collection/xmp_sync.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/stop.h"
 #include "engine/runtime/model_signature.h"
-#include "media/image/file_kinds.h"
 #include "mien/system.h"
 #include "store/listing.h"
 #include "store/people.h"
@@ -37,17 +37,22 @@ class Indexer {
         reporting_(reporting),
         prunes_(options.prune),
         search_(detection_options_key(recognizer.options(), recognizer.file().signature())) {
+    std::vector<std::string> places;
+    for (const std::filesystem::path& input : inputs) {
+      if (!input.empty()) places.push_back(place_of_input(input));
+    }
     // Before the disk is looked at, so that a photo which another process adds meanwhile is not thought gone.
-    recognizer_.file().read([&](Database& database) {
-      stored_ = store::read_photos(database);
-      knows_of_videos_ = store::reads_videos(database);
-      for (std::string& path : store::photos_lacking_known_faces(database))
-        incomplete_.insert(std::move(path));
-    });
-    reads_videos_ = options.videos = options.videos || knows_of_videos_;
+    stored_ = store::read_photos_at(recognizer_.file(), places);
+    for (std::string& path : recognizer_.file().fetch(store::photos_lacking_known_faces))
+      incomplete_.insert(std::move(path));
+    const bool remembers_videos = recognizer_.file().fetch(store::reads_videos);
+    starts_videos_ = options.videos && !remembers_videos;
+    options.videos = options.videos || remembers_videos;
     scan_ = scan_files(inputs, options);
     summary_.videos_passed_over = scan_.videos_passed_over;
     for (const std::string& input : scan_.vacant) note_vacant(input);
+    std::ranges::move(read_possible_origins(recognizer_.file(), stored_, scan_.files),
+                      std::back_inserter(stored_));
     changes_ = find_changes(stored_, scan_.files);
   }
 
@@ -58,8 +63,7 @@ class Indexer {
     if (!to_read_.empty()) find_displaced_faces(gone);
     if (!moves_.empty()) writer_.add([&](Database& database) { store::move_photos(database, moves_); });
     for (store::GalleryFile::Work& change : retags) writer_.add(std::move(change));
-    if (reads_videos_ && !knows_of_videos_ && recognizer_.file().signature())
-      writer_.add(store::start_reading_videos);
+    if (starts_videos_ && recognizer_.file().signature()) remember_videos();
     // Photos go first, in one run of batches.
     std::stable_partition(to_read_.begin(), to_read_.end(),
                           [](const Change* change) { return !change->file->is_video; });
@@ -81,11 +85,12 @@ class Indexer {
   }
 
   void emit_results(const StoredPhotoSink& sink) {
-    std::vector<store::ListedPhoto> photos = recognizer_.file().fetch(
-        [](Database& database) { return store::list_all_photos(database, /*with_portraits=*/false); });
+    std::vector<store::ListedPhoto> photos;
+    constexpr std::size_t kPage = 1000;
     for (std::size_t i = 0; i < scan_.files.size(); ++i) {
+      if (i % kPage == 0)
+        photos = list_files(std::span(scan_.files).subspan(i, std::min(kPage, scan_.files.size() - i)));
       const DiskFile& file = scan_.files[i];
-      if (file.error == kLivePhotoClip) continue;
       const auto stored = std::ranges::lower_bound(photos, file.path, {}, &store::ListedPhoto::file);
       Photo photo{.error =
                       file.error.empty() ? "another program has removed it from the gallery" : file.error};
@@ -103,6 +108,14 @@ class Indexer {
     PhotoRecord photo;
     std::vector<store::DetectedFace> faces_found;
   };
+
+  std::vector<store::ListedPhoto> list_files(std::span<const DiskFile> files) {
+    return recognizer_.file().fetch([&](Database& database) {
+      std::vector<store::Id> ids;
+      for (const DiskFile& file : files) ids.push_back(store::photo_id(database, file.path));
+      return store::list_photos(database, ids, {});
+    });
+  }
 
   /// For photos that an earlier release indexed.
   void add_missing_dates() {
@@ -135,8 +148,7 @@ class Indexer {
     DiskFile& file = *change.file;
     const PhotoRecord* const earlier = change.earlier;
     if (file.error.empty() && earlier != nullptr && earlier->stamp == file.stamp &&
-        earlier->search == version() &&
-        (earlier->error != kLivePhotoClip || media::has_namesake_photo(file.path)))
+        earlier->search == version())
       file.error = earlier->error;
     if (!file.error.empty()) return report(file.path, file.error);
     if (change.same == nullptr) return to_read_.push_back(&change);
@@ -183,7 +195,7 @@ class Indexer {
       const auto holds = [&](const std::string& root) { return is_within(photo->path, root); };
       if (std::ranges::none_of(scan_.roots, holds)) continue;
       const bool is_unwanted =
-          scan_.excluded.contains(photo->path) ? prunes_ : media::has_developed_twin(photo->path);
+          scan_.excluded.contains(photo->path) ? prunes_ : scan_.companions.contains(photo->path);
       if (!is_unwanted && !is_gone(photo->path)) continue;
       prunes_ || volumes_.is_present(photo->volume) ? gone.push_back(photo) : void(++kept[photo->volume]);
     }
@@ -263,12 +275,32 @@ class Indexer {
       Pending& read = photos[index];
       if (displaced_ && extraction.digest == read.photo.digest)
         displaced_->recover(read.photo, std::move(extraction.faces_found), read.faces_found);
-      save(std::move(read));
     });
+    for (Pending& read : photos) {
+      restore_drawn_faces(read);
+      save(std::move(read));
+    }
+  }
+
+  /// No search finds a face that a user has marked by its box alone.
+  void restore_drawn_faces(Pending& read) {
+    if (!displaced_) return;
+    try {
+      for (const Box& box : displaced_->missed_drawn_boxes(read.photo, read.faces_found))
+        read.faces_found.push_back(read_marked_face(recognizer_, read.photo, box));
+    } catch (const Error& error) {
+      throw_if_stopped();
+      report(read.photo.path, error.what());
+    }
+  }
+
+  /// It waits for a gallery to be there, or for something to make one of.
+  void remember_videos() {
+    if (std::exchange(starts_videos_, false)) writer_.add(store::start_reading_videos);
   }
 
   void save(Pending read) {
-    if (reads_videos_ && !std::exchange(knows_of_videos_, true)) writer_.add(store::start_reading_videos);
+    remember_videos();
     if (read.change->file->is_video) {
       writer_.add([&read, matching = recognizer_.matching()](Database& database) {
         store::store_video(database, read.photo, read.faces_found, matching);
@@ -283,7 +315,6 @@ class Indexer {
   }
 
   void report(const std::string& path, const std::string& cause) {
-    if (cause == kLivePhotoClip) return;
     ++summary_.failed;
     if (reporting_.failure) reporting_.failure(path, cause);
   }
@@ -292,10 +323,9 @@ class Indexer {
   BatchedWriter writer_{recognizer_};
   const Reporting& reporting_;
   bool prunes_;
-  bool knows_of_videos_ = false;  // Whether the gallery has been told to read them.
-  bool reads_videos_ = false;
+  bool starts_videos_ = false;  // Whether the gallery is yet to be told to read them.
   std::string search_;
-  std::vector<PhotoRecord> stored_;
+  std::vector<PhotoRecord> stored_;   // Those at the inputs, and any that may have moved there.
   std::set<std::string> incomplete_;  // Paths of stored photos that lack a face which was corrected.
   FileScan scan_;
   Changes changes_;

@@ -98,9 +98,7 @@ std::vector<ListedPhoto> Query::list_page(store::sqlite::Database& database, sto
   const store::Hidden hidden = with_hidden_ ? store::Hidden() : store::read_hidden(database);
   const auto is_unwanted = [&](const Face& face) {
     if (!query_.who.empty()) return !shows_any(face, people[0]);
-    const bool is_hidden =
-        hidden.contains(face.group) || (face.identity && hidden.contains(face.identity->person));
-    return is_hidden &&
+    return store::is_hidden(face, hidden) &&
            std::ranges::none_of(people, [&](const auto& someone) { return shows_any(face, someone); });
   };
   std::vector<ListedPhoto> page;
@@ -127,7 +125,7 @@ std::vector<ListedPhoto> Query::answer(store::sqlite::Database& database) const 
   } else {
     if (query_.who.empty() && probe_) return find_alike(database, *probe_, store::read_embeddings(database));
     if (query_.who.empty() && query_.after == 0 && query_.limit == 0)
-      return store::list_all_photos(database, /*with_portraits=*/true, {with_hidden_});
+      return store::list_all_photos(database, {with_hidden_});
     ids = store::find_faces(database, subjects(database), query_.after, query_.limit, with_hidden_);
     if (!probe_) return store::list_faces(database, ids, {with_hidden_});
   }

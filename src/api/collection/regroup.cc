@@ -1,6 +1,7 @@
 #include "api/collection/regroup.h"
 
 #include "search/grouping.h"
+#include "store/cluster_writer.h"
 #include "store/groups.h"
 
 namespace mien::collection {
@@ -13,11 +14,12 @@ void group_on_a_device(engine::Recognizer& recognizer, search::Clusters& cluster
   double queries = 0;
   for (int set = 0; set < clusters.count(); ++set) queries += clusters.traits(set).is_clean ? 0 : 1;
   engine::Runtime& runtime = recognizer.models().runtime();
-  const std::unique_ptr<compute::Workspace> workspace =
-      recognizer.models()
-          .device_for(kCoreSecondsForAProduct * queries * clusters.count() * clusters.dimensions())
-          .make_workspace(runtime.threads());
-  runtime.execute([&] { search::group(clusters, recognizer.matching(), *workspace); });
+  const engine::WorkspacePool& pool = recognizer.models().device_for(
+      kCoreSecondsForAProduct * queries * clusters.count() * clusters.dimensions());
+  const auto make_workspace = [&](int threads) { return pool.make_workspace(threads); };
+  runtime.execute([&] {
+    search::group(clusters, recognizer.matching(), *make_workspace(runtime.threads()), {make_workspace});
+  });
 }
 
 }  // namespace
@@ -27,27 +29,16 @@ bool awaits_grouping(engine::Recognizer& recognizer) {
 }
 
 void regroup(engine::Recognizer& recognizer) {
-  constexpr int kTriesWithoutALock = 3;
-  for (int tries = 0; awaits_grouping(recognizer); ++tries) {
-    const embed::Matching matching = recognizer.matching();
-    std::optional<store::ClusterUpdate> update;
-    std::int64_t version = 0;
-    const auto read_update = [&](Database& database) {
-      update.emplace(database, matching);
-      version = store::data_version(database);
-    };
-    if (tries < kTriesWithoutALock) recognizer.file().read(read_update);
-    if (update) group_on_a_device(recognizer, update->clusters());
-    bool saved = false;
-    recognizer.write([&](Database& database) {
-      if (!update) {
-        read_update(database);
-        group_on_a_device(recognizer, update->clusters());
-      }
-      saved = store::data_version(database) == version;
-      if (saved) update->save(database);
-    });
-    if (saved) return;
+  constexpr int kMostTries = 10;
+  for (int tries = 0; tries < kMostTries && awaits_grouping(recognizer); ++tries) {
+    store::StoredClusters stored(recognizer.file(), recognizer.matching());
+    group_on_a_device(recognizer, stored.clusters());
+    store::ClusterWriter writer(stored);
+    for (bool has_more = true; has_more;) {
+      recognizer.write([&](Database& database) { has_more = writer.write_some(database); });
+      if (has_more) store::let_others_write();
+    }
+    if (!writer.has_skipped()) return;
   }
 }
 

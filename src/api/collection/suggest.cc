@@ -4,13 +4,13 @@
 #include <set>
 
 #include "search/suggestions.h"
-#include "store/groups.h"
 #include "store/people.h"
+#include "store/stored_clusters.h"
 
 namespace mien::collection {
 namespace {
 
-using Origin = store::ClusterUpdate::Origin;
+using Origin = store::StoredClusters::Origin;
 using store::Subject;
 
 /// A named group stands for its person.
@@ -44,20 +44,17 @@ std::vector<Suggestion> suggest_merges(engine::Recognizer& recognizer, const std
   using store::sqlite::Database;
   if (!recognizer.file().signature()) return {};
   const embed::Matching matching = recognizer.matching();
-  std::optional<store::ClusterUpdate> stored;
   std::vector<Subject> wanted;
-  recognizer.file().read([&](Database& database) {
-    if (!who.empty()) wanted = store::find_subjects(database, who);
-    stored.emplace(database, matching);
-  });
-  if (!stored) return {};
-  const std::span<const Origin> origins = stored->origins();
+  if (!who.empty())
+    wanted = recognizer.file().fetch([&](Database& database) { return store::find_subjects(database, who); });
+  store::StoredClusters stored(recognizer.file(), matching);
+  const std::span<const Origin> origins = stored.origins();
   engine::Runtime& runtime = recognizer.models().runtime();
   const std::shared_ptr<compute::Workspace> workspace = runtime.cpu().acquire(runtime.threads());
   std::vector<search::LikelyPair> pairs;
   runtime.execute([&] {
     pairs =
-        search::find_likely_pairs(stored->clusters(), sets_to_ask_for(origins, wanted), matching, *workspace);
+        search::find_likely_pairs(stored.clusters(), sets_to_ask_for(origins, wanted), matching, *workspace);
   });
 
   return recognizer.file().fetch([&](Database& database) {

@@ -98,7 +98,6 @@ std::vector<FoundFile> engine::find_pictures_and_videos(const fs::path& folder) 
   const Walk walk(
       folder, [](const fs::path& path) { return media::has_video_extension(path) || is_picture(path); },
       found);
-  std::erase_if(found, [](const FoundFile& file) { return media::has_developed_twin(file.path); });
   return found;
 }
 

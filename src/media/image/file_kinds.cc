@@ -67,16 +67,16 @@ bool has_raw_extension(const std::filesystem::path& path) {
 }
 
 bool has_developed_twin(const std::filesystem::path& path) {
-  return has_raw_extension(path) && has_namesake_photo(path);
+  return has_raw_extension(path) && !find_namesake_photo(path).empty();
 }
 
-bool has_namesake_photo(const std::filesystem::path& path) {
-  return std::ranges::any_of(Choices{".JPG", ".jpg", ".JPEG", ".jpeg", ".HEIC", ".heic", ".HIF", ".hif"},
-                             [&](std::string_view extension) {
-                               std::error_code ignored;
-                               return is_regular_file(
-                                   std::filesystem::path(path).replace_extension(extension), ignored);
-                             });
+std::filesystem::path find_namesake_photo(const std::filesystem::path& path) {
+  std::filesystem::path photo = path;
+  std::error_code ignored;
+  for (const char* extension : {".JPG", ".jpg", ".JPEG", ".jpeg", ".HEIC", ".heic", ".HIF", ".hif"}) {
+    if (is_regular_file(photo.replace_extension(extension), ignored)) return photo;
+  }
+  return {};
 }
 
 bool is_meant_as_picture(const std::filesystem::path& path) {

@@ -18,8 +18,8 @@ bool has_raw_extension(const std::filesystem::path& path);
 /// Whether it is a camera raw file that has the camera's JPEG or HEIF of the same shot beside it.
 bool has_developed_twin(const std::filesystem::path& path);
 
-/// Whether a JPEG or HEIF has the same name but for its extension.
-bool has_namesake_photo(const std::filesystem::path& path);
+/// The JPEG or HEIF that has the same name but for its extension. Empty if there is none.
+std::filesystem::path find_namesake_photo(const std::filesystem::path& path);
 
 /// Decides by the extension, or if that is inconclusive, by a regular file's first bytes.
 bool is_meant_as_picture(const std::filesystem::path& path);
