@@ -9,7 +9,6 @@
 #include "engine/pipeline/video_faces.h"
 #include "media/image/content_digest.h"
 #include "media/image/encode.h"
-#include "media/image/file_kinds.h"
 
 namespace mien::collection {
 namespace {
@@ -24,14 +23,11 @@ std::string date_of_video(const video::Probe& probed, const DiskFile& file) {
 }  // namespace
 
 PhotoExtraction extract_video(engine::ModelSet& models, const DiskFile& file) {
-  constexpr double kLongestLivePhoto = 4;
   models.matching();  // A missing model is no fault of the video.
   PhotoExtraction extraction;
   try {
     extraction.digest = extraction.content = media::sampled_digest(file.path);
     const video::Probe probed = video::probe(file.path);
-    if (probed.seconds > 0 && probed.seconds <= kLongestLivePhoto && media::has_namesake_photo(file.path))
-      return {std::string(kLivePhotoClip), /*damaged=*/true};
     extraction.taken = date_of_video(probed, file);
     extraction.size = engine::find_appearances(models, file.path, probed, [&](track::CroppedFace seen) {
       extraction.faces_found.push_back({.face = std::move(seen.face),
