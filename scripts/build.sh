@@ -45,6 +45,12 @@ job_newest() {
   say "$("$prefix/bin/ffmpeg" -version | sed -n 1p)"
   PATH=$prefix/bin:$PATH .venv/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 \
     tests/cli/test_{video,video_files,streams,overwriting}.py
+  # In a folder that every user can reach, since the server does not run as root.
+  local postgres
+  postgres=$(mktemp -d) && chmod a+rx "$postgres"
+  micromamba create --quiet --yes --prefix "$postgres/conda" --override-channels --channel conda-forge postgresql pgvector >/dev/null
+  PATH=$postgres/conda/bin:$PATH .venv/bin/python -m pytest -q tests/python/test_pgvector.py
+  rm -rf "$postgres"
   .venv/bin/python tests/compile_with.py build/compile_commands.json "$prefix/include"
 }
 

@@ -33,6 +33,7 @@ ALLOWED_SKIPS = (
     # An absent download.
     "cannot be downloaded",
     "could not import 'torch'",
+    "PostgreSQL with pgvector is not installed",
 )
 
 
