@@ -8,7 +8,6 @@
 #include "base/stop.h"
 #include "media/image/content_digest.h"
 #include "media/image/encode.h"
-#include "media/image/file_kinds.h"
 #include "mien/stop.h"
 
 namespace mien::collection {
@@ -28,12 +27,9 @@ std::string date_of_video(const video::Probe& probed, const DiskFile& file) {
 /// `notice` is set as in engine::SearchedVideo.
 PhotoExtraction extract_video(const engine::VideoResources& resources, const DiskFile& file,
                               std::string& notice) {
-  constexpr double kLongestLivePhoto = 4;
   PhotoExtraction extraction;
   extraction.digest = extraction.content = media::sampled_digest(file.path);
   const video::Probe probed = video::probe(file.path);
-  if (probed.seconds > 0 && probed.seconds <= kLongestLivePhoto && media::has_namesake_photo(file.path))
-    return {std::string(kLivePhotoClip), /*damaged=*/true};
   extraction.taken = date_of_video(probed, file);
   engine::SearchedVideo searched =
       find_appearances(resources, file.path, probed, [&](track::CroppedFace seen) {

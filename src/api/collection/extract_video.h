@@ -9,9 +9,6 @@
 
 namespace mien::collection {
 
-/// Stands in a gallery as the error of such a clip, so that it is neither listed nor looked at again.
-inline constexpr std::string_view kLivePhotoClip = "it is the clip of a Live Photo";
-
 /// Searches the videos among some files, several at once and ahead of the caller, who gets them in order.
 class VideoExtractor {
  public:
