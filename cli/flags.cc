@@ -93,7 +93,8 @@ class FlagDeclarations {
     value(kFacesOptions, "--until", "DATE", "Only those taken up to the end of it",
           [&](Text text) { question.until = text; });
     each(kFacesOptions, "--under", "DIR", "Only this folder, or this one photo", question.under);
-    value(kFacesOptions, "--limit", "N", "Only the first N photos, by path",
+    flag(kFacesOptions, "--newest-first", question.newest_first, "Order the photos by date, not by path");
+    value(kFacesOptions, "--limit", "N", "Only the first N photos",
           [&](Text text) { question.max_files = to_count(text, 1); });
     value(kFacesOptions, "--after", "PATH", "Start after this photo, for the next page",
           [&](Text text) { question.after_file = text; });

@@ -5,6 +5,7 @@
 #include "api/api.h"
 #include "commands/commands.h"
 #include "endpoint.h"
+#include "http/page_routes.h"
 #include "stop_signals.h"
 
 namespace mien::server {
@@ -36,6 +37,7 @@ Status serve(const Options& options, Console& console) {
   Routes routes;
   HttpServer http(routes, endpoint.access(), threads_for(service, log));
   add_own_api(routes, service, http, endpoint.access());
+  add_page_routes(routes, "/index.html");
   http.start(endpoint.listener());
 
   service.start();

@@ -35,6 +35,9 @@ struct IndexOptions {
   /// Photos that they match and that are stored already stay, unless `prune` is set.
   std::vector<std::string> exclude;
   bool videos = false;  ///< Also reads videos. The gallery remembers that.
+  /// Also groups the faces every few seconds, so that people appear during a long run. The groups then depend
+  /// a little on timing.
+  bool groups_early = false;
 };
 
 /// A person, or a group that has no name yet.
@@ -93,11 +96,12 @@ struct FaceQuery {
   std::string since;
   std::string until;
   std::vector<std::filesystem::path> under;  ///< Folders or photos, of which any will do.
-  std::string after_file;                    ///< One page of photos starts after this path,
+  std::string after_file;                    ///< One page of photos starts after this one,
   std::size_t max_files = 0;                 ///< and has at most so many; 0 for no limit.
 
-  bool hidden = false;      ///< Also gives hidden faces, and what was marked as no face.
-  bool embeddings = false;  ///< Gives each face its embedding.
+  bool hidden = false;        ///< Also gives hidden faces, and what was marked as no face.
+  bool embeddings = false;    ///< Gives each face its embedding.
+  bool newest_first = false;  ///< Orders the indexed photos by the date taken, in place of their paths.
 };
 
 /// An indexed photo or video.

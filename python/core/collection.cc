@@ -91,6 +91,7 @@ FaceQuery query_of(const nb::dict& given) {
   keywords.take("under", query.under);
   keywords.take("after_file", query.after_file);
   keywords.take("max_files", query.max_files);
+  keywords.take("newest_first", query.newest_first);
   keywords.take("hidden", query.hidden);
   keywords.take("embeddings", query.embeddings);
   if (const nb::object like = keywords.take("like"); !like.is_none()) query.like = picture_of(like);
@@ -190,6 +191,14 @@ void bind_collection(nb::module_& module) {
           },
           any)
       .def("add", plain<path, Box, string>(&Collection::add, "photo", "box", "who"), any, any, any)
+      .def(
+          "dismiss",
+          [](Collection& collection, const nb::object& others, const nb::object& who) {
+            const auto dismissed = value_of<std::vector<string>>("others", others);
+            const auto person = value_of<string>("who", who);
+            release_gil_for([&] { collection.dismiss(dismissed, person); });
+          },
+          any, any)
       .def("undo", plain<>(&Collection::undo))
       .def("forget", plain<string>(&Collection::forget, "who"), any)
       .def(

@@ -28,6 +28,7 @@ class Query(TypedDict, total=False):
     under: StrPath | Iterable[StrPath] | None
     after_file: StrPath | None
     max_files: int | None
+    newest_first: bool | None
     hidden: bool | None
     embeddings: bool | None
 
@@ -171,6 +172,10 @@ class Collection:
     def add(self, photo: StrPath, box: Iterable[float], who: Who | None = None) -> Face:
         """Stores a face that was missed in an indexed photo. The box is x, y, width and height."""
         return self._native.add(photo, box, "" if who is None else _text(who))
+
+    def dismiss(self, others: Who | Iterable[Who], who: Who) -> None:
+        """Refuses suggestions: none of `others` is `who`."""
+        self._native.dismiss(_texts(others), _text(who))
 
     def undo(self) -> str:
         """Takes back the last correction, other than `forget`, and returns the name of its method."""

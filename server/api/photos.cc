@@ -61,6 +61,7 @@ Response list_photos(const Call& call) {
   const auto limit = call.get<std::size_t>("limit");
   FaceQuery query = call.question();
   query.max_files = limit + 1;
+  query.newest_first = call.text("order") == "newest";
   if (call.arguments.contains("after"))
     query.after_file = call.handles.collection.photo(call.id("after")).file;
   const std::vector<StoredPhoto> photos = answer(call, query);

@@ -29,6 +29,7 @@ BackgroundIndexer::BackgroundIndexer(std::vector<std::filesystem::path> folders,
       fail(kNotFound, "{}: there is no such folder", folder.native());
   }
   options_.videos = !folders_.empty();
+  options_.groups_early = true;
   publish();
 }
 

@@ -80,7 +80,33 @@ void PhotoSelection::keep_under(Database& database, std::span<const std::string>
   std::ranges::sort(ranges_, {}, &Range::first);
 }
 
+void PhotoSelection::order_newest_first(Database& database) {
+  std::vector<Id> photos = database.integers("SELECT photo FROM dates ORDER BY taken, photo");
+  if (photos.empty()) photos = database.integers("SELECT id FROM photos ORDER BY id");  // An older format.
+  if (!last_path_.empty()) {
+    const auto last = std::ranges::find(photos, photo_id(database, last_path_));
+    if (last == photos.end()) fail(kNotFound, "{} is not indexed", last_path_);
+    photos.erase(last, photos.end());
+  }
+  by_date_ = std::move(photos);
+}
+
+std::vector<Id> PhotoSelection::take_newest(Database& database, std::vector<Id>& rest,
+                                            std::size_t count) const {
+  std::vector<Id> photos;
+  for (; photos.size() < count && !rest.empty(); rest.pop_back()) {
+    if (!is_selected(rest.back())) continue;
+    Statement row = database.query("SELECT path FROM photos WHERE id = ? AND error = ''", rest.back());
+    const std::string path = row.step() ? row.text(0) : "";
+    if (std::ranges::any_of(ranges_,
+                            [&](const Range& range) { return path >= range.first && path < range.end; }))
+      photos.push_back(rest.back());
+  }
+  return photos;
+}
+
 std::vector<Id> PhotoSelection::take(Database& database, std::size_t count) {
+  if (by_date_) return take_newest(database, *by_date_, count);
   std::vector<Id> photos;
   for (const Range& range : ranges_) {
     // Ranges may overlap, and each goes on where the last has stopped.

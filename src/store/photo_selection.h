@@ -3,6 +3,7 @@
 // Which photos answer a question, by who is in them, when they were taken and where they lie.
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ class PhotoSelection {
   /// Keeps those at or below these absolute paths. Throws if one of them has no photo.
   void keep_under(Database& database, std::span<const std::string> places);
 
+  /// Has `take` go by the date taken, from the photo at `after` back.
+  void order_newest_first(Database& database);
+
   /// The next `count` by path, or fewer at the end. It may be called in a later transaction.
   std::vector<Id> take(Database& database, std::size_t count);
 
@@ -37,12 +41,14 @@ class PhotoSelection {
     std::string first;
     std::string end;
   };
+  std::vector<Id> take_newest(Database& database, std::vector<Id>& rest, std::size_t count) const;
   void keep_only(std::span<const Id> photos);
   bool is_selected(Id photo) const { return photo > 0 && photo < std::ssize(selected_) && selected_[photo]; }
 
   std::vector<bool> selected_;  // By id.
   std::vector<Range> ranges_;   // In order.
   std::string last_path_;
+  std::optional<std::vector<Id>> by_date_;  // Those that are yet to be taken, the newest last.
 };
 
 }  // namespace mien::store

@@ -46,3 +46,12 @@ def test_corrections_and_undo(collection, album):
     assert all(isinstance(each, mien.Suggestion) for each in collection.suggest())
     assert [collection.undo() for _ in range(6)] == ["unname", "add", "unhide", "hide", "reject", "move"]
     assert collection.people() == before
+
+
+def test_dismissing_and_the_order_by_date(collection):
+    collection.dismiss("John", "Roy")
+    assert collection.undo() == "dismiss"
+    with pytest.raises(mien.Error, match="one person"):
+        collection.dismiss(["Roy"], "Roy")
+    by_path, by_date = ([photo.file for photo in collection.faces(newest_first=flag)] for flag in (False, True))
+    assert by_date != by_path == sorted(by_date)

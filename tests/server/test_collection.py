@@ -1,6 +1,7 @@
 """The routes of an indexed collection: listings, pictures, corrections and events."""
 
 import io
+import itertools
 import json
 import shutil
 import sqlite3
@@ -58,6 +59,43 @@ def test_listings_are_the_commands(mien, family):
     assert groups["total"] == 2
     (group,) = groups["people"]
     assert family.get(f"faces/{group['portrait']}")["faces"][0]["group"] == group["number"]
+
+
+def test_photos_come_newest_first_in_pages(mien, family, album):
+    files = sorted(album.rglob("*.jpg"))
+    years = dict(zip(map(str, files), (2011, 2019, 2003, 2019, 2020, 2001, 2019, 2015, 2007), strict=True))
+    for file, year in years.items():
+        exif = Image.Exif()
+        exif.get_ifd(0x8769)[0x9003] = f"{year}:05:17 14:30:00"
+        Image.open(file).save(file, exif=exif, quality=95)
+    family.index()
+    photos = all_pages(family, "photos", order="newest", limit=2)
+    assert [photo["taken"] for photo in photos] == [
+        f"{year}-05-17T14:30:00" for year in sorted(years.values(), reverse=True)
+    ]
+    assert [photo["file"] for photo in photos] == mien(
+        "faces", "a.db", "--newest-first", "--paths"
+    ).stdout.splitlines()
+    assert {photo["file"] for photo in photos} == set(years)
+    some = all_pages(family, "photos", order="newest", limit=1, under=album / "John_Snow", since=2002)
+    assert [photo["taken"][:4] for photo in some] == ["2020", "2019"]
+
+
+def test_people_appear_during_a_long_run_and_end_up_grouped_as_well(mien, serve, lfw):
+    def pairs_in(photos):
+        groups = {}
+        for photo in photos:
+            for index, face in enumerate(photo["faces"]):
+                groups.setdefault(face["group"], []).append((photo["file"], index))
+        return {pair for faces in groups.values() for pair in itertools.combinations(sorted(faces), 2)}
+
+    server = serve(lfw, "--threads", 1)
+    wait_until(lambda: server.get("people", kind="groups")["total"] > 0)
+    assert server.get("indexing")["runs"] == 0
+    server.index()
+    early = pairs_in(all_pages(server, "photos", limit=1000))
+    at_the_end = pairs_in(mien("index", "b.db", lfw, "--json").lines)
+    assert 2 * len(early & at_the_end) / (len(early) + len(at_the_end)) > 0.97
 
 
 def test_search_by_a_picture(family, photos):

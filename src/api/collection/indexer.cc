@@ -29,6 +29,8 @@ namespace {
 using store::PhotoRecord;
 using store::sqlite::Database;
 
+constexpr std::chrono::steady_clock::duration kShortestGroupingPause = std::chrono::seconds(2);
+
 class Indexer {
  public:
   Indexer(engine::Recognizer& recognizer, std::span<const std::filesystem::path> inputs,
@@ -36,6 +38,7 @@ class Indexer {
       : recognizer_(recognizer),
         reporting_(reporting),
         prunes_(options.prune),
+        groups_early_(options.groups_early),
         search_(detection_options_key(recognizer.options(), recognizer.file().signature())) {
     std::vector<std::string> places;
     for (const std::filesystem::path& input : inputs) {
@@ -238,6 +241,7 @@ class Indexer {
             : save(std::move(read));
       }
       if (reporting_.progress) reporting_.progress(index + 1, files.size());
+      if (groups_early_) group_now_and_then();
     };
     delegate ? extract_remotely(recognizer_.models(), files, take, delegate)
              : extract_faces(recognizer_.models(), files, take);
@@ -246,6 +250,16 @@ class Indexer {
     if (!recognizer_.file().signature()) return;  // Damaged files alone make no gallery.
     for (const PhotoRecord& photo : damaged)
       writer_.add([photo](Database& database) { store::store_photo(database, photo, {}, {}, false); });
+  }
+
+  /// Takes at most a tenth of the time.
+  void group_now_and_then() {
+    const auto start = std::chrono::steady_clock::now();
+    if (start < next_grouping_) return;
+    writer_.commit();
+    regroup(recognizer_);
+    const auto end = std::chrono::steady_clock::now();
+    next_grouping_ = end + std::max(kShortestGroupingPause, 9 * (end - start));
   }
 
   PhotoRecord record_of(const DiskFile& file, const PhotoExtraction& extraction) {
@@ -323,6 +337,9 @@ class Indexer {
   BatchedWriter writer_{recognizer_};
   const Reporting& reporting_;
   bool prunes_;
+  bool groups_early_;
+  std::chrono::steady_clock::time_point next_grouping_ =
+      std::chrono::steady_clock::now() + kShortestGroupingPause;
   bool starts_videos_ = false;  // Whether the gallery is yet to be told to read them.
   std::string search_;
   std::vector<PhotoRecord> stored_;   // Those at the inputs, and any that may have moved there.

@@ -62,7 +62,7 @@ Query::Query(engine::Recognizer& recognizer, const FaceQuery& query)
 
 bool Query::selects_photos() const {
   return !query_.with.empty() || !query_.without.empty() || !since_.empty() || !until_.empty() ||
-         !query_.under.empty() || !query_.after_file.empty() || query_.max_files != 0;
+         !query_.under.empty() || !query_.after_file.empty() || query_.max_files != 0 || query_.newest_first;
 }
 
 std::vector<store::Subject> Query::subjects(store::sqlite::Database& database) const {
@@ -81,6 +81,7 @@ store::PhotoSelection Query::select_photos(store::sqlite::Database& database) co
   std::vector<std::string> places;
   for (const std::filesystem::path& place : query_.under) places.push_back(stored_place(database, place));
   if (!places.empty()) selection.keep_under(database, places);
+  if (query_.newest_first) selection.order_newest_first(database);
   return selection;
 }
 
@@ -109,6 +110,11 @@ std::vector<ListedPhoto> Query::list_page(store::sqlite::Database& database, sto
       std::erase_if(faces, is_unwanted);
       page.push_back(std::move(listed));
     }
+  }
+  if (query_.newest_first) {
+    std::ranges::sort(page, std::greater(), [](const ListedPhoto& listed) {
+      return std::tie(listed.photo.taken, listed.photo.id);
+    });
   }
   return page;
 }
