@@ -15,16 +15,24 @@ Members people_members(std::span<const Someone> people) {
 
 Members people_members(const Someone& someone) { return people_members({&someone, 1}); }
 
+/// Of a merge, all but the last, whom they join.
+std::vector<std::string> those_changed(const Call& call) {
+  if (call.arguments.contains("group")) return {fmt::format("#{}", call.id("group"))};
+  if (!call.arguments.at("who").is_array()) return {call.text("who")};
+  std::vector<std::string> merged = call.texts("who");
+  merged.pop_back();
+  return merged;
+}
+
 /// So that a client which has missed another's change does not overwrite it.
 void check_current_name(const Call& call) {
   if (!call.arguments.contains("current_name")) return;
-  const std::string who = call.arguments.contains("group")      ? fmt::format("#{}", call.id("group"))
-                          : call.arguments.at("who").is_array() ? call.texts("who")[0]
-                                                                : call.text("who");
-  const std::string name = call.handles.collection.find(who).name;
-  if (name != call.text("current_name"))
-    refuse(409, "this was changed elsewhere meanwhile, and {}",
-           name.empty() ? "has no name now" : "is " + name + " now");
+  for (const std::string& who : those_changed(call)) {
+    const std::string name = call.handles.collection.find(who).name;
+    if (name != call.text("current_name"))
+      refuse(409, "this was changed elsewhere meanwhile, and {}",
+             name.empty() ? "has no name now" : "is " + name + " now");
+  }
 }
 
 template <Members (*kCorrection)(const Call&, Collection&)>
