@@ -50,6 +50,7 @@ JOBS = (
     "grouping",
     "library",
     "serving",
+    "page",
     "videos",
     "sharing",
     "python",
@@ -84,6 +85,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             library.run(device)
         case "serving", _:
             serving.run(device)
+        case "page", "cpu":
+            importlib.import_module("page").run()  # Only this job needs Playwright.
         case "videos", "cpu" | "cuda":
             many_videos.run(device)
         case "sharing", _:

@@ -18,6 +18,14 @@ tidy_everything() {
       'report=$(clang-tidy -p "$0" --quiet --extra-arg=-w "$1" 2>&1) || { echo "$report"; exit 1; }' "$LINT"
 }
 
+# The browser pages' layout, common mistakes and JSDoc types, as server/deno.json sets them.
+lint_pages() (
+  cd server
+  export DENO_NO_UPDATE_CHECK=1
+  deno=$ROOT/.venv/bin/deno
+  "$deno" fmt --quiet --check static && "$deno" lint --quiet static && "$deno" check --quiet static
+)
+
 job_lint() {
   need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy
   need_python
@@ -32,6 +40,7 @@ job_lint() {
   .venv/bin/ruff check --quiet "${python[@]}" || failed+=("ruff check")
   .venv/bin/ruff format --quiet --diff "${python[@]}" || failed+=("ruff format")
   ((${#typed[@]} == 0)) || .venv/bin/mypy --strict "${typed[@]}" || failed+=(mypy)
+  lint_pages || failed+=(deno)
   tidy_everything || failed+=(clang-tidy)
   if ((${#failed[@]} > 0)); then
     say "lint failed:$(printf ' [%s]' "${failed[@]}")"

@@ -11,6 +11,7 @@ readonly BUILD_PACKAGES=(
 readonly TEST_PACKAGES=(
   "${BUILD_PACKAGES[@]}" libgtest-dev libgmock-dev libbenchmark-dev time libimage-exiftool-perl libegl-mesa0
   libgl1-mesa-dri libfftw3-single3 python3-dev iproute2 procps libjxl-tools
+  $(if grep -qsx ID=debian /etc/os-release; then echo chromium; fi) # On Ubuntu it is a snap.
 )
 
 # Jobs may run side by side, and take turns to install.

@@ -32,3 +32,28 @@ def family(serve, album):
     server = serve(album)
     server.index()
     return server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """It ends with the module, since Playwright's event loop would disturb other tests."""
+    chromium = pytest.importorskip("chromium")
+    if not chromium.PROGRAM:
+        pytest.skip("chromium is not installed")
+    with chromium.launch() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page in a new browser profile, as from the address that it prints."""
+    pages = pytest.importorskip("pages")
+    with contextlib.ExitStack() as profiles:
+
+        def visit(server, **device):
+            page = profiles.enter_context(pages.browsing(browser, server, **device)).new_page()
+            page.goto(f"/#key={server.key}")
+            page.wait_for_selector('main[aria-busy="false"]')
+            return page
+
+        yield visit

@@ -25,10 +25,10 @@ def wait_until(condition, seconds=120):
 class Server:
     """Starts the command on a free port of loopback, and waits until it is ready."""
 
-    def __init__(self, mien, *arguments, key=KEY, command="serve"):
+    def __init__(self, mien, *arguments, key=KEY, command="serve", port=0):
         self.messages = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = mien.start(
-            *(command, "--listen", "127.0.0.1:0", "--json", *arguments),
+            *(command, "--listen", f"127.0.0.1:{port}", "--json", *arguments),
             env={"MIEN_API_KEY": key},
             stderr=self.messages,
         )
