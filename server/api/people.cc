@@ -40,8 +40,12 @@ Response get_person(const Call& call) {
 
 Response rank_faces(const Call& call) {
   const auto value_of = [](const Face& face) {
-    return Value::object(
-        {{"id", Value::integer(face.id)}, {"similarity", cli::similarity_value(face.similarity)}});
+    Members object = {{"id", Value::integer(face.id)},
+                      {"similarity", cli::similarity_value(face.similarity)}};
+    if (face.scene)
+      object.insert(object.end(), {{"start", cli::seconds_value(face.scene->start)},
+                                   {"end", cli::seconds_value(face.scene->end)}});
+    return Value::object(object);
   };
   return json_response(Members{
       {"faces", Value::array(call.handles.collection.least_likely_first(who_in_path(call)), value_of)}});

@@ -1,7 +1,6 @@
 // The routes that list stored faces and photos.
 
 #include <algorithm>
-#include <utility>
 
 #include "api/api.h"
 #include "output/writer.h"
@@ -25,16 +24,6 @@ std::vector<StoredPhoto> answer(const Call& call, const FaceQuery& query) {
     photos.push_back({file, std::move(photo)});
   });
   return photos;
-}
-
-/// The first `max_files` videos, however many photos lie between them.
-std::vector<StoredPhoto> videos_answering(const Call& call, FaceQuery query) {
-  const std::size_t most = std::exchange(query.max_files, SIZE_MAX);
-  std::vector<StoredPhoto> videos;
-  call.handles.collection.faces(query, [&](const std::string& file, Photo photo) {
-    if (videos.size() < most && is_video(file)) videos.push_back({file, std::move(photo)});
-  });
-  return videos;
 }
 
 Response page_response(std::span<const StoredPhoto> photos, const FaceQuery& query, std::int64_t next) {
@@ -75,8 +64,7 @@ Response list_photos(const Call& call) {
   query.newest_first = call.text("order") == "newest";
   if (call.arguments.contains("after"))
     query.after_file = call.handles.collection.photo(call.id("after")).file;
-  const std::vector<StoredPhoto> photos =
-      call.get<bool>("videos") ? videos_answering(call, query) : answer(call, query);
+  const std::vector<StoredPhoto> photos = answer(call, query);
   const bool has_more = photos.size() > limit;
   return page_response(std::span(photos).first(has_more ? limit : photos.size()), query,
                        has_more ? photos[limit - 1].photo.id : 0);

@@ -43,6 +43,11 @@ std::vector<Face> rank_faces(Database& database, Subject subject) {
     const double lengths = std::sqrt(own_square * others_square);
     faces.push_back({.similarity = static_cast<float>(lengths > 0 ? product / lengths : 1), .id = ids[row]});
   }
+  for (Face& face : faces) {
+    if (Statement row = database.query("SELECT start, stop, time FROM scenes WHERE face = ?", face.id);
+        row.step())
+      face.scene = {row.precise(0), row.precise(1), row.precise(2)};
+  }
   std::ranges::stable_sort(faces, {}, &Face::similarity);
   return faces;
 }

@@ -2,6 +2,7 @@
 // correction. Quick pictures go first, and what is no longer wanted is dropped.
 
 import { h } from "./dom.js";
+import { sleep } from "./timing.js";
 
 const MOST_AT_ONCE = 4;
 const MOST_SLOW_AT_ONCE = 3;
@@ -9,9 +10,10 @@ const MOST_SLOW_AT_ONCE = 3;
 /** @type {Record<"quick" | "slow", Set<() => Promise<unknown>>>} */
 const waiting = { quick: new Set(), slow: new Set() };
 let running = 0;
+let holds = 0;
 
 function startMore() {
-  while (running < MOST_AT_ONCE) {
+  while (holds === 0 && running < MOST_AT_ONCE) {
     const queue = waiting.quick.size > 0 || running >= MOST_SLOW_AT_ONCE ? waiting.quick : waiting.slow;
     const [job] = queue;
     if (!job) return;
@@ -22,6 +24,18 @@ function startMore() {
       startMore();
     });
   }
+}
+
+/**
+ * Starts no picture until this has settled, so that it has the server's processors and the gallery's lock.
+ * @param {Promise<unknown>} urgent It must not reject.
+ */
+export async function holdPicturesFor(urgent) {
+  const LONGEST_MS = 250;
+  ++holds;
+  await Promise.race([urgent, sleep(LONGEST_MS)]);
+  --holds;
+  startMore();
 }
 
 /**

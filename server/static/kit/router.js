@@ -4,7 +4,7 @@ import { ApiError } from "./api.js";
 import { button, fill, h, notice } from "./dom.js";
 import { sentence } from "./format.js";
 import { useKeyInAddress } from "./login.js";
-import { coalesced } from "./timing.js";
+import { coalesced, sleep } from "./timing.js";
 
 /**
  * @typedef {object} Route
@@ -18,6 +18,10 @@ import { coalesced } from "./timing.js";
  * @property {() => Promise<unknown>} refresh Reads from the server and shows the result. Calls never overlap.
  */
 
+const EVENT_DELAY_MS = 70;
+const LEAST_REST_MS = 400;
+
+let isOutdated = false;
 let leaving = new AbortController();
 /** @type {() => Promise<unknown>} */
 let refresh = () => Promise.resolve();
@@ -27,6 +31,23 @@ const scrolls = new Map();
 /** Resolves once the view shows what the server had at this call, or else why it cannot. */
 export function refreshView() {
   return refresh();
+}
+
+/** Like `refreshView` after a change of our own. It waits for the server's event, so that one refresh serves both. */
+export const refreshViewSoon = coalesced(refreshView, EVENT_DELAY_MS);
+
+/** Indexing changes the gallery many times a second. Following that gets at most a fifth of the time. */
+const catchUp = coalesced(async () => {
+  if (!isOutdated) return;
+  const start = performance.now();
+  await refresh();
+  await sleep(Math.max(LEAST_REST_MS, 4 * (performance.now() - start)));
+}, EVENT_DELAY_MS);
+
+/** Has the view follow a change on the server. */
+export function noteChange() {
+  isOutdated = true;
+  catchUp();
 }
 
 /**
@@ -83,6 +104,7 @@ function mount(main, view, signal) {
   let hasLoaded = false;
   refresh = coalesced(async () => {
     if (signal.aborted) return;
+    isOutdated = false;
     try {
       await view.refresh();
       view.element.hidden = false;
@@ -105,7 +127,7 @@ function mount(main, view, signal) {
  * @param {HTMLElement} main
  * @param {(route: Route) => View} viewFor
  */
-export async function startRouter(main, viewFor) {
+export function startRouter(main, viewFor) {
   const show = async (isFirst = false) => {
     leaving.abort();
     const { signal } = leaving = new AbortController();
@@ -122,5 +144,5 @@ export async function startRouter(main, viewFor) {
   history.scrollRestoration = "manual";
   addEventListener("scroll", () => main.ariaBusy === "false" && scrolls.set(history.state?.entry, scrollY));
   addEventListener("hashchange", () => show());
-  await show(true);
+  show(true);
 }

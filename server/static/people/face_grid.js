@@ -7,7 +7,7 @@ import { VirtualGrid } from "../kit/grid.js";
 import { icon } from "../kit/icons.js";
 import { onKeys } from "../kit/keys.js";
 import { columns } from "../kit/layouts.js";
-import { refreshView } from "../kit/router.js";
+import { refreshViewSoon } from "../kit/router.js";
 import { detachFaces, moveFaces, rejectFaces } from "./actions.js";
 import { askForName } from "./name_field.js";
 import { Portrait } from "./portrait.js";
@@ -97,7 +97,7 @@ export function faceGrid(signal) {
     for (const face of chosen) pending.add(face);
     show();
     await correction(chosen);
-    await refreshView();
+    await refreshViewSoon();
     for (const face of chosen) pending.delete(face);
     show();
   }
@@ -124,7 +124,7 @@ export function faceGrid(signal) {
   );
 
   return {
-    element: h("div", {}, bar, grid.element),
+    element: h("div", { class: "pane" }, bar, grid.element),
     hint: "The least alike come first. Select any that do not belong.",
     async refresh(someone) {
       /** @type {{faces: {id: number}[]}} */

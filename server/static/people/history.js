@@ -2,7 +2,8 @@
 
 import { ApiError, post } from "../kit/api.js";
 import { confirmAction } from "../kit/dialog.js";
-import { refreshView } from "../kit/router.js";
+import { holdPicturesFor } from "../kit/pictures.js";
+import { refreshView, refreshViewSoon } from "../kit/router.js";
 import { toast, toastError } from "../kit/toast.js";
 
 /** @typedef {{step: number, people?: import("./model.js").Someone[], id?: number}} Reply */
@@ -25,7 +26,7 @@ addEventListener("beforeunload", (event) => unsent > 0 && event.preventDefault()
 function enqueue(job) {
   ++unsent;
   const result = queue.then(job).finally(() => --unsent);
-  queue = result.then(() => setTimeout(refreshView));
+  holdPicturesFor(queue = result);
   return result;
 }
 
@@ -47,6 +48,7 @@ export function correct(text, requests, failure = "That was not saved.") {
       toastError(failure, error);
       return null;
     } finally {
+      refreshViewSoon();
       if (replies.length > 0) done.push({ text, steps: replies.map((reply) => reply.step) });
     }
   });
@@ -61,6 +63,7 @@ async function takeBack(step) {
   for (const action of done) action.steps = action.steps.filter((own) => own <= reply.step);
   done = done.filter((action) => action.steps.length > 0);
   corrections.dispatchEvent(new Event("undo"));
+  refreshView();
   return reply.undone;
 }
 

@@ -4,8 +4,8 @@ import { button, fill, h } from "../kit/dom.js";
 import { followEvents } from "../kit/events.js";
 import { icon } from "../kit/icons.js";
 import { onKeys } from "../kit/keys.js";
-import { refreshView, startRouter } from "../kit/router.js";
-import { coalesced, sleep } from "../kit/timing.js";
+import { useKeyInAddress } from "../kit/login.js";
+import { noteChange, startRouter } from "../kit/router.js";
 import { undo } from "./history.js";
 import { failuresButton, foldersButton, indexing, progressStrip, showIndexing } from "./indexing.js";
 import { tray } from "./likely_faces.js";
@@ -56,26 +56,23 @@ fill(
   main,
 );
 
-/** Indexing changes the gallery many times a second. Following that gets at most a fifth of the time. */
-const catchUp = coalesced(async () => {
-  const LEAST_REST_MS = 400;
-  const start = performance.now();
-  await refreshView();
-  await sleep(Math.max(LEAST_REST_MS, 4 * (performance.now() - start)));
-});
-
 onKeys({ "Ctrl+z": undo });
 searchByDroppedPhotos();
-await startRouter(main, (route) => {
+await useKeyInAddress();
+// The first view waits a little for the first events, since it would have to be read again after them.
+await new Promise((resolve) => {
+  setTimeout(resolve, 300);
+  followEvents({
+    gallery: noteChange,
+    indexing: (status) => {
+      if (status.state !== indexing?.state) noteChange();
+      showIndexing(status);
+      resolve(null);
+    },
+  }, (isConnected) => offline.hidden = isConnected);
+});
+startRouter(main, (route) => {
   const { create, link } = VIEWS.get(route.name) ?? { create: peopleView, link: links.people };
   for (const each of Object.values(links)) each.ariaCurrent = each === link ? "page" : null;
   return create(route);
 });
-followEvents({
-  gallery: catchUp,
-  indexing: (status) => {
-    const isNews = status.state !== indexing?.state;
-    showIndexing(status);
-    if (isNews) catchUp();
-  },
-}, (isConnected) => offline.hidden = isConnected);

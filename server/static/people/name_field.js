@@ -21,10 +21,18 @@ let fieldCount = 0;
  * @param {string} [options.placeholder]
  * @param {(choice: Choice) => unknown} options.onSubmit The name may be empty.
  * @param {boolean} [options.onlyKnown] The best option is chosen from the start.
- * @param {boolean} [options.hasNames] The view keeps the list of names current, so Enter never waits for it.
+ * @param {boolean} [options.hasNames] The view keeps the list of names current. Otherwise the focus reads it,
+ * @param {boolean} [options.waitsForNames] and Enter may wait for that, so that `person` is never missed.
  */
 export function nameField(
-  { label, placeholder = "Add a name", onSubmit, onlyKnown = false, hasNames = false },
+  {
+    label,
+    placeholder = "Add a name",
+    onSubmit,
+    onlyKnown = false,
+    hasNames = false,
+    waitsForNames = onlyKnown,
+  },
 ) {
   const id = `names-${++fieldCount}`;
   const list = h("ul", { id, class: "options", role: "listbox", "aria-label": "Known people", hidden: true });
@@ -67,7 +75,7 @@ export function nameField(
       ...people.map((person, index) => {
         const element = optionFor(person, closing.signal);
         element.id = `${id}-${index}`;
-        element.onclick = () => submit(person);
+        element.onclick = () => submit("", person);
         return element;
       }),
     );
@@ -81,9 +89,11 @@ export function nameField(
     offer(text && holdsFocus(element) ? complete(text, MOST_OPTIONS) : []);
   }
 
-  /** @param {Someone} [picked] */
-  function submit(picked) {
-    const text = input.value.trim();
+  /**
+   * @param {string} text
+   * @param {Someone} [picked]
+   */
+  function submit(text, picked) {
     const person = picked ?? (onlyKnown && text ? complete(text, 1)[0] : personNamed(text));
     offer([]);
     onSubmit({ name: picked?.name ?? text, person });
@@ -91,9 +101,9 @@ export function nameField(
 
   element.onsubmit = async (event) => {
     event.preventDefault();
-    const picked = options[chosen];
-    if (reading) await reading;
-    submit(picked);
+    const [text, picked] = [input.value.trim(), options[chosen]];
+    if (waitsForNames && reading) await reading;
+    submit(text, picked);
   };
   list.onmousedown = (event) => event.preventDefault(); // The field keeps the focus.
   input.oninput = offerMatches;
@@ -142,6 +152,7 @@ export async function askForName({ title, advice, action, name = "" }) {
   const field = nameField({
     label: "Name",
     placeholder: "Name",
+    waitsForNames: true,
     onSubmit: (choice) => {
       if (!choice.name) return field.input.focus();
       result = choice;

@@ -5,7 +5,7 @@ import { number } from "../kit/format.js";
 import { VirtualGrid } from "../kit/grid.js";
 import { isTaken, shortcutOf } from "../kit/keys.js";
 import { columns } from "../kit/layouts.js";
-import { refreshView, setTitle } from "../kit/router.js";
+import { refreshViewSoon, setTitle } from "../kit/router.js";
 import { giveName, toggleHidden } from "./actions.js";
 import { orderCards } from "./card_order.js";
 import { indexing } from "./indexing.js";
@@ -86,7 +86,11 @@ export function peopleView({ id, signal }) {
       show();
     },
     enter: ({ key }) => touched.add(entered = key),
-    leave: () => document.hasFocus() && (entered = 0),
+    leave() {
+      if (!document.hasFocus()) return; // The user is in another window, and comes back to this field.
+      entered = 0;
+      setTimeout(() => grid.update());
+    },
   };
   /** @type {VirtualGrid<Card>} */
   const grid = new VirtualGrid({
@@ -124,7 +128,7 @@ export function peopleView({ id, signal }) {
   async function track({ key }, name, correction) {
     pending.set(key, name);
     await correction;
-    await refreshView();
+    await refreshViewSoon();
     pending.delete(key);
     show();
   }

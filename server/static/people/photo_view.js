@@ -53,6 +53,9 @@ export function photoView({ name: routeName, id, signal }) {
   /** @type {Map<number, {state: string, box: HTMLElement} & ReturnType<typeof faceRow>>} */
   let shown = new Map();
 
+  /** True if the face that was asked for is a hidden one. */
+  let withHidden = false;
+
   const boxes = h("div");
   const picture = h("div", { class: "picture" }, boxes);
   const note = h("p", { class: "stage-note", role: "status" });
@@ -157,10 +160,15 @@ export function photoView({ name: routeName, id, signal }) {
     if (number === null) {
       throw new ApiError(404, "this face was enrolled, and its photo is not in the gallery");
     }
-    const isFirst = !photo;
-    const latest = photo = /** @type {Photo} */ (await get(`photos/${number}`, {}, signal));
-    if (isFirst) showFile(latest);
-    showFaces(latest);
+    const read = () => get(`photos/${number}`, { with_hidden: withHidden }, signal);
+    /** @type {Photo} */
+    let latest = await read();
+    if (!photo) {
+      withHidden = chosenFace !== 0 && !latest.faces.some((face) => face.id === chosenFace);
+      if (withHidden) latest = await read();
+      showFile(latest);
+    }
+    showFaces(photo = latest);
   }
 
   onKeys({ a: addFace, Escape: () => drawing ? drawing.cancel() : goBack() }, signal);

@@ -52,7 +52,8 @@ export class Portrait {
     if (!face && state === this.#someone) return;
     this.#someone = state;
     face ??= (await inTurn("quick", this.#signal, () => get(`people/${number}`)))?.portrait;
-    if (!face || state !== this.#someone) return;
+    if (state !== this.#someone) return;
+    if (!face) return void (this.#someone = ""); // The next call tries again.
     bestFaces.set(number, [face, faces]);
     await this.show(face);
   }

@@ -3,7 +3,8 @@
 import { get, queryString } from "../kit/api.js";
 import { button, fill, h, holdsFocus, notice, tabs } from "../kit/dom.js";
 import { count } from "../kit/format.js";
-import { refreshView, setTitle } from "../kit/router.js";
+import { refreshViewSoon, setTitle } from "../kit/router.js";
+import { sleep } from "../kit/timing.js";
 import { answer } from "./candidates.js";
 import { corrections } from "./history.js";
 import { gridQuestion, singleQuestion } from "./questions.js";
@@ -11,7 +12,8 @@ import { gridQuestion, singleQuestion } from "./questions.js";
 /** @typedef {import("./model.js").Someone} Someone */
 /** @typedef {import("./model.js").Suggestion} Suggestion */
 
-const BATCH = 200;
+const PAUSE_MS = 1500;
+const BATCH = 300;
 const MOST_SUGGESTIONS = 1000; // The API's limit.
 
 /** The pairs that were answered with "unsure". The gallery is not told, so they return after a reload. */
@@ -47,6 +49,7 @@ export function reviewView({ id, query, signal }) {
   /** @type {Suggestion[]} */
   let suggestions = [];
   let isCutShort = false;
+  let answeredAt = -Infinity;
   /** Answers that the list does not show yet. @type {Set<(suggestion: Suggestion) => boolean>} */
   const pending = new Set();
   /** @type {(import("./questions.js").Question & {into: Someone}) | null} */
@@ -55,7 +58,10 @@ export function reviewView({ id, query, signal }) {
   const summary = h("p", { class: "soft" }, "\u00a0");
   const stage = h("div", { class: "review", tabindex: -1, "aria-live": "polite" });
   signal.addEventListener("abort", () => leaving.abort());
-  corrections.addEventListener("undo", () => question = null, { signal });
+  corrections.addEventListener("undo", () => {
+    question = null;
+    pending.clear();
+  }, { signal });
 
   /**
    * @param {Someone} into
@@ -71,9 +77,10 @@ export function reviewView({ id, query, signal }) {
     const isAnswered = (/** @type {Suggestion} */ { from, into }) =>
       merged.has(from.number) || merged.has(into.number) || refused.has(pairOf(from, into));
     pending.add(isAnswered);
+    answeredAt = performance.now();
     show();
     await answer(into, same, different);
-    await refreshView();
+    await refreshViewSoon();
     pending.delete(isAnswered);
     show();
   }
@@ -103,7 +110,9 @@ export function reviewView({ id, query, signal }) {
       !unsure.has(pairOf(each.from, each.into)) && ![...pending].some((isAnswered) => isAnswered(each))
     );
     const groupsFor = (/** @type {Someone} */ into) =>
-      open.filter((each) => each.into.number === into.number).map((each) => each.from);
+      open.filter((each) => each.into.number === into.number && each.into.name === into.name).map((each) =>
+        each.from
+      );
     summary.textContent = `${isCutShort ? "At least " : ""}${count(open.length, "suggestion")}`;
     const stillOpen = new Set(question && groupsFor(question.into).map((from) => from.number));
     if (question?.keep((from) => stillOpen.has(from.number))) return;
@@ -125,6 +134,10 @@ export function reviewView({ id, query, signal }) {
   }
 
   async function refresh() {
+    // Finding suggestions is the server's hardest job, so it waits for a pause in the answers.
+    while (question && !signal.aborted && performance.now() < answeredAt + PAUSE_MS) {
+      await sleep(PAUSE_MS / 20);
+    }
     const limit = Math.min(BATCH + unsure.size, MOST_SUGGESTIONS);
     suggestions = (await get("suggestions", { who: only, limit }, signal)).suggestions.sort(mostUsefulFirst);
     isCutShort = suggestions.length === limit;

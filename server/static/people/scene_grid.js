@@ -6,20 +6,26 @@ import { clock, date, fileName } from "../kit/format.js";
 import { VirtualGrid } from "../kit/grid.js";
 import { icon } from "../kit/icons.js";
 import { columns } from "../kit/layouts.js";
-import { who } from "./model.js";
+import { inTurn } from "../kit/pictures.js";
 import { Portrait } from "./portrait.js";
 
-/** @typedef {{key: number, start: number, end: number}} Scene */
-
 /**
- * @param {Scene} scene
+ * @param {{key: number, start: number, end: number}} scene
  * @param {AbortSignal} signal
  */
 function sceneTile({ key, start, end }, signal) {
   const portrait = new Portrait("large", signal);
   portrait.show(key);
   const time = h("span", { class: "badge" }, icon("play"), `${clock(start)} – ${clock(end)}`);
-  return { element: h("a", { class: "scene", href: `#/face/${key}` }, portrait.element, time) };
+  const element = h("a", { class: "scene", href: `#/face/${key}` }, h("div", {}, portrait.element, time));
+  inTurn("quick", signal, () => get(`faces/${key}`, {}, signal)).then((video) => {
+    if (!video) return;
+    element.append(
+      h("div", { class: "one-line" }, fileName(video.file)),
+      h("small", { class: "soft" }, date(video.taken, "day")),
+    );
+  });
+  return { element };
 }
 
 /**
@@ -27,37 +33,24 @@ function sceneTile({ key, start, end }, signal) {
  * @returns {import("./person_view.js").Pane}
  */
 export function sceneGrid(signal) {
-  const layout = columns({ side: 164, narrowSide: 140, gap: 8 });
+  const layout = columns({ side: 164, narrowSide: 140, gap: 18, caption: 48 });
   const grid = new VirtualGrid({ label: "Scenes", layout, create: sceneTile, signal });
   const empty = h("div");
   return {
-    element: h("div", {}, grid.element, empty),
-    hint: "Each scene plays from the moment at which they appear.",
+    element: h("div", { class: "pane" }, grid.element, empty),
+    hint: "Each scene plays from where they appear.",
     async refresh(someone) {
-      const query = {
-        with: who(someone),
-        videos: true,
-        order: "newest",
-        limit: 1000,
-        with_hidden: someone.hidden,
-      };
-      const items = [];
-      let after = null;
-      do {
-        /** @type {{photos: import("./model.js").Photo[], next: number | null}} */
-        const page = await get("photos", { ...query, after }, signal);
-        for (const { file, taken, faces } of page.photos) {
-          items.push({ key: file, heading: `${date(taken, "day")} · ${fileName(file)}` });
-          for (const { id, person, group, start, end } of faces) {
-            if ((person ?? group) === someone.number) items.push({ key: id, start, end });
-          }
-        }
-        after = page.next;
-      } while (after);
-      grid.setItems(items);
+      /** @type {{faces: {id: number, start?: number, end?: number}[]}} */
+      const { faces } = await get(`people/${someone.number}/faces`, {}, signal);
+      const scenes = faces.filter((face) => "start" in face).map(({ id, start, end }) => ({
+        key: id,
+        start,
+        end,
+      }));
+      grid.setItems(scenes.sort((a, b) => a.key - b.key));
       fill(
         empty,
-        items.length === 0 && notice("play", "Not in any video", "Videos in your folders are read too."),
+        scenes.length === 0 && notice("play", "Not in any video", "Videos in your folders are read too."),
       );
     },
   };
