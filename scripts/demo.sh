@@ -1,4 +1,4 @@
-# Names people in sample photos and a clip.
+# Names people in sample photos and a clip, and offers them in the browser.
 # It is read by ../run.
 
 readonly DEMO=build/demo
@@ -58,6 +58,16 @@ track_clip() {
     show_mien track "$DEMO/clip.mp4" --gallery "$DEMO/$1.db" --output "$DEMO/named/clip.mp4"
 }
 
+# offer_page PHOTOS: without a terminal, or without an answer, it only prints the command.
+offer_page() {
+  local answer command=(serve "$DEMO/people.db" "$1")
+  printf '\nTo see, name and search these people in a browser:\n\n    build/bin/mien%s\n' "$(printf ' %q' "${command[@]}")"
+  [[ -t 0 && -t 1 ]] || return 0
+  read -r -t 60 -p $'\nStart that now? [Y/n] ' answer || answer=n
+  [[ $answer != [nN]* ]] || return 0
+  show_mien "${command[@]}" --listen 127.0.0.1:0
+}
+
 job_demo() {
   (($# == 0 || $# == 2)) || die "give two folders or none: ./run demo PEOPLE PHOTOS"
   local folder folders=() story method
@@ -100,4 +110,5 @@ job_demo() {
     story+=$'\nthe enrolled photos. The default networks are more accurate, but could not be downloaded.'
   fi
   printf '\n%s\nThe labelled photos and clip are in %s.\n' "$story" "$PWD/$DEMO/named"
+  if [[ -f $DEMO/people.db ]]; then offer_page "${folders[1]}"; fi
 }
