@@ -16,6 +16,7 @@ namespace mien {
 struct Comparison {
   float similarity = 0;  ///< Higher is closer, at most 1.
   bool same = false;     ///< Whether it reaches the threshold.
+  float threshold = 0;   ///< The one that was given, or else the default for these two faces.
 };
 
 /// With neither option, the threshold is the embedder's own for pairs.

@@ -99,6 +99,27 @@ class MIEN_API Gallery {
   /// Throws if an embedding cannot be one of the gallery's embedder.
   std::vector<Face> identify(std::span<const Face> faces, const IdentifyOptions& options = {}) const;
   Face identify(const Face& face, const IdentifyOptions& options = {}) const;
+  /// For each of the face's `matches`, the similarity that it needs by default to get that person's name.
+  std::vector<float> thresholds(const Face& face) const;
+
+  /// Everyone, by name, or only those who bear `name` as `enroll` reads it. Each `similarity` is 0.
+  std::vector<Match> people(const std::optional<std::string>& name = {}) const;
+  /// Adds someone who has no face yet. Throws if the name is in use.
+  Match add_person(const std::string& name);
+  /// The enrolled faces of everyone, or of those who bear `name`, oldest first. Each has only its `id` and
+  /// `identity`.
+  std::vector<Face> enrolled(const std::optional<std::string>& name = {}) const;
+  /// One of those, with its `embedding` and `quality` too. Empty if no enrolled face has this id.
+  std::optional<Face> enrolled_face(std::int64_t id) const;
+
+  // The next two erase for good, with the corrections that concerned what they erase. Unlike
+  // `Collection::forget`, they leave no hashes. The rows are overwritten at once, and the next
+  // `Collection::index` rewrites the file.
+
+  /// Erases the enrolled faces among these, and returns them as `enrolled` does. Their people stay.
+  std::vector<Face> unenroll(std::span<const std::int64_t> faces);
+  /// Erases these people and their enrolled faces. Their indexed faces only lose the name.
+  void remove_people(std::span<const Match> people);
 
   /// Whether anyone came from an address book, so that a Match may have a `uid` or an `email`.
   bool has_contacts() const;

@@ -45,6 +45,8 @@ class MIEN_API Picture {
 
   /// The same picture, which is refused before it is decoded if it has more pixels than this.
   Picture limited_to(std::int64_t pixels) const;
+  /// The same picture, without the turn that its EXIF data or its sidecar asks for.
+  Picture as_stored() const;
 
   /// The path or the given name; errors quote it.
   const std::string& name() const { return name_; }
@@ -58,6 +60,7 @@ class MIEN_API Picture {
   std::string name_;
   std::shared_ptr<const Content> content_;  // Null for a file.
   std::int64_t max_pixels_ = 0;             // 0 leaves only mien's own limit.
+  bool is_as_stored_ = false;
 };
 
 /// A picture's file, or a place where pictures may have been missed.

@@ -78,9 +78,9 @@ Comparison Engine::compare(const Probe& a, const Probe& b, const CompareOptions&
   const auto [first, second] = faces_to_compare(*state_, {&a, &b});
   const embed::Matching matching = state_->matching();
   const float similarity = std::clamp(matching.similarity(first.embedding, second.embedding), -1.F, 1.F);
-  return {similarity,
-          similarity >= options.threshold.value_or(matching.threshold_between(
-                            embed::likeness_of(first), embed::likeness_of(second), 1, options.false_accept))};
+  const float threshold = options.threshold.value_or(matching.threshold_between(
+      embed::likeness_of(first), embed::likeness_of(second), 1, options.false_accept));
+  return {similarity, similarity >= threshold, threshold};
 }
 
 }  // namespace mien

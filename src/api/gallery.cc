@@ -13,9 +13,12 @@
 #include "engine/pipeline/given_faces.h"
 #include "engine/pipeline/recognizer.h"
 #include "engine/pipeline/video_faces.h"
+#include "engine/runtime/model_signature.h"
 #include "media/image/content_digest.h"
 #include "media/image/encode.h"
 #include "media/image/file_kinds.h"
+#include "search/knn_vote.h"
+#include "store/roster.h"
 
 namespace mien {
 namespace {
@@ -70,6 +73,9 @@ class Gallery::State : public engine::Recognizer {
       : Recognizer(GalleryFile(path, mode), options) {
     models();  // Another embedder is refused at once.
   }
+
+  /// A connection for one call, which keeps no other waiting.
+  GalleryFile connect() { return file().new_connection(); }
 
   void enroll_portraits(std::span<const Portrait> portraits, const EnrollmentSink& sink) {
     // Each commit waits for the disk, so faces are stored in groups.
@@ -285,6 +291,46 @@ std::vector<Face> Gallery::identify(std::span<const Face> faces, const IdentifyO
 
 Face Gallery::identify(const Face& face, const IdentifyOptions& options) const {
   return std::move(state_->identify_faces({&face, 1}, options)[0]);
+}
+
+std::vector<float> Gallery::thresholds(const Face& face) const {
+  return search::thresholds_of_matches(engine::checked_face(state_->models(), face),
+                                       state_->identifier()->enrolled(), state_->matching());
+}
+
+std::vector<Match> Gallery::people(const std::optional<std::string>& name) const {
+  return state_->connect().fetch(
+      [&](store::Database& database) { return store::read_roster(database, name); });
+}
+
+Match Gallery::add_person(const std::string& name) {
+  Match added;
+  state_->connect().write(engine::signature_of(state_->models()),
+                          [&](store::Database& database) { added = store::add_to_roster(database, name); });
+  return added;
+}
+
+std::vector<Face> Gallery::enrolled(const std::optional<std::string>& name) const {
+  return state_->connect().fetch(
+      [&](store::Database& database) { return store::list_enrolled(database, name); });
+}
+
+std::optional<Face> Gallery::enrolled_face(std::int64_t id) const {
+  return state_->connect().fetch(
+      [&](store::Database& database) { return store::read_enrolled(database, id); });
+}
+
+std::vector<Face> Gallery::unenroll(std::span<const std::int64_t> faces) {
+  std::vector<Face> erased;
+  if (!faces.empty())
+    state_->connect().write(
+        [&](store::Database& database) { erased = store::erase_enrolled(database, faces); });
+  return erased;
+}
+
+void Gallery::remove_people(std::span<const Match> people) {
+  if (!people.empty())
+    state_->connect().write([&](store::Database& database) { store::erase_people(database, people); });
 }
 
 bool Gallery::has_contacts() const { return !state_->identifier()->enrolled().contacts.empty(); }

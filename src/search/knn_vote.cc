@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace mien::search {
 namespace {
@@ -46,6 +47,13 @@ bool is_double(const Face& face, const NameCandidate& claim, const Face& named,
          std::min(bar, embed::Matching::kMaxThreshold);
 }
 
+float threshold_for_row(const Face& face, int row, const EnrolledFaces& contents,
+                        const embed::Matching& matching, std::optional<double> false_accept = {}) {
+  return matching.threshold_to_name(embed::likeness_of(face),
+                                    {contents.embeddings.row(row), contents.qualities[row]},
+                                    contents.owners.size(), false_accept);
+}
+
 }  // namespace
 
 void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const EnrolledFaces& contents,
@@ -76,9 +84,8 @@ void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, con
     std::erase_if(claims, [&](const NameCandidate& claim) {
       if (claim.votes == 0) return true;
       if (options.threshold) return claim.similarity < *options.threshold;
-      const embed::Likeness enrolled = {contents.embeddings.row(claim.row), contents.qualities[claim.row]};
-      return claim.similarity < matching.threshold_to_name(embed::likeness_of(faces[face]), enrolled,
-                                                           contents.owners.size(), options.false_accept);
+      return claim.similarity <
+             threshold_for_row(faces[face], claim.row, contents, matching, options.false_accept);
     });
     std::ranges::stable_sort(claims, std::greater(), &NameCandidate::votes);
     // A face's later choices must stay behind its earlier ones when all the picture's claims are ranked.
@@ -101,6 +108,25 @@ void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, con
     give_name(claim);
     granted.push_back(claim);
   }
+}
+
+std::vector<float> thresholds_of_matches(const Face& face, const EnrolledFaces& contents,
+                                         const embed::Matching& matching) {
+  std::unordered_map<Id, NameCandidate> nearest;
+  for (const Match& match : face.matches) nearest[match.person] = {.similarity = -INFINITY, .row = -1};
+  for (int row = 0; row < std::ssize(contents.owners); ++row) {
+    const auto claim = nearest.find(contents.people[contents.owners[row]].id);
+    if (claim == nearest.end()) continue;
+    const float similarity = matching.similarity(face.embedding, contents.embeddings.row(row));
+    if (similarity > claim->second.similarity) claim->second = {.similarity = similarity, .row = row};
+  }
+  std::vector<float> thresholds;
+  for (const Match& match : face.matches) {
+    const int row = nearest[match.person].row;  // The person may have gone since the face was matched.
+    thresholds.push_back(row < 0 ? embed::Matching::kMaxThreshold
+                                 : threshold_for_row(face, row, contents, matching));
+  }
+  return thresholds;
 }
 
 }  // namespace mien::search

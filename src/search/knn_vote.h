@@ -15,4 +15,8 @@ inline constexpr int kVoters = 5;
 void name_faces(std::span<Face> faces, std::span<const Neighbors> neighbors, const EnrolledFaces& contents,
                 const embed::Matching& matching, const IdentifyOptions& options);
 
+/// For each of the face's `matches`, the default threshold that `name_faces` holds it to.
+std::vector<float> thresholds_of_matches(const Face& face, const EnrolledFaces& contents,
+                                         const embed::Matching& matching);
+
 }  // namespace mien::search

@@ -313,7 +313,10 @@ IndexSummary index_photos(engine::Recognizer& recognizer, std::span<const std::f
                           const IndexOptions& indexing) {
   constexpr std::chrono::seconds kPatienceWithOthers{30};
   const EngineOptions& options = recognizer.options();
-  if (inputs.empty() && !awaits_grouping(recognizer)) return {};
+  if (inputs.empty() && !awaits_grouping(recognizer)) {
+    recognizer.file().vacuum_if_requested();
+    return {};
+  }
   // Another embedder is refused even if there is nothing to do.
   const store::ModelSignature remembered = recognizer.file().signature().value_or(store::ModelSignature());
   if ((!options.embedder.empty() && options.embedder != remembered.embedder) ||

@@ -80,12 +80,21 @@ Picture Picture::limited_to(std::int64_t pixels) const {
   return limited;
 }
 
+Picture Picture::as_stored() const {
+  Picture stored = *this;
+  stored.is_as_stored_ = true;
+  return stored;
+}
+
+std::optional<media::Orientation> PictureReader::orientation(const Picture& picture) {
+  if (picture.is_as_stored_) return media::Orientation::kUpright;
+  return is_file(picture) ? media::sidecar_orientation(picture.name_) : std::nullopt;
+}
+
 Image PictureReader::decode(const Picture& picture, media::DecodeOptions options) {
   const PixelLimit limit(max_pixels(picture));
-  if (is_file(picture)) {
-    options.orientation = media::sidecar_orientation(picture.name_);
-    return media::decode(encoded(picture), options);
-  }
+  options.orientation = orientation(picture);
+  if (is_file(picture)) return media::decode(encoded(picture), options);
   const Pixels* given = pixels(picture);
   if (given == nullptr) return media::decode(picture.content_->bytes, options);
   check(*given);

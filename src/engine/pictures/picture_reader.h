@@ -18,6 +18,8 @@ class PictureReader {
   /// Null unless it came as pixels. Their row stride is filled in.
   static const Pixels* pixels(const Picture& picture);
   static std::int64_t max_pixels(const Picture& picture) { return picture.max_pixels_; }
+  /// The orientation that overrides the picture's own, if any.
+  static std::optional<media::Orientation> orientation(const Picture& picture);
   /// Throws if they cannot be read.
   static void check(const Pixels& pixels);
 

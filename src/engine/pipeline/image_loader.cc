@@ -7,7 +7,6 @@
 #include "engine/pictures/picture_reader.h"
 #include "media/image/decode.h"
 #include "media/image/partial_jpeg.h"
-#include "media/xmp/sidecar.h"
 
 namespace mien::engine {
 namespace {
@@ -71,7 +70,7 @@ void read_picture(const Picture& picture, DecodeMode mode, Item& item) {
     media::DecodeOptions options = {.for_display = mode == DecodeMode::kForDisplay, .warning = &item.warning};
     if (keeps_file) {
       item.file = PictureReader::encoded(picture);
-      options.orientation = media::sidecar_orientation(PictureReader::path(picture));
+      options.orientation = PictureReader::orientation(picture);
     }
     item.damaged = keeps_file;  // If anything fails from here on.
     if (mode == DecodeMode::kDeferJpegs) item.jpeg = media::as_plain_jpeg(item.file);
