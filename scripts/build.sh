@@ -14,6 +14,7 @@ job_build() {
 build_everything() {
   need_packages "${TEST_PACKAGES[@]}"
   need_python
+  in_turn need_clients
   configure build "${WITH_TESTS_AND_PYTHON[@]}"
   cmake --build build "$@"
   rm -rf build/site

@@ -57,6 +57,16 @@ make_venv() {
   cp tests/requirements.txt .venv/requirements.txt
 }
 
+need_clients() {
+  cmp -s tests/server/clients.txt build/clients/clients.txt && return
+  say "installing tests/server/clients.txt into build/clients"
+  rm -rf build/clients
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --target build/clients \
+    -r tests/server/clients.txt
+  rm -rf build/clients/tests # deepstack-python's own, which would hide ours.
+  cp tests/server/clients.txt build/clients
+}
+
 # Some CUDA toolkits come without nvJPEG. Its header is then taken from NVIDIA's Python package.
 need_nvjpeg_header() {
   local nvcc release

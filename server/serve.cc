@@ -5,6 +5,7 @@
 #include "api/api.h"
 #include "commands/commands.h"
 #include "endpoint.h"
+#include "protocols/protocols.h"
 #include "stop_signals.h"
 
 namespace mien::server {
@@ -36,6 +37,9 @@ Status serve(const Options& options, Console& console) {
   Routes routes;
   HttpServer http(routes, endpoint.access(), threads_for(service, log));
   add_own_api(routes, service, http, endpoint.access());
+  add_compreface(routes, service);
+  add_deepstack(routes, service);
+  if (!options.server.immich.empty()) add_immich(routes, service, options.server.immich);
   http.start(endpoint.listener());
 
   service.start();
