@@ -113,8 +113,8 @@ class MIEN_API Gallery {
   std::optional<Face> enrolled_face(std::int64_t id) const;
 
   // The next two erase for good, with the corrections that concerned what they erase. Unlike
-  // `Collection::forget`, they leave no hashes. The rows are overwritten at once, and the next
-  // `Collection::index` rewrites the file.
+  // `Collection::forget`, they leave no hashes. The rows are overwritten at once. The next
+  // `Collection::index` rewrites the file; for one over 16 MiB, the next that comes two minutes later.
 
   /// Erases the enrolled faces among these, and returns them as `enrolled` does. Their people stay.
   std::vector<Face> unenroll(std::span<const std::int64_t> faces);

@@ -1,5 +1,6 @@
 #include "store/gallery_file.h"
 
+#include <chrono>
 #include <system_error>
 
 #include "base/error.h"
@@ -19,6 +20,10 @@ void check_same_embedder(const ModelSignature& stored, const ModelSignature& giv
   }
   fail(kConflict, "the gallery was built with {}, not {}. Leave out --embedder, or start a new gallery.",
        stored.embedder, given.embedder);
+}
+
+std::int64_t unix_milliseconds() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
 }  // namespace
@@ -108,12 +113,15 @@ void GalleryFile::transact(const ModelSignature* signature, const Work& work) {
 void GalleryFile::vacuum_if_requested() {
   bool asked = false;
   read_as_stored([&](Database& database) {
-    asked = database.integer("SELECT 1 FROM meta WHERE key = 'unscrubbed'") != 0;
+    asked = database.integer("SELECT 1 FROM meta WHERE key = 'unscrubbed' OR key = 'scrub_at' AND value <= ?",
+                             unix_milliseconds()) != 0;
   });
   if (!asked) return;
   with_context(name_, [&] {
     const Id request = database_->integer("SELECT value FROM meta WHERE key = 'unscrubbed'");
+    const Id due = database_->integer("SELECT value FROM meta WHERE key = 'scrub_at'");
     database_->run_script("VACUUM");
+    database_->run("DELETE FROM meta WHERE key = 'scrub_at' AND value = ?", due);
     database_->run("DELETE FROM meta WHERE key = 'unscrubbed' AND value = ?", request);
   });
 }
@@ -122,6 +130,14 @@ std::int64_t data_version(Database& database) { return database.integer("PRAGMA 
 
 void request_vacuum(Database& database) {
   database.run("INSERT INTO meta VALUES ('unscrubbed', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1");
+}
+
+void request_vacuum_after_a_pause(Database& database) {
+  constexpr std::int64_t kBytesThatAreQuickToRewrite = 16 << 20;
+  constexpr std::int64_t kPauseInMilliseconds = 120'000;
+  const std::int64_t bytes = database.integer("PRAGMA page_count") * database.integer("PRAGMA page_size");
+  database.run("REPLACE INTO meta VALUES ('scrub_at', ?)",
+               unix_milliseconds() + (bytes > kBytesThatAreQuickToRewrite ? kPauseInMilliseconds : 0));
 }
 
 ModelSignature read_signature(Database& database) {

@@ -94,6 +94,9 @@ class GalleryFile {
 std::int64_t data_version(Database& database);
 
 void request_vacuum(Database& database);
+/// The same, but for a large file it counts only two minutes after the last such call, so that a series of
+/// erasures waits for no rewrite.
+void request_vacuum_after_a_pause(Database& database);
 
 ModelSignature read_signature(Database& database);
 void write_signature(Database& database, const ModelSignature& signature);

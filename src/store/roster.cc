@@ -88,7 +88,7 @@ std::vector<Face> erase_enrolled(Database& database, std::span<const Id> faces) 
   }
   if (erased.empty()) return erased;
   erase_steps(database, {}, ids);
-  request_vacuum(database);
+  request_vacuum_after_a_pause(database);
   return erased;
 }
 
@@ -110,7 +110,7 @@ void erase_people(Database& database, std::span<const Match> people) {
       if (is_hidden) hide_subject(database, {.group = group});
     }
   }
-  request_vacuum(database);
+  request_vacuum_after_a_pause(database);
 }
 
 }  // namespace mien::store

@@ -19,7 +19,7 @@ Match add_to_roster(Database& database, std::string_view name);
 std::vector<Face> list_enrolled(Database& database, const std::optional<std::string>& name);
 std::optional<Face> read_enrolled(Database& database, Id face);
 
-/// These two call `request_vacuum` if they erase anything.
+/// These two call `request_vacuum_after_a_pause` if they erase anything.
 std::vector<Face> erase_enrolled(Database& database, std::span<const Id> faces);
 void erase_people(Database& database, std::span<const Match> people);
 

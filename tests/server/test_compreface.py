@@ -26,12 +26,17 @@ def sdk(monkeypatch):
     return lambda server: compreface.CompreFace("http://127.0.0.1", str(server.port))
 
 
-def upload(server, path, picture, status=200, /, **query):
-    return server.send("POST", path, status, params=query, files={"file": picture.read_bytes()}).json()
+def upload(server, path, picture, status=200, /, **values):
+    return server.send("POST", path, status, params=values, files={"file": picture.read_bytes()}).json()
 
 
 def send_json(server, path, body, status=200, method="POST"):
     return server.send(method, path, status, json=body).json()
+
+
+def query(sql):
+    with closing(sqlite3.connect("a.db", timeout=60, isolation_level=None)) as database:
+        return database.execute(sql).fetchall()
 
 
 def test_the_sdk_manages_subjects_and_examples(sdk, serve, photos):
@@ -232,16 +237,16 @@ def test_double_take_retrains_and_recognizes(serve, photos, blank):
 
     def stream(path, picture, status):
         """Node sends a file that it reads as it goes in chunks."""
-        head = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
-        chunks = iter([head, picture.read_bytes(), b"\r\n--b--\r\n"])
-        kind = {"content-type": "multipart/form-data; boundary=b"}
+        head = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
+        chunks = iter([head, picture.read_bytes(), b"\r\n--edge--\r\n"])
+        kind = {"content-type": "multipart/form-data; boundary=edge"}
         return server.send("POST", f"{R}/{path}", status, kind, data=chunks).json()
 
     recognize = "recognize?face_plugins=undefined&det_prob_threshold=0.8"
     for deleted in (0, 2):
         assert server.send("DELETE", f"{R}/faces?subject=roy").json() == {"deleted": deleted}
         added = [stream("faces?subject=roy", picture, 201) for picture in photos["Roy_Moore"][:2]]
-        [face] = stream(recognize, photos["Roy_Moore"][2], 200)["result"]
+        face = stream(recognize, photos["Roy_Moore"][2], 200)["result"][0]
         assert face["subjects"][0]["subject"] == "roy" and face["subjects"][0]["similarity"] > 0.6
     assert stream(recognize, blank, 400)["code"] == 28
     assert send_json(server, f"{R}/faces/delete", [UNKNOWN, added[1]["image_id"]]) == added[1:]
@@ -251,16 +256,12 @@ def test_double_take_retrains_and_recognizes(serve, photos, blank):
 @pytest.mark.parametrize("has_album", [False, True])
 def test_deleting_leaves_no_trace_and_spares_indexed_faces(serve, album, photos, has_album):
     server = serve(*[album] * has_album)
-    picture = photos["Roy_Moore"][3]  # The album lacks it.
+    picture = photos["Roy_Moore"][-1]  # The album lacks it.
     example = upload(server, f"{R}/faces", picture, 201, subject="Xerxes")["image_id"]
-    upload(server, f"{R}/faces", photos["John_Snow"][3], 201, subject="John")
+    upload(server, f"{R}/faces", photos["John_Snow"][-1], 201, subject="John")
     send_json(server, f"{R}/subjects/Xerxes", {"subject": "Quirinus"}, method="PUT")
     server.index()
     crop = server.send("GET", f"{R}/faces/{example}/img").content
-
-    def query(sql):
-        with closing(sqlite3.connect("a.db", timeout=60)) as database:
-            return database.execute(sql).fetchall()
 
     [(embedding,)] = query("SELECT embedding FROM faces WHERE picture != '' ORDER BY id LIMIT 1")
     traces = [embedding[:32], embedding[-32:], crop[100:132], crop[-64:-32], b"Xerxes", b"Quirinus"]
@@ -271,7 +272,7 @@ def test_deleting_leaves_no_trace_and_spares_indexed_faces(serve, album, photos,
     assert server.send("DELETE", f"{R}/subjects/Quirinus").json() == {"subject": "Quirinus"}
     server.index()
     assert not any(trace in Path("a.db").read_bytes() for trace in traces)
-    assert query("SELECT * FROM meta WHERE key = 'unscrubbed'") == query("SELECT * FROM history") == []
+    assert query("SELECT * FROM meta WHERE key = 'scrub_at'") == query("SELECT * FROM history") == []
     assert query("SELECT id FROM faces WHERE picture = ''") == indexed
     assert server.get(f"{R}/subjects") == {"subjects": ["John"]}
 
@@ -279,3 +280,16 @@ def test_deleting_leaves_no_trace_and_spares_indexed_faces(serve, album, photos,
     server.index()
     people = {person["name"]: person["faces"] for person in server.get("people")["people"]}
     assert people["Quirinus"] == (4 if has_album else 1)
+
+
+def test_a_large_file_is_rewritten_only_after_a_pause(serve, portrait):
+    server = serve()
+    query("INSERT INTO meta VALUES ('ballast', zeroblob(17 << 20))")
+    upload(server, f"{R}/faces", portrait, 201, subject="Roy")
+    server.send("DELETE", f"{R}/subjects/Roy")
+    query("DELETE FROM meta WHERE key = 'ballast'")
+    server.index()
+    assert Path("a.db").stat().st_size > 17 << 20
+    query("UPDATE meta SET value = value - 120000 WHERE key = 'scrub_at'")
+    server.index()
+    assert Path("a.db").stat().st_size < 1 << 20

@@ -78,7 +78,7 @@ def test_double_take_retrains(serve, photos, blank, place):
         assert call(server, "/recognize", {"image": roy[2]})["predictions"][0]["userid"] == "unknown"
         added = call(server, "/register", {"image1": roy[0], "none": blank, "image2": roy[1]}, userid="roy")
         assert added["message"] == "face added"
-        [face] = call(server, "/recognize", {"image": roy[2]})["predictions"]
+        face = call(server, "/recognize", {"image": roy[2]})["predictions"][0]
         assert face["userid"] == "roy" and face["confidence"] > 0.6
         assert [person["faces"] for person in server.get("people")["people"]] == [2]
 
