@@ -157,7 +157,8 @@ def test_embeddings_follow_one_curve(known, portrait):
     path = f"{R}/embeddings/recognize?prediction_count=-1"
     near, far = send_json(known, path, {"embeddings": [source, across]})["result"]
     assert [match["subject"] for match in near["similarities"]] == ["Roy_Moore", "John_Snow"]
-    assert near["similarities"][0]["similarity"] > 0.99 and far["similarities"][0]["similarity"] < 0.5
+    assert near["similarities"][0]["similarity"] > 0.99
+    assert far["similarities"][0]["similarity"] < 0.5
     for embeddings in ([[1, 2]], [], [["1"]], None):
         assert send_json(known, path, {"embeddings": embeddings}, 400)["code"] == 26
 
@@ -178,7 +179,8 @@ def test_pages_images_crops_and_base64(known, portrait, tmp_path):
     (tmp_path / "crop.png").write_bytes(image)
     [face] = upload(known, f"{R}/recognize", tmp_path / "crop.png", detect_faces="false")["result"]
     assert [face["box"][edge] for edge in EDGES] == [0, 0, 112, 112]
-    assert face["subjects"][0]["subject"] == "Roy_Moore" and face["subjects"][0]["similarity"] > 0.6
+    assert face["subjects"][0]["subject"] == "Roy_Moore"
+    assert face["subjects"][0]["similarity"] > 0.6
 
     encoded = {"file": base64.b64encode(portrait.read_bytes()).decode()}
     assert send_json(known, f"{R}/recognize", encoded) == upload(known, f"{R}/recognize", portrait)
@@ -226,7 +228,8 @@ def test_no_route_answers_without_the_key(known, portrait):
             for path in paths:
                 whole = path if path.startswith("/") else f"{R}/{path}"
                 reply = known.send(method, whole, status, {"x-api-key": key}, files={"file": b"x"})
-                assert reply.json()["code"] == code and "Roy" not in reply.text
+                assert reply.json()["code"] == code
+                assert "Roy" not in reply.text
     reply = known.send("GET", f"{API}/static/{UNKNOWN}/images/{example}", 404, {"x-api-key": None})
     assert reply.json()["code"] == 10
     assert known.get(f"{R}/faces")["total_elements"] == 4
@@ -247,7 +250,8 @@ def test_double_take_retrains_and_recognizes(serve, photos, blank):
         assert server.send("DELETE", f"{R}/faces?subject=roy").json() == {"deleted": deleted}
         added = [stream("faces?subject=roy", picture, 201) for picture in photos["Roy_Moore"][:2]]
         face = stream(recognize, photos["Roy_Moore"][2], 200)["result"][0]
-        assert face["subjects"][0]["subject"] == "roy" and face["subjects"][0]["similarity"] > 0.6
+        assert face["subjects"][0]["subject"] == "roy"
+        assert face["subjects"][0]["similarity"] > 0.6
     assert stream(recognize, blank, 400)["code"] == 28
     assert send_json(server, f"{R}/faces/delete", [UNKNOWN, added[1]["image_id"]]) == added[1:]
     assert server.send("DELETE", f"{R}/faces").json() == {"deleted": 1}

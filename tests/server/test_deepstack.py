@@ -32,8 +32,10 @@ def test_the_client_registers_lists_detects_and_recognizes(deepstack, serve, pho
     detected = client.detect(pair.read_bytes())
     assert [set(face) for face in detected] == [{"confidence", "x_min", "y_min", "x_max", "y_max"}] * 2
     left, right = sorted(client.recognize(pair.read_bytes()), key=lambda face: face["x_min"])
-    assert left["userid"] == "Roy" and 0.67 < left["confidence"] < 1
-    assert type(left["x_max"]) is int and left["x_max"] < 250 < right["x_min"]
+    assert left["userid"] == "Roy"
+    assert 0.67 < left["confidence"] < 1
+    assert type(left["x_max"]) is int
+    assert left["x_max"] < 250 < right["x_min"]
     # The client's own min_confidence of 0.45 would name every stranger.
     for face in (right, *client.recognize(stranger.read_bytes())):
         assert (face["userid"], face["confidence"]) == ("unknown", 0)
@@ -79,7 +81,8 @@ def test_double_take_retrains(serve, photos, blank, place):
         added = call(server, "/register", {"image1": roy[0], "none": blank, "image2": roy[1]}, userid="roy")
         assert added["message"] == "face added"
         face = call(server, "/recognize", {"image": roy[2]})["predictions"][0]
-        assert face["userid"] == "roy" and face["confidence"] > 0.6
+        assert face["userid"] == "roy"
+        assert face["confidence"] > 0.6
         assert [person["faces"] for person in server.get("people")["people"]] == [2]
 
 

@@ -89,7 +89,8 @@ def test_exif_rotation_is_not_applied(immich, pair):
         predict(immich, face_task(), image=jpeg(Image.open(pair), **options)).json()
         for options in ({}, {"exif": exif})
     )
-    assert tagged == plain and len(plain[FACES]) == 2
+    assert tagged == plain
+    assert len(plain[FACES]) == 2
 
 
 def test_a_poor_face_is_dropped(immich, portrait, place):
