@@ -17,6 +17,7 @@ import gpu_photos
 import grouping
 import infer
 import library
+import many_videos
 import mobile
 import photos
 import python_batches
@@ -49,6 +50,7 @@ JOBS = (
     "grouping",
     "library",
     "serving",
+    "videos",
     "sharing",
     "python",
     "ray",
@@ -82,6 +84,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             library.run(device)
         case "serving", _:
             serving.run(device)
+        case "videos", "cpu" | "cuda":
+            many_videos.run(device)
         case "sharing", _:
             sharing.run(device)
         case "python", _:

@@ -5,6 +5,7 @@
 #include "api/api.h"
 #include "commands/commands.h"
 #include "endpoint.h"
+#include "http/page_routes.h"
 #include "protocols/protocols.h"
 #include "stop_signals.h"
 
@@ -40,6 +41,7 @@ Status serve(const Options& options, Console& console) {
   add_compreface(routes, service);
   add_deepstack(routes, service);
   if (!options.server.immich.empty()) add_immich(routes, service, options.server.immich);
+  add_page_routes(routes, "/index.html");
   http.start(endpoint.listener());
 
   service.start();

@@ -60,8 +60,9 @@ void PhotoSelection::keep_without(Database& database, std::span<const Subject> s
 void PhotoSelection::keep_dated(Database& database, const std::string& since, const std::string& until,
                                 const std::map<std::string, std::string>& unstored) {
   const std::string end = until + '~';  // It sorts after every date that starts with `until`.
-  std::vector<Id> photos =
-      database.integers("SELECT photo FROM dates WHERE taken >= ? AND taken < ?", since, end);
+  // A date that is yet to be read is empty, and so sorts before 0.
+  std::vector<Id> photos = database.integers("SELECT photo FROM dates WHERE taken >= ? AND taken < ?",
+                                             std::max<std::string>(since, "0"), end);
   for (const auto& [path, taken] : unstored) {
     if (taken >= since && taken < end) photos.push_back(photo_id(database, path));
   }
@@ -79,7 +80,33 @@ void PhotoSelection::keep_under(Database& database, std::span<const std::string>
   std::ranges::sort(ranges_, {}, &Range::first);
 }
 
+void PhotoSelection::order_newest_first(Database& database) {
+  std::vector<Id> photos = database.integers("SELECT photo FROM dates ORDER BY taken, photo");
+  if (photos.empty()) photos = database.integers("SELECT id FROM photos ORDER BY id");  // An older format.
+  if (!last_path_.empty()) {
+    const auto last = std::ranges::find(photos, photo_id(database, last_path_));
+    if (last == photos.end()) fail(kNotFound, "{} is not indexed", last_path_);
+    photos.erase(last, photos.end());
+  }
+  by_date_ = std::move(photos);
+}
+
+std::vector<Id> PhotoSelection::take_newest(Database& database, std::vector<Id>& rest,
+                                            std::size_t count) const {
+  std::vector<Id> photos;
+  for (; photos.size() < count && !rest.empty(); rest.pop_back()) {
+    if (!is_selected(rest.back())) continue;
+    Statement row = database.query("SELECT path FROM photos WHERE id = ? AND error = ''", rest.back());
+    const std::string path = row.step() ? row.text(0) : "";
+    if (std::ranges::any_of(ranges_,
+                            [&](const Range& range) { return path >= range.first && path < range.end; }))
+      photos.push_back(rest.back());
+  }
+  return photos;
+}
+
 std::vector<Id> PhotoSelection::take(Database& database, std::size_t count) {
+  if (by_date_) return take_newest(database, *by_date_, count);
   std::vector<Id> photos;
   for (const Range& range : ranges_) {
     // Ranges may overlap, and each goes on where the last has stopped.

@@ -62,7 +62,7 @@ Query::Query(engine::Recognizer& recognizer, const FaceQuery& query)
 
 bool Query::selects_photos() const {
   return !query_.with.empty() || !query_.without.empty() || !since_.empty() || !until_.empty() ||
-         !query_.under.empty() || !query_.after_file.empty() || query_.max_files != 0;
+         !query_.under.empty() || !query_.after_file.empty() || query_.max_files != 0 || query_.newest_first;
 }
 
 std::vector<store::Subject> Query::subjects(store::sqlite::Database& database) const {
@@ -81,6 +81,7 @@ store::PhotoSelection Query::select_photos(store::sqlite::Database& database) co
   std::vector<std::string> places;
   for (const std::filesystem::path& place : query_.under) places.push_back(stored_place(database, place));
   if (!places.empty()) selection.keep_under(database, places);
+  if (query_.newest_first) selection.order_newest_first(database);
   return selection;
 }
 
@@ -98,9 +99,7 @@ std::vector<ListedPhoto> Query::list_page(store::sqlite::Database& database, sto
   const store::Hidden hidden = with_hidden_ ? store::Hidden() : store::read_hidden(database);
   const auto is_unwanted = [&](const Face& face) {
     if (!query_.who.empty()) return !shows_any(face, people[0]);
-    const bool is_hidden =
-        hidden.contains(face.group) || (face.identity && hidden.contains(face.identity->person));
-    return is_hidden &&
+    return store::is_hidden(face, hidden) &&
            std::ranges::none_of(people, [&](const auto& someone) { return shows_any(face, someone); });
   };
   std::vector<ListedPhoto> page;
@@ -111,6 +110,11 @@ std::vector<ListedPhoto> Query::list_page(store::sqlite::Database& database, sto
       std::erase_if(faces, is_unwanted);
       page.push_back(std::move(listed));
     }
+  }
+  if (query_.newest_first) {
+    std::ranges::sort(page, std::greater(), [](const ListedPhoto& listed) {
+      return std::tie(listed.photo.taken, listed.photo.id);
+    });
   }
   return page;
 }
@@ -127,7 +131,7 @@ std::vector<ListedPhoto> Query::answer(store::sqlite::Database& database) const 
   } else {
     if (query_.who.empty() && probe_) return find_alike(database, *probe_, store::read_embeddings(database));
     if (query_.who.empty() && query_.after == 0 && query_.limit == 0)
-      return store::list_all_photos(database, /*with_portraits=*/true, {with_hidden_});
+      return store::list_all_photos(database, {with_hidden_});
     ids = store::find_faces(database, subjects(database), query_.after, query_.limit, with_hidden_);
     if (!probe_) return store::list_faces(database, ids, {with_hidden_});
   }
