@@ -118,9 +118,10 @@ def command_rate(gallery: Path, folder: Path, count: int, device: str) -> float:
     return count / (time.perf_counter() - start)
 
 
-def compare_rates(gallery: Path, photos: Sequence[Path], device: str) -> None:
-    folder = gallery.with_name("copies")
-    count = link_copies(WIDER, folder, 1000 if device == "cuda" else 3 * CORES)
+def compare_rates(gallery: Path, source: Path, copies: int, device: str) -> None:
+    folder = gallery.with_name(source.name)
+    count = link_copies(source, folder, copies)
+    photos = sorted(source.rglob("*.jpg"))
     contenders = {
         "mien serve": lambda: mien_server(gallery, device),
         "mien serve --max-batch 1": lambda: mien_server(gallery, device, "--max-batch", "1"),
@@ -159,7 +160,7 @@ def compare_rates(gallery: Path, photos: Sequence[Path], device: str) -> None:
         "Median ms",
         "99% ms",
     ]
-    print_table(f"{len(photos)} WIDER photos over HTTP, {device}, {CORES} cores", header, rows)
+    print_table(f"{len(photos)} photos of {source.name} over HTTP, {device}, {CORES} cores", header, rows)
 
 
 def time_lone_requests(server: Server, gallery: Path, photos: Sequence[Path]) -> None:
@@ -209,8 +210,9 @@ def run(device: str) -> None:
         subprocess.run(
             list(map(str, enroll)), env=WITH_MODULE, capture_output=True
         )  # A few have no clear face.
-        compare_rates(gallery, photos, device)
+        compare_rates(gallery, WIDER, 1000 if device == "cuda" else 3 * CORES, device)
         if device == "cpu":
+            compare_rates(gallery, SHARED / "data/lfw", CORES, device)
             portrait = cv2.imread(str(min((SHARED / "data/lfw/images").rglob("*.jpg"))))
             assert portrait is not None
             cv2.imwrite(str(small), portrait[::2, ::2])

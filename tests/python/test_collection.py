@@ -53,5 +53,7 @@ def test_dismissing_and_the_order_by_date(collection):
     assert collection.undo() == "dismiss"
     with pytest.raises(mien.Error, match="one person"):
         collection.dismiss(["Roy"], "Roy")
-    by_path, by_date = ([photo.file for photo in collection.faces(newest_first=flag)] for flag in (False, True))
+    by_path, by_date = (
+        [photo.file for photo in collection.faces(newest_first=flag)] for flag in (False, True)
+    )
     assert by_date != by_path == sorted(by_date)

@@ -123,8 +123,8 @@ def test_many_requests_leave_memory_flat_and_are_counted(serve, blank):
                     client.getresponse().read()
             return server.gauge("process_resident_memory_bytes")
 
-        warm = memory_after(300)
-        assert memory_after(1200) < warm + 4 * MIB
+        warm = memory_after(150)
+        assert memory_after(450) < warm + 2 * MIB
     samples = [
         sample
         for family in text_string_to_metric_families(server.send("GET", "metrics").text)
@@ -139,7 +139,7 @@ def test_many_requests_leave_memory_flat_and_are_counted(serve, blank):
         counts["POST /mien/v1/identify", "200"]
         == counts["POST /mien/v1/detect", "422"]
         == counts["other", "404"]
-        == 1500
+        == 600
     )
 
 

@@ -1,5 +1,7 @@
 #include "engine/pipeline/request_batcher.h"
 
+#include <set>
+
 namespace mien::engine {
 
 void RequestBatcher::submit(Item& item, const analysis::FaceAnalyzer& analyzer, const Compute& compute) {
@@ -32,14 +34,22 @@ void RequestBatcher::submit(Item& item, const analysis::FaceAnalyzer& analyzer, 
 
 /// The first request, and those like it that fit into a batch. The lock is held.
 std::list<RequestBatcher::Request*> RequestBatcher::take_batch() {
+  // A detector makes a pass for each size, so pictures of further sizes do better to wait for their like.
+  constexpr std::size_t kMostSizes = 2;
+  std::set<std::pair<int, int>> sizes;
   const analysis::FaceAnalyzer& analyzer = waiting_.front()->analyzer;
   std::list<Request*> batch;
   std::int64_t pixels = 0;
   for (auto next = waiting_.begin(); next != waiting_.end() && std::ssize(batch) < limits_.batch_pictures;) {
     const auto request = next++;
-    const std::int64_t more = (*request)->item.batch_pixels();
-    if (!batch.empty() && ((*request)->analyzer != analyzer || pixels + more > limits_.batch_pixels))
+    const Item& item = (*request)->item;
+    const std::int64_t more = item.batch_pixels();
+    const std::pair size(divide_up(item.photo.width, limits_.tile_step),
+                         divide_up(item.photo.height, limits_.tile_step));
+    if (!batch.empty() && ((*request)->analyzer != analyzer || pixels + more > limits_.batch_pixels ||
+                           (sizes.size() == kMostSizes && !sizes.contains(size))))
       continue;
+    sizes.insert(size);
     pixels += more;
     (*request)->state = Request::State::kTaken;
     batch.splice(batch.end(), waiting_, request);

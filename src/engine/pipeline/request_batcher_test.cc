@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include "backends/reference/reference.h"
@@ -21,10 +22,13 @@ TEST(RequestBatcher, GivesConcurrentCallersTheirOwnResultsAndErrors) {
   std::atomic<int> running = 0;
   std::atomic<int> shared_batches = 0;
   const auto call = [&](int caller) {
-    Item item{{.width = caller, .height = 1}};
+    Item item{{.width = caller, .height = 1 + caller % 3 * 32}};
     const RequestBatcher::Compute compute = [&](std::span<Item> batch) {
       EXPECT_LE(++running, 2);
       EXPECT_LE(batch.size(), 4);
+      std::set<int> heights;
+      for (const Item& each : batch) heights.insert(each.photo.height);
+      EXPECT_LE(heights.size(), 2);
       std::this_thread::sleep_for(std::chrono::microseconds(200));
       --running;
       if (caller == 0) fail("this caller was stopped");
