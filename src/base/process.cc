@@ -16,6 +16,8 @@
 namespace mien {
 namespace {
 
+constexpr off_t kMessagePart = 4096;
+
 [[noreturn]] void fail_with(int error) { fail(kResource, "{}", std::generic_category().message(error)); }
 
 }  // namespace
@@ -113,13 +115,18 @@ std::string Process::wait() {
 }
 
 std::string Process::messages() const {
-  constexpr off_t kPart = 4096;
   const auto part_at = [&](off_t start) {
-    std::string text(kPart, '\0');
-    text.resize(std::max<ssize_t>(pread(messages_.number(), text.data(), kPart, start), 0));
+    std::string text(kMessagePart, '\0');
+    text.resize(std::max<ssize_t>(pread(messages_.number(), text.data(), kMessagePart, start), 0));
     return text;
   };
-  return part_at(0) + part_at(std::max(kPart, lseek(messages_.number(), 0, SEEK_END) - kPart));
+  return part_at(0) + part_at(std::max(kMessagePart, lseek(messages_.number(), 0, SEEK_END) - kMessagePart));
+}
+
+void Process::trim_messages() const {
+  const off_t between = lseek(messages_.number(), 0, SEEK_END) - 2 * kMessagePart;
+  if (between > 0)
+    fallocate(messages_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kMessagePart, between);
 }
 
 }  // namespace mien

@@ -70,6 +70,8 @@ class Process {
   std::string wait();
   /// The start and the end of its standard error.
   std::string messages() const;
+  /// Frees the memory of what lies between those, for a process that runs for long.
+  void trim_messages() const;
 
  private:
   std::string name_;
