@@ -92,12 +92,6 @@ std::string find_damage(const std::string& messages) {
   return {};
 }
 
-void choose_matrix(FrameFormat& format, const std::string& name) {
-  const bool is_high_definition = name == "bt709" || (name.empty() && format.size.height > 576);
-  if (is_high_definition) std::tie(format.red_share, format.blue_share) = std::pair(0.2126F, 0.0722F);
-  if (name.starts_with("bt2020")) std::tie(format.red_share, format.blue_share) = std::pair(0.2627F, 0.0593F);
-}
-
 /// Copies from an inflow to a program, on a thread.
 class PipePump {
  public:

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -148,6 +149,12 @@ void run_ffprobe(const std::string& file, const std::vector<std::string>& option
 
 std::vector<std::string> file_input(const std::string& file) {
   return {"-protocol_whitelist", "file", "-i", "file:" + file};
+}
+
+void choose_matrix(FrameFormat& format, const std::string& name) {
+  const bool is_high_definition = name == "bt709" || (name.empty() && format.size.height > 576);
+  if (is_high_definition) std::tie(format.red_share, format.blue_share) = std::pair(0.2126F, 0.0722F);
+  if (name.starts_with("bt2020")) std::tie(format.red_share, format.blue_share) = std::pair(0.2627F, 0.0593F);
 }
 
 std::string plain_message(std::string message) {

@@ -54,6 +54,9 @@ inline bool reaches_stated_end(const Probe& probed, std::int64_t packets, double
 /// ffmpeg's options for reading a file and nothing else, whatever its name and even if it is a playlist.
 std::vector<std::string> file_input(const std::string& file);
 
+/// Sets the weights in luma by ffmpeg's name for them, or by the size if that is empty.
+void choose_matrix(FrameFormat& format, const std::string& name);
+
 /// One of ffmpeg's messages, without the names of its parts and of the file.
 std::string plain_message(std::string message);
 
