@@ -18,3 +18,4 @@
 #include "mien/system.h"
 #include "mien/training.h"
 #include "mien/video.h"
+#include "mien/watch.h"
