@@ -23,6 +23,7 @@ class FlagDeclarations {
     declare_training_options(options);
     declare_evaluation_options(options.evaluation);
     declare_classifier_options(options.attribute);
+    declare_watch_options(options);
     declare_video_options(options);
     declare_server_options(options);
     declare_engine_options(options.engine);
@@ -181,6 +182,23 @@ class FlagDeclarations {
           [&](Text text) { training.curve = text; });
   }
 
+  void declare_watch_options(Options& options) {
+    WatchOptions& watching = options.watching;
+    value(kWatchOptions, "--webhook", "URL", "Also post each event to this address",
+          [&](Text text) { options.webhook = text; });
+    value(kWatchOptions, "--mqtt", "URL", "Also publish to mqtt[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]",
+          [&](Text text) { options.mqtt = text; });
+    value(kWatchOptions, "--snapshots", "DIR",
+          "Keep a picture of each visitor, strangers too, in this folder",
+          [&](Text text) { watching.snapshots = text; });
+    value(kWatchOptions, "--keep-days", "N",
+          fmt::format("Then delete the snapshots (default: {})", watching.keep_days),
+          [&](Text text) { watching.keep_days = to_real(text); });
+    value(kWatchOptions, "--absence", "SECONDS",
+          fmt::format("Someone has left after so long out of sight (default: {})", watching.absence),
+          [&](Text text) { watching.absence = to_real(text); });
+  }
+
   void declare_video_options(Options& options) {
     TrackerOptions& tracking = options.tracking;
     value(kGalleryOptions, "--gallery", "GALLERY", "The people to recognise",
@@ -238,6 +256,8 @@ class FlagDeclarations {
          "Also tell live faces from printed ones: 0.5 or more is live");
     value(kPresetOption, "--preset", "fast|accurate",
           takes(kDownloadOption) ? "accurate covers all the models (default: $MIEN_PRESET, or fast)"
+          : takes(kWatchOptions)
+              ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"
           : takes(kEvaluationOptions)
               ? "The choice of models (default: $MIEN_PRESET, or accurate)"
               : "The choice of models (default: a gallery's own, $MIEN_PRESET, or fast)",

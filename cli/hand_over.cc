@@ -22,5 +22,6 @@ namespace {
 }  // namespace
 
 Status serve(const Options& options, Console& /*console*/) { hand_over(options); }
+Status watch(const Options& options, Console& /*console*/) { hand_over(options); }
 
 }  // namespace mien::cli

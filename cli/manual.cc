@@ -144,6 +144,16 @@ constexpr std::array kCommands = {
                     "Several videos are tracked at once, and each row or line then begins with its file.",
                 .examples = "  mien track talk.mp4 --gallery family.db --output named.mp4\n"
                             "  mien track /dev/video0 --window"},
+    CommandSpec{.name = "watch",
+                .command = watch,
+                .operands = "GALLERY CAMERA...",
+                .options = kEmbedding | kThresholdOption | kFalseAcceptOption | kWatchOptions,
+                .summary = "Tell who arrives at cameras and who leaves, to scripts and Home Assistant",
+                .details = "A CAMERA is [NAME=]ADDRESS: a stream, a device, or a file to play once.\n"
+                           "Each event is a line of JSON: arrived, named, left, connected or lost.\n"
+                           "A camera that fails is tried again for ever. Ctrl-C or SIGTERM ends the work.",
+                .examples = "  mien watch family.db door=rtsp://door/stream --mqtt mqtt://broker\n"
+                            "  mien watch family.db desk=/dev/video0 --snapshots visitors/"},
     CommandSpec{.name = "blur",
                 .command = blur,
                 .operands = "INPUT OUTPUT",

@@ -37,6 +37,7 @@ enum OptionSet : unsigned {
   kPeopleOptions = 1U << 24,
   kListenOptions = 1U << 25,
   kServeOptions = 1U << 26,
+  kWatchOptions = 1U << 30,
 };
 
 /// One command's function, operands, options and help.

@@ -12,6 +12,7 @@
 #include "mien/evaluation.h"
 #include "mien/options.h"
 #include "mien/training.h"
+#include "mien/watch.h"
 
 namespace mien::cli {
 
@@ -58,6 +59,9 @@ struct Options {
   TrackerOptions tracking;                   ///< track; blur takes its gallery and `only`.
   PlaybackOptions playback;                  ///< track; blur takes its `nvenc`.
   bool summary = false;                      ///< track: who appears when, in any format.
+  WatchOptions watching;
+  std::string webhook;  ///< watch: where to post the events; empty for nowhere.
+  std::string mqtt;     ///< watch: the broker's address; empty for none.
   BlurOptions blur;
   EvaluationOptions evaluation;
   IndexOptions indexing;

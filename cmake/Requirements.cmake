@@ -15,6 +15,7 @@ set(requirements
     libjxl-dev jxl/decode.h
     liblcms2-dev lcms2.h
     libmicrohttpd-dev microhttpd.h
+    libmosquitto-dev mosquitto.h
     libpng-dev png.h
     libprotozero-dev protozero/pbf_reader.hpp
     libpugixml-dev pugixml.hpp

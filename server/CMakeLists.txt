@@ -1,6 +1,6 @@
 # mien-server, to which `mien` hands the commands that talk to a network.
 
-pkg_check_modules(network REQUIRED IMPORTED_TARGET libmicrohttpd zlib)
+pkg_check_modules(network REQUIRED IMPORTED_TARGET libmicrohttpd libmosquitto zlib)
 
 # The files in static/ become a table of string literals.
 file(GLOB_RECURSE static CONFIGURE_DEPENDS static/*)

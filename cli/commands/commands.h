@@ -35,5 +35,6 @@ Status devices(const Options& options, Console& console);
 
 // These are in server/. See hand_over.cc.
 Status serve(const Options& options, Console& console);
+Status watch(const Options& options, Console& console);
 
 }  // namespace mien::cli
