@@ -1,4 +1,6 @@
-// Tracking and blurring.
+// Tracking, watching and blurring.
+
+#include <array>
 
 #include "bindings.h"
 #include "pictures.h"
@@ -113,6 +115,45 @@ nb::list track_several(const nb::list& sources, nb::handle on_frame, const nb::d
   return list;
 }
 
+nb::object event_of(const WatchEvent& event) {
+  constexpr std::array kKinds = {"arrived", "named", "left", "connected", "lost"};
+  const bool is_about_person = event.visit != 0;
+  return make("WatchEvent", std::string(kKinds.at(static_cast<std::size_t>(event.kind))),
+              std::chrono::duration<double>(event.time.time_since_epoch()).count(), event.camera,
+              or_none(event.reason), or_none(event.visit), event.identity,
+              is_about_person ? to_python(event.box) : nb::none(), or_none(event.snapshot.native()));
+}
+
+void watch_cameras(nb::handle gallery, const nb::dict& addresses, nb::handle on_event,
+                   const nb::dict& given) {
+  struct Enough {};
+  const auto file = value_of<path>("gallery", gallery);
+  std::vector<Camera> cameras;
+  for (const auto [name, address] : addresses)
+    cameras.push_back(
+        {value_of<std::string>("a camera's name", name), value_of<std::string>("a camera", address)});
+  Keywords keywords(given);
+  WatchOptions watching;
+  keywords.take("threshold", watching.threshold);
+  keywords.take("false_accept", watching.false_accept);
+  keywords.take("absence", watching.absence);
+  keywords.take("snapshots", watching.snapshots);
+  keywords.take("keep_days", watching.keep_days);
+  const EngineOptions options = keywords.rest_for_engine();
+
+  Relay relay;
+  const auto sink = [&](const WatchEvent& event) {
+    bool goes_on = true;
+    relay.call([&] { goes_on = on_event(event_of(event)).ptr() != Py_False; });
+    if (!goes_on) throw Enough();
+  };
+  try {
+    relay.run([&] { watch(file, cameras, sink, watching, options); });
+  } catch (const Enough&) {
+    return;
+  }
+}
+
 BlurOptions blur_options(Keywords& keywords) {
   BlurOptions blur;
   keywords.take("style", blur.style);
@@ -154,6 +195,7 @@ void bind_video(nb::module_& module) {
   nb::class_<SharedTracker>(module, "Tracker").def_static("make", make_tracker).def("step", step);
   module.def("track_video", track, nb::arg(), nb::arg().none(), nb::arg());
   module.def("track_videos", track_several, nb::arg(), nb::arg().none(), nb::arg());
+  module.def("watch", watch_cameras);
   module.def("blur_video", blur_in_video);
   module.def("blur_pictures", blur_in_pictures);
 }

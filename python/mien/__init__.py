@@ -58,11 +58,12 @@ from ._results import (
     TrackedVideo,
     TrackingSummary,
     TrainingSummary,
+    WatchEvent,
     XmpSummary,
 )
 from ._system import Network, Session, download_models, list_devices, list_models
 from ._training import train_attribute, train_embedder
-from ._video import Tracker, blur_pictures, blur_video, track_video, track_videos
+from ._video import Tracker, blur_pictures, blur_video, track_video, track_videos, watch
 
 __version__ = _version()
 __all__ = [
@@ -112,6 +113,7 @@ __all__ = [
     "TrackingSummary",
     "TrainingSummary",
     "VerificationScores",
+    "WatchEvent",
     "XmpSummary",
     "blur_pictures",
     "blur_video",
@@ -129,5 +131,6 @@ __all__ = [
     "track_videos",
     "train_attribute",
     "train_embedder",
+    "watch",
     "write_crops",
 ]

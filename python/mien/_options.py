@@ -89,6 +89,14 @@ class PlaybackOptions(TrackerOptions, total=False):
     progress: Progress | None
 
 
+class WatchOptions(EngineOptions, total=False):
+    threshold: float | None
+    false_accept: float | None
+    absence: float | None
+    snapshots: StrPath | None
+    keep_days: float | None
+
+
 class BlurOptions(EngineOptions, total=False):
     style: Literal["blur", "pixelate", "fill"] | None
     only: str | Iterable[str] | None

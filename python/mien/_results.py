@@ -329,6 +329,20 @@ class TrackedVideo:
 
 
 @dataclass(slots=True)
+class WatchEvent:
+    """Its `time` is as time.time() gives it. An event about a camera has nothing after `reason`."""
+
+    kind: Literal["arrived", "named", "left", "connected", "lost"]
+    time: float
+    camera: str
+    reason: str | None
+    visit: int | None
+    identity: Match | None
+    box: Box | None
+    snapshot: str | None
+
+
+@dataclass(slots=True)
 class Doubt:
     """A moment of a blurred video that a person should check."""
 

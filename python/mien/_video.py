@@ -1,13 +1,13 @@
 """Following and covering faces."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Unpack, overload
 
 from . import _core
-from ._options import BlurOptions, PlaybackOptions, Progress, StrPath, TrackerOptions
+from ._options import BlurOptions, PlaybackOptions, Progress, StrPath, TrackerOptions, WatchOptions
 from ._pictures import Picture, is_batch, native, native_batch, photos_of
-from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackedVideo, TrackingSummary
+from ._results import BlurSummary, Photo, TrackedFace, TrackedFrame, TrackedVideo, TrackingSummary, WatchEvent
 
 
 def _native(video: StrPath | Collection[Picture]) -> StrPath | list[_core.Picture]:
@@ -66,6 +66,21 @@ def track_videos(
     if isinstance(videos, str | os.PathLike):
         raise TypeError("give a list of videos, or call track_video")
     return _core.track_videos([_native(video) for video in videos], _stopping_at_false(on_frame), options)
+
+
+def watch(
+    gallery: StrPath,
+    cameras: Mapping[str, StrPath],
+    on_event: Callable[[WatchEvent], object],
+    **options: Unpack[WatchOptions],
+) -> None:
+    """Tells who arrives at each camera and who leaves. `cameras` gives the address for each name.
+
+    It goes on until `on_event` returns False, or every camera is a file that has ended.
+    """
+    if not isinstance(cameras, Mapping) or not callable(on_event):
+        raise TypeError('give the cameras by name, as in {"door": "rtsp://door/stream"}, and then a function')
+    _core.watch(gallery, dict(cameras), _stopping_at_false(on_event), options)
 
 
 def blur_video(
