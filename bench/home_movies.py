@@ -56,7 +56,12 @@ def repeat(appearances: Sequence[Appearance], period: int, seconds: int) -> list
 
 
 def render(
-    appearances: Sequence[Appearance], path: Path, seconds: float, height: int, rate: int = 30
+    appearances: Sequence[Appearance],
+    path: Path,
+    seconds: float,
+    height: int,
+    rate: int = 30,
+    options: Sequence[str] = (),
 ) -> None:
     """Portraits sway and breathe before a background that pans. H.264, with B frames, as cameras write it."""
     width, side = height * 16 // 9 // 2 * 2, height * 0.45
@@ -65,7 +70,7 @@ def render(
     # The middle of each photo, without the other faces that some have at their edges.
     portraits = {each.photo: np.asarray(cv2.imread(str(each.photo)))[25:225, 55:195] for each in appearances}
     source = ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", f"{width}x{height}", "-r", str(rate), "-i", "-"]
-    coding = ["-preset", "superfast", "-pix_fmt", "yuv420p", str(path)]
+    coding = ["-preset", "superfast", "-pix_fmt", "yuv420p", *options, str(path)]
     with subprocess.Popen(["ffmpeg", "-v", "error", "-y", *source, *coding], stdin=subprocess.PIPE) as ffmpeg:
         assert ffmpeg.stdin
         for time in np.arange(int(seconds * rate)) / rate:

@@ -29,6 +29,7 @@ import sharing
 import subspace
 import tracking
 import video
+import watch
 from energy import Meter, find_counters
 from harness import MOBILEFACENET, YUNET, is_nvidia, usable_devices
 
@@ -47,6 +48,7 @@ JOBS = (
     "direction",
     "tracking",
     "video",
+    "watch",
     "grouping",
     "library",
     "serving",
@@ -78,6 +80,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             batching.run(device)
         case "scaling", _:
             scaling.run(device)
+        case "watch", "cpu":
+            watch.run()
         case "grouping", _:
             grouping.run(device)
         case "library", _:

@@ -14,6 +14,7 @@ job_build() {
 build_everything() {
   need_packages "${TEST_PACKAGES[@]}"
   need_python
+  need_mediamtx
   configure build "${WITH_TESTS_AND_PYTHON[@]}"
   cmake --build build "$@"
   rm -rf build/site
@@ -44,7 +45,7 @@ job_newest() {
   ln -s "$prefix/conda/include/fmt" "$prefix/include"
   say "$("$prefix/bin/ffmpeg" -version | sed -n 1p)"
   PATH=$prefix/bin:$PATH .venv/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 \
-    tests/cli/test_{video,video_files,streams,overwriting}.py
+    tests/cli/test_{video,video_files,streams,overwriting}.py tests/server/test_watch_rtsp.py
   # In a folder that every user can reach, since the server does not run as root.
   local postgres
   postgres=$(mktemp -d) && chmod a+rx "$postgres"

@@ -6,11 +6,11 @@ readonly BUILD_PACKAGES=(
   libexif-dev zlib1g-dev libsqlite3-dev libfreetype-dev libfontconfig-dev libfmt-dev libcli11-dev nettle-dev
   libpugixml-dev nlohmann-json3-dev libopenblas0-pthread curl ffmpeg ca-certificates fonts-dejavu-core opencv-data
   libheif-dev libtiff-dev libgif-dev liblcms2-dev libutf8proc-dev libegl-dev libgles-dev libffmpeg-nvenc-dev
-  libflatbuffers-dev libraw-dev libjxl-dev libmicrohttpd-dev
+  libflatbuffers-dev libraw-dev libjxl-dev libmicrohttpd-dev libmosquitto-dev
 )
 readonly TEST_PACKAGES=(
   "${BUILD_PACKAGES[@]}" libgtest-dev libgmock-dev libbenchmark-dev time libimage-exiftool-perl libegl-mesa0
-  libgl1-mesa-dri libfftw3-single3 python3-dev iproute2 procps libjxl-tools
+  libgl1-mesa-dri libfftw3-single3 python3-dev iproute2 procps libjxl-tools mosquitto mosquitto-clients openssl
 )
 
 # Jobs may run side by side, and take turns to install.
@@ -55,6 +55,14 @@ make_venv() {
   python3 -m venv --clear .venv
   .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r tests/requirements.txt
   cp tests/requirements.txt .venv/requirements.txt
+}
+
+# An RTSP server, which Debian lacks. Without it, the tests that need one skip. A later version may listen
+# for a protocol that bench/home_servers.py does not switch off.
+need_mediamtx() {
+  has mediamtx || [[ -x build/mediamtx/bin/mediamtx ]] || ! has micromamba ||
+    in_turn micromamba create --quiet --yes --prefix "$ROOT/build/mediamtx" --override-channels \
+      --channel conda-forge mediamtx=1.17 >/dev/null || say "MediaMTX cannot be had with micromamba"
 }
 
 # Some CUDA toolkits come without nvJPEG. Its header is then taken from NVIDIA's Python package.
