@@ -35,7 +35,7 @@ def test_a_picture_may_come_in_any_of_the_ways_that_clients_send_one(known, pair
     content = pair.read_bytes()
     expected = known.post("detect", pair)["faces"]
     for options in (
-        {"files": {"image": ("é <b>.png", content)}, "data": {"other": "field"}},
+        {"files": {"image": ("/home/é <b>.png", content)}, "data": {"other": "field"}},
         {"data": content, "headers": {"content-type": "application/x-www-form-urlencoded"}},  # As curl does.
         {"data": (content[at : at + 999] for at in range(0, len(content), 999))},
     ):
