@@ -5,7 +5,7 @@ readonly ARM=build-arm
 # Each of these comes with the shared libraries that it names.
 readonly ARM_LINKED=(
   libtbb-dev libjpeg62-turbo-dev libpng-dev libwebp-dev libexif-dev zlib1g-dev libsqlite3-dev libfmt-dev nettle-dev
-  libpugixml-dev libutf8proc-dev libopenblas0-pthread
+  libpugixml-dev libutf8proc-dev libopenblas0-pthread libmicrohttpd-dev libmosquitto-dev
 )
 # These come alone. The last line is only for pkg-config, which looks for every dependency.
 readonly ARM_ALONE=(

@@ -1,6 +1,9 @@
 # mien-server, to which `mien` hands the commands that talk to a network.
 
-pkg_check_modules(network REQUIRED IMPORTED_TARGET libmicrohttpd libmosquitto zlib)
+# pkg-config would also want the headers of their TLS libraries.
+find_library(MIEN_MICROHTTPD microhttpd REQUIRED)
+find_library(MIEN_MOSQUITTO mosquitto REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # The files in static/ become a table of string literals.
 file(GLOB_RECURSE static CONFIGURE_DEPENDS static/*)
@@ -25,4 +28,9 @@ foreach(source ${sources})
 endforeach()
 set_source_files_properties(http/static_files.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mien_server PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(mien_server PRIVATE mien_commands mien_base nlohmann_json::nlohmann_json PkgConfig::network)
+target_link_libraries(mien_server PRIVATE mien_commands mien_base nlohmann_json::nlohmann_json ZLIB::ZLIB
+                                          ${MIEN_MICROHTTPD} ${MIEN_MOSQUITTO})
+if(CMAKE_CROSSCOMPILING)
+  # Those TLS libraries need only be on the target machine.
+  target_link_options(mien_server PRIVATE LINKER:--allow-shlib-undefined)
+endif()
