@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "endpoint.h"
 #include "http/page_routes.h"
+#include "protocols/protocols.h"
 #include "stop_signals.h"
 
 namespace mien::server {
@@ -37,6 +38,9 @@ Status serve(const Options& options, Console& console) {
   Routes routes;
   HttpServer http(routes, endpoint.access(), threads_for(service, log));
   add_own_api(routes, service, http, endpoint.access());
+  add_compreface(routes, service);
+  add_deepstack(routes, service);
+  if (!options.server.immich.empty()) add_immich(routes, service, options.server.immich);
   add_page_routes(routes, "/index.html");
   http.start(endpoint.listener());
 

@@ -59,7 +59,8 @@ Picture uploaded_picture(std::vector<std::uint8_t> bytes, std::string name) {
 }
 
 Picture uploaded_picture(Part& part) {
-  const std::string file = part.file_name.value_or("");
+  // An enrolled face keeps this name, which must not pass for a path on this machine.
+  const std::string file = std::filesystem::path(part.file_name.value_or("")).filename();
   return uploaded_picture(std::move(part.bytes), file.empty() ? part.name : file);
 }
 
