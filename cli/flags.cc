@@ -259,8 +259,9 @@ class FlagDeclarations {
           takes(kDownloadOption) ? "accurate covers all the models (default: $MIEN_PRESET, or fast)"
           : takes(kWatchOptions)
               ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"
-          : takes(kEvaluationOptions)
-              ? "The choice of models (default: $MIEN_PRESET, or accurate)"
+          : takes(kEvaluationOptions) ? "The choice of models (default: $MIEN_PRESET, or accurate)"
+          : takes(kServeOptions | kWatchOptions)
+              ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"
               : "The choice of models (default: a gallery's own, $MIEN_PRESET, or fast)",
           [&](Text text) { engine.preset = to_preset(text); });
     value(

@@ -63,11 +63,9 @@ void Endpoint::announce(cli::Format format, Log& log) const {
     log.notice("other machines can connect, and nothing is encrypted. The manual shows how to add TLS.");
 }
 
-void run_until_stopped(HttpServer& server, Events& events, const std::stop_token& stop,
-                       const std::function<void()>& tick) {
+void run_until_stopped(HttpServer& server, Events& events, const std::stop_token& stop) {
   constexpr int kTicksInASecond = 20;
   for (std::uint64_t ticks = 0; !stop.stop_requested(); ++ticks) {
-    tick();
     const bool is_new_second = ticks % kTicksInASecond == 0;
     if (events.take_news() || is_new_second) server.wake_streams();
     if (is_new_second) server.end_slow_requests();

@@ -29,8 +29,7 @@ class Endpoint {
   Access access_;
 };
 
-/// Sends out events and calls `tick` twenty times a second, until a stop is requested.
-void run_until_stopped(HttpServer& server, Events& events, const std::stop_token& stop,
-                       const std::function<void()>& tick);
+/// Sends out events and ends slow requests, until a stop is requested.
+void run_until_stopped(HttpServer& server, Events& events, const std::stop_token& stop);
 
 }  // namespace mien::server

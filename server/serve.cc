@@ -48,8 +48,8 @@ Status serve(const Options& options, Console& console) {
   const std::stop_token stop = stop_on_signals();
   http.set_ready();
   endpoint.announce(options.format, log);
-  run_until_stopped(http, service.events(), stop, [&] { service.look_for_changes(); });
-  service.indexer().stop();
+  run_until_stopped(http, service.events(), stop);
+  service.stop();
   return Status::kAllDone;
 }
 

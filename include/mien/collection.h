@@ -188,8 +188,8 @@ class MIEN_API Collection {
 
   /// The photo or video with this `Photo::id`, with all its faces; the hidden ones only on request.
   StoredPhoto photo(std::int64_t id, bool with_hidden = false) const;
-  /// The faces of a person or group, those that look least like the others first. Each has only its `id`, and
-  /// as its `similarity` the cosine to the mean of the others.
+  /// The faces of a person or group, those that look least like the others first. Each has only its `id`,
+  /// its `scene`, and as its `similarity` the cosine to the mean of the others.
   std::vector<Face> least_likely_first(const std::string& who) const;
   /// For each of them, the id of a face that shows them well; 0 for someone with no face.
   std::vector<std::int64_t> best_faces(std::span<const Someone> people) const;

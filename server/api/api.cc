@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "http/metrics.h"
@@ -29,6 +30,7 @@ Operations status_operations(Service& service, HttpServer& server, const Access&
   });
   add("ready", [&](const Request& /*request*/) {
     if (!server.is_ready()) refuse(503, "the server is starting");
+    service.handles();  // Throws while the gallery is unusable.
     return json_response(Members{{"status", Value::text("ready")}});
   });
   add("metrics", [&](const Request& /*request*/) {
@@ -53,6 +55,7 @@ Operations status_operations(Service& service, HttpServer& server, const Access&
 }  // namespace
 
 Picture Call::picture() const {
+  if (std::ranges::count(request.parts, "image", &Part::name) > 1) refuse(400, "a request takes one picture");
   if (Part* part = request.part("image")) return uploaded_picture(*part);
   if (!request.parts.empty()) refuse(400, "a form must hold its picture as the part `image`");
   return uploaded_picture(std::move(request.body), "image");

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "api/api.h"
+#include "base/text.h"
 
 namespace mien::server {
 namespace {
@@ -24,6 +25,18 @@ std::vector<std::string> those_changed(const Call& call) {
   return merged;
 }
 
+/// The command takes 12 for a name if someone has it, and else for a number. A program that repeats a call
+/// about its user 12 must not reach person 12.
+void check_digits_are_names(const Call& call) {
+  for (const char* key : {"who", "others"}) {
+    for (const Json& value : call.arguments.value(key, Json())) {
+      const std::string who = value;
+      if (parse_number<std::int64_t>(trimmed(who)) && call.handles.gallery.people(who).empty())
+        refuse(404, "no one is named {0}; for that number, write person:{0} or group:{0}", who);
+    }
+  }
+}
+
 /// So that a client which has missed another's change does not overwrite it.
 void check_current_name(const Call& call) {
   if (!call.arguments.contains("current_name")) return;
@@ -39,6 +52,7 @@ template <Members (*kCorrection)(const Call&, Collection&)>
 Response correct(const Call& call) {
   Collection& collection = call.handles.collection;
   const std::lock_guard lock(call.service.corrections());
+  check_digits_are_names(call);
   check_current_name(call);
   Members reply = kCorrection(call, collection);
   reply.emplace_back("step", Value::id_or_null(collection.last_correction()));

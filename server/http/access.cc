@@ -48,7 +48,11 @@ Access::Access(std::string_view key, std::vector<std::string> hosts, bool is_on_
       is_on_loopback_(is_on_loopback),
       key_digest_(sha256(bytes_of(key))),
       token_(make_secret()) {
-  for (std::string& host : hosts_) host = host_of(host);
+  for (std::string& host : hosts_) {
+    if (host.find('/') != std::string::npos)
+      fail("--allow-host takes a name such as faces.example.org, not an address");
+    host = host_of(host);
+  }
   if (std::array<char, 256> name{}; !is_on_loopback && gethostname(name.data(), name.size() - 1) == 0)
     hosts_.insert(hosts_.end(), {lower_case(name.data()), lower_case(name.data()) + ".local"});
 }

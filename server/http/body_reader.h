@@ -1,37 +1,36 @@
 #pragma once
 
-#include <microhttpd.h>
-
 #include <atomic>
-#include <memory>
 
 #include "http/routes.h"
 
 namespace mien::server {
 
-/// Puts a body into its request as it arrives. It counts toward the limit on all bodies while this lives.
+/// Memory that the bodies of many requests share.
+struct BodyBudget {
+  std::size_t limit = 0;
+  std::atomic<std::size_t> used = 0;
+};
+
+/// Puts a body into its request as it arrives. It counts toward the budget while this lives. Every call
+/// throws a Refusal for a body that cannot be taken, as soon as that shows.
 class BodyReader {
  public:
-  /// Throws a Refusal if the headers show already that the body cannot be taken.
-  BodyReader(MHD_Connection* connection, Request& request, Body kind, std::atomic<std::size_t>& all_bytes);
-  ~BodyReader();
+  BodyReader(Request& request, BodyBudget& budget);
+  ~BodyReader() { budget_.used -= bytes_; }
   BodyReader(const BodyReader&) = delete;
   BodyReader& operator=(const BodyReader&) = delete;
 
-  // These throw a Refusal too.
   void add(std::string_view bytes);
-  void finish();
+  /// Splits a form into its parts.
+  void finish(Body kind);
 
  private:
-  bool add_to_part(const char* name, const char* file_name, std::string_view bytes, bool is_start);
   void check_room(std::size_t more) const;
 
   Request& request_;
-  std::atomic<std::size_t>& all_bytes_;
+  BodyBudget& budget_;
   std::size_t bytes_ = 0;
-  bool keeps_whole_ = true;
-  std::unique_ptr<MHD_PostProcessor, MHD_Result (*)(MHD_PostProcessor*)> form_{nullptr,
-                                                                               MHD_destroy_post_processor};
 };
 
 }  // namespace mien::server

@@ -24,14 +24,21 @@ using Clock = std::chrono::steady_clock;
 
 /// One request, from its first line to the end of its response.
 struct Exchange {
+  void drop_body() {
+    reader.reset();
+    request.parts.clear();
+    request.body = std::vector<std::uint8_t>();
+  }
+
   Request request;
   Clock::time_point start = Clock::now();
   const Route* route = nullptr;
-  bool is_allowed = false;
+  bool has_key = false;   ///< In a header or a cookie.
   bool is_taken = false;  ///< Whether it has gone to its route.
   std::optional<BodyReader> reader;
   std::optional<Response> response;  ///< Set from when it is known until it is sent.
-  int status = 0;
+  int status = 0;                    ///< Set once the response is sent.
+  std::size_t discarded = 0;         ///< Bytes of the body that have come since.
 };
 
 int socket_of(MHD_Connection* connection) {
@@ -59,11 +66,9 @@ std::vector<std::string> decode_path(std::string_view target) {
   return path;
 }
 
-/// A refused body that is small is read all the same, so that the client surely sees the refusal and can keep
-/// its connection.
-bool is_worth_reading(const Request& request) {
-  return request.header("expect").empty() && request.header("transfer-encoding").empty() &&
-         parse_number<std::size_t>(request.header("content-length")).value_or(0) <= kMiB;
+bool has_body(const Request& request) {
+  const std::string length = request.header("content-length");
+  return !request.header("transfer-encoding").empty() || (!length.empty() && length != "0");
 }
 
 bool has_hung_up(int socket) {
@@ -133,7 +138,8 @@ class HttpServer::State {
            gauge_text("mien_waiting_requests", "Requests that wait for a thread.", waiting) +
            gauge_text("mien_connections", "Open connections.", connections.count()) +
            gauge_text("mien_streams", "Open event streams and downloads.", streams.count()) +
-           gauge_text("mien_body_bytes", "Bytes of the bodies that are held.", body_bytes_);
+           gauge_text("mien_body_bytes", "Bytes of the bodies that are held.",
+                      bodies_.used + unchecked_bodies_.used);
   }
 
   std::atomic<bool> is_ready = false;
@@ -185,10 +191,10 @@ class HttpServer::State {
     exchange.route = routes_.find(request);
     attempt(exchange, [&] {
       admit(exchange);
-      exchange.reader.emplace(connection, request, exchange.route->body, body_bytes_);
+      exchange.reader.emplace(request, exchange.has_key ? bodies_ : unchecked_bodies_);
     });
-    return !exchange.response || (exchange.response->status != 503 && is_worth_reading(request)) ||
-           send(connection, exchange);
+    if (exchange.response && has_body(request)) refuse_upload(connection, exchange);
+    return true;
   }
 
   /// Throws for whatever the headers show to be wrong.
@@ -201,31 +207,38 @@ class HttpServer::State {
       refuse(404, "there is no such route; /mien/v1/openapi.json lists them");
     if (exchange.route == nullptr) refuse(405, "this route takes {}", routes_.methods_for(request));
     const Route& route = *exchange.route;
-    exchange.is_allowed = !route.needs_key || access_.is_allowed(request);
-    if (!exchange.is_allowed && route.key_field.empty()) refuse_without_key();
+    exchange.has_key = access_.is_allowed(request);
+    if (route.needs_key && !exchange.has_key && route.key_field.empty()) refuse_without_key();
     if (route.lane == Lane::kAtOnce) return;
     if (!is_ready) refuse(503, "the server is starting; try again");
     if (lane_of(route).is_full()) refuse_as_busy();
   }
 
+  /// Answers at once, but goes on reading: many clients look at no response until they have sent it all.
+  static void refuse_upload(MHD_Connection* connection, Exchange& exchange) {
+    exchange.drop_body();
+    const Response response = std::exchange(exchange.response, {}).value();
+    exchange.status = response.status;
+    send_at_once(socket_of(connection), response);
+  }
+
   bool read_body(MHD_Connection* connection, Exchange& exchange, std::string_view bytes) {
-    if (exchange.response) return true;
-    attempt(exchange, [&] { exchange.reader->add(bytes); });
-    if (!exchange.response || is_worth_reading(exchange.request)) return true;
-    exchange.status = exchange.response->status;
-    send_at_once(socket_of(connection), *exchange.response);
-    return false;
+    if (exchange.status != 0) return (exchange.discarded += bytes.size()) <= 2 * kMaxBodyBytes;
+    attempt(exchange, [&] { exchange.reader.value().add(bytes); });
+    if (exchange.response) refuse_upload(connection, exchange);
+    return true;
   }
 
   bool respond(MHD_Connection* connection, Exchange& exchange) {
+    if (exchange.status != 0) return false;  // The upload was refused, and has ended.
     if (exchange.response) return send(connection, exchange);
     const int socket = socket_of(connection);
     connections.note_whole_request(socket);
     exchange.is_taken = true;
     ++unsent_;
     attempt(exchange, [&] {
-      exchange.reader->finish();
-      if (!exchange.is_allowed) check_key_field(exchange);
+      exchange.reader.value().finish(exchange.route->body);
+      if (exchange.route->needs_key && !exchange.has_key) check_key_field(exchange);
     });
     if (!exchange.response && exchange.route->lane == Lane::kAtOnce) run_route(exchange, socket);
     if (exchange.response) return send(connection, exchange);
@@ -290,10 +303,7 @@ class HttpServer::State {
   }
 
   bool send(MHD_Connection* connection, Exchange& exchange) {
-    // A client that is slow to read its response should not hold its body's memory too.
-    exchange.reader.reset();
-    exchange.request.parts.clear();
-    exchange.request.body = std::vector<std::uint8_t>();
+    exchange.drop_body();  // A client that is slow to read its response should not hold that memory too.
     exchange.status =
         send_response(connection, exchange.request, std::exchange(exchange.response, {}).value(), streams);
     return exchange.status != 0;
@@ -309,7 +319,8 @@ class HttpServer::State {
   MHD_Daemon* daemon_ = nullptr;
   RequestMetrics requests_;
   std::atomic<bool> is_stopping_ = false;
-  std::atomic<std::size_t> body_bytes_ = 0;
+  BodyBudget bodies_ = {kMaxBytesOfAllBodies};
+  BodyBudget unchecked_bodies_ = {kMaxBytesOfUncheckedBodies};
   std::atomic<int> in_lanes_ = 0;
   std::atomic<int> unsent_ = 0;  // Requests that were taken, and whose responses are not yet sent whole.
   std::array<WorkQueue, 3> lanes_ = {{{kGalleryThreads, kMaxWaitingRequests},

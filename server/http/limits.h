@@ -12,6 +12,9 @@ inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 
 inline constexpr std::size_t kMaxBodyBytes = 64 * kMiB;
 inline constexpr std::size_t kMaxBytesOfAllBodies = 256 * kMiB;
+/// Bodies that come without the key in a header have a budget of their own, so they cannot crowd out the
+/// rest.
+inline constexpr std::size_t kMaxBytesOfUncheckedBodies = 128 * kMiB;
 inline constexpr std::size_t kMaxFormParts = 256;
 inline constexpr std::size_t kMaxJsonValues = 1'000'000;
 inline constexpr std::int64_t kMaxUploadedPixels = 120'000'000;

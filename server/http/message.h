@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "http/form.h"
 #include "mien/picture.h"
 #include "output/value.h"
 
@@ -27,13 +28,6 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 /// The last value of this name, or null.
 const std::string* find_field(const Fields& fields, std::string_view name);
-
-/// One field of a multipart or URL-encoded form.
-struct Part {
-  std::string name;
-  std::optional<std::string> file_name;  ///< Set for a file.
-  std::vector<std::uint8_t> bytes;
-};
 
 struct Request {
   std::string method;

@@ -82,6 +82,10 @@ class ArgumentReader {
     for (const Fields* fields : {&request.path_values, &request.query}) {
       for (const auto& [name, text] : *fields) add_parameter(arguments, name, text);
     }
+    for (const Part& part : request.parts) {
+      if (parameters_.at("properties").contains(part.name))
+        add_parameter(arguments, part.name, std::string(as_text(part.bytes)));
+    }
     check_members(arguments, parameters_);
     for (const auto& [name, value] : defaults_.items()) arguments.emplace(name, value);
     if (body_.is_null()) return arguments;

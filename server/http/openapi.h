@@ -10,8 +10,8 @@ namespace mien::server {
 /// What one operation of an OpenAPI document does.
 struct Operation {
   Lane lane = Lane::kGallery;
-  /// `arguments` holds the path's and the query's parameters and the members of a JSON body, all checked
-  /// against the document and with its defaults.
+  /// `arguments` holds the parameters, from the path, the query or a form, and the members of a JSON body,
+  /// all checked against the document and with its defaults.
   std::function<Response(Request& request, const Json& arguments)> run;
 };
 

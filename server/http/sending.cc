@@ -82,6 +82,7 @@ void send_at_once(int socket, const Response& response) {
   for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, value);
   text += "\r\n" + response.body;
   send(socket, text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  shutdown(socket, SHUT_WR);
 }
 
 }  // namespace mien::server

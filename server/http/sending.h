@@ -10,7 +10,7 @@ namespace mien::server {
 /// request for a range of a file changes, or 0 if it cannot be sent.
 int send_response(MHD_Connection* connection, const Request& request, Response response, Streams& streams);
 
-/// Writes a short response straight to the socket, for a connection that is then closed. libmicrohttpd sends
+/// Writes a short response straight to the socket, and ends the socket's output. libmicrohttpd sends
 /// none in the middle of an upload.
 void send_at_once(int socket, const Response& response);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
 #include "mien/stop.h"
 #include "text.h"
 
@@ -24,10 +23,6 @@ void Failures::add_to(Members& object) const {
 BackgroundIndexer::BackgroundIndexer(std::vector<std::filesystem::path> folders, IndexOptions options,
                                      Events& events, Log& log)
     : folders_(std::move(folders)), options_(std::move(options)), events_(events), log_(log) {
-  for (const std::filesystem::path& folder : folders_) {
-    if (std::error_code error; !std::filesystem::exists(folder, error))
-      fail(kNotFound, "{}: there is no such folder", folder.native());
-  }
   options_.videos = !folders_.empty();
   options_.groups_early = true;
   publish();

@@ -29,14 +29,13 @@ class Failures {
 /// runs it rests, so that looking at unchanged folders takes about a twentieth of one core.
 class BackgroundIndexer {
  public:
-  /// Throws if a folder is missing.
   BackgroundIndexer(std::vector<std::filesystem::path> folders, IndexOptions options, Events& events,
                     Log& log);
 
   /// Starts, or starts over with other models.
   void work_on(const std::filesystem::path& gallery, EngineOptions options);
   void ask_for_a_run();
-  /// The work that is done stays done.
+  /// The work that is done stays done. Only the caller of `work_on` may call this.
   void stop() { thread_.request_stop(); }
 
   /// The API's Indexing object.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/unicode.h"
 #include "mien/system.h"
 
 namespace mien::server {
@@ -35,6 +37,10 @@ Service::Service(const cli::Options& options, Log& log)
       path_(options.operands[0]),
       options_(options.engine),
       indexer_({options.operands.begin() + 1, options.operands.end()}, options.indexing, events_, log) {
+  // In a gallery that is in use, such a folder is more likely a drive that comes late than a typing error.
+  for (const std::string& folder : std::span(options.operands).subspan(1)) {
+    if (inode_of(folder) == 0 && inode_of(path_) == 0) fail(kNotFound, "{}: there is no such folder", folder);
+  }
   options_.compute = device_for_serving(options_.compute);
   uses_a_gpu_ = options_.compute.device.starts_with("cuda");
   options_.session = Session(options_.compute);
@@ -47,9 +53,20 @@ Service::Service(const cli::Options& options, Log& log)
 void Service::start() {
   Collection collection = Collection::open_or_create(path_, options_);
   collection.create(Preset::kAccurate);
+  inode_ = inode_of(path_);
   open_handles(collection.engine_options());
   has_started_ = true;
+  options_.preset.reset();  // From now on it is the gallery's own, also if that changes.
   look_for_changes();
+  watcher_ = std::jthread([this](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+      look_for_changes();
+  });
+}
+
+void Service::stop() {
+  watcher_ = {};
+  indexer_.stop();
 }
 
 void Service::open_handles(const EngineOptions& options) {
@@ -63,6 +80,7 @@ void Service::open_handles(const EngineOptions& options) {
 
 std::shared_ptr<Handles> Service::handles() {
   const std::lock_guard lock(mutex_);
+  if (!handles_) refuse(503, "{}", fault_);
   return handles_;
 }
 
@@ -71,20 +89,36 @@ void Service::look_for_changes() {
   constexpr std::chrono::milliseconds kCoarseness{20};
   std::error_code ignored;
   const fs::file_time_type time = fs::last_write_time(path_, ignored);
-  if (time == changed_at_) return;
-  if (std::chrono::abs(fs::file_time_type::clock::now() - time) > kCoarseness) changed_at_ = time;
+  const std::uint64_t inode = inode_of(path_);
+  if (time == changed_at_ && inode == inode_) return;
+  if (inode == 0 || std::chrono::abs(fs::file_time_type::clock::now() - time) > kCoarseness)
+    changed_at_ = time;
   try {
-    // `mien reembed` may have moved the gallery to other models.
-    const EngineOptions own = Collection::open(path_, options_).engine_options();
-    const EngineOptions used = handles()->options;
-    if (own.preset != used.preset || own.embedder != used.embedder) open_handles(own);
-  } catch (const Error& error) {
-    log_.error(error.what());
+    follow_gallery(inode);
+  } catch (const std::exception& error) {
+    indexer_.stop();
+    const std::lock_guard lock(mutex_);
+    if (handles_) log_.error(error.what());
+    handles_.reset();
+    fault_ = error.what();
+    changed_at_ = {};  // So that it is tried again.
+    return;
   }
   events_.publish("gallery", Value::object({{"revision", Value::integer(++revision_)}}));
 }
 
+/// A backup may have replaced the file, or `mien reembed` have moved it to other models.
+void Service::follow_gallery(std::uint64_t inode) {
+  const bool is_same_file = std::exchange(inode_, inode) == inode;
+  const EngineOptions own = Collection::open(path_, options_).engine_options();
+  // Only this thread changes `handles_`.
+  if (!handles_ || !is_same_file || own.preset != handles_->options.preset ||
+      own.embedder != handles_->options.embedder)
+    open_handles(own);
+}
+
 Enrollment Service::enroll(const Portrait& portrait) {
+  if (!is_utf8(portrait.name)) fail("the name is not UTF-8");  // JSON could never name it again.
   Enrollment enrollment = handles()->gallery.enroll(portrait);
   if (enrollment.added) indexer_.ask_for_a_run();
   return enrollment;

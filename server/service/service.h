@@ -27,12 +27,15 @@ class Service {
   /// Checks the folders and opens the device.
   Service(const cli::Options& options, Log& log);
 
-  /// Makes the gallery if need be, loads its models and starts indexing. `handles` needs this first.
+  /// Makes the gallery if need be, loads its models, starts indexing and watches the file for changes by
+  /// any program. `handles` needs this first.
   void start();
-  /// Call it several times a second. It notices changes of the gallery's file, by whatever program.
-  void look_for_changes();
 
-  /// A request keeps those that it got, even if the gallery is moved to other models meanwhile.
+  /// Ends the indexing and the watching.
+  void stop();
+
+  /// A request keeps those that it got, even if the gallery is replaced meanwhile. Throws a Refusal while the
+  /// gallery cannot be opened.
   std::shared_ptr<Handles> handles();
   const std::filesystem::path& gallery_path() const { return path_; }
   /// The user's, in the handles' session, for calls that open the gallery themselves.
@@ -48,6 +51,8 @@ class Service {
 
  private:
   void open_handles(const EngineOptions& options);
+  void look_for_changes();
+  void follow_gallery(std::uint64_t inode);
 
   Log& log_;
   std::filesystem::path path_;
@@ -56,11 +61,14 @@ class Service {
   std::atomic<bool> has_started_ = false;
   std::mutex mutex_;
   std::shared_ptr<Handles> handles_;
+  std::string fault_;  // Why there are none.
   std::mutex corrections_;
+  std::uint64_t inode_ = 0;
   std::filesystem::file_time_type changed_at_;
   std::int64_t revision_ = 0;
   Events events_;
   BackgroundIndexer indexer_;
+  std::jthread watcher_;
 };
 
 /// The result for one picture from a call that takes many, since that has its size too. Throws its error.

@@ -60,6 +60,11 @@ std::filesystem::path cache_folder() {
   return home != nullptr && *home != 0 ? std::filesystem::path(home) / ".cache/mien" : "";
 }
 
+std::uint64_t inode_of(const std::filesystem::path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
 bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) &&
          (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');

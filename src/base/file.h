@@ -18,6 +18,9 @@ void write_file(const std::filesystem::path& path, std::span<const std::uint8_t>
 /// The absolute path, with links resolved in the part that exists, and no trailing slash.
 std::filesystem::path real_path(const std::filesystem::path& path);
 
+/// It tells a file from one that has replaced it. 0 if there is no such file.
+std::uint64_t inode_of(const std::filesystem::path& path);
+
 /// The folder for mien in the user's cache. Empty if the environment names none.
 std::filesystem::path cache_folder();
 

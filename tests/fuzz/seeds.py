@@ -75,6 +75,14 @@ def y4m():
         yield header.encode() + 2 * (b"FRAME\n" + bytes(size))
 
 
+def form():
+    yield b"\napi_key=a%2Fb&userid=Ada+King&empty="
+    yield (
+        b'multipart/form-data; boundary="b"; charset=utf-8\n--b\r\nContent-Disposition: form-data; name=a\r\n\r\n1'
+        b'\r\n--b\r\ncontent-disposition: form-data;name="image";filename="a;b.jpg"\r\nX: y\r\n\r\nbytes\r\n--b--'
+    )
+
+
 def picasa():
     yield b"[Contacts2]\r\n1a=Ada;;\r\n[a.jpg]\r\nfaces=rect64(4ccc4000b333c000),1a;rect64(10001000),ff\r\n"
 
@@ -272,6 +280,7 @@ TARGETS = {
     "bmp": bmp,
     "cascade": cascade,
     "espdl": espdl,
+    "form": form,
     "jpeg": jpeg,
     "list": lists,
     "metadata": metadata,

@@ -13,6 +13,7 @@ using Bytes = std::span<const std::uint8_t>;
 void bmp(Bytes bytes);
 void cascade(Bytes bytes);
 void espdl(Bytes bytes);
+void form(Bytes bytes);
 void jpeg(Bytes bytes);
 void list(Bytes bytes);
 void metadata(Bytes bytes);

@@ -169,8 +169,8 @@ def test_a_dismissed_suggestion_stays_away(mien, family, is_named):
             database.execute("UPDATE faces SET person = NULL")
             database.execute("UPDATE face_groups SET person = NULL")
     (suggestion,) = family.get("suggestions")["suggestions"]
-    numbers = [str(suggestion[side]["number"]) for side in ("from", "into")]
-    assert str(second["group"]) in numbers
+    numbers = [f"#{suggestion[side]['number']}" for side in ("from", "into")]
+    assert f"#{second['group']}" in numbers
     family.correct("dismiss", others=numbers[:1], who=numbers[1])
     assert family.get("suggestions")["suggestions"] == []
     mien("people", "a.db", "undo")

@@ -187,3 +187,21 @@ def test_every_acknowledged_enrolment_survives_50_kills(mien, portrait, tmp_path
                 client.join()
     assert len(acknowledged) >= 50
     assert acknowledged <= {person["name"] for person in mien("people", tmp_path / "a.db", "--json").lines}
+
+
+def test_a_refusal_reaches_a_client_that_first_sends_its_whole_body(known):
+    for key, size, status in (("wrong", 20 * MIB, 401), (known.key, 70 * MIB, 413)):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", known.port)) as client:
+            client.request("POST", "/mien/v1/detect", bytes(size), {"x-api-key": key})
+            assert client.getresponse().status == status
+
+
+def test_uploads_without_the_key_cannot_crowd_out_the_others(serve, portrait):
+    server = serve()
+    start = f"POST /v1/vision/face HTTP/1.1\r\nHost: localhost\r\nContent-Length: {64 * MIB}\r\n\r\n".encode()
+    with contextlib.ExitStack() as stack:
+        for _ in range(2):
+            stack.enter_context(server.connect(start + bytes(64 * MIB - 1)))
+        wait_until(lambda: server.gauge("mien_body_bytes") == 128 * MIB - 2)
+        assert status_on(stack.enter_context(server.connect(start))) == 503
+        assert len(server.post("detect", portrait)["faces"]) == 1

@@ -136,3 +136,53 @@ def test_a_new_gallery_is_accurate_and_the_server_follows_it_to_another_preset(m
         fast = embedding_of()
         wait_until(lambda: server.post("embed", portrait)["faces"][0]["embedding"] == fast)
         assert server.post("identify", portrait)["faces"][0]["name"] == "Roy"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "disposition", "ending"),
+    [
+        (
+            'boundary="b0"',
+            "form-data; name=image; filename=a.jpg; filename*=utf-8''a.jpg",
+            "",
+        ),  # As .NET does.
+        ("boundary=b0; charset=UTF-8", 'form-data;name="image";filename="a.jpg"', "\r\n"),
+        ("charset=UTF-8; Boundary=b0", 'Form-Data; FileName="x; name=y/a.jpg"; Name="image"', "\r\n\r\nmore"),
+    ],
+)
+def test_every_spelling_of_a_form_is_read(known, pair, parameters, disposition, ending):
+    start = f"before\r\n--b0\r\ncontent-disposition: form-data; name=top\r\n\r\n2\r\n--b0\r\nContent-Disposition: {disposition}\r\n\r\n"
+    body = start.encode() + pair.read_bytes() + f"\r\n--b0--{ending}".encode()
+    reply = known.send(
+        "POST", "identify", headers={"content-type": f"multipart/form-data; {parameters}"}, data=body
+    )
+    assert reply.json() == known.post("identify", pair, top=2) | {"file": "a.jpg"}
+
+
+def test_a_name_of_digits_is_never_taken_for_a_number(serve, portrait, stranger):
+    server = serve()
+    person = server.post("enroll", portrait, name="Roy")["faces"][0]["person"]
+    server.post("enroll", stranger, name=person)
+    assert server.correct("forget", who=str(person))["erased"] == 1
+    server.correct("forget", 404, who=str(person))
+    assert [someone["name"] for someone in server.get("people")["people"]] == ["Roy"]
+    assert "UTF-8" in server.send("POST", "enroll?name=Jos%E9", 422, data=stranger.read_bytes()).text
+
+
+def test_the_server_follows_a_gallery_that_is_replaced_or_away(mien, serve, portrait, tmp_path):
+    def name():
+        reply = server.send("POST", "identify", None, data=portrait.read_bytes())
+        return reply.json()["faces"][0]["name"] if reply.ok else reply.status_code
+
+    server = serve()
+    server.post("enroll", portrait, name="Roy")
+    mien("enroll", "b.db", "--name", "Restored", portrait)
+    (tmp_path / "b.db").replace("a.db")
+    wait_until(lambda: name() == "Restored")
+    (tmp_path / "a.db").replace("away.db")
+    wait_until(lambda: name() == 503)
+    assert "no such gallery" in server.get("ready", 503)["error"]
+    (tmp_path / "away.db").replace("a.db")
+    wait_until(lambda: name() == "Restored")
+    mien("reembed", "a.db", "--preset", "accurate")  # The server was started with the other.
+    wait_until(lambda: name() == "Restored")

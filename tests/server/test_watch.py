@@ -71,6 +71,8 @@ def test_the_gallery_is_followed_from_its_making_to_its_deletion(mien, photos, d
             file.unlink()
         watcher.wait_for("arrived", 2, name=None)
         watcher.stop()
+    assert list(Path("seen").glob("*.person*"))  # A gallery that is away has forgotten nobody.
+    assert "has snapshots" in mien("watch", "typo.db", door.address, "--snapshots", "seen", status=2).stderr
     names = ["Roy", 'R. "M"', None, "Again"]
     assert watcher.story(visit=1)[:5] == [("arrived", None), *(("named", name) for name in names)]
 

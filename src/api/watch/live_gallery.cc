@@ -1,20 +1,10 @@
 #include "api/watch/live_gallery.h"
 
-#include <sys/stat.h>
-
 #include "base/error.h"
+#include "base/file.h"
 #include "models/preset.h"
 
 namespace mien::engine {
-namespace {
-
-/// 0 if there is no such file.
-std::uint64_t inode_of(const std::filesystem::path& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
-}
-
-}  // namespace
 
 LiveGallery::LiveGallery(std::filesystem::path path, const WatchOptions& watching,
                          const EngineOptions& options)
@@ -56,6 +46,8 @@ LiveGallery::Change LiveGallery::refresh() {
   } catch (const Error& error) {
     if (identifier) recognizer_->notice(fmt::format("nobody is named for now: {}", error.what()));
   }
+  if (recognizer_ != recognizer && inode_ == 0)
+    recognizer_->notice(fmt::format("{} is missing, so everyone is a stranger for now", path_.string()));
   if (recognizer_ != recognizer) return Change::kModels;
   return identifier_ == identifier ? Change::kNone : Change::kPeople;
 }
@@ -73,7 +65,7 @@ VisitRules LiveGallery::rules() const {
 }
 
 std::optional<std::set<std::int64_t>> LiveGallery::people() const {
-  if (!identifier_) return std::nullopt;
+  if (!identifier_ || inode_ == 0) return std::nullopt;
   std::set<std::int64_t> ids;
   for (const search::NamedPerson& person : identifier_->enrolled().people) ids.insert(person.id);
   return ids;

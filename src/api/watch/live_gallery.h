@@ -24,7 +24,7 @@ class LiveGallery {
   WorkspacePool& pool() const;
 
   VisitRules rules() const;
-  /// The ids of the people; empty while the file cannot be read.
+  /// The ids of the people; empty while the file is missing or cannot be read.
   std::optional<std::set<std::int64_t>> people() const;
   /// Sets the identities and similarities of embedded faces. In doubt between two people it names neither.
   void name(compute::Workspace& workspace, const analysis::FaceBatch& batch) const;

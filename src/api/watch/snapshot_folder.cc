@@ -33,6 +33,13 @@ std::optional<std::int64_t> person_in(const fs::path& file) {
 
 }  // namespace
 
+bool has_named_snapshots(const fs::path& folder) {
+  std::error_code ignored;
+  return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
+    return person_in(entry.path()).value_or(0) != 0;
+  });
+}
+
 SnapshotFolder::SnapshotFolder(const fs::path& folder, double keep_days)
     : folder_(real_path(folder)), lifetime_(keep_days * std::chrono::days(1)) {
   std::error_code ignored;

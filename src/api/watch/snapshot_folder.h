@@ -28,4 +28,6 @@ class SnapshotFolder {
   std::map<std::int64_t, std::filesystem::path> by_visit_;
 };
 
+bool has_named_snapshots(const std::filesystem::path& folder);
+
 }  // namespace mien::engine

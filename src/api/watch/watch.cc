@@ -11,6 +11,7 @@
 #include "api/watch/motion.h"
 #include "api/watch/snapshot_folder.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/stop.h"
 #include "mien/stop.h"
 #include "video/camera.h"
@@ -223,6 +224,12 @@ void watch(const std::filesystem::path& gallery, std::span<const Camera> cameras
            const EngineOptions& options) {
   engine::check_cameras(cameras);
   engine::check_watching(watching, options);
+  // They would be deleted as those of forgotten people.
+  if (inode_of(gallery) == 0 && engine::has_named_snapshots(watching.snapshots))
+    fail(kNotFound,
+         "there is no gallery {}, but {} has snapshots of a gallery's people. Name that gallery, or another "
+         "folder.",
+         gallery.string(), watching.snapshots.string());
   const std::stop_token stop = thread_stop_token();
   const StopScope finishes_each_batch({});
   engine::Watcher(gallery, cameras, sink, watching, options).run(stop);
