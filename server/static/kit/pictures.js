@@ -59,6 +59,8 @@ export function inTurn(speed, signal, job) {
 }
 
 /**
+ * A load that has begun runs to its end: the server would finish it anyway, and Chromium never frees an
+ * image whose `src` was taken away.
  * @param {string} url
  * @param {"quick" | "slow"} speed
  * @param {AbortSignal} signal
@@ -69,9 +71,5 @@ export function loadPicture(url, speed, signal) {
     new Promise((resolve, reject) => {
       const image = h("img", { alt: "", draggable: "false", src: url, onerror: reject });
       image.onload = () => resolve(image);
-      signal.addEventListener("abort", () => {
-        if (!image.complete) image.removeAttribute("src");
-        reject(signal.reason);
-      });
     }));
 }
