@@ -13,6 +13,7 @@
 #include "mien/options.h"
 #include "mien/outputs.h"
 #include "mien/picture.h"
+#include "mien/review.h"
 #include "mien/session.h"
 #include "mien/stop.h"
 #include "mien/system.h"
