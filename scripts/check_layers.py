@@ -25,6 +25,7 @@ LAYERS = [
     "store",
     "analysis",
     "track",
+    "redact",
     "backends/reference",
     "backends/cpu",
     "backends/cuda",

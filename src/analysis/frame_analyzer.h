@@ -39,11 +39,10 @@ class FrameAnalyzer {
   void label(std::span<Face> faces);
   /// Sets the identities and matches of faces that are seen together, from their embeddings.
   void identify(std::span<Face> faces) const;
-
- private:
-  /// Calls `work` with the faces as they lie in `picture_`.
+  /// Calls `work` with the faces as they lie in the chosen picture.
   void in_picture(std::span<Face* const> faces, const std::function<void(const FaceBatch&)>& work);
 
+ private:
   FaceAnalyzer analyzer_;
   std::shared_ptr<compute::Workspace> workspace_;
   Options options_;

@@ -1,6 +1,7 @@
 #include "track/multi_face_tracker.h"
 
 #include "base/error.h"
+#include "track/camera_motion.h"
 
 namespace mien::track {
 namespace {
@@ -106,6 +107,11 @@ MultiFaceTracker::Step MultiFaceTracker::step(const LoadedFrame& frame, double t
   step.detected = step.cut || wants_detection();
   if (step.detected && ahead == nullptr) detect(frame_);
   if (step.detected) match_faces(ahead != nullptr ? *ahead : detected_);
+  if (thresholds_.measures_camera) {
+    const GreyPicture& small = (ahead != nullptr ? *ahead : detected_).small;
+    if (!step.cut) step.camera = camera_motion(last_small_, small);
+    last_small_ = small;
+  }
   since_detection_ = step.detected ? 1 : since_detection_ + 1;
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
     found_[i].track = &tracks_[i];
@@ -161,6 +167,7 @@ bool MultiFaceTracker::wants_detection() const {
 void MultiFaceTracker::detect(const compute::DeviceFrame& frame) {
   detected_.convert(*workspace_->queue, frame, analyzer_);
   detected_.faces = std::move(analyzer_.detect({&detected_.picture, 1})[0]);
+  if (thresholds_.measures_camera) detected_.shrink(*workspace_->queue, frame.format.size);
 }
 
 void MultiFaceTracker::match_faces(FrameFaces& found) {

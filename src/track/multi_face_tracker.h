@@ -19,6 +19,7 @@ struct TrackThresholds {
   bool skip_refinement =
       false;  ///< Whether the detector takes second looks only at the faces to be embedded.
   bool names_each_face = false;  ///< Whether every detection is also named by its own embedding.
+  bool measures_camera = false;  ///< Whether steps give the camera's motion. Every frame must be searched.
 };
 
 /// A track in one frame.
@@ -38,6 +39,8 @@ class MultiFaceTracker {
                    analysis::FrameAnalyzer analyzer, std::shared_ptr<compute::Workspace> workspace);
 
   const analysis::FrameAnalyzer& analyzer() const { return analyzer_; }
+  /// It has the picture of the last detection, until the next frame is taken from the feed.
+  analysis::FrameAnalyzer& analyzer() { return analyzer_; }
   /// From any thread: the share of the detected faces that it has embedded of late.
   float embedded_share() const { return embedded_share_; }
 
@@ -45,6 +48,7 @@ class MultiFaceTracker {
     bool cut = false;
     bool detected = false;
     std::vector<Observation> observations;  ///< By track.
+    Transform camera;                       ///< Its motion since the frame before.
   };
   /// Runs the networks once, so that the first frame of a live source does not wait for them, and so that
   /// their memory is taken at the start.
@@ -79,6 +83,7 @@ class MultiFaceTracker {
   ShotDetector cuts_;
   LoadedFrame loaded_;  // These two serve frames that were not prepared.
   FrameFaces detected_;
+  GreyPicture last_small_;
   compute::DeviceFrame frame_;
   double time_ = 0;
   std::uint64_t jobs_done_ = 0;

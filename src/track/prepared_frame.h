@@ -4,6 +4,7 @@
 
 #include "analysis/frame_analyzer.h"
 #include "compute/particles.h"
+#include "track/grey_picture.h"
 
 namespace mien::track {
 
@@ -27,9 +28,13 @@ struct FrameFaces {
   compute::DeviceImage picture;  ///< As the networks see it.
   compute::Scratch rgb;
   compute::Scratch stretched;
+  GreyPicture small;  ///< For the camera's motion.
+  compute::Scratch shrunk;
 
   /// Sets `picture`. `queue` is one of the frame's device.
   void convert(compute::Queue& queue, const compute::DeviceFrame& frame, analysis::FrameAnalyzer& analyzer);
+  /// Then sets `small`. It waits for the queue.
+  void shrink(compute::Queue& queue, Size frame);
 };
 
 struct PreparedFrame {

@@ -83,4 +83,15 @@ track::MultiFaceTracker::Step VideoTracker::step(track::PreparedFrame& prepared,
   return result;
 }
 
+std::vector<float> VideoTracker::look_with(const embed::FaceMesh& mesh, std::vector<Face> faces) {
+  std::vector<Face*> all;
+  for (Face& face : faces) all.push_back(&face);
+  std::vector<float> logits;
+  workspace_->queue->set_threads(1);  // It then needs no place among the session's threads.
+  tracker_->analyzer().in_picture(all, [&](const analysis::FaceBatch& batch) {
+    for (const embed::FaceMesh::Fit& fit : mesh.fit(*workspace_, batch.faces)) logits.push_back(fit.logit);
+  });
+  return logits;
+}
+
 }  // namespace mien::engine

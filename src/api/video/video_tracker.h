@@ -1,5 +1,6 @@
 #pragma once
 
+#include "embed/face_mesh.h"
 #include "engine/pipeline/recognizer.h"
 #include "track/multi_face_tracker.h"
 #include "video/source.h"
@@ -25,6 +26,8 @@ class VideoTracker {
   track::MultiFaceTracker::Step step(const Frame& frame);
   /// It leaves `busy_threads` of its share to others.
   track::MultiFaceTracker::Step step(track::PreparedFrame& prepared, int busy_threads);
+  /// The mesh's logit for each of these faces of the last step.
+  std::vector<float> look_with(const embed::FaceMesh& mesh, std::vector<Face> faces);
 
   // For preparing its frames.
   const ModelSet& models() const { return models_; }

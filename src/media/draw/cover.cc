@@ -55,6 +55,32 @@ class CoveredArea {
     style == CoverStyle::kPixelate ? pixelate() : interpolate();
   }
 
+  /// Paints the whole area, and then brings the picture back where it lies outside `shape`. The cover fades out
+  /// over `fade` times the shape's radius.
+  void paint_within(const Box& shape, bool is_ellipse, float fade, CoverStyle style, int black) {
+    if (across_.pixels <= 0 || down_.pixels <= 0) return;
+    std::vector<Sample> original;
+    for (int y = 0; y < down_.pixels; ++y) original.insert(original.end(), row(y), row(y) + width_);
+    paint(style, black);
+    const auto offset = [](int pixel, float start, float length) {
+      return std::max(std::abs(2 * (static_cast<float>(pixel) - start) + 1 - length) - 1, 0.F) / length;
+    };
+    for (int y = 0; y < down_.pixels; ++y) {
+      const float down = offset(down_.begin + y, shape.y, shape.height);
+      Sample* painted = row(y);
+      for (int i = 0; i < width_; ++i) {
+        const float across = offset(across_.begin + i / kChannels, shape.x, shape.width);
+        const Point beyond = {std::max(across - 1, 0.F), std::max(down - 1, 0.F)};
+        const float outside = is_ellipse ? std::sqrt(across * across + down * down) - 1
+                                         : std::sqrt(beyond.x * beyond.x + beyond.y * beyond.y);
+        if (outside <= 0) continue;
+        const float shown = fade > 0 ? std::min(outside / fade, 1.F) : 1;
+        painted[i] = static_cast<Sample>(std::lrint(
+            std::lerp(static_cast<float>(painted[i]), static_cast<float>(original[std::size_t{1} * y * width_ + i]), shown)));
+      }
+    }
+  }
+
  private:
   Sample* row(int y) const { return samples_ + (down_.begin + y) * pitch_ + across_.begin * kChannels; }
 
@@ -126,22 +152,33 @@ class CoveredArea {
   float means_[kCoverCells + 1][kCoverCells + 1][kChannels] = {};
 };
 
-}  // namespace
-
-void cover(Image& image, const Box& box, CoverStyle style) {
-  CoveredArea<std::uint8_t, kRgb>(image.row(0), {image.width(), image.height()}, box).paint(style, 0);
+template <typename Sample, int kChannels>
+void cover_plane(Sample* samples, Size size, const Box& box, CoverStyle style, Outline outline, int black) {
+  if (outline.shape == CoverShape::kBox && !outline.is_soft)
+    return CoveredArea<Sample, kChannels>(samples, size, box).paint(style, black);
+  const float fade = outline.is_soft ? 0.3F : 0;
+  const Box outer = {box.x - fade * box.width / 2, box.y - fade * box.height / 2, (1 + fade) * box.width,
+                     (1 + fade) * box.height};
+  CoveredArea<Sample, kChannels>(samples, size, outer)
+      .paint_within(box, outline.shape == CoverShape::kEllipse, fade, style, black);
 }
 
-void cover(Frame& frame, const Box& box, CoverStyle style) {
+}  // namespace
+
+void cover(Image& image, const Box& box, CoverStyle style, Outline outline) {
+  cover_plane<std::uint8_t, kRgb>(image.row(0), {image.width(), image.height()}, box, style, outline, 0);
+}
+
+void cover(Frame& frame, const Box& box, CoverStyle style, Outline outline) {
   const FrameFormat& format = frame.format;
   const Colour black = format.samples_of({});
   for (int plane = 0; plane < FrameFormat::kPlanes; ++plane) {
     const auto across = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_x);
     const auto down = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_y);
     frame.with_samples([&]<typename Sample>(Sample* samples) {
-      CoveredArea<Sample, 1>(samples + format.plane_start(plane), format.plane_size(plane),
-                             {box.x / across, box.y / down, box.width / across, box.height / down})
-          .paint(style, black[plane] << (format.depth - 8));
+      cover_plane<Sample, 1>(samples + format.plane_start(plane), format.plane_size(plane),
+                             {box.x / across, box.y / down, box.width / across, box.height / down}, style, outline,
+                             black[plane] << (format.depth - 8));
     });
   }
 }

@@ -7,7 +7,13 @@
 
 namespace mien::media {
 
-void cover(Image& image, const Box& box, CoverStyle style);
-void cover(Frame& frame, const Box& box, CoverStyle style);
+/// What part of a box is hidden.
+struct Outline {
+  CoverShape shape = CoverShape::kBox;
+  bool is_soft = false;  ///< Whether the cover fades out beyond the shape. All within it is hidden even so.
+};
+
+void cover(Image& image, const Box& box, CoverStyle style, Outline outline = {});
+void cover(Frame& frame, const Box& box, CoverStyle style, Outline outline = {});
 
 }  // namespace mien::media
