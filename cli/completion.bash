@@ -16,6 +16,7 @@ _mien() {
       *" --distance") choices="l1 l2" ;;
       *" --input") choices="picture face embedding" ;;
       *" --style") choices="blur pixelate fill" ;;
+      *" --shape") choices="box ellipse" ;;
       "train 2 "*) choices="eigenfaces gabor attribute" ;;
       "people 3 "*) choices="name rename unname merge move detach reject add hide unhide suggest dismiss undo forget" ;;
     esac

@@ -100,6 +100,12 @@ CoverStyle to_style(const std::string& text) {
   return CoverStyle::kBlur;
 }
 
+CoverShape to_shape(const std::string& text) {
+  if (text == "ellipse") return CoverShape::kEllipse;
+  if (text != "box") fail("takes box or ellipse, not '{}'", text);
+  return CoverShape::kBox;
+}
+
 AttributeInput to_input(const std::string& text) {
   if (text == "picture") return AttributeInput::kPicture;
   if (text == "embedding") return AttributeInput::kEmbedding;

@@ -26,6 +26,7 @@ Preset to_preset(const std::string& text);
 Precision to_precision(const std::string& text);
 Distance to_distance(const std::string& text);
 CoverStyle to_style(const std::string& text);
+CoverShape to_shape(const std::string& text);
 AttributeInput to_input(const std::string& text);
 
 }  // namespace mien::cli

@@ -200,6 +200,38 @@ class FlagDeclarations {
           [&](Text text) { watching.absence = to_real(text); });
   }
 
+  void declare_blur_options(BlurOptions& blur) {
+    value(
+        kBlurOptions, "--except", "NAME", "Leave this person of the gallery clear; may be repeated",
+        [&](Text text) { blur.except.push_back(text); }, Repeats::kAll);
+    value(
+        kBlurOptions, "--except-photo", "PHOTO", "Leave the person in this portrait clear; may be repeated",
+        [&](Text text) { blur.except_photos.emplace_back(std::filesystem::path(text)); }, Repeats::kAll);
+    value(
+        kBlurOptions, "--except-track", "N", "Leave this track of the plan clear; may be repeated",
+        [&](Text text) { blur.except_tracks.push_back(to_count(text, 1)); }, Repeats::kAll);
+    value(kBlurOptions, "--style", "NAME", "blur (the default), pixelate or fill", [&](Text text) {
+      blur.style = to_style(text);
+      blur.style_is_stated = true;
+    });
+    value(kBlurOptions, "--shape", "NAME", "box (the default) or ellipse",
+          [&](Text text) { blur.shape = to_shape(text); });
+    if (takes(kBlurOptions))
+      parser_.add_flag_callback("--soft-edge", [&] { blur.soft_edge = true; }, "Let each cover fade out beyond its edge");
+    value(kBlurOptions, "--margin", "SHARE", "Add so much of a cover's size on each side, from -0.1 to 2",
+          [&](Text text) { blur.margin = to_real(text); });
+    value(kBlurOptions, "--plan", "FILE",
+          takes(kReviewOptions) ? "Where the edits are kept (default: OUTPUT.plan.json)"
+                                : "Cover what this file says, with no analysis",
+          [&](Text text) { blur.plan = text; });
+    if (!takes(kReviewOptions))
+      value(kBlurOptions, "--save-plan", "FILE", "Write what is covered, to edit or to render again",
+            [&](Text text) { blur.save_plan = text; });
+    value(kBlurOptions, "--check-interval", "N",
+          "Search every Nth frame of the result for faces; 0 for none (default: 30; for a plan 5)",
+          [&](Text text) { blur.check_interval = to_count(text, 0); });
+  }
+
   void declare_video_options(Options& options) {
     TrackerOptions& tracking = options.tracking;
     value(kGalleryOptions, "--gallery", "GALLERY", "The people to recognise",
@@ -207,11 +239,7 @@ class FlagDeclarations {
     value(
         kGalleryOptions, "--only", "NAME", "Only this person of the gallery; may be repeated",
         [&](Text text) { tracking.only.push_back(text); }, Repeats::kAll);
-    value(
-        kBlurOptions, "--except", "NAME", "Leave this person of the gallery clear; may be repeated",
-        [&](Text text) { options.blur.except.push_back(text); }, Repeats::kAll);
-    value(kBlurOptions, "--style", "NAME", "blur (the default), pixelate or fill",
-          [&](Text text) { options.blur.style = to_style(text); });
+    declare_blur_options(options.blur);
     value(kTrackOptions, "--mot", "FILE", "Write the tracks as MOTChallenge text",
           [&](Text text) { options.playback.mot = text; });
     value(kTrackOptions, "--start-box", "X,Y,W,H", "Follow this box from the first frame, as track 1",
@@ -257,10 +285,8 @@ class FlagDeclarations {
          "Also tell live faces from printed ones: 0.5 or more is live");
     value(kPresetOption, "--preset", "fast|accurate",
           takes(kDownloadOption) ? "accurate covers all the models (default: $MIEN_PRESET, or fast)"
-          : takes(kWatchOptions)
-              ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"
           : takes(kEvaluationOptions) ? "The choice of models (default: $MIEN_PRESET, or accurate)"
-          : takes(kServeOptions | kWatchOptions)
+          : takes(kServeOptions | kWatchOptions | kReviewOptions)
               ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"
               : "The choice of models (default: a gallery's own, $MIEN_PRESET, or fast)",
           [&](Text text) { engine.preset = to_preset(text); });

@@ -21,6 +21,7 @@ namespace {
 
 }  // namespace
 
+Status review(const Options& options, Console& /*console*/) { hand_over(options); }
 Status serve(const Options& options, Console& /*console*/) { hand_over(options); }
 Status watch(const Options& options, Console& /*console*/) { hand_over(options); }
 

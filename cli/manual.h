@@ -37,7 +37,8 @@ enum OptionSet : unsigned {
   kPeopleOptions = 1U << 24,
   kListenOptions = 1U << 25,
   kServeOptions = 1U << 26,
-  kWatchOptions = 1U << 30,
+  kWatchOptions = 1U << 27,
+  kReviewOptions = 1U << 28,
 };
 
 /// One command's function, operands, options and help.

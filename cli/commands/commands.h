@@ -34,6 +34,7 @@ Status models(const Options& options, Console& console);
 Status devices(const Options& options, Console& console);
 
 // These are in server/. See hand_over.cc.
+Status review(const Options& options, Console& console);
 Status serve(const Options& options, Console& console);
 Status watch(const Options& options, Console& console);
 
