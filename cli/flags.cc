@@ -206,7 +206,7 @@ class FlagDeclarations {
         [&](Text text) { blur.except.push_back(text); }, Repeats::kAll);
     value(
         kBlurOptions, "--except-photo", "PHOTO", "Leave the person in this portrait clear; may be repeated",
-        [&](Text text) { blur.except_photos.emplace_back(std::filesystem::path(text)); }, Repeats::kAll);
+        [&](Text text) { blur.except_photos.push_back(Picture::from_file(text)); }, Repeats::kAll);
     value(
         kBlurOptions, "--except-track", "N", "Leave this track of the plan clear; may be repeated",
         [&](Text text) { blur.except_tracks.push_back(to_count(text, 1)); }, Repeats::kAll);
@@ -217,7 +217,8 @@ class FlagDeclarations {
     value(kBlurOptions, "--shape", "NAME", "box (the default) or ellipse",
           [&](Text text) { blur.shape = to_shape(text); });
     if (takes(kBlurOptions))
-      parser_.add_flag_callback("--soft-edge", [&] { blur.soft_edge = true; }, "Let each cover fade out beyond its edge");
+      parser_.add_flag_callback(
+          "--soft-edge", [&] { blur.soft_edge = true; }, "Let each cover fade out beyond its edge");
     value(kBlurOptions, "--margin", "SHARE", "Add so much of a cover's size on each side, from -0.1 to 2",
           [&](Text text) { blur.margin = to_real(text); });
     value(kBlurOptions, "--plan", "FILE",
@@ -284,7 +285,7 @@ class FlagDeclarations {
     flag(kFaceDetailOptions | kTrackOptions, "--liveness", engine.liveness,
          "Also tell live faces from printed ones: 0.5 or more is live");
     value(kPresetOption, "--preset", "fast|accurate",
-          takes(kDownloadOption) ? "accurate covers all the models (default: $MIEN_PRESET, or fast)"
+          takes(kDownloadOption)      ? "accurate covers all the models (default: $MIEN_PRESET, or fast)"
           : takes(kEvaluationOptions) ? "The choice of models (default: $MIEN_PRESET, or accurate)"
           : takes(kServeOptions | kWatchOptions | kReviewOptions)
               ? "The choice of models (default: a gallery's own, $MIEN_PRESET, or accurate)"

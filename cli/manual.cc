@@ -154,25 +154,28 @@ constexpr std::array kCommands = {
                            "A camera that fails is tried again for ever. Ctrl-C or SIGTERM ends the work.",
                 .examples = "  mien watch family.db door=rtsp://door/stream --mqtt mqtt://broker\n"
                             "  mien watch family.db desk=/dev/video0 --snapshots visitors/"},
-    CommandSpec{.name = "blur",
-                .command = blur,
-                .operands = "INPUT OUTPUT",
-                .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
-                .summary = "Cover the faces in a video or in photos",
-                .details =
-                    "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
-                    "and otherwise\n"
-                    "frames. For a video, the moments that a person should check are listed, the riskiest first.\n"
-                    "Every face that is left clear on purpose is listed too.",
-                .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
-                            "  mien blur talk.mp4 safe.mp4 --except-photo speaker.jpg --save-plan plan.json\n"
-                            "  mien blur photos/ shared/ --style pixelate"},
+    CommandSpec{
+        .name = "blur",
+        .command = blur,
+        .operands = "INPUT OUTPUT",
+        .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
+        .summary = "Cover the faces in a video or in photos",
+        .details =
+            "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "
+            "and otherwise\n"
+            "frames. For a video, the moments that a person should check are listed, the riskiest first.\n"
+            "Every face that is left clear on purpose is listed too.",
+        .examples = "  mien blur street.mp4 safe.mp4 --gallery family.db --except Ada\n"
+                    "  mien blur talk.mp4 safe.mp4 --except-photo speaker.jpg --save-plan plan.json\n"
+                    "  mien blur photos/ shared/ --style pixelate"},
     CommandSpec{.name = "review",
                 .command = review,
                 .operands = "INPUT OUTPUT",
-                .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions | kListenOptions | kReviewOptions,
+                .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions | kListenOptions |
+                           kReviewOptions,
                 .summary = "Check and mend the covers of a video or of photos in the browser",
-                .details = "It takes what `mien blur` takes, and prints the editor's address. Each edit is saved to the plan\n"
+                .details = "It takes what `mien blur` takes, and prints the editor's address. Each edit is "
+                           "saved to the plan\n"
                            "at once, so the same command later carries on. Export writes OUTPUT.",
                 .examples = "  mien review street.mp4 safe.mp4\n"
                             "  mien review photos/ shared/ --style pixelate"},

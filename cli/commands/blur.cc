@@ -2,7 +2,7 @@
 
 #include "commands/redaction.h"
 #include "commands/videos.h"
-#include "output/face_values.h"
+#include "fail.h"
 #include "output/result_printer.h"
 #include "text.h"
 
@@ -11,7 +11,8 @@ namespace {
 
 /// Whether any face may stay clear.
 bool has_exceptions(const BlurOptions& blur) {
-  return !blur.gallery.empty() || !blur.except_photos.empty() || !blur.except_tracks.empty() || !blur.plan.empty();
+  return !blur.gallery.empty() || !blur.except_photos.empty() || !blur.except_tracks.empty() ||
+         !blur.plan.empty();
 }
 
 void report_clear_faces(const std::string& file, const Photo& photo, Console& console) {
@@ -23,7 +24,8 @@ void report_clear_faces(const std::string& file, const Photo& photo, Console& co
   }
 }
 
-Status blur_photos(const Redaction& redaction, const Inputs& inputs, const Options& options, Console& console) {
+Status blur_photos(const Redaction& redaction, const Inputs& inputs, const Options& options,
+                   Console& console) {
   ResultPrinter printer(inputs, {.left_clear = has_exceptions(redaction.blur)}, options, console);
   const auto add = [&](Photo photo) {
     if (photo.error.empty() && options.format != Format::kJson)
@@ -44,7 +46,8 @@ void print_moments(const BlurSummary& summary, bool with_names, Format format, C
   const std::size_t place_column = listing.columns.size();
   listing.columns.insert(listing.columns.end(), {{"risk"}, {"frame"}, {"x"}, {"y"}, {"width"}, {"height"}});
   const auto add = [&](const char* kind, int track, const Moment& moment) -> std::vector<Value>& {
-    std::vector<Value>& row = listing.rows.emplace_back(std::vector{Value::text(kind), Value::integer(track)});
+    std::vector<Value>& row =
+        listing.rows.emplace_back(std::vector{Value::text(kind), Value::integer(track)});
     add_moment(row, moment);
     return row;
   };
@@ -79,8 +82,9 @@ Status blur(const Options& options, Console& console) {
   const BlurSummary summary = blur_video(redaction.video.value(), redaction.outputs[0], blur, options.engine);
   print_moments(summary, !blur.gallery.empty() || !blur.except_photos.empty(), options.format, console);
   console.notice(fmt::format(
-      "{}: {} covered in {}; {} to check{}", redaction.outputs[0].string(), counted(summary.tracks, "track", "tracks"),
-      counted(summary.frames, "frame", "frames"), counted(summary.doubts.size(), "moment", "moments"),
+      "{}: {} covered in {}; {} to check{}", redaction.outputs[0].string(),
+      counted(summary.tracks, "track", "tracks"), counted(summary.frames, "frame", "frames"),
+      counted(summary.doubts.size(), "moment", "moments"),
       has_exceptions(blur) ? fmt::format(", and {} with a face left clear", summary.left_clear.size()) : ""));
   return Status::kAllDone;
 }

@@ -55,8 +55,9 @@ struct RedactionPlan {
 /// one that throws changes nothing. Threads may share it.
 class MIEN_API Review {
  public:
-  /// Both open `blur.plan`, or else analyse the input and write that file. `blur.progress` hears of that work.
-  /// Without a preset, the accurate one is used.
+  /// Both open `blur.plan`, or else analyse the input and write that file. `blur.progress` hears of that
+  /// work. Who is covered and how then comes from `blur` only for a new plan. Without a preset or a gallery,
+  /// the accurate one is used.
   Review(const Video& video, const std::filesystem::path& output, const BlurOptions& blur,
          const EngineOptions& options = {});
   Review(std::span<const Picture> pictures, std::span<const std::filesystem::path> outputs,

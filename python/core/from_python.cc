@@ -149,6 +149,10 @@ void read(const Argument& argument, CoverStyle& target) {
   target = static_cast<CoverStyle>(argument.choose({"blur", "pixelate", "fill"}));
 }
 
+void read(const Argument& argument, CoverShape& target) {
+  target = static_cast<CoverShape>(argument.choose({"box", "ellipse"}));
+}
+
 void Keywords::refuse_the_rest() const {
   if (nb::len(rest_) > 0)
     throw nb::type_error((std::string("there is no option ") + nb::repr(*rest_.begin()).c_str()).c_str());

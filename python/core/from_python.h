@@ -38,6 +38,7 @@ void read(const Argument& argument, TrainingMethod& target);
 void read(const Argument& argument, Distance& target);
 void read(const Argument& argument, AttributeInput& target);
 void read(const Argument& argument, CoverStyle& target);
+void read(const Argument& argument, CoverShape& target);
 
 template <typename Number>
 requires std::is_arithmetic_v<Number>

@@ -145,8 +145,8 @@ nb::object to_python(const Appearance& appearance) {
 }
 
 nb::object to_python(const Doubt& doubt) {
-  return make("Doubt", word(doubt.kind, {"unseen", "faint", "uncertain"}), doubt.track,
-              moment_of(doubt.moment));
+  return make("Doubt", word(doubt.kind, {"unseen", "faint", "uncertain", "visible"}), doubt.track,
+              moment_of(doubt.moment), doubt.risk, doubt.frame, doubt.box);
 }
 
 nb::object to_python(const Evaluation& evaluation) {

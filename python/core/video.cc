@@ -156,7 +156,19 @@ void watch_cameras(nb::handle gallery, const nb::dict& addresses, nb::handle on_
 
 BlurOptions blur_options(Keywords& keywords) {
   BlurOptions blur;
-  keywords.take("style", blur.style);
+  const auto style = value_of<std::optional<CoverStyle>>("style", keywords.take("style"));
+  blur.style = style.value_or(blur.style);
+  blur.style_is_stated = style.has_value();
+  keywords.take("shape", blur.shape);
+  keywords.take("soft_edge", blur.soft_edge);
+  keywords.take("margin", blur.margin);
+  std::vector<path> portraits;
+  keywords.take("except_photos", portraits);
+  for (const path& portrait : portraits) blur.except_photos.push_back(Picture::from_file(portrait));
+  keywords.take("except_tracks", blur.except_tracks);
+  keywords.take("save_plan", blur.save_plan);
+  keywords.take("plan", blur.plan);
+  keywords.take("check_interval", blur.check_interval);
   keywords.take("only", blur.only);
   keywords.take("except_", blur.except);
   keywords.take("gallery", blur.gallery);

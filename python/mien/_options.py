@@ -99,7 +99,15 @@ class WatchOptions(EngineOptions, total=False):
 
 class BlurOptions(EngineOptions, total=False):
     style: Literal["blur", "pixelate", "fill"] | None
+    shape: Literal["box", "ellipse"] | None
+    soft_edge: bool | None
+    margin: float | None
     only: str | Iterable[str] | None
     except_: str | Iterable[str] | None
+    except_photos: StrPath | Iterable[StrPath] | None
+    except_tracks: int | Iterable[int] | None
+    save_plan: StrPath | None
+    plan: StrPath | None
+    check_interval: int | None
     gallery: StrPath | None
     threshold: float | None

@@ -346,9 +346,12 @@ class WatchEvent:
 class Doubt:
     """A moment of a blurred video that a person should check."""
 
-    kind: Literal["unseen", "faint", "uncertain"]
+    kind: Literal["unseen", "faint", "uncertain", "visible"]
     track: int
     moment: Moment
+    risk: float = 0.0  # From 0 to 1, for ranking.
+    frame: int = 0  # The one to look at first,
+    box: Box | None = None  # and where.
 
 
 @dataclass(slots=True)

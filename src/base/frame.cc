@@ -47,6 +47,25 @@ __attribute__((flatten)) void make_frame(const Image& image, Frame& frame) {
   }
 }
 
+Image make_image(const Frame& frame) {
+  Frame spare;
+  const std::uint8_t* samples = to_8bit(frame, spare).bytes.data();
+  const FrameFormat& format = frame.format;
+  const ColourMatrix matrix(format);
+  const auto [width, height] = format.size;
+  Image image(width, height);
+  for (int y = 0; y < height; ++y) {
+    const std::size_t coarse = std::size_t{1} * (y >> format.shift_y) * format.plane_size(1).width;
+    const std::uint8_t* luma = samples + std::size_t{1} * y * width;
+    const std::uint8_t* u = samples + format.plane_start(1) + coarse;
+    const std::uint8_t* v = samples + format.plane_start(2) + coarse;
+    std::uint8_t* rgb = image.row(y);
+    for (int x = 0, shift = format.shift_x; x < width; ++x, rgb += kRgb)
+      matrix.convert(luma[x], u[x >> shift], v[x >> shift], rgb);
+  }
+  return image;
+}
+
 const Frame& to_8bit(const Frame& frame, Frame& spare) {
   if (frame.format.depth == 8) return frame;
   spare = {frame.format, std::move(spare.bytes), frame.index, frame.time};

@@ -77,6 +77,8 @@ struct Frame {
 /// Converts to a full-range frame, without chroma subsampling.
 void make_frame(const Image& image, Frame& frame);
 
+Image make_image(const Frame& frame);
+
 /// `frame` itself if it has 8 bits, and otherwise an 8-bit copy in `spare`.
 const Frame& to_8bit(const Frame& frame, Frame& spare);
 

@@ -12,7 +12,8 @@ Box hull(const Box& a, const Box& b) {
 
 Box in_whole_pixels(const Box& box) {
   const Point corner = {std::floor(box.x), std::floor(box.y)};
-  return {corner.x, corner.y, std::ceil(box.x + box.width) - corner.x, std::ceil(box.y + box.height) - corner.y};
+  return {corner.x, corner.y, std::ceil(box.x + box.width) - corner.x,
+          std::ceil(box.y + box.height) - corner.y};
 }
 
 Box with_margin(const Box& face) {

@@ -14,7 +14,9 @@ inline Box shifted(const Box& box, Point shift, float times = 1) {
   return {box.x + times * shift.x, box.y + times * shift.y, box.width, box.height};
 }
 
-inline Box box_of(Size size) { return {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)}; }
+inline Box box_of(Size size) {
+  return {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)};
+}
 
 /// How much of a box lies within another, from 0 to 1.
 inline float share_within(const Box& box, const Box& other) { return overlap_area(box, other) / area(box); }

@@ -33,7 +33,8 @@ std::optional<FramePlan> CoverPlanner::next() {
     if (seen.score >= options_.sure_score) clear.push_back(seen.box);
   }
   for (Cover& cover : plan.covers)
-    cover.box = in_whole_pixels(cover.is_clear ? with_margin(cover.box) : with_margin_among(cover.box, clear));
+    cover.box =
+        in_whole_pixels(cover.is_clear ? with_margin(cover.box) : with_margin_among(cover.box, clear));
   std::erase_if(plan.covers,
                 [&](const Cover& cover) { return overlap_area(cover.box, box_of(options_.frame)) <= 0; });
   for (const int track : undetected) note_loose_end(track, plan);
@@ -66,7 +67,8 @@ bool CoverPlanner::advance() {
 }
 
 void CoverPlanner::plan_detected(const TrackBox& seen, FramePlan& plan) const {
-  constexpr float kMotionBlur = 0.25F;  // How far a face is smeared each way, in its steps from frame to frame.
+  constexpr float kMotionBlur =
+      0.25F;  // How far a face is smeared each way, in its steps from frame to frame.
   const Verdict verdict = trails_.verdict(seen.track);
   const float exposure = exposure_of(seen.box);
   if (verdict != Verdict::kFace) {
@@ -75,7 +77,9 @@ void CoverPlanner::plan_detected(const TrackBox& seen, FramePlan& plan) const {
     if (verdict == Verdict::kNoFace) return;
   }
   const Point step = trails_.velocity_on_screen(seen.track, frame_);
-  const auto smear = [&](float distance) { return std::min(kMotionBlur * std::abs(distance), seen.box.height / 2); };
+  const auto smear = [&](float distance) {
+    return std::min(kMotionBlur * std::abs(distance), seen.box.height / 2);
+  };
   const bool is_clear = exceptions().may_stay_clear(seen);
   plan.covers.push_back({seen.track, grown(seen.box, smear(step.x), smear(step.y)), is_clear,
                          seen.score * exposure * share_within(seen.box, box_of(options_.frame))});
@@ -93,7 +97,8 @@ void CoverPlanner::plan_undetected(int track, std::span<const Box> detected, Fra
   std::optional<Guess> guess =
       trails_.guess(track, frame_, verdict == Verdict::kFace ? options_.reach : options_.reach / 4);
   if (guess && guess->is_bridge) {
-    const float risk = 0.6F * ramp(guess->spread, 0.1F, 1.5F) * trails_.confidence(track) * exposure_of(guess->box);
+    const float risk =
+        0.6F * ramp(guess->spread, 0.1F, 1.5F) * trails_.confidence(track) * exposure_of(guess->box);
     plan.risks.push_back({Doubt::Kind::kUnseen, track, guess->box, risk});
   }
   // The particle filter may still have the face.
@@ -117,8 +122,9 @@ void CoverPlanner::note_loose_end(int track, FramePlan& plan) const {
   const std::optional<Guess> guess = score ? trails_.guess(track, frame_, distance) : std::nullopt;
   if (!score || !guess || trails_.verdict(track) != Verdict::kFace) return;
   // A face that turns away fades first. One that is lost at its best is more likely still there.
-  const float risk = std::lerp(0.5F, 1.F, ramp(*score, options_.sure_score, 0.9F)) * trails_.confidence(track) *
-                     exposure_of(guess->box) * ramp(share_within(guess->box, box_of(options_.frame)), 0.2F, 0.8F);
+  const float risk = std::lerp(0.5F, 1.F, ramp(*score, options_.sure_score, 0.9F)) *
+                     trails_.confidence(track) * exposure_of(guess->box) *
+                     ramp(share_within(guess->box, box_of(options_.frame)), 0.2F, 0.8F);
   plan.risks.push_back({Doubt::Kind::kUnseen, track, guess->box, risk});
 }
 

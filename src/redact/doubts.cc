@@ -7,7 +7,9 @@ namespace {
 
 constexpr float kLeastRisk = 0.05F;
 
-bool is_beside(const Box& a, const Box& b) { return overlap_area(grown(a, a.width / 2, a.height / 2), b) > 0; }
+bool is_beside(const Box& a, const Box& b) {
+  return overlap_area(grown(a, a.width / 2, a.height / 2), b) > 0;
+}
 
 void set_times(Moment& moment, std::span<const double> times) {
   if (times.empty()) return;
@@ -19,7 +21,8 @@ void set_times(Moment& moment, std::span<const double> times) {
 
 void DoubtList::add(std::int64_t frame, const Risk& risk, int longest_gap) {
   if (risk.risk < kLeastRisk) return;
-  std::erase_if(open_, [&](const Open& open) { return frame - doubts_[open.doubt].moment.last_frame > longest_gap; });
+  std::erase_if(
+      open_, [&](const Open& open) { return frame - doubts_[open.doubt].moment.last_frame > longest_gap; });
   auto open = std::ranges::find_if(open_, [&](const Open& each) {
     const Doubt& doubt = doubts_[each.doubt];
     return doubt.kind == risk.kind && doubt.moment.last_frame < frame && is_beside(each.box, risk.box);
@@ -48,7 +51,8 @@ std::vector<Doubt> DoubtList::shortlist(std::span<const double> times) const {
   constexpr double kSameMomentSeconds = 1;
   const std::int64_t frames = std::max<std::int64_t>((std::ssize(times) - 1) / 10, 1);
   const std::int64_t moments = std::min(
-      std::max(static_cast<std::int64_t>(std::min((times.back() - times.front()) / kSecondsForAMoment, 1e9)), kLeastMoments),
+      std::max(static_cast<std::int64_t>(std::min((times.back() - times.front()) / kSecondsForAMoment, 1e9)),
+               kLeastMoments),
       frames);
   const std::int64_t length = frames / moments;
   std::vector<Doubt> list;
@@ -56,11 +60,13 @@ std::vector<Doubt> DoubtList::shortlist(std::span<const double> times) const {
     if (std::ssize(list) == moments) break;
     // Whoever looks at the riskier one sees this one too.
     const auto shows_it = [&](const Doubt& riskier) {
-      return std::abs(times[riskier.frame] - times[doubt.frame]) < kSameMomentSeconds && is_beside(riskier.box, doubt.box);
+      return std::abs(times[riskier.frame] - times[doubt.frame]) < kSameMomentSeconds &&
+             is_beside(riskier.box, doubt.box);
     };
     if (std::ranges::any_of(list, shows_it)) continue;
     Moment& moment = doubt.moment;
-    moment.first_frame = std::max(moment.first_frame, std::min(doubt.frame - length / 2, moment.last_frame - length + 1));
+    moment.first_frame =
+        std::max(moment.first_frame, std::min(doubt.frame - length / 2, moment.last_frame - length + 1));
     moment.last_frame = std::min(moment.last_frame, moment.first_frame + length - 1);
     set_times(moment, times);
     list.push_back(doubt);

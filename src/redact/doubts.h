@@ -7,8 +7,8 @@ namespace mien::redact {
 /// Joins the risks of neighbouring frames into moments, and makes a short list of those.
 class DoubtList {
  public:
-  /// Frames come in order. A risk joins a moment of its kind and place that ended at most `longest_gap` frames
-  /// before.
+  /// Frames come in order. A risk joins a moment of its kind and place that ended at most `longest_gap`
+  /// frames before.
   void add(std::int64_t frame, const Risk& risk, int longest_gap);
 
   /// Every moment, the riskiest first. `times` are those of all the frames, or empty for photos.

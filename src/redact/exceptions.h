@@ -17,7 +17,11 @@ class Exceptions {
   static int memory(int reach) { return 3 * reach; }
 
   Exceptions(const std::deque<FrameBoxes>& window, int now, int reach, const std::set<int>& always_covered)
-      : window_(window), now_(now), close_(reach / 3), memory_(memory(reach)), always_covered_(always_covered) {}
+      : window_(window),
+        now_(now),
+        close_(reach / 3),
+        memory_(memory(reach)),
+        always_covered_(always_covered) {}
 
   bool may_stay_clear(const TrackBox& seen) const;
   bool is_between_clear_faces(int track) const;

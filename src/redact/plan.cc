@@ -32,6 +32,20 @@ std::vector<Area> areas_in(const RedactionPlan& plan, std::int64_t frame) {
   return areas;
 }
 
+Box painted_box(const Area& area, const RedactionPlan::Look& look) {
+  constexpr float kForAnEllipse = 0.06F;
+  const float share =
+      area.is_drawn ? 0 : look.margin + (look.shape == CoverShape::kEllipse ? kForAnEllipse : 0);
+  return grown(area.box, share * area.box.width, share * area.box.height);
+}
+
+bool shows_by_mistake(const Box& face, std::span<const Area> areas, const RedactionPlan::Look& look) {
+  constexpr float kMostly = 0.6F;
+  return std::ranges::none_of(areas, [&](const Area& area) {
+    return share_within(face, area.is_clear ? area.box : painted_box(area, look)) >= kMostly;
+  });
+}
+
 const RedactionPlan::Track& find_track(const RedactionPlan& plan, int id) {
   const auto track = std::ranges::lower_bound(plan.tracks, id, {}, &RedactionPlan::Track::id);
   if (track == plan.tracks.end() || track->id != id) fail(kNotFound, "there is no track {}", id);
@@ -43,15 +57,18 @@ RedactionPlan::Track& find_track(RedactionPlan& plan, int id) {
 }
 
 void settle_best_frame(RedactionPlan::Track& track) {
-  if (place_in(track, track.best_frame) == nullptr) track.best_frame = track.places[track.places.size() / 2].frame;
+  if (place_in(track, track.best_frame) == nullptr)
+    track.best_frame = track.places[track.places.size() / 2].frame;
 }
 
 Box checked_box(const Box& box) {
   constexpr float kFarthest = 1'000'000;
   if (!(box.width > 0 && box.height > 0 && std::abs(box.x) + box.width <= kFarthest &&
         std::abs(box.y) + box.height <= kFarthest))
-    fail("the box is {:g},{:g},{:g},{:g}; it must have a positive width and height, and lie within {:.0f} pixels",
-         box.x, box.y, box.width, box.height, kFarthest);
+    fail(
+        "the box is {:g},{:g},{:g},{:g}; it must have a positive width and height, and lie within {:.0f} "
+        "pixels",
+        box.x, box.y, box.width, box.height, kFarthest);
   const Box whole = in_whole_pixels(box);
   return {whole.x, whole.y, std::max(whole.width, 1.F), std::max(whole.height, 1.F)};
 }

@@ -25,6 +25,12 @@ const RedactionPlan::Source& source_of(const RedactionPlan& plan, std::int64_t f
 const RedactionPlan::Place* place_in(const RedactionPlan::Track& track, std::int64_t frame);
 std::vector<Area> areas_in(const RedactionPlan& plan, std::int64_t frame);
 
+/// The area's box with the look's margin. An ellipse is larger, so that it still holds the face's corners.
+Box painted_box(const Area& area, const RedactionPlan::Look& look);
+/// Whether a face that was found among these areas shows by mistake: it is neither mostly covered nor left
+/// clear.
+bool shows_by_mistake(const Box& face, std::span<const Area> areas, const RedactionPlan::Look& look);
+
 /// Throws if there is none.
 const RedactionPlan::Track& find_track(const RedactionPlan& plan, int id);
 RedactionPlan::Track& find_track(RedactionPlan& plan, int id);

@@ -33,7 +33,8 @@ void write_list(std::string& text, const Elements& elements, std::string_view in
 }
 
 std::array<int, 4> numbers_of(const Box& box) {
-  return {static_cast<int>(box.x), static_cast<int>(box.y), static_cast<int>(box.width), static_cast<int>(box.height)};
+  return {static_cast<int>(box.x), static_cast<int>(box.y), static_cast<int>(box.width),
+          static_cast<int>(box.height)};
 }
 
 std::string source_text(const RedactionPlan::Source& source) {
@@ -44,8 +45,8 @@ std::string source_text(const RedactionPlan::Source& source) {
 
 void write_track(std::string& text, const RedactionPlan::Track& track) {
   const auto out = std::back_inserter(text);
-  fmt::format_to(out, R"({{"id": {}, "covered": {}, "drawn": {}, "best_frame": {}, "clear_frames": )", track.id,
-                 track.is_covered, track.is_drawn, track.best_frame);
+  fmt::format_to(out, R"({{"id": {}, "covered": {}, "drawn": {}, "best_frame": {}, "clear_frames": )",
+                 track.id, track.is_covered, track.is_drawn, track.best_frame);
   std::vector<std::array<std::int64_t, 2>> clear;
   for (const RedactionPlan::Place& place : track.places) {
     if (!place.is_clear) continue;
@@ -148,14 +149,17 @@ const json& numbers(const json& value, std::size_t count) {
 
 /// The last four numbers of a list.
 Box box_at_end(const json& values) {
-  const auto at = [&](std::size_t from_end) { return static_cast<float>(real(-1e9, 1e9)(values[values.size() - from_end])); };
+  const auto at = [&](std::size_t from_end) {
+    return static_cast<float>(real(-1e9, 1e9)(values[values.size() - from_end]));
+  };
   return checked_box({at(4), at(3), at(2), at(1)});
 }
 
 RedactionPlan::Source read_source(const json& value) {
   const PlanObject source(value, {"name", "sha256", "width", "height"});
   const std::string digest = source.get("sha256", text);
-  if (digest.find_first_not_of("0123456789abcdef") != std::string::npos) fail("\"sha256\" must be hexadecimal");
+  if (digest.find_first_not_of("0123456789abcdef") != std::string::npos)
+    fail("\"sha256\" must be hexadecimal");
   return {source.get("name", text), digest, static_cast<int>(source.get("width", whole(0, kMaxSide))),
           static_cast<int>(source.get("height", whole(0, kMaxSide)))};
 }
@@ -173,7 +177,9 @@ RedactionPlan::Look read_look(const json& value) {
 
 RedactionPlan::Track read_track(const json& value, std::int64_t frames) {
   const PlanObject object(value, {"id", "covered", "drawn", "best_frame", "clear_frames", "boxes"});
-  const auto frame = [&](const json& number) { return with_context("its frame", [&] { return whole(0, frames - 1)(number); }); };
+  const auto frame = [&](const json& number) {
+    return with_context("its frame", [&] { return whole(0, frames - 1)(number); });
+  };
   RedactionPlan::Track track = {static_cast<int>(object.get("id", whole(1, kMaxTrackId)))};
   object.get_if("covered", track.is_covered, truth);
   object.get_if("drawn", track.is_drawn, truth);
@@ -189,8 +195,9 @@ RedactionPlan::Track read_track(const json& value, std::int64_t frames) {
   settle_best_frame(track);
 
   std::vector<std::pair<std::int64_t, std::int64_t>> clear;
-  object.get_if("clear_frames", clear,
-                list([&](const json& span) { return std::pair(frame(numbers(span, 2)[0]), frame(span[1])); }));
+  object.get_if("clear_frames", clear, list([&](const json& span) {
+                  return std::pair(frame(numbers(span, 2)[0]), frame(span[1]));
+                }));
   std::ranges::sort(clear);
   auto span = clear.begin();
   for (RedactionPlan::Place& place : track.places) {
@@ -217,12 +224,14 @@ Doubt read_doubt(const json& value, const RedactionPlan& plan) {
 }
 
 json parse_plan(std::string_view bytes) {
-  constexpr int kMaxDepth = 8;
+  static constexpr int kMaxDepth = 8;
   try {
-    return json::parse(decode_text(bytes).text, [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
-      if (depth > kMaxDepth) fail("this is not a plan: it is nested more than {} deep", kMaxDepth);
-      return true;
-    });
+    return json::parse(decode_text(bytes).text,
+                       [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
+                         if (depth > kMaxDepth)
+                           fail("this is not a plan: it is nested more than {} deep", kMaxDepth);
+                         return true;
+                       });
   } catch (const json::exception& error) {
     const std::string_view cause = error.what();
     fail("this is not a plan, or it is damaged ({:.160})", cause.substr(cause.find("] ") + 2));
@@ -236,18 +245,21 @@ std::string encode_plan(const RedactionPlan& plan) {
   const auto out = std::back_inserter(text);
   if (plan.times.empty()) {
     text += R"("photos": )";
-    write_list(text, plan.sources, "\n  ", [&](const RedactionPlan::Source& source) { text += source_text(source); });
+    write_list(text, plan.sources, "\n  ",
+               [&](const RedactionPlan::Source& source) { text += source_text(source); });
   } else {
     text += R"("video": )" + source_text(plan.sources[0]);
   }
   const RedactionPlan::Look& look = plan.look;
-  fmt::format_to(out, ",\n \"look\": {{\"style\": \"{}\", \"shape\": \"{}\", \"soft_edge\": {}, \"margin\": {}}},\n",
-                 kStyleWords.at(static_cast<std::size_t>(look.style)),
-                 kShapeWords.at(static_cast<std::size_t>(look.shape)), look.soft_edge, look.margin);
+  fmt::format_to(
+      out, ",\n \"look\": {{\"style\": \"{}\", \"shape\": \"{}\", \"soft_edge\": {}, \"margin\": {}}},\n",
+      kStyleWords.at(static_cast<std::size_t>(look.style)),
+      kShapeWords.at(static_cast<std::size_t>(look.shape)), look.soft_edge, look.margin);
   text += R"( "moments": )";
   write_list(text, plan.doubts, "\n  ", [&](const Doubt& doubt) {
     fmt::format_to(
-        out, R"({{"doubt": "{}", "track": {}, "risk": {}, "frame": {}, "first_frame": {}, "last_frame": {}, "box": [{}]}})",
+        out,
+        R"({{"doubt": "{}", "track": {}, "risk": {}, "frame": {}, "first_frame": {}, "last_frame": {}, "box": [{}]}})",
         kDoubtWords.at(static_cast<std::size_t>(doubt.kind)), doubt.track, doubt.risk, doubt.frame,
         doubt.moment.first_frame, doubt.moment.last_frame, fmt::join(numbers_of(doubt.box), ", "));
   });
@@ -263,19 +275,23 @@ RedactionPlan decode_plan(std::string_view bytes) {
     fail("this is not a plan from `mien blur --save-plan` or `mien review`");
   if (const json version = file.value("version", json()); version != kPlanVersion)
     fail("the plan has version {:.20}, and this mien reads only version {}", version.dump(), kPlanVersion);
-  const PlanObject object(file, {"format", "version", "video", "photos", "look", "moments", "tracks", "times"});
+  const PlanObject object(file,
+                          {"format", "version", "video", "photos", "look", "moments", "tracks", "times"});
   RedactionPlan plan;
   if (object.has("photos") && !object.has("video")) {
     plan.sources = object.get("photos", list(read_source));
   } else {
     plan.sources = {object.get("video", read_source)};
     plan.times = object.get("times", list(real(-1e9, 1e9)));
-    if (plan.times.empty() || !std::ranges::is_sorted(plan.times)) fail("\"times\" must rise, with one for each frame");
+    if (plan.times.empty() || !std::ranges::is_sorted(plan.times))
+      fail("\"times\" must rise, with one for each frame");
   }
   object.get_if("look", plan.look, read_look);
-  plan.tracks = object.get("tracks", list([&](const json& track) { return read_track(track, count_frames(plan)); }));
+  plan.tracks =
+      object.get("tracks", list([&](const json& track) { return read_track(track, count_frames(plan)); }));
   std::ranges::sort(plan.tracks, {}, &RedactionPlan::Track::id);
-  if (const auto twice = std::ranges::adjacent_find(plan.tracks, {}, &RedactionPlan::Track::id); twice != plan.tracks.end())
+  if (const auto twice = std::ranges::adjacent_find(plan.tracks, {}, &RedactionPlan::Track::id);
+      twice != plan.tracks.end())
     fail("two tracks have the id {}", twice->id);
   object.get_if("moments", plan.doubts, list([&](const json& doubt) { return read_doubt(doubt, plan); }));
   return plan;

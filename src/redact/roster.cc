@@ -33,7 +33,8 @@ std::map<int, int> Roster::join(const Likenesses& likenesses, const embed::Match
   std::map<int, int> numbers;
   for (const Piece& piece : pieces_) {
     const auto known = likenesses.find(piece.track);
-    const Face* face = known != likenesses.end() && known->second.quality >= embed::kPoorQuality ? &known->second : nullptr;
+    const Face* face =
+        known != likenesses.end() && known->second.quality >= embed::kPoorQuality ? &known->second : nullptr;
     const std::size_t candidates = face == nullptr ? 0 : std::min(people.size(), kMostCandidates);
     Person* match = nullptr;
     float most = 0;
@@ -41,14 +42,17 @@ std::map<int, int> Roster::join(const Likenesses& likenesses, const embed::Match
       if (person.best == nullptr) continue;
       const float similarity = matching.similarity(face->embedding, person.best->embedding);
       if (similarity < matching.pair_threshold) continue;
-      const float lead = similarity - kSurely * (1 - matching.pair_threshold) -
-                         matching.threshold_between(embed::likeness_of(*face), embed::likeness_of(*person.best), candidates);
-      if (lead > most && std::ranges::none_of(person.pieces, [&](const Piece* other) { return piece.meets(*other); }))
+      const float lead =
+          similarity - kSurely * (1 - matching.pair_threshold) -
+          matching.threshold_between(embed::likeness_of(*face), embed::likeness_of(*person.best), candidates);
+      if (lead > most &&
+          std::ranges::none_of(person.pieces, [&](const Piece* other) { return piece.meets(*other); }))
         std::tie(most, match) = std::pair(lead, &person);
     }
     if (match == nullptr) match = &people.emplace_back();
     match->pieces.push_back(&piece);
-    if (face != nullptr && (match->best == nullptr || face->quality > match->best->quality)) match->best = face;
+    if (face != nullptr && (match->best == nullptr || face->quality > match->best->quality))
+      match->best = face;
     numbers[piece.track] = static_cast<int>(match - people.data()) + 1;
   }
   return numbers;
@@ -74,9 +78,11 @@ std::vector<RedactionPlan::Track> Roster::take_tracks(const std::map<int, int>& 
     RedactionPlan::Track& track = tracks[id - 1];
     track.places.insert(track.places.end(), piece.places.begin(), piece.places.end());
     piece.places = {};
-    if (piece.merit > merits[id - 1]) std::tie(merits[id - 1], track.best_frame) = std::pair(piece.merit, piece.best_frame);
+    if (piece.merit > merits[id - 1])
+      std::tie(merits[id - 1], track.best_frame) = std::pair(piece.merit, piece.best_frame);
   }
-  for (RedactionPlan::Track& track : tracks) std::ranges::sort(track.places, {}, &RedactionPlan::Place::frame);
+  for (RedactionPlan::Track& track : tracks)
+    std::ranges::sort(track.places, {}, &RedactionPlan::Place::frame);
   return tracks;
 }
 

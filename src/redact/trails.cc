@@ -25,7 +25,8 @@ float length_of(Point vector) { return std::hypot(vector.x, vector.y); }
 void Trails::add(const FrameBoxes& frame) {
   constexpr float kMostZoom = 1000;  // A drive that never ends would otherwise overflow.
   const std::int64_t now = first_frame_ + std::ssize(views_);
-  View next = views_.empty() ? View() : View{views_.back().scene, frame.motion.after(views_.back().frame_from_scene)};
+  View next =
+      views_.empty() ? View() : View{views_.back().scene, frame.motion.after(views_.back().frame_from_scene)};
   if (frame.cut) next = {next.scene + 1};
   views_.push_back(next);
   if (const float zoom = next.frame_from_scene.xx; zoom > kMostZoom || zoom < 1 / kMostZoom) {
@@ -72,8 +73,11 @@ Verdict Trails::verdict(int track) const {
   const Verdict own = evidence_.at(track).verdict();
   const auto trail = trails_.find(track);
   if (own == Verdict::kFace || trail == trails_.end()) return own;
-  const auto is_face = [&](int other) { return other != 0 && evidence_.at(other).verdict() == Verdict::kFace; };
-  const int neighbors = (is_face(trail->second.predecessor) ? 1 : 0) + (is_face(trail->second.successor) ? 1 : 0);
+  const auto is_face = [&](int other) {
+    return other != 0 && evidence_.at(other).verdict() == Verdict::kFace;
+  };
+  const int neighbors =
+      (is_face(trail->second.predecessor) ? 1 : 0) + (is_face(trail->second.successor) ? 1 : 0);
   return neighbors == 2 || (neighbors == 1 && own == Verdict::kDoubtful) ? Verdict::kFace
          : neighbors == 1                                                ? Verdict::kDoubtful
                                                                          : own;
@@ -84,7 +88,8 @@ std::optional<Guess> Trails::guess(int track, std::int64_t frame, int reach) con
   const auto is_bridged = [&](const Node* from, const Node* to) {
     if (from == nullptr || to == nullptr) return false;
     const Verdict lesser = std::min(verdict(from->track), verdict(to->track));
-    return lesser == Verdict::kFace || (lesser == Verdict::kDoubtful && to->frame - from->frame <= options_.reach);
+    return lesser == Verdict::kFace ||
+           (lesser == Verdict::kDoubtful && to->frame - from->frame <= options_.reach);
   };
   if (const Node* next = before != nullptr && before->after ? find(*before->after) : nullptr;
       is_bridged(before, next)) {
@@ -174,15 +179,19 @@ float Trails::stretch(const Node& from, const Sighting& to) const {
   constexpr float kMostRoom = 2.5F;
   constexpr float kMostGrowth = 2;
   const std::int64_t gap = to.frame - from.frame;
-  if (gap < 1 || gap > options_.longest_gap() || view(from.frame).scene != view(to.frame).scene) return INFINITY;
+  if (gap < 1 || gap > options_.longest_gap() || view(from.frame).scene != view(to.frame).scene)
+    return INFINITY;
   const auto [smaller, larger] = std::minmax({longer_side(from.box), longer_side(to.box)});
   const bool is_own = from.track == to.track;
-  if (!is_own && (larger > kMostGrowth * smaller || (gap > options_.reach && is_leaving(from)))) return INFINITY;
+  if (!is_own && (larger > kMostGrowth * smaller || (gap > options_.reach && is_leaving(from))))
+    return INFINITY;
   // It may have stopped, or gone on at any speed up to its last.
   const Point speed = velocity(from, -1);
   const Point mean = velocity_between(from.box, to.box, gap);
-  const float along = std::clamp((mean.x * speed.x + mean.y * speed.y) / (length_of(speed) * length_of(speed) + 1e-9F), 0.F, 1.2F);
-  const float miss = static_cast<float>(gap) * length_of({mean.x - along * speed.x, mean.y - along * speed.y});
+  const float along = std::clamp(
+      (mean.x * speed.x + mean.y * speed.y) / (length_of(speed) * length_of(speed) + 1e-9F), 0.F, 1.2F);
+  const float miss =
+      static_cast<float>(gap) * length_of({mean.x - along * speed.x, mean.y - along * speed.y});
   const float room = std::min(kLeastRoom + kRoomInAFrame * static_cast<float>(gap), kMostRoom);
   return miss / (larger * room * (is_own ? 2.F : 1.F));
 }
@@ -209,7 +218,8 @@ void Trails::link_to_other_track(Node& node) {
     Node& last = trail.nodes.back();
     const float distance = last.after ? INFINITY : stretch(last, node);
     // A recent end is likelier than an old one.
-    const float cost = distance + static_cast<float>(node.frame - last.frame) / static_cast<float>(options_.longest_gap());
+    const float cost =
+        distance + static_cast<float>(node.frame - last.frame) / static_cast<float>(options_.longest_gap());
     if (distance <= 1 && cost < least) std::tie(least, best) = std::pair(cost, &last);
   }
   if (best == nullptr) return;
@@ -232,7 +242,8 @@ Guess Trails::bridge(const Node& from, const Node& to, std::int64_t frame) const
   const Point arriving = velocity(to, 1);
   // A speed says little about where a face is much later.
   const float trust = std::min(2 * static_cast<float>(options_.reach) / (since + until), 1.F);
-  Box curved = shifted(straight, {leaving.x - mean.x, leaving.y - mean.y}, trust * since * (1 - share) * (1 - share));
+  Box curved =
+      shifted(straight, {leaving.x - mean.x, leaving.y - mean.y}, trust * since * (1 - share) * (1 - share));
   curved = shifted(curved, {mean.x - arriving.x, mean.y - arriving.y}, trust * until * share * share);
   const float growth = std::min(kGrowthInAFrame * std::min(since, until), kMostGrowth) * straight.height;
   const float spread = std::min(since, until) * (kGrowthInAFrame + length_of(mean) / straight.height / 2);

@@ -85,7 +85,8 @@ class Follower {
   Follower(const GreyPicture& picture, const Box& box) : step_(picture.step), first_box_(box) {
     constexpr int kLeastSamples = 4;
     constexpr float kMostSamples = 96;
-    first_pitch_ = kContext * std::max(std::sqrt(area(box)) / kGridSide, longer_side(box) / kMostSamples) / step_;
+    first_pitch_ =
+        kContext * std::max(std::sqrt(area(box)) / kGridSide, longer_side(box) / kMostSamples) / step_;
     pose_ = {{centre(box).x / step_, centre(box).y / step_}, first_pitch_};
     const auto samples = [&](float length) {
       return std::max(static_cast<int>(std::lround(kContext * length / step_ / first_pitch_)), kLeastSamples);
@@ -144,9 +145,9 @@ class Follower {
     for (const float stride : {0.5F, 0.5F, 0.25F, 0.25F, 0.125F}) {
       for (const float sign : {-stride, stride}) {
         const auto [x, y] = pose.middle;
-        for (const Pose& tried : {Pose{{x + sign * pose.pitch, y}, pose.pitch},
-                                  Pose{{x, y + sign * pose.pitch}, pose.pitch},
-                                  Pose{{x, y}, pose.pitch * (1 + sign * kGrowth)}}) {
+        for (const Pose& tried :
+             {Pose{{x + sign * pose.pitch, y}, pose.pitch}, Pose{{x, y + sign * pose.pitch}, pose.pitch},
+              Pose{{x, y}, pose.pitch * (1 + sign * kGrowth)}}) {
           if (const float score = score_of(tried); score > best + kLeastGain)
             std::tie(best, pose) = std::pair(score, tried);
         }
@@ -161,7 +162,8 @@ class Follower {
     constexpr float kRate = 0.15F;
     constexpr float kStillAlike = 0.8F;
     if (!seen.inside.contains(model_.inside)) return;
-    const bool is_as_at_first = first_.inside.contains(seen.inside) && likeness(first_, seen, 0, 0) > kStillAlike;
+    const bool is_as_at_first =
+        first_.inside.contains(seen.inside) && likeness(first_, seen, 0, 0) > kStillAlike;
     const float rate = model_.inside.contains(seen.inside) ? kRate : 1;  // More has come into the picture.
     const Patch& target = is_as_at_first ? first_ : seen;
     for (std::size_t i = 0; i < model_.samples.size(); ++i) {

@@ -83,7 +83,8 @@ std::optional<Point> block_shift(const GreyPicture& before, const GreyPicture& a
   const std::optional<float> across = fraction(cost(best.x - 1, best.y), cost(best.x + 1, best.y));
   const std::optional<float> down = fraction(cost(best.x, best.y - 1), cost(best.x, best.y + 1));
   if (!across || !down) return std::nullopt;
-  return Point{static_cast<float>(around.x + best.x) + *across, static_cast<float>(around.y + best.y) + *down};
+  return Point{static_cast<float>(around.x + best.x) + *across,
+               static_cast<float>(around.y + best.y) + *down};
 }
 
 float median(std::vector<float> values) {
@@ -133,7 +134,8 @@ Transform camera_motion(const GreyPicture& before, const GreyPicture& after) {
     across.push_back(block.shift.x - zoom * block.middle.x);
     down.push_back(block.shift.y - zoom * block.middle.y);
   }
-  return {1 + zoom, 0, after.step * median(std::move(across)), 0, 1 + zoom, after.step * median(std::move(down))};
+  return {1 + zoom, 0,        after.step * median(std::move(across)),
+          0,        1 + zoom, after.step * median(std::move(down))};
 }
 
 }  // namespace mien::track

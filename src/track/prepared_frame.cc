@@ -22,7 +22,9 @@ void FrameFaces::convert(compute::Queue& queue, const compute::DeviceFrame& fram
 
 void FrameFaces::shrink(compute::Queue& queue, Size frame) {
   small.step = std::max(static_cast<float>(std::max(frame.width, frame.height)) / kMotionPictureSide, 1.F);
-  const auto length = [&](int pixels) { return std::max(static_cast<int>(static_cast<float>(pixels) / small.step), 1); };
+  const auto length = [&](int pixels) {
+    return std::max(static_cast<int>(static_cast<float>(pixels) / small.step), 1);
+  };
   small.size = {length(frame.width), length(frame.height)};
   const float first = (small.step - 1) / 2;
   const compute::WarpJob job = {{rgb.address(), frame}, {small.step, 0, first, 0, small.step, first}};

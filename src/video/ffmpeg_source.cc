@@ -57,6 +57,13 @@ std::vector<std::string> decoding_command(const std::vector<std::string>& input,
   return command;
 }
 
+std::vector<std::string> decoder_input(std::vector<std::string> options, const std::string& file,
+                                       const Probe& probed) {
+  if (!probed.decoder.empty()) append(options, {"-c:v", probed.decoder});
+  append(options, file_input(file));
+  return options;
+}
+
 /// The first error in a log whose lines bear their level.
 std::string first_error(const std::string& log) {
   std::istringstream lines(log);
@@ -302,14 +309,24 @@ class SampleSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_file(const std::string& file) {
+Probe probe_for_decoding(const std::string& file) {
   Probe probed = probe(file);
   // Frames can be fitted only into an even size, so a video that needs that grows by a pixel.
   if (auto& [width, height] = probed.size; (width % 2 != 0 || height % 2 != 0) && changes_size(file))
     probed.size = {round_up(width, 2), round_up(height, 2)};
-  std::vector<std::string> input = file_input(file);
-  if (!probed.decoder.empty()) input.insert(input.begin(), {"-c:v", probed.decoder});
-  return std::make_unique<FfmpegSource>(file, input, std::move(probed), /*live=*/false);
+  return probed;
+}
+
+std::unique_ptr<Source> open_file(const std::string& file) {
+  const Probe probed = probe_for_decoding(file);
+  return std::make_unique<FfmpegSource>(file, decoder_input({}, file, probed), probed, /*live=*/false);
+}
+
+std::unique_ptr<Source> open_file_at(const std::string& file, const Probe& probed, double seconds) {
+  std::vector<std::string> options = {"-copyts"};
+  if (seconds > 0) append(options, {"-ss", fmt::format("{:.6f}", seconds)});
+  return std::make_unique<FfmpegSource>(file, decoder_input(std::move(options), file, probed), probed,
+                                        /*live=*/false);
 }
 
 std::unique_ptr<Source> open_samples(const std::string& file, const Probe& probed, int per_second,
@@ -318,10 +335,9 @@ std::unique_ptr<Source> open_samples(const std::string& file, const Probe& probe
   constexpr int kMostThreads =
       16;  // Left to itself, ffmpeg too takes one more than it has cores, up to this.
   const Sampling sampling = {per_second, probed.rate >= kFramesToSpareForASample * per_second};
-  std::vector<std::string> input = {"-threads", std::to_string(std::min(threads + 1, kMostThreads))};
-  if (sampling.references_only) append(input, {"-skip_frame", "noref"});
-  if (!probed.decoder.empty()) append(input, {"-c:v", probed.decoder});
-  append(input, file_input(file));
+  std::vector<std::string> options = {"-threads", std::to_string(std::min(threads + 1, kMostThreads))};
+  if (sampling.references_only) append(options, {"-skip_frame", "noref"});
+  const std::vector<std::string> input = decoder_input(std::move(options), file, probed);
   return std::make_unique<SampleSource>(
       [=] { return std::make_unique<FfmpegSource>(file, input, probed, /*live=*/false, nullptr, sampling); });
 }

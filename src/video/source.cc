@@ -30,7 +30,8 @@ class Y4mSource final : public Source {
 
 class PictureSource final : public Source {
  public:
-  PictureSource(std::size_t count, std::function<Image(std::size_t)> picture) : picture_(std::move(picture)) {
+  PictureSource(std::size_t count, std::function<Image(std::size_t)> picture, std::int64_t next)
+      : picture_(std::move(picture)), next_(next) {
     if (count == 0) fail("there are no frames");
     Frame first;
     make_frame(picture_(0), first);
@@ -54,7 +55,7 @@ class PictureSource final : public Source {
 
  private:
   std::function<Image(std::size_t)> picture_;
-  std::int64_t next_ = 0;
+  std::int64_t next_;
 };
 
 }  // namespace
@@ -83,8 +84,9 @@ std::unique_ptr<Source> open_source(const std::string& name) {
   return is_file ? open_file(name) : open_pipe(std::move(reader));
 }
 
-std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture) {
-  return std::make_unique<PictureSource>(count, std::move(picture));
+std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture,
+                                      std::int64_t first) {
+  return std::make_unique<PictureSource>(count, std::move(picture), first);
 }
 
 }  // namespace mien::video

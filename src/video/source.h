@@ -77,7 +77,8 @@ std::unique_ptr<Source> open_source(const std::string& name);
 /// Whether that name is of a camera or a stream.
 bool is_live(const std::string& name);
 
-/// Pictures of one size as frames. `picture` decodes one.
-std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture);
+/// Pictures of one size as frames, from the `first` on. `picture` decodes one.
+std::unique_ptr<Source> open_pictures(std::size_t count, std::function<Image(std::size_t)> picture,
+                                      std::int64_t first = 0);
 
 }  // namespace mien::video

@@ -1,183 +1,160 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "api/video/cover_pass.h"
-#include "api/video/frame_feed.h"
-#include "api/video/redaction_policy.h"
-#include "base/atomic_file.h"
+#include "api/redact/blur_steps.h"
+#include "api/redact/cover_pass.h"
+#include "api/redact/plan_builder.h"
+#include "api/redact/plan_store.h"
 #include "base/error.h"
-#include "base/passwords.h"
-#include "engine/runtime/detectors.h"
-#include "mien/outputs.h"
 
 namespace mien {
+namespace engine {
 namespace {
 
-/// The faintest face that keeps a track going, as a share of the minimum score.
-constexpr float kFollowedShare = 0.5F;
+constexpr int kCheckInterval = 30;
+constexpr int kCheckIntervalForAPlan = 5;
 
-/// A copy of a video that can be read only once; nothing for any other.
-UniqueFd spool_if_piped(const Video& video, const std::filesystem::path& output) {
-  std::error_code ignored;
-  if (!video.frames.empty() || !(video.name == "-" || std::filesystem::is_fifo(video.name, ignored)))
-    return {};
-  UniqueFd copy = scratch_file_beside(output);
-  const UniqueFd input = with_context(video.name, [&] {
-    return UniqueFd(video.name == "-" ? dup(STDIN_FILENO) : open(video.name.c_str(), O_RDONLY | O_CLOEXEC));
-  });
-  std::vector<std::uint8_t> block(1 << 20);
-  for (std::size_t count = 1; count > 0;) {
-    count = with_context(video.name, [&] { return input.read_some(block); });
-    writing(output, [&] { copy.write_all(std::span(block).first(count)); });
-  }
-  return copy;
-}
-
-/// The two passes over a video: the first finds and judges the faces, and the second covers them. The second
-/// follows about a second behind, unless what comes later may change what is covered.
+/// Both passes at once: the second follows some seconds behind the first, unless what comes later may change
+/// what is covered.
 class VideoBlur {
  public:
-  VideoBlur(const Video& video, const std::filesystem::path& output, const BlurOptions& blur,
+  VideoBlur(const VideoInput& input, const std::filesystem::path& output, const BlurOptions& blur,
             const EngineOptions& options)
-      : video_(video),
-        output_(output),
-        blur_(blur),
-        min_score_(engine::min_score_of(options)),
-        recognizer_(engine::open_recognizer_to_cover(blur.gallery, options, kFollowedShare)),
-        policy_(blur, *recognizer_),
-        findings_{track::TrackLog(scratch_file_beside(output))},
-        spool_(spool_if_piped(video, output)) {}
+      : blur_(blur),
+        finding_(blur, options, output),
+        setup_{input,
+               output,
+               redact::look_with({}, blur),
+               blur.nvenc,
+               blur.check_interval.value_or(kCheckInterval),
+               options},
+        covering_(setup_) {}
 
   BlurSummary run() {
-    constexpr double kReachSeconds = 0.4;
-    std::unique_ptr<video::Source> source = open();
-    info_ = source->info();
-    reach_ = static_cast<int>(std::clamp(kReachSeconds * info_.rate.value(), 6., 48.));
-    sink_ = video::open_sink(output_, info_, {blur_.nvenc}, recognizer_->options().notice);
-    const bool keeps_times = sink_->keeps_times();
-    find_faces(*source);
-    const double hold = keeps_times ? source->last_frame_hold() : 0;
-    source.reset();
-    // Someone who waits half hidden passes for a stranger, however long it takes them to step out.
-    if (!blur_.only.empty())
-      findings_.always_covered.merge(
-          track::RedactionPlan(findings_.log, reach_, min_score_, findings_.always_covered)
-              .tracks_that_change());
-
-    // An encoder must know from its start that the last frame is held, and only ffmpeg's decoding of that
-    // frame tells. So such a video may be covered a second time.
-    if (!covering_ || hold > 0) begin_covering(hold);
+    finding_.run(setup_.input, [&] {
+      if (!finding_.decides_late() && builder().can_plan_next()) cover_next();
+      report_progress(finding_.findings().expected_frames);
+    });
     cover_the_rest();
-    if (const double late = covering_->source().last_frame_hold(); keeps_times && hold == 0 && late > 0) {
-      begin_covering(late);
+    if (const double hold = covering().missed_hold(); hold > 0) {
+      builder_.reset();
+      covering_.emplace(setup_, hold);
       cover_the_rest();
     }
-    if (const std::string warning = covering_->source().warning(); !warning.empty())
-      recognizer_->notice(fmt::format("{}: ffmpeg says: {}", video_.name, warning));
-    return covering_->finish();
+    auto [plan, summary] = builder().finish();
+    if (!blur_.save_plan.empty()) {
+      plan.sources = {setup_.input.describe(covering().info().format.size)};
+      plan.look = setup_.look;
+      save_plan(blur_.save_plan, plan);
+    }
+    const std::vector<Doubt> visible = covering().finish(plan.times);
+    summary.doubts.insert(summary.doubts.begin(), visible.begin(), visible.end());
+    return summary;
   }
 
  private:
-  std::unique_ptr<video::Source> open() const {
-    if (spool_.number() < 0) return engine::open_video(video_, /*for_display=*/true);
-    return with_context(video_.name, [&] { return video::open_source(path_of(spool_)); });
+  PlanBuilder& builder() {
+    return builder_ ? *builder_ : builder_.emplace(finding_, !blur_.save_plan.empty());
   }
+  CoverPass& covering() { return covering_.value(); }
 
-  void find_faces(video::Source& source) {
-    const float starting = engine::kCoveredShare * min_score_;
-    const bool names = policy_.needs_names();
-    // Only embedding needs refined landmarks. But without them, a thumbnail would get no enlarged scan.
-    constexpr std::size_t kThumbnailPixels = 250'000;
-    engine::VideoTracker tracker(*recognizer_, policy_.identifier().get(),
-                                 {.detect_interval = 1, .threshold = policy_.naming().threshold},
-                                 {.starting_score = starting,
-                                  .sure_score = starting,
-                                  .recheck_seconds = names ? 0. : 2.,
-                                  .skip_refinement = info_.format.plane_start(1) > kThumbnailPixels,
-                                  .names_each_face = names},
-                                 info_);
-    if (info_.frames > 0) tracker.warm_up(info_.format.size);  // A header alone must not claim memory.
-    const std::unique_ptr<engine::FrameFeed> feed = engine::open_feed(source, tracker, {video_.name});
-    while (track::PreparedFrame* prepared = feed->next()) {
-      const track::MultiFaceTracker::Step step = tracker.step(*prepared, feed->busy_threads());
-      track::FrameBoxes seen = {step.cut};
-      for (const track::Observation& observation : step.observations)
-        seen.faces.push_back(judge(observation, prepared->frame.format.size));
-      findings_.log.append(seen);
-      ++findings_.frames;
-      report_progress(info_.frames);
-      if (!blur_.only.empty() || findings_.frames <= track::RedactionPlan::lookahead(reach_)) continue;
-      if (!covering_) begin_covering(0);
-      covering_->cover_next();
-      report_progress(info_.frames);
-    }
-    if (findings_.frames == 0) fail("{}: it holds no frames", video_.name);
-  }
-
-  void begin_covering(double hold) {
-    covering_.reset();
-    if (!sink_) sink_ = video::open_sink(output_, info_, {blur_.nvenc}, nullptr);
-    if (hold > 0) sink_->hold_last_frame(hold);
-    covering_.emplace(open(), std::move(sink_), findings_,
-                      engine::CoverPass::Options{video_.name, blur_, reach_, min_score_,
-                                                 recognizer_->models().runtime().threads()});
+  /// Returns false after the last frame.
+  bool cover_next() {
+    std::optional<std::vector<redact::Area>> areas = builder().next();
+    if (!(areas ? covering().cover_next(std::move(*areas)) : covering().is_at_end()))
+      fail("{}: it changed while it was read", setup_.input.name());
+    return areas.has_value();
   }
 
   void cover_the_rest() {
-    while (covering_->cover_next()) report_progress(findings_.frames);
+    while (cover_next()) report_progress(finding_.findings().frames);
   }
 
   void report_progress(std::int64_t frames) {
-    done_ = std::max(done_, findings_.frames + (covering_ ? covering_->frames() : 0));
+    done_ = std::max(done_, finding_.findings().frames + covering().frames());
     if (blur_.progress) blur_.progress(done_, 2 * frames);
   }
 
-  track::TrackBox judge(const track::Observation& observation, Size frame) {
-    const track::Track& track = *observation.track;
-    track::TrackBox seen = {track.id, track.estimate.box, observation.score, observation.ambiguous ? 1 : 0};
-    if (policy_.covers_track_like(track.nearest)) findings_.always_covered.insert(track.id);
-    if (observation.face == nullptr) return seen;
-    constexpr float kCloseMatch = 0.5F;
-    const bool is_vouched_for =
-        judged_clear_.contains(track.id) &&
-        track.face_template.similarity(*observation.face, policy_.matching()) >= kCloseMatch;
-    seen.judgement = policy_.judge(*observation.face, frame, is_vouched_for);
-    if (seen.judgement.decision == track::Decision::kClear) judged_clear_.insert(track.id);
-    if (const std::optional<Match>& identity = observation.face->identity) {
-      seen.person = identity->person;
-      seen.similarity = identity->similarity;
-      findings_.people.try_emplace(identity->person, *identity);
-    }
-    return seen;
-  }
-
-  const Video& video_;
-  const std::filesystem::path& output_;
   const BlurOptions& blur_;
-  float min_score_;
-  std::unique_ptr<engine::Recognizer> recognizer_;
-  engine::RedactionPolicy policy_;
-  engine::Findings findings_;
-  UniqueFd spool_;
-  video::StreamInfo info_;
-  int reach_ = 0;
-  std::set<int> judged_clear_;         // In any frame so far.
-  std::unique_ptr<video::Sink> sink_;  // Until the second pass takes it.
-  std::optional<engine::CoverPass> covering_;
+  FacePass finding_;
+  CoverPass::Setup setup_;
+  std::optional<CoverPass> covering_;
+  std::optional<PlanBuilder> builder_;
   std::int64_t done_ = 0;
 };
 
+RedactionPlan analyse_video(const VideoInput& input, const std::filesystem::path& output,
+                            const BlurOptions& blur, const EngineOptions& options) {
+  FacePass pass(blur, options, output);
+  const FacePass::Findings& findings = pass.findings();
+  pass.run(input, [&] {
+    if (blur.progress) blur.progress(findings.frames, findings.expected_frames);
+  });
+  PlanBuilder builder(pass, /*keeps_places=*/true);
+  while (builder.next()) continue;
+  RedactionPlan plan = builder.finish().plan;
+  plan.sources = {input.describe(findings.planning.frame)};
+  return plan;
+}
+
+BlurSummary blur_by_plan(const VideoInput& input, const std::filesystem::path& output, BlurOptions blur,
+                         const EngineOptions& options) {
+  const VideoProgress progress = blur.progress;
+  const bool analyses = blur.plan.empty();
+  if (progress && analyses)
+    blur.progress = [&](std::int64_t done, std::int64_t all) { progress(done, 2 * all); };
+  const RedactionPlan plan = plan_video(input, output, blur, options);
+  if (!blur.save_plan.empty()) save_plan(blur.save_plan, plan);
+  if (progress && analyses)
+    blur.progress = [&](std::int64_t done, std::int64_t all) { progress(all + done, 2 * all); };
+  const std::vector<Doubt> visible = render_video(plan, input, output, blur, options);
+  BlurSummary summary = summary_of(plan);
+  summary.doubts.insert(summary.doubts.begin(), visible.begin(), visible.end());
+  return summary;
+}
+
 }  // namespace
+
+RedactionPlan plan_video(const VideoInput& input, const std::filesystem::path& output,
+                         const BlurOptions& blur, const EngineOptions& options) {
+  RedactionPlan plan = blur.plan.empty() ? analyse_video(input, output, blur, options) : load_plan(blur.plan);
+  if (!blur.plan.empty()) {
+    if (plan.times.empty())
+      fail(kConflict, "{}: this is a plan for photos, not for a video", blur.plan.string());
+    const RedactionPlan::Source given = input.describe(input.open()->info().format.size);
+    with_context(input.name(), [&] { check_source(plan.sources[0], given); });
+  }
+  amend_plan(plan, blur);
+  return plan;
+}
+
+std::vector<Doubt> render_video(const RedactionPlan& plan, const VideoInput& input,
+                                const std::filesystem::path& output, const BlurOptions& blur,
+                                const EngineOptions& options) {
+  const CoverPass::Setup setup = {
+      input, output, plan.look, blur.nvenc, blur.check_interval.value_or(kCheckIntervalForAPlan), options};
+  const std::int64_t frames = std::ssize(plan.times);
+  for (double hold = 0;;) {
+    CoverPass pass(setup, hold);
+    while (pass.frames() < frames) {
+      if (!pass.cover_next(redact::areas_in(plan, pass.frames())))
+        fail(kConflict, "{}: it has {} frames, and the plan has {}", input.name(), pass.frames(), frames);
+      if (blur.progress) blur.progress(pass.frames(), frames);
+    }
+    if (!pass.is_at_end()) fail(kConflict, "{}: it has more frames than the plan's {}", input.name(), frames);
+    hold = pass.missed_hold();
+    if (hold == 0) return pass.finish(plan.times);
+  }
+}
+
+}  // namespace engine
 
 BlurSummary blur_video(const Video& video, const std::filesystem::path& output, const BlurOptions& blur,
                        const EngineOptions& options) {
-  if (video.frames.empty() && video::is_live(video.name))
-    fail(
-        "{}: a camera or stream cannot be blurred, since a face is also covered before it is found. Record "
-        "it first",
-        hide_password(video.name));
-  check_outputs(std::array{Output{output}}, engine::files_of(video, blur.gallery), options);
-  return VideoBlur(video, output, blur, options).run();
+  engine::check_blur(blur, {&output, 1}, engine::files_of(video, blur.gallery), options);
+  const engine::VideoInput input(video, output);
+  const EngineOptions shared = engine::with_session(options);
+  // A track's number is known only at the end, when the pieces of each person are joined.
+  if (!blur.plan.empty() || !blur.except_tracks.empty())
+    return engine::blur_by_plan(input, output, blur, shared);
+  return engine::VideoBlur(input, output, blur, shared).run();
 }
 
 }  // namespace mien

@@ -1,54 +1,51 @@
-#include "api/video/cover_pass.h"
+#include "api/redact/cover_pass.h"
 
+#include "api/redact/painting.h"
 #include "base/error.h"
-#include "media/draw/cover.h"
 
 namespace mien::engine {
 namespace {
 
 /// Painting a frame takes less than writing it, unless faces cover it several times over.
-int count_painters(int threads) { return std::clamp(threads / 4, 1, 4); }
+int count_painters(const EngineOptions& options) {
+  return std::clamp(options.session.value().state().threads() / 4, 1, 4);
+}
 
 }  // namespace
 
-CoverPass::CoverPass(std::unique_ptr<video::Source> source, std::unique_ptr<video::Sink> sink,
-                     Findings& findings, Options options)
-    : options_(std::move(options)),
-      findings_(findings),
-      plan_(findings.log, options_.reach, options_.sure_score, findings.always_covered),
-      source_(std::move(source)),
-      reader_(*source_, video::Dropping::kNever),
-      writer_(std::move(sink), count_painters(options_.threads)) {}
+CoverPass::CoverPass(const Setup& setup, double hold)
+    : setup_(setup),
+      source_(setup.input.open()),
+      check_(setup.options, setup.look, setup.check_interval),
+      writer_(open_output(hold), count_painters(setup.options)) {}
 
-bool CoverPass::cover_next() {
-  const bool has_frame = with_context(options_.name, [&] { return reader_.read(frame_); });
-  std::optional<track::FramePlan> planned = plan_.next();
-  if (planned.has_value() != has_frame) fail("{}: it changed while it was read", options_.name);
-  if (!planned) return false;
-  for (const track::Cover& cover : planned->covers) {
-    covered_.insert(cover.track);
-    if (cover.doubt) doubts_.add({cover.track, *cover.doubt}, {*cover.doubt, cover.track}, frame_);
-  }
-  for (const track::TrackBox& seen : planned->left_clear) note_clear(seen);
-  writer_.write(frame_, [covers = std::move(planned->covers), style = options_.blur.style](Frame& frame) {
-    for (const track::Cover& cover : covers) media::cover(frame, cover.box, style);
+std::unique_ptr<video::Sink> CoverPass::open_output(double hold) {
+  std::unique_ptr<video::Sink> sink =
+      video::open_sink(setup_.output, info(), {setup_.nvenc}, hold > 0 ? nullptr : setup_.options.notice);
+  if (hold > 0) sink->hold_last_frame(hold);
+  takes_hold_ = hold == 0 && sink->keeps_times();
+  return sink;
+}
+
+bool CoverPass::cover_next(std::vector<redact::Area> areas) {
+  if (is_at_end()) return false;
+  writer_.write(frame_, [this, areas = std::move(areas)](Frame& frame) {
+    paint_areas(frame, areas, setup_.look);
+    check_.add(frame, areas);
   });
   ++frames_;
   return true;
 }
 
-BlurSummary CoverPass::finish() {
-  writer_.finish();
-  return {frames_, static_cast<int>(covered_.size()), doubts_.finish(), left_clear_.finish()};
+bool CoverPass::is_at_end() {
+  return !with_context(setup_.input.name(), [&] { return reader_.read(frame_); });
 }
 
-void CoverPass::note_clear(const track::TrackBox& seen) {
-  // With `except` the person is why the face is clear, so another person makes another entry.
-  Appearance& entry =
-      left_clear_.add({seen.track, options_.blur.only.empty() ? seen.person : 0}, {seen.track}, frame_);
-  if (seen.person == 0 || (entry.identity && entry.identity->similarity <= seen.similarity)) return;
-  entry.identity = findings_.people.at(seen.person);
-  entry.identity->similarity = seen.similarity;
+std::vector<Doubt> CoverPass::finish(std::span<const double> times) {
+  if (const std::string warning = source_->warning(); !warning.empty() && setup_.options.notice)
+    setup_.options.notice(fmt::format("{}: ffmpeg says: {}", setup_.input.name(), warning));
+  writer_.finish();
+  return check_.finish(times);
 }
 
 }  // namespace mien::engine

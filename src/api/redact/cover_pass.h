@@ -1,82 +1,52 @@
 #pragma once
 
-#include <map>
-
-#include "track/redaction_plan.h"
+#include "api/redact/output_check.h"
+#include "api/redact/video_input.h"
 #include "video/read_ahead.h"
 #include "video/write_behind.h"
 
 namespace mien::engine {
 
-/// What the first pass of a blur has found so far.
-struct Findings {
-  track::TrackLog log;
-  std::int64_t frames = 0;  ///< In the log.
-  std::set<int> always_covered;
-  std::map<std::int64_t, Match> people;  ///< Those who were named in any frame.
-};
-
-/// Joins the entries of neighbouring frames that have the same key. An Entry has a `moment`.
-template <typename Key, typename Entry>
-class MomentList {
- public:
-  /// Returns the entry that now ends at this frame, which is `entry` unless one was extended.
-  Entry& add(const Key& key, Entry entry, const Frame& frame) {
-    constexpr double kLongestGap = 0.5;
-    const auto [latest, is_new] = latest_.try_emplace(key);
-    if (is_new || frame.time - entries_[latest->second].moment.end > kLongestGap) {
-      latest->second = entries_.size();
-      entries_.emplace_back(std::move(entry)).moment = {.first_frame = frame.index, .start = frame.time};
-    }
-    Entry& extended = entries_[latest->second];
-    extended.moment.last_frame = frame.index;
-    extended.moment.end = frame.time;
-    return extended;
-  }
-
-  std::vector<Entry> finish() { return std::move(entries_); }
-
- private:
-  std::vector<Entry> entries_;
-  std::map<Key, std::size_t> latest_;
-};
-
-/// The second pass of a blur. The caller's thread only plans: others read, paint and write the frames.
+/// Writes the covered copy of a video. The caller's thread only says what to cover: others read, paint, check
+/// and write the frames.
 class CoverPass {
  public:
-  struct Options {
-    std::string name;  ///< The video's, for errors.
-    const BlurOptions& blur;
-    int reach = 0;  ///< These two are as in RedactionPlan.
-    float sure_score = 0;
-    int threads = 1;  ///< The session's.
+  struct Setup {
+    const VideoInput& input;
+    std::filesystem::path output;
+    RedactionPlan::Look look;
+    bool nvenc = false;
+    int check_interval = 0;
+    EngineOptions options;  ///< With a session.
   };
 
-  CoverPass(std::unique_ptr<video::Source> source, std::unique_ptr<video::Sink> sink, Findings& findings,
-            Options options);
+  /// With a `hold` from `missed_hold`, it is a second try, and repeats no notice.
+  explicit CoverPass(const Setup& setup, double hold = 0);
 
-  const video::Source& source() const { return *source_; }
+  const video::StreamInfo& info() const { return source_->info(); }
   std::int64_t frames() const { return frames_; }
 
-  /// The log must be complete, or reach RedactionPlan::lookahead frames past this one. Returns false after
-  /// the last frame.
-  bool cover_next();
-  BlurSummary finish();
+  /// Returns false if the video has no further frame.
+  bool cover_next(std::vector<redact::Area> areas);
+  /// Once, after the last frame: whether the video ends there too.
+  bool is_at_end();
+  /// An encoder must know from its start that the last frame is held, and only decoding that frame tells. If
+  /// this is not 0 at the end, the work must be done again.
+  double missed_hold() const { return takes_hold_ ? source_->last_frame_hold() : 0; }
+  /// Returns the faces that still show. `times` are those of all the frames.
+  std::vector<Doubt> finish(std::span<const double> times);
 
  private:
-  void note_clear(const track::TrackBox& seen);
+  std::unique_ptr<video::Sink> open_output(double hold);
 
-  Options options_;
-  const Findings& findings_;
-  track::RedactionPlan plan_;
+  const Setup& setup_;
   std::unique_ptr<video::Source> source_;
-  video::ReadAhead reader_;
+  bool takes_hold_ = false;
+  VideoCheck check_;
   video::WriteBehind writer_;
+  video::ReadAhead reader_{*source_, video::Dropping::kNever};
   Frame frame_;
   std::int64_t frames_ = 0;
-  std::set<int> covered_;
-  MomentList<std::pair<int, Doubt::Kind>, Doubt> doubts_;
-  MomentList<std::pair<int, std::int64_t>, Appearance> left_clear_;
 };
 
 }  // namespace mien::engine

@@ -1,28 +1,56 @@
-#include "api/video/redaction_policy.h"
+#include "api/redact/redaction_policy.h"
 
 #include "base/error.h"
+#include "engine/pipeline/face_choice.h"
 #include "engine/runtime/detectors.h"
 #include "engine/runtime/model_files.h"
 
 namespace mien::engine {
 namespace {
 
-using track::Decision;
+using redact::Decision;
 
 // Similarities, as shares of the way from the pair threshold to a perfect match.
 constexpr float kSurelyListed = 0.24F;       // On top of what a name needs, for an exception to stay clear.
 constexpr float kProbablyNotListed = 0.14F;  // Under this, a face may be a look-alike of an exception.
 constexpr float kSurelyNotListed = -0.08F;   // Under this, a face is not the only person to cover.
 
+/// Each portrait's main face, as a person who is named after the file.
+std::shared_ptr<analysis::Identifier> identifier_of(std::span<const Picture> portraits,
+                                                    Recognizer& recognizer, float min_score) {
+  const auto enrolled = std::make_shared<search::EnrolledFaces>();
+  run_pipeline(recognizer.models(), {.embeds = true}, portraits, [&](Photo photo) {
+    const std::string& name = portraits[photo.index].name();
+    if (!photo.error.empty()) fail(photo.error_kind, "{}: {}", name, photo.error);
+    std::erase_if(photo.faces, [&](const Face& face) { return face.score < min_score; });
+    if (photo.faces.empty()) fail("{}: there is no face in it to leave clear", name);
+    Item item = {std::move(photo)};
+    keep_dominant_face(item);
+    const Face& face = item.photo.faces[0];
+    if (item.tied)
+      fail("{}: it shows several people alike in size. Crop it to the one who stays clear", name);
+    if (face.quality < embed::kPoorQuality) fail("{}: its face is too poor to recognise anyone by", name);
+    const search::Id id = std::ssize(enrolled->people) + 1;
+    if (id == 1) enrolled->embeddings = search::VectorIndex(static_cast<int>(face.embedding.size()));
+    enrolled->embeddings.add(id, face.embedding);
+    enrolled->owners.push_back(static_cast<int>(id - 1));
+    enrolled->qualities.push_back(face.quality);
+    enrolled->people.push_back({id, std::filesystem::path(name).filename()});
+  });
+  return std::make_shared<analysis::Identifier>(enrolled, recognizer.matching());
+}
+
 }  // namespace
 
-RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer)
+RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer, float min_score)
     : identifier_(recognizer.has_gallery() ? recognizer.identifier() : nullptr),
       covers_listed_(!blur.only.empty()),
       threshold_(blur.threshold) {
   if (!blur.only.empty() && !blur.except.empty())
     fail("name either the only people to cover or the exceptions, not both");
-  if (threshold_ && blur.only.empty() && blur.except.empty())
+  if (!blur.except_photos.empty() && (identifier_ || covers_listed_ || !blur.except.empty()))
+    fail("give people either by their portraits or by a gallery, not both");
+  if (threshold_ && blur.only.empty() && blur.except.empty() && blur.except_photos.empty())
     fail("a threshold needs people to compare with: give --except or --only");
   if (threshold_ && !(*threshold_ >= -1 && *threshold_ <= 1))
     fail("the threshold must be a similarity from -1 to 1, or anyone could stay clear");
@@ -31,6 +59,10 @@ RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer
        covers_listed_ ? recognizer.people_named(identifier_.get(), blur.only, store::Spellings::kAll)
                       : recognizer.people_named(identifier_.get(), blur.except))
     listed_[person];
+  if (!blur.except_photos.empty()) {
+    identifier_ = identifier_of(blur.except_photos, recognizer, min_score);
+    for (const search::NamedPerson& person : identifier_->enrolled().people) listed_[person.id];
+  }
   if (!needs_names()) return;
   const search::EnrolledFaces& contents = identifier_->enrolled();
   for (std::size_t row = 0; row < contents.owners.size(); ++row) {
@@ -47,7 +79,7 @@ RedactionPolicy::RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer
   likely_ = covers_listed_ ? threshold_.value_or(matching_.pair_threshold) : matching_.pair_threshold;
 }
 
-track::Judgement RedactionPolicy::judge(const Face& face, Size picture, bool is_vouched_for) const {
+redact::Judgement RedactionPolicy::judge(const Face& face, Size picture, bool is_vouched_for) const {
   if (!needs_names()) return {};
   const float similarity = similarity_to_listed(face);
   const bool is_named_otherwise = face.identity && !listed_.contains(face.identity->person);

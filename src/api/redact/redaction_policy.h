@@ -4,7 +4,7 @@
 
 #include "api/video/video_recognizer.h"
 #include "mien/blur.h"
-#include "track/redaction_plan.h"
+#include "redact/track_log.h"
 
 namespace mien::engine {
 
@@ -15,9 +15,10 @@ inline constexpr float kCoveredShare = 0.75F;
 /// takes far more evidence than a name does.
 class RedactionPolicy {
  public:
-  RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer);
+  /// `min_score` is what a face in a portrait needs.
+  RedactionPolicy(const BlurOptions& blur, Recognizer& recognizer, float min_score);
 
-  /// Null without a gallery.
+  /// Null without a gallery or portraits.
   const std::shared_ptr<analysis::Identifier>& identifier() const { return identifier_; }
   bool needs_names() const { return !listed_.empty(); }
   const embed::Matching& matching() const { return matching_; }
@@ -25,7 +26,7 @@ class RedactionPolicy {
   IdentifyOptions naming() const { return {covers_listed_ ? std::nullopt : threshold_}; }
 
   /// `is_vouched_for` says that the face closely matches a better one of its track, which was judged clear.
-  track::Judgement judge(const Face& face, Size picture, bool is_vouched_for = false) const;
+  redact::Judgement judge(const Face& face, Size picture, bool is_vouched_for = false) const;
   /// Whether all of a track must be covered, by the people nearest to the mean of its best faces.
   bool covers_track_like(std::span<const Match> nearest) const;
 

@@ -78,7 +78,8 @@ void FrameWorkers::load_and_search(Worker& worker, std::span<track::PreparedFram
   std::vector<std::vector<Face>> faces = worker.analyzer.detect(pictures);
   for (std::size_t i = 0; i < frames.size(); ++i) {
     frames[i]->found.faces = std::move(faces[i]);
-    if (tracker_.thresholds().measures_camera) frames[i]->found.shrink(queue, frames[i]->loaded.planes.format.size);
+    if (tracker_.thresholds().measures_camera)
+      frames[i]->found.shrink(queue, frames[i]->loaded.planes.format.size);
     embed_ahead(worker.analyzer, frames[i]->found);
   }
   queue.finish();

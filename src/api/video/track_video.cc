@@ -1,5 +1,6 @@
 #include <map>
 
+#include "api/video/late_labels.h"
 #include "api/video/tracker_impl.h"
 #include "base/error.h"
 #include "base/passwords.h"
@@ -47,7 +48,10 @@ class AppearanceLog {
 /// The labelled video, in a file and in a window, and the tracks as text.
 class AnnotatedOutputs {
  public:
-  AnnotatedOutputs(const PlaybackOptions& playback, const video::StreamInfo& info, const NoticeSink& notice) {
+  /// With `names_late`, the file is written only by `label_again`.
+  AnnotatedOutputs(const PlaybackOptions& playback, const video::StreamInfo& info, const NoticeSink& notice,
+                   bool names_late) {
+    if (names_late) late_.emplace();
     if (!playback.mot.empty()) mot_.emplace(playback.mot);
     if (!playback.output.empty())
       file_.emplace(video::open_sink(playback.output, info, {playback.nvenc}, notice), /*editors=*/0);
@@ -55,15 +59,27 @@ class AnnotatedOutputs {
     if (file_ || window_) labeller_.emplace();
   }
 
-  bool need_pixels() const { return labeller_.has_value(); }
+  bool need_pixels() const { return labeller_ && !late_; }
 
   /// It may take the frame's memory. Returns false if the window was closed.
   bool show(Frame& frame, const TrackedFrame& tracked) {
     if (mot_) mot_->write(tracked);
-    if (labeller_) labeller_->draw(frame, tracked.faces);
-    const bool is_open = !window_ || window_->write(frame);
-    if (file_) file_->write(frame);
-    return is_open;
+    if (!late_) return draw(frame, tracked.faces);
+    late_->add(tracked.faces);
+    return true;
+  }
+
+  /// Reads so many frames of the video again, and gives each track its last name from its first frame.
+  void label_again(const Video& video, std::int64_t frames, const std::function<void(std::int64_t)>& report) {
+    if (!late_) return;
+    const std::unique_ptr<video::Source> source = engine::open_video(video, /*for_display=*/false);
+    video::ReadAhead reader(*source, video::Dropping::kNever);
+    Frame frame;
+    for (std::int64_t done = 0; done < frames; report(++done)) {
+      if (!with_context(video.name, [&] { return reader.read(frame); }))
+        fail("{}: it changed while it was read", video.name);
+      draw(frame, late_->take());
+    }
   }
 
   void finish() {
@@ -73,6 +89,14 @@ class AnnotatedOutputs {
   }
 
  private:
+  bool draw(Frame& frame, std::span<const TrackedFace> faces) {
+    if (labeller_) labeller_->draw(frame, faces);
+    const bool is_open = !window_ || window_->write(frame);
+    if (file_) file_->write(frame);
+    return is_open;
+  }
+
+  std::optional<engine::LateLabels> late_;
   std::optional<track::MotFile> mot_;
   std::optional<video::WriteBehind> file_;
   std::unique_ptr<video::Sink> window_;
@@ -120,7 +144,12 @@ TrackingSummary engine::track_one_video(const Video& video,
   const std::unique_ptr<video::Source> source = open_video(video, /*for_display=*/false);
   const video::StreamInfo info = source->info();
   const VideoTracker& ready = tracker.prepare(info);
-  AnnotatedOutputs outputs(playback, info, notice);
+  std::error_code ignored;
+  const bool names_late =
+      setup.identifier && !playback.output.empty() && !playback.window && !playback.live &&
+      (!video.frames.empty() || (video.name != "-" && std::filesystem::is_regular_file(video.name, ignored)));
+  AnnotatedOutputs outputs(playback, info, notice, names_late);
+  const int passes = names_late ? 2 : 1;
 
   TrackingSummary summary;
   AppearanceLog appearances;
@@ -154,13 +183,16 @@ TrackingSummary engine::track_one_video(const Video& video,
       goes_on = !sink || sink(tracked);
     }
     goes_on = outputs.show(frame, tracked) && goes_on;
-    if (playback.progress) playback.progress(next, info.frames);
+    if (playback.progress) playback.progress(next, passes * info.frames);
   }
   if (goes_on && next == 0) fail("{}: it holds no frames", name);
   if (goes_on && summary.frames == 0)
     fail(kNotFound, "{}: there is no frame {}; the last is {}", name, playback.start_frame, next - 1);
   if (goes_on && !source->warning().empty() && notice)
     notice(fmt::format("{}: ffmpeg says: {}", name, source->warning()));
+  outputs.label_again(video, next, [&](std::int64_t done) {
+    if (playback.progress) playback.progress(next + done, 2 * next);
+  });
   outputs.finish();
   summary.detections = tracker.detections();
   summary.appearances = appearances.finish();

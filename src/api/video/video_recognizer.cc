@@ -26,13 +26,16 @@ std::unique_ptr<Recognizer> open_recognizer_to_cover(const std::filesystem::path
   return recognizer;
 }
 
-std::unique_ptr<video::Source> open_video(const Video& video, bool for_display) {
+std::unique_ptr<video::Source> open_video(const Video& video, bool for_display, std::int64_t first_picture) {
   return with_context(hide_password(video.name), [&] {
     if (video.frames.empty()) return video::open_source(video.name);
-    return video::open_pictures(video.frames.size(), [&video, for_display](std::size_t index) {
-      return with_context(video.frames[index].name(),
-                          [&] { return PictureReader::decode(video.frames[index], {for_display}); });
-    });
+    return video::open_pictures(
+        video.frames.size(),
+        [&video, for_display](std::size_t index) {
+          return with_context(video.frames[index].name(),
+                              [&] { return PictureReader::decode(video.frames[index], {for_display}); });
+        },
+        first_picture);
   });
 }
 

@@ -16,8 +16,10 @@ std::unique_ptr<Recognizer> open_recognizer(const std::filesystem::path& gallery
 std::unique_ptr<Recognizer> open_recognizer_to_cover(const std::filesystem::path& gallery,
                                                      const EngineOptions& options, float score_share);
 
-/// Errors name the video. Frames that are pictures are decoded `for_display` as in media::DecodeOptions.
-std::unique_ptr<video::Source> open_video(const Video& video, bool for_display);
+/// Errors name the video. Frames that are pictures are decoded `for_display` as in media::DecodeOptions, and
+/// begin with the `first_picture`.
+std::unique_ptr<video::Source> open_video(const Video& video, bool for_display,
+                                          std::int64_t first_picture = 0);
 
 /// The files that work on a video reads.
 std::vector<std::filesystem::path> files_of(const Video& video, const std::filesystem::path& gallery);

@@ -55,8 +55,8 @@ class CoveredArea {
     style == CoverStyle::kPixelate ? pixelate() : interpolate();
   }
 
-  /// Paints the whole area, and then brings the picture back where it lies outside `shape`. The cover fades out
-  /// over `fade` times the shape's radius.
+  /// Paints the whole area, and then brings the picture back where it lies outside `shape`. The cover fades
+  /// out over `fade` times the shape's radius.
   void paint_within(const Box& shape, bool is_ellipse, float fade, CoverStyle style, int black) {
     if (across_.pixels <= 0 || down_.pixels <= 0) return;
     std::vector<Sample> original;
@@ -75,8 +75,9 @@ class CoveredArea {
                                          : std::sqrt(beyond.x * beyond.x + beyond.y * beyond.y);
         if (outside <= 0) continue;
         const float shown = fade > 0 ? std::min(outside / fade, 1.F) : 1;
-        painted[i] = static_cast<Sample>(std::lrint(
-            std::lerp(static_cast<float>(painted[i]), static_cast<float>(original[std::size_t{1} * y * width_ + i]), shown)));
+        painted[i] = static_cast<Sample>(
+            std::lrint(std::lerp(static_cast<float>(painted[i]),
+                                 static_cast<float>(original[std::size_t{1} * y * width_ + i]), shown)));
       }
     }
   }
@@ -177,8 +178,8 @@ void cover(Frame& frame, const Box& box, CoverStyle style, Outline outline) {
     const auto down = static_cast<float>(plane == 0 ? 1 : 1 << format.shift_y);
     frame.with_samples([&]<typename Sample>(Sample* samples) {
       cover_plane<Sample, 1>(samples + format.plane_start(plane), format.plane_size(plane),
-                             {box.x / across, box.y / down, box.width / across, box.height / down}, style, outline,
-                             black[plane] << (format.depth - 8));
+                             {box.x / across, box.y / down, box.width / across, box.height / down}, style,
+                             outline, black[plane] << (format.depth - 8));
     });
   }
 }
