@@ -225,9 +225,8 @@ class FlagDeclarations {
           takes(kReviewOptions) ? "Where the edits are kept (default: OUTPUT.plan.json)"
                                 : "Cover what this file says, with no analysis",
           [&](Text text) { blur.plan = text; });
-    if (!takes(kReviewOptions))
-      value(kBlurOptions, "--save-plan", "FILE", "Write what is covered, to edit or to render again",
-            [&](Text text) { blur.save_plan = text; });
+    value(kSavePlanOption, "--save-plan", "FILE", "Write what is covered, to edit or to render again",
+          [&](Text text) { blur.save_plan = text; });
     value(kBlurOptions, "--check-interval", "N",
           "Search every Nth frame of the result for faces; 0 for none (default: 30; for a plan 5)",
           [&](Text text) { blur.check_interval = to_count(text, 0); });

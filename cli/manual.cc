@@ -158,7 +158,7 @@ constexpr std::array kCommands = {
         .name = "blur",
         .command = blur,
         .operands = "INPUT OUTPUT",
-        .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions,
+        .options = kEmbedding | kThresholdOption | kGalleryOptions | kBlurOptions | kSavePlanOption,
         .summary = "Cover the faces in a video or in photos",
         .details =
             "INPUT is a video, a photo or a folder. A folder holds photos if OUTPUT is a folder too, "

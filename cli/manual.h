@@ -39,6 +39,7 @@ enum OptionSet : unsigned {
   kServeOptions = 1U << 26,
   kWatchOptions = 1U << 27,
   kReviewOptions = 1U << 28,
+  kSavePlanOption = 1U << 29,
 };
 
 /// One command's function, operands, options and help.
