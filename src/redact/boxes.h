@@ -27,10 +27,14 @@ Box hull(const Box& a, const Box& b);
 /// The smallest box of whole pixels that holds this one.
 Box in_whole_pixels(const Box& box);
 
-/// With room for hair, ears and chin, and for the box's own error.
-Box with_margin(const Box& face);
+/// The `place` where a face is, with room for its hair, ears and chin, and for its box's own error.
+Box with_margin(const Box& place, const Box& face);
+inline Box with_margin(const Box& face) { return with_margin(face, face); }
 
-/// The same, but the margin gives way on the side of any face that is to stay clear.
-Box with_margin_among(const Box& face, std::span<const Box> clear);
+/// A face that the picture's edge cuts off, with its usual shape.
+Box uncut(Box face, Size picture);
+
+/// A face's cover, whose margin gives way on the side of any face that is to stay clear.
+Box giving_way(Box cover, const Box& face, std::span<const Box> clear);
 
 }  // namespace mien::redact

@@ -25,7 +25,7 @@ std::optional<FramePlan> CoverPlanner::next() {
     plan_detected(seen, plan);
   }
   std::vector<Box> detected;
-  for (const Cover& cover : plan.covers) detected.push_back(cover.box);
+  for (const Cover& cover : plan.covers) detected.push_back(cover.face);
   for (const int track : undetected) plan_undetected(track, detected, plan);
 
   std::vector<Box> clear;
@@ -33,8 +33,7 @@ std::optional<FramePlan> CoverPlanner::next() {
     if (seen.score >= options_.sure_score) clear.push_back(seen.box);
   }
   for (Cover& cover : plan.covers)
-    cover.box =
-        in_whole_pixels(cover.is_clear ? with_margin(cover.box) : with_margin_among(cover.box, clear));
+    cover.box = in_whole_pixels(cover.is_clear ? cover.box : giving_way(cover.box, cover.face, clear));
   std::erase_if(plan.covers,
                 [&](const Cover& cover) { return overlap_area(cover.box, box_of(options_.frame)) <= 0; });
   for (const int track : undetected) note_loose_end(track, plan);
@@ -74,14 +73,19 @@ void CoverPlanner::plan_detected(const TrackBox& seen, FramePlan& plan) const {
   if (verdict != Verdict::kFace) {
     const float risk = trails_.confidence(seen.track) * exposure;
     plan.risks.push_back({Doubt::Kind::kFaint, verdict == Verdict::kNoFace ? 0 : seen.track, seen.box, risk});
-    if (verdict == Verdict::kNoFace) return;
+    if (verdict < Verdict::kDoubtful && seen.score < options_.sure_score) return;
   }
   const Point step = trails_.velocity_on_screen(seen.track, frame_);
+  // A faint detection's box is less exact.
+  const float error = 0.12F * longer_side(seen.box) *
+                      ramp(seen.score, std::lerp(options_.sure_score, 1.F, 0.6F), options_.sure_score);
   const auto smear = [&](float distance) {
-    return std::min(kMotionBlur * std::abs(distance), seen.box.height / 2);
+    return error + std::min(kMotionBlur * std::abs(distance), seen.box.height / 2);
   };
   const bool is_clear = exceptions().may_stay_clear(seen);
-  plan.covers.push_back({seen.track, grown(seen.box, smear(step.x), smear(step.y)), is_clear,
+  const Box face = uncut(seen.box, options_.frame);
+  const Box smeared = grown(face, smear(step.x), smear(step.y));
+  plan.covers.push_back({seen.track, with_margin(smeared, face), smeared, is_clear,
                          seen.score * exposure * share_within(seen.box, box_of(options_.frame))});
   if (is_clear) {
     plan.left_clear.push_back(seen);
@@ -93,12 +97,12 @@ void CoverPlanner::plan_detected(const TrackBox& seen, FramePlan& plan) const {
 
 void CoverPlanner::plan_undetected(int track, std::span<const Box> detected, FramePlan& plan) const {
   const Verdict verdict = trails_.verdict(track);
-  if (verdict == Verdict::kNoFace) return;
+  if (verdict < Verdict::kDoubtful) return;
   std::optional<Guess> guess =
       trails_.guess(track, frame_, verdict == Verdict::kFace ? options_.reach : options_.reach / 4);
   if (guess && guess->is_bridge) {
     const float risk =
-        0.6F * ramp(guess->spread, 0.1F, 1.5F) * trails_.confidence(track) * exposure_of(guess->box);
+        0.6F * ramp(guess->spread, 0.1F, 1.5F) * trails_.confidence(track) * exposure_of(guess->face);
     plan.risks.push_back({Doubt::Kind::kUnseen, track, guess->box, risk});
   }
   // The particle filter may still have the face.
@@ -106,13 +110,14 @@ void CoverPlanner::plan_undetected(int track, std::span<const Box> detected, Fra
   if (const auto followed = std::ranges::find(faces, track, &TrackBox::track);
       followed != faces.end() && verdict == Verdict::kFace) {
     if (guess && overlap_area(guess->box, followed->box) > 0) guess->box = hull(guess->box, followed->box);
-    if (!guess) guess = {followed->box};
+    if (!guess) guess = {followed->box, followed->box};
   }
   if (!guess) return;
   // Where another face is seen in full, this one is not.
   const auto hides = [&](const Box& other) { return intersection_over_union(guess->box, other) > 0.5F; };
   if (std::ranges::none_of(detected, hides))
-    plan.covers.push_back({track, guess->box, exceptions().is_between_clear_faces(track)});
+    plan.covers.push_back({track, with_margin(guess->box, guess->face), guess->box,
+                           exceptions().is_between_clear_faces(track)});
 }
 
 /// The first frame in which a face that was lost, or is not yet found, has no cover.
@@ -123,8 +128,8 @@ void CoverPlanner::note_loose_end(int track, FramePlan& plan) const {
   if (!score || !guess || trails_.verdict(track) != Verdict::kFace) return;
   // A face that turns away fades first. One that is lost at its best is more likely still there.
   const float risk = std::lerp(0.5F, 1.F, ramp(*score, options_.sure_score, 0.9F)) *
-                     trails_.confidence(track) * exposure_of(guess->box) *
-                     ramp(share_within(guess->box, box_of(options_.frame)), 0.2F, 0.8F);
+                     trails_.confidence(track) * exposure_of(guess->face) *
+                     ramp(share_within(guess->face, box_of(options_.frame)), 0.2F, 0.8F);
   plan.risks.push_back({Doubt::Kind::kUnseen, track, guess->box, risk});
 }
 

@@ -11,6 +11,7 @@ namespace mien::redact {
 struct Cover {
   int track = 0;
   Box box;                ///< With its margin, in whole pixels.
+  Box face;               ///< Without it.
   bool is_clear = false;  ///< Whether an exception leaves the face clear, so that this is not painted.
   float merit = 0;        ///< How well the frame shows the face; 0 if it was not detected.
 };
@@ -49,7 +50,6 @@ class CoverPlanner {
  private:
   bool advance();
   Exceptions exceptions() const { return {window_, now_, options_.reach, always_covered_}; }
-  /// These two add covers without their margins.
   void plan_detected(const TrackBox& seen, FramePlan& plan) const;
   void plan_undetected(int track, std::span<const Box> detected, FramePlan& plan) const;
   void note_loose_end(int track, FramePlan& plan) const;

@@ -6,6 +6,7 @@ namespace mien::redact {
 
 enum class Verdict {
   kNoFace,    ///< It is not covered.
+  kUnlikely,  ///< It is covered only in the frames in which the detector is sure of it.
   kDoubtful,  ///< It is covered only around its detections.
   kFace,      ///< It is also followed where the detector loses it.
 };
@@ -25,12 +26,14 @@ class Evidence {
   Verdict verdict() const;
 
  private:
+  bool is_refuted() const;
+
   float sure_score_;
-  int detections_ = 0;
+  int detections_ = 0;  // But for the faintest.
   float best_score_ = 0;
-  float support_ = 0;  // Detections, each weighted by its score.
-  int looks_ = 0;      // Of the mesh.
   float best_mesh_ = -INFINITY;
+  float score_shown_to_mesh_ = 0;  // These two are of the last face that it looked at.
+  float size_shown_to_mesh_ = 0;
 };
 
 }  // namespace mien::redact

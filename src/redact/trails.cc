@@ -45,7 +45,7 @@ void Trails::add(const FrameBoxes& frame) {
   for (const TrackBox& seen : frame.faces) {
     if (seen.score == 0) continue;
     evidence_.try_emplace(seen.track, options_.sure_score).first->second.add(seen);
-    const Box box = transformed(seen.box, view(now).frame_from_scene.inverse());
+    const Box box = transformed(uncut(seen.box, options_.frame), view(now).frame_from_scene.inverse());
     added.push_back(&trails_[seen.track].nodes.emplace_back(Node{{seen.track, now, box, seen.score}}));
   }
   for (Node* node : added) link_to_own_track(*node);
@@ -78,9 +78,8 @@ Verdict Trails::verdict(int track) const {
   };
   const int neighbors =
       (is_face(trail->second.predecessor) ? 1 : 0) + (is_face(trail->second.successor) ? 1 : 0);
-  return neighbors == 2 || (neighbors == 1 && own == Verdict::kDoubtful) ? Verdict::kFace
-         : neighbors == 1                                                ? Verdict::kDoubtful
-                                                                         : own;
+  if (neighbors == 0) return own;
+  return neighbors == 2 || own == Verdict::kDoubtful ? Verdict::kFace : Verdict::kDoubtful;
 }
 
 std::optional<Guess> Trails::guess(int track, std::int64_t frame, int reach) const {
@@ -96,12 +95,12 @@ std::optional<Guess> Trails::guess(int track, std::int64_t frame, int reach) con
     if (next->frame > frame) return bridge(*before, *next, frame);
   } else if (before != nullptr && frame - before->frame <= reach &&
              (after == nullptr || frame - before->frame <= after->frame - frame)) {
-    return Guess{extend(*before, frame)};
+    return extend(*before, frame);
   }
   if (after == nullptr || after->frame - frame > reach) return std::nullopt;
   // The track that leads up to it covers these frames.
   if (after->before && is_bridged(find(*after->before), after)) return std::nullopt;
-  return Guess{extend(*after, frame)};
+  return extend(*after, frame);
 }
 
 Point Trails::velocity_on_screen(int track, std::int64_t frame) const {
@@ -247,16 +246,23 @@ Guess Trails::bridge(const Node& from, const Node& to, std::int64_t frame) const
   curved = shifted(curved, {mean.x - arriving.x, mean.y - arriving.y}, trust * until * share * share);
   const float growth = std::min(kGrowthInAFrame * std::min(since, until), kMostGrowth) * straight.height;
   const float spread = std::min(since, until) * (kGrowthInAFrame + length_of(mean) / straight.height / 2);
-  return {on_screen(grown(hull(straight, curved), growth, growth), frame), true, spread};
+  return {on_screen(grown(hull(straight, curved), growth, growth), frame), on_screen(straight, frame), true,
+          spread};
 }
 
 /// From where the face would be if it slowed down, to where it would be if it did not.
-Box Trails::extend(const Node& node, std::int64_t frame) const {
+std::optional<Guess> Trails::extend(const Node& node, std::int64_t frame) const {
   const auto frames = static_cast<float>(frame - node.frame);
   const Point speed = velocity(node, frames > 0 ? -1 : 1);
-  const float growth = kGrowthInAFrame * std::abs(frames) * node.box.height;
-  const Box path = hull(shifted(node.box, speed, 0.5F * frames), shifted(node.box, speed, 1.1F * frames));
-  return on_screen(grown(path, growth, growth), frame);
+  // One that was lost because the picture's edge cut it off has no other reason to have changed its course.
+  const float cut = ramp(share_within(on_screen(node.box, node.frame), box_of(options_.frame)), 0.95F, 0.75F);
+  const float growth = std::lerp(1.F, 0.4F, cut) * kGrowthInAFrame * std::abs(frames) * node.box.height;
+  const Box path = hull(shifted(node.box, speed, std::lerp(0.5F, 0.7F, cut) * frames),
+                        shifted(node.box, speed, 1.1F * frames));
+  const Box likely = on_screen(shifted(node.box, speed, 0.8F * frames), frame);
+  if (overlap_area(grown(likely, likely.width / 4, likely.height / 4), box_of(options_.frame)) <= 0)
+    return std::nullopt;
+  return Guess{on_screen(grown(path, growth, growth), frame), likely};
 }
 
 }  // namespace mien::redact

@@ -28,7 +28,8 @@ struct Sighting {
 
 /// Where a face that was not detected should be.
 struct Guess {
-  Box box;
+  Box box;                 ///< It holds the face wherever that may be.
+  Box face;                ///< Its likeliest place.
   bool is_bridge = false;  ///< Whether it lies between two detections.
   float spread = 0;        ///< How far the face may be from there, in its own sizes.
 };
@@ -89,7 +90,8 @@ class Trails {
   void link_to_own_track(Node& node);
   void link_to_other_track(Node& node);
   Guess bridge(const Node& from, const Node& to, std::int64_t frame) const;
-  Box extend(const Node& node, std::int64_t frame) const;
+  /// Empty once the face has left the picture.
+  std::optional<Guess> extend(const Node& node, std::int64_t frame) const;
 
   PlannerOptions options_;
   std::int64_t first_frame_ = 0;

@@ -1,7 +1,5 @@
 """Clips of LFW heads before busy backgrounds, with the exact box of every face, and how well they are covered."""
 
-import itertools
-
 import cv2
 import numpy as np
 
@@ -88,21 +86,20 @@ def within(box, grow=0):
     return np.s_[top:bottom, left:right]
 
 
-def black_masks(path):
-    video = cv2.VideoCapture(str(path))
-    for _ in itertools.count():
-        if (frame := video.read()[1]) is None:
-            return
-        yield np.uint8(cv2.inRange(frame, (0, 0, 0), (10, 10, 10)) > 0)
+def black_masks(path, first=0):
+    video = cv2.VideoCapture(str(path / "%04d.jpg" if path.is_dir() else path))
+    while (frame := video.read()[1]) is not None:
+        if (first := first - 1) < 0:
+            yield cv2.inRange(frame, (0, 0, 0), (10, 10, 10)) > 0
 
 
-def coverage(masks, truth):
-    """For each frame: the least share of any face that is covered, and the share of the picture that is covered
-    more than a head's width from every face."""
+def coverage(original, filled, truth, first=0):
+    """For each frame from the `first` of a video with black covers: the least share of any face that is covered,
+    and the share of the picture that is covered more than a head's width from every face."""
     least, far = [], []
-    for mask, boxes in zip(masks, truth, strict=True):
-        least.append(min((mask[within(box)].mean() for box in boxes if mask[within(box)].size), default=1))
+    for dark, black, boxes in zip(black_masks(original, first), black_masks(filled, first), truth, strict=True):
+        least.append(min((black[within(box)].mean() for box in boxes if black[within(box)].size), default=1))
         for box in boxes:
-            mask[within(box, box[2])] = 0
-        far.append(mask.mean())
+            black[within(box, box[2])] = False
+        far.append((black & ~cv2.dilate(np.uint8(dark), np.ones((5, 5))).astype(bool)).mean())
     return np.array(least), np.array(far)
