@@ -103,10 +103,13 @@ class Follower {
   /// Returns whether it was found. If not, it moves on as it did before.
   bool step(const GreyPicture& picture) {
     constexpr float kLeastLikeness = 0.55F;
+    constexpr float kMostDrop = 0.22F;  // Something in the background is often a little like it.
     const Point last = pose_.middle;
     pose_.middle = {last.x + velocity_.x, last.y + velocity_.y};
     Pose found = search(picture);
-    if (refine(picture, found) < kLeastLikeness) return false;
+    const float alike = refine(picture, found);
+    if (alike < std::max(kLeastLikeness, usual_likeness_ - kMostDrop)) return false;
+    usual_likeness_ = std::lerp(usual_likeness_, alike, 0.2F);
     pose_ = found;
     velocity_ = {std::lerp(velocity_.x, found.middle.x - last.x, 0.7F),
                  std::lerp(velocity_.y, found.middle.y - last.y, 0.7F)};
@@ -178,6 +181,7 @@ class Follower {
   float first_pitch_ = 1;
   Pose pose_;
   Point velocity_;
+  float usual_likeness_ = 0.8F;
   Patch first_;
   Patch model_;
 };

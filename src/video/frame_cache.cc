@@ -16,14 +16,14 @@ std::shared_ptr<const Frame> FrameCache::get(std::int64_t index) {
   const std::lock_guard turn(turn_);
   Lock lock(mutex_);
   current_ = index;
-  error_ = nullptr;
   std::erase_if(frames_, [&](const auto& entry) {
     return entry.first < index - behind_ || entry.first > index + behind_ / 2;
   });
   changed_.notify_all();
-  changed_.wait(lock, [&] { return frames_.contains(index) || error_; });
-  if (!frames_.contains(index)) std::rethrow_exception(error_);
-  return frames_.at(index);
+  changed_.wait(lock, [&] { return frames_.contains(index); });
+  if (frames_.at(index)) return frames_.at(index);
+  frames_.erase(index);  // It is tried again.
+  std::rethrow_exception(error_);
 }
 
 void FrameCache::read_ahead(const std::stop_token& stop) {
@@ -32,7 +32,7 @@ void FrameCache::read_ahead(const std::stop_token& stop) {
   std::int64_t wanted = -1;
   const auto has_work = [&] {
     wanted = first_missing(current_, current_ + behind_ / 4);
-    return !error_ && wanted >= 0 && (wanted < coming_.first || wanted >= coming_.second);
+    return wanted >= 0 && (wanted < coming_.first || wanted >= coming_.second);
   };
   while (changed_.wait(lock, stop, has_work) && !stop.stop_requested()) {
     // After a jump, the frames just before come almost for nothing.
@@ -45,7 +45,7 @@ void FrameCache::read_ahead(const std::stop_token& stop) {
 void FrameCache::read_behind(const std::stop_token& stop) {
   Lock lock(mutex_);
   const auto has_work = [&] {
-    return !error_ && frames_.contains(current_) && first_missing(current_ - behind_ * 2 / 3, current_) >= 0;
+    return frames_.contains(current_) && first_missing(current_ - behind_ * 2 / 3, current_) >= 0;
   };
   while (changed_.wait(lock, stop, has_work) && !stop.stop_requested()) {
     coming_ = {first_missing(current_ - behind_, current_), current_};
@@ -62,19 +62,20 @@ void FrameCache::read_behind(const std::stop_token& stop) {
 }
 
 bool FrameCache::take(Seeker::Cursor& cursor, Lock& lock) {
-  const auto frame = std::make_shared<Frame>();
+  const std::int64_t index = cursor.next();
+  auto frame = std::make_shared<Frame>();
   lock.unlock();
-  std::exception_ptr error;
   try {
     cursor.read(*frame);
+    lock.lock();
   } catch (...) {
-    error = std::current_exception();
+    lock.lock();
+    error_ = std::current_exception();
+    frame.reset();
   }
-  lock.lock();
-  if (error) error_ = error;
-  if (!error) frames_[frame->index] = frame;
+  frames_.try_emplace(index, frame);
   changed_.notify_all();
-  return !error;
+  return frame != nullptr;
 }
 
 std::int64_t FrameCache::first_missing(std::int64_t first, std::int64_t last) const {

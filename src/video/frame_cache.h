@@ -23,7 +23,7 @@ class FrameCache {
 
   void read_ahead(const std::stop_token& stop);
   void read_behind(const std::stop_token& stop);
-  /// Reads the cursor's next frame with the lock released. After a failure, both threads rest until `get`.
+  /// Reads the cursor's next frame with the lock released. A frame that fails is kept as null.
   bool take(Seeker::Cursor& cursor, Lock& lock);
   /// Of the frames from `first` to `last` that exist; -1 if none is missing.
   std::int64_t first_missing(std::int64_t first, std::int64_t last) const;
@@ -36,8 +36,8 @@ class FrameCache {
   std::map<std::int64_t, std::shared_ptr<const Frame>> frames_;
   std::int64_t current_ = 0;
   std::pair<std::int64_t, std::int64_t>
-      coming_;  // The frames that are being read behind, without the second.
-  std::exception_ptr error_;
+      coming_;                // The frames that are being read behind, without the second.
+  std::exception_ptr error_;  // The latest.
   std::jthread reading_ahead_{[this](const std::stop_token& stop) { read_ahead(stop); }};
   std::jthread reading_behind_{[this](const std::stop_token& stop) { read_behind(stop); }};
 };

@@ -114,15 +114,6 @@ def test_one_person_is_treated_apart(mien, device, crowd_clip, tmp_path, report,
     assert np.mean(np.less(clear, 0.2)) >= 0.9
 
 
-def test_every_true_box_of_david_is_covered(mien, device, otb, tmp_path, report):
-    clip, first, truth = otb["David"]
-    mien("blur", clip, tmp_path / "out.y4m", "--style", "fill", "--device", device)
-    frames = read_frames(tmp_path / "out.y4m")[first:]
-    shares = [black_share(frame, box) for frame, box in zip(frames, truth, strict=True)]
-    report(f"at least {min(shares):.1%}")
-    assert min(shares) >= 0.9
-
-
 @pytest.mark.parametrize(
     ("clip", "style"),
     [

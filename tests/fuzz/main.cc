@@ -16,11 +16,23 @@ using Target = void (*)(Bytes);
 
 Target chosen_target() {
   static const Target target = [] {
-    const std::map<std::string_view, Target> targets = {
-        {"bmp", bmp},       {"cascade", cascade}, {"espdl", espdl},       {"form", form},
-        {"jpeg", jpeg},     {"list", list},       {"metadata", metadata}, {"npy", npy},
-        {"onnx", onnx},     {"picasa", picasa},   {"pnm", pnm},           {"safetensors", safetensors},
-        {"tflite", tflite}, {"vcard", vcard},     {"xmp", xmp},           {"y4m", y4m}};
+    const std::map<std::string_view, Target> targets = {{"bmp", bmp},
+                                                        {"cascade", cascade},
+                                                        {"espdl", espdl},
+                                                        {"form", form},
+                                                        {"jpeg", jpeg},
+                                                        {"list", list},
+                                                        {"metadata", metadata},
+                                                        {"npy", npy},
+                                                        {"onnx", onnx},
+                                                        {"picasa", picasa},
+                                                        {"plan", plan},
+                                                        {"pnm", pnm},
+                                                        {"safetensors", safetensors},
+                                                        {"tflite", tflite},
+                                                        {"vcard", vcard},
+                                                        {"xmp", xmp},
+                                                        {"y4m", y4m}};
     const char* name = std::getenv("MIEN_FUZZ_TARGET");
     require(name != nullptr && targets.contains(name), "MIEN_FUZZ_TARGET names a target");
     return targets.at(name);

@@ -17,6 +17,8 @@
 #include "media/xmp/regions.h"
 #include "media/xmp/sidecar.h"
 #include "mien/error.h"
+#include "redact/plan.h"
+#include "redact/plan_file.h"
 #include "video/y4m.h"
 
 namespace mien::fuzz {
@@ -74,6 +76,14 @@ void picasa(Bytes bytes) {
   for (const auto& [name, area] : media::parse_picasa_faces(as_text(bytes), "a.jpg"))
     require(!name.empty() && area.width > 0 && area.x >= 0 && area.x + area.width < 1.001F,
             "a face has a name and a place");
+}
+
+void plan(Bytes bytes) {
+  const RedactionPlan read = redact::decode_plan(as_text(bytes));
+  const std::string text = redact::encode_plan(read);
+  require(redact::encode_plan(redact::decode_plan(text)) == text, "a plan is read as it was written");
+  for (const RedactionPlan::Track& track : read.tracks)
+    require(redact::place_in(track, track.best_frame) != nullptr, "a track has a box in its best frame");
 }
 
 void vcard(Bytes bytes) {

@@ -87,6 +87,12 @@ def picasa():
     yield b"[Contacts2]\r\n1a=Ada;;\r\n[a.jpg]\r\nfaces=rect64(4ccc4000b333c000),1a;rect64(10001000),ff\r\n"
 
 
+def plan():
+    example = re.search(r"```json\n(.*?)```", (ROOT / "docs/redaction.md").read_text(), re.DOTALL)[1]
+    yield example.encode()
+    yield b'{"format":"mien-plan","version":1,"photos":[{"name":"a","sha256":"","width":0,"height":0}],"tracks":[]}'
+
+
 def vcard():
     source = (ROOT / "src/media/vcard/vcard_test.cc").read_text()
     book = re.search(r'kAddressBook = R"\((.*?)\)";', source, re.DOTALL)[1]
@@ -287,6 +293,7 @@ TARGETS = {
     "npy": npy,
     "onnx": networks,
     "picasa": picasa,
+    "plan": plan,
     "pnm": pnm,
     "safetensors": models,
     "tflite": tflite,

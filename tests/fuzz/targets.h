@@ -20,6 +20,7 @@ void metadata(Bytes bytes);
 void npy(Bytes bytes);
 void onnx(Bytes bytes);
 void picasa(Bytes bytes);
+void plan(Bytes bytes);
 void pnm(Bytes bytes);
 void safetensors(Bytes bytes);
 void tflite(Bytes bytes);

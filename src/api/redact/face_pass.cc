@@ -103,14 +103,6 @@ void FacePass::confirm(VideoTracker& tracker, const track::MultiFaceTracker::Ste
   for (const redact::TrackBox& each : seen) {
     if (each.score > 0) evidence_.try_emplace(each.track, min_score_).first->second.add(each);
   }
-  if (getenv("DUMP"))
-    for (std::size_t i = 0; i < seen.size(); ++i) {
-      const auto& e = seen[i];
-      const Face* f = step.observations[i].face;
-      fmt::print(stderr, "DUMP {} {} {} {} {} {} {} {} {} {}\n", findings_.frames, e.track, e.box.x, e.box.y,
-                 e.box.width, e.box.height, e.score, e.mesh, f && !f->embedding.empty() ? f->quality : -1.F,
-                 step.cut ? 1 : 0);
-    }
 }
 
 const embed::FaceMesh* FacePass::mesh_for(const VideoTracker& tracker) {

@@ -114,5 +114,28 @@ TEST(Cover, PaintsAFrameAsThePlainLoopDoes) {
   EXPECT_GT(changed, 150);
 }
 
+TEST(Cover, AnOutlineHidesAllWithinItAndASoftOneFadesOutside) {
+  const auto painted = [](Outline outline) {
+    Image image(100, 100);
+    std::ranges::fill(image.bytes(), 200);
+    cover(image, {20, 30, 60, 40}, CoverStyle::kFill, outline);
+    return image;
+  };
+  const auto at = [](const Image& image, int x, int y) { return image.row(y)[std::ptrdiff_t{kRgb} * x]; };
+  const Image ellipse = painted({CoverShape::kEllipse});
+  const Image soft_ellipse = painted({CoverShape::kEllipse, true});
+  const Image soft_box = painted({CoverShape::kBox, true});
+  for (int i = 0; i < 100 * 100; ++i) {
+    const int x = i % 100;
+    const int y = i / 100;
+    const double radius = std::hypot((x - 49.5) / 30, (y - 49.5) / 20);
+    EXPECT_TRUE(radius > 1 || at(ellipse, x, y) + at(soft_ellipse, x, y) == 0) << x << ' ' << y;
+    EXPECT_TRUE(radius < 1.05 || at(ellipse, x, y) == 200) << x << ' ' << y;
+    EXPECT_TRUE(x < 20 || x >= 80 || y < 30 || y >= 70 || at(soft_box, x, y) == 0) << x << ' ' << y;
+  }
+  EXPECT_THAT(at(soft_box, 84, 50), testing::AllOf(testing::Gt(50), testing::Lt(150)));
+  EXPECT_EQ(at(soft_box, 90, 50), 200);
+}
+
 }  // namespace
 }  // namespace mien::media
