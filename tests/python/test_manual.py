@@ -61,6 +61,13 @@ def test_python(home, script, blocks):
     assert script("\n".join([*blocks, "print('done')"])).endswith("done\n")
 
 
+def start_and_stop(line, environment):
+    with subprocess.Popen(["bash", "-c", line], env=environment, stdout=subprocess.PIPE) as server:
+        announcement = server.stdout.readline()
+        server.terminate()
+    assert (b"http://127.0.0.1:" in announcement, server.returncode) == (True, 0), line
+
+
 @pytest.mark.parametrize("lines", examples(r"(?m)^    (mien(?:-ray)? .*)"))
 def test_commands(command, home, lines):
     shutil.copytree(home, ".", dirs_exist_ok=True)
@@ -69,12 +76,14 @@ def test_commands(command, home, lines):
     prelude = (
         f'mien() {{ "{command.path}" "$@"; }}; mien-ray() {{ "{sys.executable}" -m mien._ray_command "$@"; }}'
     )
+    environment = os.environ | {"HOME": str(Path.cwd())}
     for line in lines:
-        result = subprocess.run(
-            ["bash", "-c", f"{prelude}\n{line}"],
-            env=os.environ | {"HOME": str(Path.cwd())},
-            capture_output=True,
-        )
+        if "://" in line:  # It names another machine.
+            continue
+        if server := re.match(r"mien ((?:serve|review) [^#&]*)", line):
+            start_and_stop(f'exec "{command.path}" {server[1]} --listen 127.0.0.1:0 --json', environment)
+            continue
+        result = subprocess.run(["bash", "-c", f"{prelude}\n{line}"], env=environment, capture_output=True)
         assert result.returncode == 0, (line, result.stderr)
 
 
