@@ -140,6 +140,7 @@ class Follower {
   /// Climbs to the best pose nearby, and returns its likeness.
   float refine(const GreyPicture& picture, Pose& pose) const {
     constexpr float kLeastGain = 0.001F;
+    constexpr float kLeastGainToShrink = 0.005F;  // A box that is too small is the worse error.
     constexpr float kGrowth = 0.04F;
     const auto score_of = [&](const Pose& tried) {
       return likeness(model_, sample_patch(picture, tried, model_.size), 0, 0);
@@ -151,7 +152,8 @@ class Follower {
         for (const Pose& tried :
              {Pose{{x + sign * pose.pitch, y}, pose.pitch}, Pose{{x, y + sign * pose.pitch}, pose.pitch},
               Pose{{x, y}, pose.pitch * (1 + sign * kGrowth)}}) {
-          if (const float score = score_of(tried); score > best + kLeastGain)
+          if (const float score = score_of(tried);
+              score > best + (tried.pitch < pose.pitch ? kLeastGainToShrink : kLeastGain))
             std::tie(best, pose) = std::pair(score, tried);
         }
       }
@@ -162,8 +164,8 @@ class Follower {
   /// The model takes on how the thing looks now. While it is still like its first look, that holds the model
   /// back, or small errors would add up to a drift.
   void adapt(const Patch& seen) {
-    constexpr float kRate = 0.15F;
-    constexpr float kStillAlike = 0.8F;
+    constexpr float kRate = 0.07F;
+    constexpr float kStillAlike = 0.7F;
     if (!seen.inside.contains(model_.inside)) return;
     const bool is_as_at_first =
         first_.inside.contains(seen.inside) && likeness(first_, seen, 0, 0) > kStillAlike;

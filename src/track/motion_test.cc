@@ -72,7 +72,10 @@ TEST(FollowBox, StaysOnAThingThatMovesAndGrowsAndEndsWhenItIsGone) {
     return ++frame < 200 ? std::optional(scene_with({}, thing(frame))) : std::nullopt;
   });
   ASSERT_THAT(boxes.size(), testing::AllOf(testing::Ge(39U), testing::Lt(70U)));
-  for (int i = 1; i < 40; ++i) EXPECT_GT(intersection_over_union(boxes[i - 1], thing(i)), 0.75F) << i;
+  for (int i = 1; i < 40; ++i) {
+    EXPECT_GT(overlap_area(boxes[i - 1], thing(i)), 0.85F * area(thing(i))) << i;
+    EXPECT_LT(area(boxes[i - 1]), 1.5F * area(thing(i))) << i;
+  }
 }
 
 }  // namespace

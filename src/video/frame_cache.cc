@@ -51,8 +51,8 @@ void FrameCache::read_behind(const std::stop_token& stop) {
     coming_ = {first_missing(current_ - behind_, current_), current_};
     while (frames_.contains(coming_.second - 1)) --coming_.second;
     Seeker::Cursor cursor(seeker_, coming_.first);
-    const auto is_wanted = [&] {
-      return current_ > coming_.first - behind_ / 2 && current_ < coming_.second + behind_ / 2;
+    const auto is_wanted = [&, began_at = current_] {
+      return current_ > coming_.first - behind_ / 2 && current_ < began_at + behind_ / 2;
     };
     while (coming_.first < coming_.second && is_wanted() && !stop.stop_requested() && take(cursor, lock))
       ++coming_.first;

@@ -67,6 +67,7 @@ TEST(FrameCache, GivesEachFrameOfAWalkAndReportsOneThatFails) {
     if (at == kBroken) continue;
     ASSERT_EQ(cache.get(at)->bytes[0], at);
   }
+  for (int at = kBroken - 1; at >= 0; --at) ASSERT_EQ(cache.get(at)->bytes[0], at);
   EXPECT_THROW(cache.get(kBroken), Error);
 }
 

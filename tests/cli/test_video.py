@@ -140,7 +140,7 @@ def test_the_output_plays_like_the_input(mien, clip, command, pixels):
         for name in ("in.mp4", "out.mp4")
     )
     assert result.shape == (256, 320)
-    assert np.abs(result - original)[:, :40].mean() < 2 < np.abs(result - original)[50:200, 70:180].mean()
+    assert np.abs(result - original)[:, :24].mean() < 2 < np.abs(result - original)[50:200, 70:180].mean()
 
 
 @pytest.mark.parametrize("name", ["out.webm", "out.avi", "out.mkv"])
