@@ -14,6 +14,10 @@ class Log {
   void print(std::string_view text) { call(&cli::Console::print, text); }
   void notice(std::string_view message) { call(&cli::Console::notice, message); }
   void error(std::string_view message) { call(&cli::Console::error, message); }
+  void progress(std::size_t done, std::size_t total) {
+    const std::lock_guard lock(mutex_);
+    console_.progress(done, total);
+  }
 
  private:
   void call(void (cli::Console::*method)(std::string_view), std::string_view text) {

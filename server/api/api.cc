@@ -38,11 +38,7 @@ Operations status_operations(Service& service, HttpServer& server, const Access&
                     .body = server.metrics() + gauge_text("process_resident_memory_bytes", "Resident memory.",
                                                           resident_bytes())};
   });
-  add("log_in", [&](const Request& request) {
-    Response response = json_response(Members{{"status", Value::text("logged in")}});
-    response.headers.emplace_back("Set-Cookie", access.cookie_for(request));
-    return response;
-  });
+  operations["log_in"] = log_in_operation(access);
   add("events", [&](const Request& /*request*/) { return service.events().subscribe(); });
   add("get_indexing", [&](const Request& /*request*/) { return json_response(service.indexer().status()); });
   add("start_indexing", [&](const Request& /*request*/) {

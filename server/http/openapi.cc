@@ -111,6 +111,14 @@ class ArgumentReader {
 
 }  // namespace
 
+Operation log_in_operation(const Access& access) {
+  return {Lane::kAtOnce, [&access](Request& request, const Json& /*arguments*/) {
+            Response response = json_response(Members{{"status", Value::text("logged in")}});
+            response.headers.emplace_back("Set-Cookie", access.cookie_for(request));
+            return response;
+          }};
+}
+
 void add_documented_routes(Routes& routes, std::string_view document_path, Operations operations) {
   const std::span<const StaticFile> files = static_files();
   const std::string_view text = std::ranges::find(files, document_path, &StaticFile::path)->text;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "http/access.h"
 #include "http/json.h"
 #include "http/routes.h"
 
@@ -17,6 +18,9 @@ struct Operation {
 
 /// By their operationId.
 using Operations = std::map<std::string, Operation>;
+
+/// Gives a browser that has sent the key its cookie.
+Operation log_in_operation(const Access& access);
 
 /// Adds a route for each operation of the document among the static files, so that the two cannot disagree.
 /// The operation `openapi` gives the document itself.

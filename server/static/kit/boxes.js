@@ -21,15 +21,16 @@ export function placeBox(element, box, size) {
  * Lets the user drag a box, or move one with the arrow keys and resize it with Shift.
  * @param {HTMLElement} surface It has the picture's shape.
  * @param {Size} size Of the picture.
+ * @param {Box} [start] Where the keys begin; by default in the middle.
  * @returns {{drawn: Promise<Box | null>, cancel: () => void}} The box is null after Escape or `cancel`.
  */
-export function drawBox(surface, size) {
+export function drawBox(surface, size, start) {
   const LEAST_DRAG = 8; // Pixels of the screen.
-  const side = Math.min(size.width, size.height) / 5;
-  let box = [(size.width - side) / 2, (size.height - side) / 2, side, side];
+  const side = start ? Math.min(start[2], start[3]) : Math.min(size.width, size.height) / 5;
+  let box = start ? [...start] : [(size.width - side) / 2, (size.height - side) / 2, side, side];
   const outline = h("div", { class: "box drawn" });
-  const label =
-    "A new box. Arrow keys move it, Shift and arrow keys resize it, Enter takes it, Escape cancels.";
+  const label = `${start ? "The" : "A new"} box. ` +
+    "Arrow keys move it, Shift and arrow keys resize it, Enter takes it, Escape cancels.";
   const layer = h(
     "div",
     { class: "drawing", tabindex: 0, role: "application", "aria-label": label },

@@ -8,8 +8,9 @@ import { sleep } from "./timing.js";
  * server repeats the latest of each event on connecting.
  * @param {Record<string, (data: any) => unknown>} listeners By the event's name.
  * @param {(isConnected: boolean) => void} onConnection
+ * @param {string} probe The path of a cheap request that needs the key.
  */
-export function followEvents(listeners, onConnection) {
+export function followEvents(listeners, onConnection, probe = "indexing") {
   const RETRY_MS = 1500;
   /** @type {EventSource | undefined} */
   let source;
@@ -24,7 +25,7 @@ export function followEvents(listeners, onConnection) {
     source.onerror = async () => {
       source?.close();
       // An ordinary request tells why, and asks for the key if the server has restarted.
-      await get("indexing").catch(() => onConnection(false));
+      await get(probe).catch(() => onConnection(false));
       await sleep(RETRY_MS);
       connect();
     };

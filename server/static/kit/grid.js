@@ -1,5 +1,5 @@
-// A list of any length that scrolls with the page. Only the tiles near the screen exist, and the one that
-// has the focus.
+// A list of any length that scrolls with the page, or within a part of it. Only the tiles near the screen
+// exist, and the one that has the focus.
 
 import { arrange, h, holdsFocus } from "./dom.js";
 
@@ -30,6 +30,8 @@ export class VirtualGrid {
    * @param {import("./layouts.js").Layout} options.layout
    * @param {(item: T, signal: AbortSignal) => Tile<T>} options.create The signal fires when the tile goes.
    * @param {() => void} [options.onScroll]
+   * @param {HTMLElement} [options.scroller] What it scrolls within, if not only the page.
+   * @param {boolean} [options.isList] Leaves the left and right arrow keys to the page.
    * @param {AbortSignal} options.signal
    */
   constructor(options) {
@@ -43,6 +45,7 @@ export class VirtualGrid {
       options.onScroll?.();
     };
     for (const name of ["scroll", "resize"]) addEventListener(name, render, { signal, passive: true });
+    options.scroller?.addEventListener("scroll", render, { signal, passive: true });
     const observer = new ResizeObserver(() => requestAnimationFrame(() => signal.aborted || render()));
     observer.observe(this.element);
     signal.addEventListener("abort", () => {
@@ -119,9 +122,10 @@ export class VirtualGrid {
 
   /** @param {number} kept An item to have wherever it is; -1 for none. */
   #render(kept = this.#focusedIndex()) {
-    const top = -this.element.getBoundingClientRect().top;
+    const view = this.#options.scroller?.getBoundingClientRect() ?? { top: 0, height: innerHeight };
+    const top = view.top - this.element.getBoundingClientRect().top;
     const first = this.#indexAt(top - MARGIN);
-    this.end = this.#width > 0 ? this.#indexAt(top + innerHeight + MARGIN) : first;
+    this.end = this.#width > 0 ? this.#indexAt(top + view.height + MARGIN) : first;
     const indices = Array.from({ length: this.end - first }, (_, offset) => first + offset);
     if (kept >= this.end) indices.push(kept);
     else if (kept >= 0 && kept < first) indices.unshift(kept);
@@ -153,9 +157,10 @@ export class VirtualGrid {
   #onArrow(event) {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
     if (!step || event.altKey || event.metaKey || event.target instanceof HTMLInputElement) return;
+    const changesRow = event.key === "ArrowUp" || event.key === "ArrowDown";
+    if (this.#options.isList && !changesRow) return;
     event.preventDefault();
     const from = this.#focusedIndex();
-    const changesRow = event.key === "ArrowUp" || event.key === "ArrowDown";
     const [fromX, fromY, fromWidth] = this.#boxes.subarray(4 * from);
     const middle = fromX + fromWidth / 2;
     let to = -1;

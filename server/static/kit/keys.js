@@ -21,6 +21,9 @@ export function isTaken(event) {
   const { target } = event;
   if (event.defaultPrevented || document.querySelector("dialog[open]")) return true;
   if (event.altKey) return false;
+  if (target instanceof HTMLInputElement && target.type === "range") {
+    return /^(Arrow|Page|Home|End)/.test(event.key);
+  }
   if (target instanceof HTMLInputElement) return target.value !== "" || !(event.ctrlKey || event.metaKey);
   if (target instanceof HTMLVideoElement) return event.key !== "Escape";
   return ["Enter", " "].includes(event.key) && target instanceof Element &&
@@ -39,4 +42,17 @@ export function onKeys(actions, signal) {
     event.preventDefault();
     if (!event.repeat) action();
   }, { signal });
+}
+
+/**
+ * Listens on the whole page for keys that repeat while they are held down.
+ * @param {Record<string, (event: KeyboardEvent) => unknown>} actions By shortcut.
+ */
+export function onRepeatingKeys(actions) {
+  addEventListener("keydown", (event) => {
+    const action = actions[shortcutOf(event)];
+    if (!action || isTaken(event)) return;
+    event.preventDefault();
+    action(event);
+  });
 }

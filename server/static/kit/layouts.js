@@ -67,3 +67,12 @@ export function justified({ height, narrowHeight, gap }) {
     return boxes;
   };
 }
+
+/**
+ * One item in each row.
+ * @param {number} height
+ * @returns {Layout}
+ */
+export function rows(height) {
+  return (items, width) => new Float64Array(items.flatMap((_, index) => [0, index * height, width, height]));
+}
