@@ -53,6 +53,7 @@ JOBS = (
     "library",
     "serving",
     "page",
+    "review",
     "videos",
     "sharing",
     "python",
@@ -89,8 +90,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             library.run(device)
         case "serving", _:
             serving.run(device)
-        case "page", "cpu":
-            importlib.import_module("page").run()  # Only this job needs Playwright.
+        case "page" | "review", "cpu":
+            importlib.import_module(job).run()  # Only these jobs need Playwright.
         case "videos", "cpu" | "cuda":
             many_videos.run(device)
         case "sharing", _:

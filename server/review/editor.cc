@@ -37,7 +37,9 @@ Editor::Editor(const cli::Options& options, Log& log)
       log.error(fmt::format("{}: {}", error.file, cli::without_file_prefix(error.cause, error.file)));
     if (redaction_.photos->pictures().empty()) cli::fail("{}: there is no photo to review", input_);
   }
-  set_status("opening");
+  std::error_code ignored;
+  has_plan_ = exists(redaction_.blur.plan, ignored);
+  set_status(has_plan_ ? "opening" : "analysing");
   export_status_.set("none");
 }
 
@@ -69,6 +71,11 @@ bool Editor::open(const std::stop_token& stop, const std::function<void()>& on_p
 
 void Editor::publish_ready() {
   const std::shared_ptr<const RedactionPlan> plan = review().plan();
+  if (has_plan_) {
+    log_.notice(
+        fmt::format("carrying on with {}, which decides who is covered, and how. Delete it to start anew.",
+                    redaction_.blur.plan.native()));
+  }
   log_.notice(fmt::format("{}: {}, and {} to check", input_,
                           cli::counted(plan->tracks.size(), "track", "tracks"),
                           cli::counted(plan->doubts.size(), "moment", "moments")));

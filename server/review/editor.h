@@ -47,6 +47,7 @@ class Editor {
   std::string output_;
   EngineOptions engine_;
   cli::Redaction redaction_;
+  bool has_plan_ = false;  ///< From an earlier run.
   /// In milliseconds since 1970. Revisions count from it, so a page can tell those of an earlier run.
   std::int64_t started_;
   std::atomic<std::int64_t> revision_;

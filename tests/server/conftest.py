@@ -1,10 +1,10 @@
-"""Servers for the tests of `mien serve`."""
+"""Servers for the tests of `mien serve` and `mien review`."""
 
 import contextlib
 
 import pytest
 
-from servers import Server
+from servers import Server, wait_until
 
 
 @pytest.fixture
@@ -17,6 +17,21 @@ def serve(mien, shared, tmp_path, monkeypatch):
             return running.enter_context(Server(mien, "a.db", "--preset", "fast", *arguments, **options))
 
         yield serve
+
+
+@pytest.fixture
+def review(mien, shared, tmp_path, monkeypatch):
+    """Starts `mien review` in an empty folder, with the fast preset, and waits for its analysis."""
+    monkeypatch.chdir(tmp_path)
+    with contextlib.ExitStack() as running:
+
+        def review(*arguments, waits=True, **options):
+            server = Server(mien, *arguments, "--preset", "fast", command="review", **options)
+            running.enter_context(server)
+            wait_until(lambda: not waits or server.get("status")["state"] == "ready")
+            return server
+
+        yield review
 
 
 @pytest.fixture(scope="session")

@@ -60,13 +60,16 @@ function outcome() {
 
 export function exportPanel() {
   const [title, text] = [h("h2"), h("p")];
+  const unread = state.source.files.filter(({ width }) => width === 0).length;
+  const leftOut = unread > 0 &&
+    h("p", {}, `${count(unread, "photo")} could not be read, and will have no copy.`);
   const progress = progressBar("Export");
   const stop = button("Stop", stopExport);
   const show = button("Show me", () => state.exported.visible && goToMoment(state.exported.visible[0]));
   const element = h(
     "section",
     { class: "panel export", "aria-label": "Export" },
-    h("div", { role: "status" }, title, text),
+    h("div", { role: "status" }, title, text, leftOut),
     progress.element,
     stop,
     show,

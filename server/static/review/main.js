@@ -63,10 +63,10 @@ function onStatus(status) {
   if (status.state === "failed") {
     const advice = `${sentence(status.error)} Mend that, and run the command again.`;
     showInstead(notice("warning", "This cannot be reviewed", advice));
-  } else if (status.state === "opening") {
+  } else if (status.state === "analysing") {
     progress.set(status);
     showInstead(waiting);
-  } else if (!isOpen) {
+  } else if (status.state === "ready" && !isOpen) {
     open();
   }
 }

@@ -20,7 +20,7 @@ function momentButton(moment) {
   const length = isVideo() ? `, ${lengthName(moment.last_frame - moment.first_frame + 1)}` : "";
   return h(
     "button",
-    { type: "button", class: `moment ${moment.doubt}`, onclick: () => goToMoment(moment) },
+    { type: "button", class: "moment", "data-doubt": moment.doubt, onclick: () => goToMoment(moment) },
     h("span", { class: "dot" }),
     h("span", {}, TITLES[moment.doubt], h("small", { class: "one-line" }, frameName(moment.frame) + length)),
     h("span", { class: "seen", role: "img", "aria-label": "Seen" }, icon("check")),

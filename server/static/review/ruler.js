@@ -92,7 +92,7 @@ export function ruler() {
       return placeSpan(label, frame, frame) && label;
     });
     const marks = allMoments().map((moment) => {
-      const mark = h("span", { class: `doubt ${moment.doubt}` });
+      const mark = h("span", { class: "doubt", "data-doubt": moment.doubt });
       return placeSpan(mark, moment.first_frame, moment.last_frame) && mark;
     });
     fill(element, ...labels, ...marks.reverse());
