@@ -147,16 +147,16 @@ def test_the_keyboard_alone_checks_the_moments_and_mends_them(street, visit):
     expect(page.locator(".drawing")).to_be_focused()
     press("Enter")
     wait_for_toast(page, "Box 10 covers")
-    assert drawn()[7] == list(plate_in(7))
+    assert drawn()[7] == [68, 262, 120, 48]  # The marked place, with a margin.
 
     press("m")
     expect(page.locator(".drawing")).to_be_focused()
     press(*["Shift+ArrowRight"] * 5, "Enter")
     wait_for_toast(page, "Moved in this frame only")
-    assert [drawn()[frame][2] for frame in (7, 8)] == pytest.approx([96, 80], abs=4)
+    assert [drawn()[frame][2] for frame in (7, 8)] == pytest.approx([144, 120], abs=6)
     press("f")
     wait_for_toast(page, "Box 10 now spans")
-    assert drawn()[8][2] == pytest.approx(96, abs=4)
+    assert drawn()[8][2] == pytest.approx(144, abs=6)
     press("ArrowRight", "]")
     wait_for_toast(page, "is not covered after 0:00.32")
     assert max(drawn()) == 8

@@ -8,7 +8,7 @@ import { useKeyInAddress } from "../kit/login.js";
 import { coalesced } from "../kit/timing.js";
 import { startEditor } from "./editor.js";
 import { showFrame } from "./frames.js";
-import { acceptPlan, state, update, watch } from "./state.js";
+import { acceptExport, acceptPlan, state, update, watch } from "./state.js";
 import { progressBar } from "./widgets.js";
 
 const title = h("h1", { class: "one-line" }, "Review");
@@ -95,7 +95,7 @@ await useKeyInAddress();
 followEvents(
   {
     status: onStatus,
-    export: (exported) => update({ exported }),
+    export: acceptExport,
     plan: ({ revision }) => {
       latestRevision = revision;
       refreshPlan().catch(() => {}); // Reconnecting repeats the event.

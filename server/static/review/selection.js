@@ -16,10 +16,10 @@ export function toggleSelectedCover() {
 
 export function selectionPanel() {
   const picture = thumbnail();
-  const [name, extent] = [h("h2"), h("p", { class: "soft" })];
+  const [name, extent] = [h("h2"), h("p", { class: "soft one-line" })];
   const cover = toggle("Cover the selection", toggleSelectedCover);
   const move = button("Move", placeSelectedBox, { key: "M" });
-  const follow = button("Follow on", followSelected, { key: "F" });
+  const follow = button("Follow", followSelected, { key: "F" });
   const start = button("Start here", () => trimSelected("start"), { key: "[" });
   const end = button("End here", () => trimSelected("end"), { key: "]" });
   follow.title = "Track what is in the box from this frame on";
@@ -27,13 +27,8 @@ export function selectionPanel() {
     "div",
     { class: "stack" },
     h("div", { class: "identity" }, picture.element, h("div", {}, name, extent), cover),
-    h(
-      "div",
-      { class: "actions" },
-      ...isVideo() ? [start, end, follow] : [],
-      move,
-      button("Delete", deleteSelected, { kind: "delete", key: "Del" }),
-    ),
+    isVideo() && h("div", { class: "actions" }, start, end),
+    h("div", { class: "actions" }, move, isVideo() && follow, button("Delete", deleteSelected, { kind: "delete", key: "Del" })),
   );
   const hint = h(
     "div",
@@ -56,13 +51,13 @@ export function selectionPanel() {
   watch(["plan", "selected", "frame", "shown"], () => {
     const track = selectedTrack();
     if (!track && holdsFocus(details)) element.focus();
-    [hint.hidden, details.hidden] = [!!track, !track];
+    element.classList.toggle("is-empty", !track);
     if (!track) return;
     picture.set(track);
     name.textContent = trackName(track);
     extent.textContent = extentName(track);
     cover.ariaChecked = `${isCovered(track)}`;
-    move.children[0].textContent = selectedBox() ? "Move" : "Put here";
+    move.children[0].textContent = selectedBox() ? "Move" : "Place";
     setUsable(follow, !!selectedBox());
     setUsable(start, canTrim("start"));
     setUsable(end, canTrim("end"));

@@ -77,12 +77,20 @@ async function askForBox(start) {
   return box && { frame: state.shown.frame, box: inWholePixels(box) };
 }
 
+/**
+ * A moment's box is that of the bare face, and a drawn box gets no margin.
+ * @param {import("./state.js").Box} box
+ */
+function withMargin([x, y, width, height]) {
+  return [x - width / 4, y - height / 4, 1.5 * width, 1.5 * height];
+}
+
 /** At a moment to check, the new box starts on its place. A second call cancels. */
 export async function drawNewBox() {
   if (state.isDrawing) return cancelDrawing?.();
   await showFrame();
   const { moment, frame } = state;
-  const drawn = await askForBox(moment?.frame === frame ? moment.box : undefined);
+  const drawn = await askForBox(moment?.frame === frame ? withMargin(moment.box) : undefined);
   if (drawn) await addBox(drawn.frame, drawn.box);
 }
 
@@ -114,7 +122,7 @@ export function stage() {
   const advice = h(
     "p",
     { class: "advice" },
-    "Drag over what to cover",
+    "Drag to draw the box",
     h("span", { class: "for-keyboards" }, ", or use the arrows, Shift+arrows and Enter. Esc cancels"),
     ".",
   );

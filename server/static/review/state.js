@@ -96,6 +96,15 @@ export function acceptPlan(plan) {
   update({ plan, selected: plan.tracks.some(({ id }) => id === state.selected) ? state.selected : 0 });
 }
 
+/**
+ * What a new export has found is unseen, and comes next among the moments.
+ * @param {Export} exported
+ */
+export function acceptExport(exported) {
+  if (state.exported.state !== "running" || exported.state !== "done") return update({ exported });
+  update({ exported, moment: null, seen: state.seen.filter((key) => !key.startsWith("visible")) });
+}
+
 export function selectedTrack() {
   return state.plan.tracks.find(({ id }) => id === state.selected);
 }

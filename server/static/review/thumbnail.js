@@ -37,16 +37,18 @@ function show(element, key) {
 }
 
 const loadWaiting = coalesced(async () => {
-  for (const [element, { key, track, isInSight }] of waiting) {
+  for (const { key, track, isInSight } of waiting.values()) {
     if (!isInSight) continue;
     if (!pictures.has(key)) {
       const picture = await request(apiUrl(`tracks/${track}/thumbnail`, { size: SIZE }))
         .then((response) => response.blob()).catch(() => null);
       pictures.set(key, picture && URL.createObjectURL(picture));
     }
-    if (waiting.get(element)?.key !== key) continue;
-    forget(element);
-    show(element, key);
+    for (const [each, wish] of waiting) {
+      if (wish.key !== key) continue;
+      forget(each);
+      show(each, key);
+    }
   }
 });
 
