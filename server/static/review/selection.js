@@ -28,7 +28,13 @@ export function selectionPanel() {
     { class: "stack" },
     h("div", { class: "identity" }, picture.element, h("div", {}, name, extent), cover),
     isVideo() && h("div", { class: "actions" }, start, end),
-    h("div", { class: "actions" }, move, isVideo() && follow, button("Delete", deleteSelected, { kind: "delete", key: "Del" })),
+    h(
+      "div",
+      { class: "actions" },
+      move,
+      isVideo() && follow,
+      button("Delete", deleteSelected, { kind: "delete", key: "Del" }),
+    ),
   );
   const hint = h(
     "div",
