@@ -20,10 +20,11 @@ RATE, CLIP_SECONDS = 25, 10  # The clip has one key frame, as x264's defaults gi
 FRAMES = 3600 * RATE
 TRACKS, TRACK_FRAMES, MOMENTS = 1_000, 250, 720
 STEPS, JUMPS, EDITS = 300, 20, 10
-PAUSE_MS = 100  # Between a frame and the next key.
+STEP_PAUSE_MS, JUMP_PAUSE_MS = 100, 3_000  # Between a frame and the next key.
 # From a key until the browser has painted what it asked for: another frame, or the preview after an edit.
 CLOCK = """
-addEventListener("keydown", ({ timeStamp }) => window.painted = new Promise((resolve) => {
+addEventListener("keydown", ({ timeStamp }) => window.painted = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("no frame came in a minute")), 60_000);
     const observer = new MutationObserver(() => {
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
@@ -104,13 +105,13 @@ def open_editor(video: Path, plan: Path) -> Iterator[Page]:
             server.terminate()
 
 
-def time_key(page: Page, name: str, key: str, presses: int) -> list[object]:
+def time_key(page: Page, name: str, key: str, presses: int, pause: int = STEP_PAUSE_MS) -> list[object]:
     """A row of the table."""
     times = []
     for _ in range(presses):
         page.keyboard.press(key)
         times.append(page.evaluate("painted"))
-        page.wait_for_timeout(PAUSE_MS)
+        page.wait_for_timeout(pause)
     if page.locator(".failure").is_visible():
         raise RuntimeError(page.locator(".failure").inner_text())
     figures = statistics.median(times), statistics.quantiles(times, n=20, method="inclusive")[-1], max(times)
@@ -119,7 +120,7 @@ def time_key(page: Page, name: str, key: str, presses: int) -> list[object]:
 
 def measure(page: Page) -> list[list[object]]:
     """Each run of steps begins right after a jump, and passes a key frame."""
-    rows = [time_key(page, "A jump to a far moment", "n", JUMPS)]
+    rows = [time_key(page, "A jump to a far moment", "n", JUMPS, JUMP_PAUSE_MS)]
     rows.append(time_key(page, "A frame forward", "ArrowRight", STEPS))
     page.keyboard.press("n")
     page.evaluate("painted")

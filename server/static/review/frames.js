@@ -2,10 +2,11 @@
 // passed meanwhile are never asked for.
 
 import { apiUrl, get, request } from "../kit/api.js";
-import { coalesced } from "../kit/timing.js";
+import { coalesced, sleep } from "../kit/timing.js";
 import { state, update, watch } from "./state.js";
 
 let shownKey = "";
+let movedAt = 0;
 
 /**
  * @param {number} frame
@@ -37,6 +38,18 @@ export const showFrame = coalesced(async () => {
   before?.original?.close();
 });
 
+/** Resolves once the frame is on the screen and has stayed for a moment. */
+export async function frameAtRest() {
+  const REST_MS = 250;
+  while (true) {
+    await showFrame();
+    const rested = performance.now() - movedAt;
+    if (rested >= REST_MS) return;
+    await sleep(REST_MS - rested);
+  }
+}
+
 export function keepFrameShown() {
   watch(["frame", "view", "pictureSize", "plan"], showFrame);
+  watch(["frame", "shown"], () => movedAt = performance.now());
 }

@@ -1,10 +1,12 @@
-// Tracks' thumbnails. Each may cost the server a seek, so they load one at a time, only while they are in
-// sight, and are kept.
+// Tracks' thumbnails. Each may cost the server a seek, so they are kept, and load one at a time, while they
+// are in sight and no frame is wanted.
 
 import { apiUrl, request } from "../kit/api.js";
 import { fill, h } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { coalesced } from "../kit/timing.js";
+import { frameAtRest } from "./frames.js";
+import { state } from "./state.js";
 
 const SIZE = 128;
 
@@ -37,17 +39,18 @@ function show(element, key) {
 }
 
 const loadWaiting = coalesced(async () => {
-  for (const { key, track, isInSight } of waiting.values()) {
-    if (!isInSight) continue;
-    if (!pictures.has(key)) {
-      const picture = await request(apiUrl(`tracks/${track}/thumbnail`, { size: SIZE }))
-        .then((response) => response.blob()).catch(() => null);
-      pictures.set(key, picture && URL.createObjectURL(picture));
-    }
-    for (const [each, wish] of waiting) {
-      if (wish.key !== key) continue;
-      forget(each);
-      show(each, key);
+  while (true) {
+    await frameAtRest();
+    const inSight = [...waiting.values()].filter((wish) => wish.isInSight);
+    const next = inSight.find((wish) => wish.track === state.selected) ?? inSight[0];
+    if (!next) return;
+    const picture = await request(apiUrl(`tracks/${next.track}/thumbnail`, { size: SIZE }))
+      .then((response) => response.blob()).catch(() => null);
+    pictures.set(next.key, picture && URL.createObjectURL(picture));
+    for (const [element, { key }] of waiting) {
+      if (key !== next.key) continue;
+      forget(element);
+      show(element, key);
     }
   }
 });
