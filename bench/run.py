@@ -22,6 +22,7 @@ import mobile
 import photos
 import python_batches
 import ray_index
+import redaction
 import scaling
 import search
 import serving
@@ -48,6 +49,7 @@ JOBS = (
     "direction",
     "tracking",
     "video",
+    "redaction",
     "watch",
     "grouping",
     "library",
@@ -82,6 +84,8 @@ def run_on(job: str, device: str, compiled: bool) -> None:
             batching.run(device)
         case "scaling", _:
             scaling.run(device)
+        case "redaction", "cpu":
+            redaction.run()
         case "watch", "cpu":
             watch.run()
         case "grouping", _:

@@ -198,6 +198,9 @@ std::vector<Box> follow_box(const GreyPicture& first, const Box& box,
                             const std::function<std::optional<GreyPicture>()>& next) {
   constexpr int kPatience = 20;  // Frames in which something may pass in front of it.
   constexpr int kKeptAfterLoss = 3;
+  constexpr float kMarginInAFrame =
+      0.006F;  // Of its size, on each side. The size lags behind a thing that grows.
+  constexpr float kMostMargin = 0.06F;
   const Box whole = {0, 0, first.step * static_cast<float>(first.size.width),
                      first.step * static_cast<float>(first.size.height)};
   Follower follower(first, box);
@@ -209,7 +212,10 @@ std::vector<Box> follow_box(const GreyPicture& first, const Box& box,
     misses = follower.step(*picture) ? 0 : misses + 1;
     const float inside = overlap_area(follower.box(), whole) / area(follower.box());
     if (inside <= 0) break;
-    boxes.push_back(follower.box());
+    const Box found = follower.box();
+    const float margin = std::min(kMarginInAFrame * static_cast<float>(boxes.size() + 1), kMostMargin);
+    boxes.push_back({found.x - margin * found.width, found.y - margin * found.height,
+                     (1 + 2 * margin) * found.width, (1 + 2 * margin) * found.height});
     // What is leaving the picture cannot be matched, and still shows.
     if (misses == 0 || (inside < 0.5F && kept >= boxes.size())) kept = boxes.size() + kKeptAfterLoss;
   }

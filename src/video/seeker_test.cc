@@ -48,7 +48,7 @@ TEST(Seeker, GivesTheFramesThatReadingThroughDoes) {
   }
 }
 
-TEST(FrameCache, GivesEachFrameOfAWalkAndReportsOneThatFails) {
+TEST(FrameCacheThreads, GivesEachFrameOfAWalkAndReportsOneThatFails) {
   constexpr int kFrames = 250;
   constexpr std::size_t kBroken = 200;
   const auto picture = [](std::size_t index) {

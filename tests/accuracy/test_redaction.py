@@ -23,7 +23,9 @@ def filled(mien, device, tmp_path_factory):
     @functools.cache
     def filled(video, *options):
         output = tmp_path_factory.mktemp("filled") / "out.y4m"
-        return output, mien("blur", video, output, "--style", "fill", "--json", "--device", device, *options).lines
+        return output, mien(
+            "blur", video, output, "--style", "fill", "--json", "--device", device, *options
+        ).lines
 
     return filled
 
@@ -43,7 +45,9 @@ def check_coverage(least, far, report):
     ("name", "labels", "first"), [("David", "david/gt.txt", 299), ("Girl", "girl/groundtruth_rect.txt", 0)]
 )
 def test_a_real_face_is_covered_and_little_else(filled, shared, report, name, labels, first):
-    rows = [line.replace(",", " ").split() for line in (shared / "data/otb" / labels).read_text().splitlines()]
+    rows = [
+        line.replace(",", " ").split() for line in (shared / "data/otb" / labels).read_text().splitlines()
+    ]
     truth = [[np.array(row, float) - [1, 1, 0, 0]] for row in rows]
     video = shared / "data" / CLIPS[name]
     check_coverage(*street_clips.coverage(video, filled(video)[0], truth, first), report)
@@ -68,11 +72,18 @@ def test_the_list_is_short_and_ranked(filled, shared, report, name):
     assert len(moments) <= max(5, 12 * frames / rate / 60)
     assert len(spanned) < frames / 10
     assert [each["risk"] for each in moments] == sorted((each["risk"] for each in moments), reverse=True)
-    assert all(each["first_frame"] <= each["frame"] <= each["last_frame"] and each["width"] > 0 for each in moments)
+    assert all(
+        each["first_frame"] <= each["frame"] <= each["last_frame"] and each["width"] > 0 for each in moments
+    )
 
 
-@pytest.mark.parametrize(("kind", "first", "end"), [("leaves", 20, 60), ("fast", 25, 55), ("pan", 45, 75), ("leaves", 0, 40), ("leaves", 40, 80)])
-def test_a_stretch_without_detections_is_covered_or_listed_first(filled, heads, tmp_path, report, kind, first, end):
+@pytest.mark.parametrize(
+    ("kind", "first", "end"),
+    [("leaves", 20, 60), ("fast", 25, 55), ("pan", 45, 75), ("leaves", 0, 40), ("leaves", 40, 80)],
+)
+def test_a_stretch_without_detections_is_covered_or_listed_first(
+    filled, heads, tmp_path, report, kind, first, end
+):
     def erased(frames):
         for index, (picture, boxes) in enumerate(frames):
             for box in boxes if first <= index < end else []:

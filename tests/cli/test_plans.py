@@ -49,7 +49,9 @@ def black_sides(path):
 def test_a_saved_plan_renders_the_same_bytes(mien, shared, video, options):
     video = min(shared.glob(video))
     first = mien("blur", video, "first.mp4", "--save-plan", "plan.json", "--json", *options)
-    again = mien("blur", video, "again.mp4", "--plan", "plan.json", "--json", "--check-interval", 0, "--models", "none")
+    again = mien(
+        "blur", video, "again.mp4", "--plan", "plan.json", "--json", "--check-interval", 0, "--models", "none"
+    )
     assert Path("again.mp4").read_bytes() == Path("first.mp4").read_bytes()
     assert again.lines == first.lines
 
@@ -76,7 +78,9 @@ def test_a_track_or_a_portrait_keeps_a_speaker_clear(mien, talk, portrait):
         ["--style", "fill", "--except-photo", portrait],
     ):
         lines = mien("blur", talk, "out.y4m", "--json", *options).lines
-        assert [(line["doubt"], line["track"], line["last_frame"]) for line in lines] == [("clear", speaker, 19)]
+        assert [(line["doubt"], line["track"], line["last_frame"]) for line in lines] == [
+            ("clear", speaker, 19)
+        ]
         assert black_sides("out.y4m") == pytest.approx([0, 1], abs=0.02)
     assert lines[0]["name"] == portrait.name
 
@@ -106,7 +110,9 @@ def test_the_check_reports_a_face_that_an_edit_has_uncovered(mien, talk):
     (line,) = mien("blur", talk, "out.y4m", "--plan", "plan.json", "--json").lines
     assert (line["doubt"], line["first_frame"], line["last_frame"]) == ("visible", 10, 15)
     assert line["x"] < 125 < line["x"] + line["width"]
-    assert "is not searched" in mien("blur", talk, "out.y4m", "--plan", "plan.json", "--models", "none").stderr
+    assert (
+        "is not searched" in mien("blur", talk, "out.y4m", "--plan", "plan.json", "--models", "none").stderr
+    )
 
 
 def test_a_plan_as_editors_save_it_gives_the_same(mien, talk):
@@ -121,7 +127,10 @@ def test_a_plan_as_editors_save_it_gives_the_same(mien, talk):
 def test_a_wrong_or_damaged_plan_is_refused_with_the_cause(mien, talk, clip, pair):
     mien("blur", talk, "first.y4m", "--save-plan", "plan.json")
     good, text, track = plan(), Path("plan.json").read_text(), left_track()
-    assert "made for another file, talk.y4m" in mien("blur", clip, "out.y4m", "--plan", "plan.json", status=2).stderr
+    assert (
+        "made for another file, talk.y4m"
+        in mien("blur", clip, "out.y4m", "--plan", "plan.json", status=2).stderr
+    )
     assert "for a video" in mien("blur", pair, "out.png", "--plan", "plan.json", status=2).stderr
     for damaged, cause in (
         (text[: len(text) // 2], "damaged"),

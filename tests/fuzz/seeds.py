@@ -78,8 +78,10 @@ def y4m():
 def form():
     yield b"\napi_key=a%2Fb&userid=Ada+King&empty="
     yield (
-        b'multipart/form-data; boundary="b"; charset=utf-8\n--b\r\nContent-Disposition: form-data; name=a\r\n\r\n1'
-        b'\r\n--b\r\ncontent-disposition: form-data;name="image";filename="a;b.jpg"\r\nX: y\r\n\r\nbytes\r\n--b--'
+        b'multipart/form-data; boundary="b"; charset=utf-8\n'
+        b"--b\r\nContent-Disposition: form-data; name=a\r\n\r\n1"
+        b'\r\n--b\r\ncontent-disposition: form-data;name="image";filename="a;b.jpg"\r\n'
+        b"X: y\r\n\r\nbytes\r\n--b--"
     )
 
 
@@ -90,7 +92,8 @@ def picasa():
 def plan():
     example = re.search(r"```json\n(.*?)```", (ROOT / "docs/redaction.md").read_text(), re.DOTALL)[1]
     yield example.encode()
-    yield b'{"format":"mien-plan","version":1,"photos":[{"name":"a","sha256":"","width":0,"height":0}],"tracks":[]}'
+    photos = b'"photos":[{"name":"a","sha256":"","width":0,"height":0}]'
+    yield b'{"format":"mien-plan","version":1,%s,"tracks":[]}' % photos
 
 
 def vcard():

@@ -151,7 +151,8 @@ def test_a_new_gallery_is_accurate_and_the_server_follows_it_to_another_preset(m
     ],
 )
 def test_every_spelling_of_a_form_is_read(known, pair, parameters, disposition, ending):
-    start = f"before\r\n--b0\r\ncontent-disposition: form-data; name=top\r\n\r\n2\r\n--b0\r\nContent-Disposition: {disposition}\r\n\r\n"
+    start = "before\r\n--b0\r\ncontent-disposition: form-data; name=top\r\n\r\n2\r\n"
+    start += f"--b0\r\nContent-Disposition: {disposition}\r\n\r\n"
     body = start.encode() + pair.read_bytes() + f"\r\n--b0--{ending}".encode()
     reply = known.send(
         "POST", "identify", headers={"content-type": f"multipart/form-data; {parameters}"}, data=body
