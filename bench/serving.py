@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,7 +72,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def running(command: Sequence[str | Path], **variables: str) -> Iterator[Server]:
+def running(command: Sequence[object], **variables: str) -> Iterator[Server]:
     """{port} in the command stands for a free one."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -122,7 +122,7 @@ def compare_rates(gallery: Path, source: Path, copies: int, device: str) -> None
     folder = gallery.with_name(source.name)
     count = link_copies(source, folder, copies)
     photos = sorted(source.rglob("*.jpg"))
-    contenders = {
+    contenders: dict[str, Callable[[], contextlib.AbstractContextManager[Server]]] = {
         "mien serve": lambda: mien_server(gallery, device),
         "mien serve --max-batch 1": lambda: mien_server(gallery, device, "--max-batch", "1"),
     }

@@ -28,7 +28,9 @@ struct Item {
 
   /// What it counts toward its batch's limit. A picture that is not decoded whole takes less of the host's
   /// memory.
-  std::int64_t batch_pixels() const { return std::int64_t{photo.width} * photo.height / (jpeg ? 8 : partial ? 4 : 1); }
+  std::int64_t batch_pixels() const {
+    return std::int64_t{photo.width} * photo.height / (jpeg ? 8 : partial ? 4 : 1);
+  }
 
   /// Drops all that was found.
   void set_error(const Error& error) {
