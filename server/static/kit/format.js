@@ -49,10 +49,10 @@ export function fileName(path) {
 }
 
 /**
- * The server's messages have neither a capital nor a full stop.
+ * The server's messages have neither a capital nor a full stop. A path at the start stays as it is.
  * @param {unknown} cause An error or a text.
  */
 export function sentence(cause) {
   const text = cause instanceof Error ? cause.message : `${cause}`;
-  return text.replace(/^(?!mien)[a-z]/, (letter) => letter.toUpperCase()).replace(/\.?$/, ".");
+  return text.replace(/^(?!mien|\S*[./]\w)[a-z]/, (letter) => letter.toUpperCase()).replace(/\.?$/, ".");
 }
