@@ -140,6 +140,7 @@ class Follower {
   /// Climbs to the best pose nearby, and returns its likeness.
   float refine(const GreyPicture& picture, Pose& pose) const {
     constexpr float kLeastGain = 0.001F;
+    constexpr float kLeastGainToShrink = 0.005F;  // A box that is too small is the worse error.
     constexpr float kGrowth = 0.04F;
     const auto score_of = [&](const Pose& tried) {
       return likeness(model_, sample_patch(picture, tried, model_.size), 0, 0);
@@ -151,7 +152,8 @@ class Follower {
         for (const Pose& tried :
              {Pose{{x + sign * pose.pitch, y}, pose.pitch}, Pose{{x, y + sign * pose.pitch}, pose.pitch},
               Pose{{x, y}, pose.pitch * (1 + sign * kGrowth)}}) {
-          if (const float score = score_of(tried); score > best + kLeastGain)
+          if (const float score = score_of(tried);
+              score > best + (tried.pitch < pose.pitch ? kLeastGainToShrink : kLeastGain))
             std::tie(best, pose) = std::pair(score, tried);
         }
       }
@@ -162,8 +164,8 @@ class Follower {
   /// The model takes on how the thing looks now. While it is still like its first look, that holds the model
   /// back, or small errors would add up to a drift.
   void adapt(const Patch& seen) {
-    constexpr float kRate = 0.15F;
-    constexpr float kStillAlike = 0.8F;
+    constexpr float kRate = 0.07F;
+    constexpr float kStillAlike = 0.7F;
     if (!seen.inside.contains(model_.inside)) return;
     const bool is_as_at_first =
         first_.inside.contains(seen.inside) && likeness(first_, seen, 0, 0) > kStillAlike;
@@ -196,6 +198,9 @@ std::vector<Box> follow_box(const GreyPicture& first, const Box& box,
                             const std::function<std::optional<GreyPicture>()>& next) {
   constexpr int kPatience = 20;  // Frames in which something may pass in front of it.
   constexpr int kKeptAfterLoss = 3;
+  constexpr float kMarginInAFrame =
+      0.006F;  // Of its size, on each side. The size lags behind a thing that grows.
+  constexpr float kMostMargin = 0.06F;
   const Box whole = {0, 0, first.step * static_cast<float>(first.size.width),
                      first.step * static_cast<float>(first.size.height)};
   Follower follower(first, box);
@@ -207,7 +212,10 @@ std::vector<Box> follow_box(const GreyPicture& first, const Box& box,
     misses = follower.step(*picture) ? 0 : misses + 1;
     const float inside = overlap_area(follower.box(), whole) / area(follower.box());
     if (inside <= 0) break;
-    boxes.push_back(follower.box());
+    const Box found = follower.box();
+    const float margin = std::min(kMarginInAFrame * static_cast<float>(boxes.size() + 1), kMostMargin);
+    boxes.push_back({found.x - margin * found.width, found.y - margin * found.height,
+                     (1 + 2 * margin) * found.width, (1 + 2 * margin) * found.height});
     // What is leaving the picture cannot be matched, and still shows.
     if (misses == 0 || (inside < 0.5F && kept >= boxes.size())) kept = boxes.size() + kKeptAfterLoss;
   }

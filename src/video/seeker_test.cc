@@ -48,7 +48,7 @@ TEST(Seeker, GivesTheFramesThatReadingThroughDoes) {
   }
 }
 
-TEST(FrameCache, GivesEachFrameOfAWalkAndReportsOneThatFails) {
+TEST(FrameCacheThreads, GivesEachFrameOfAWalkAndReportsOneThatFails) {
   constexpr int kFrames = 250;
   constexpr std::size_t kBroken = 200;
   const auto picture = [](std::size_t index) {
@@ -67,6 +67,7 @@ TEST(FrameCache, GivesEachFrameOfAWalkAndReportsOneThatFails) {
     if (at == kBroken) continue;
     ASSERT_EQ(cache.get(at)->bytes[0], at);
   }
+  for (int at = kBroken - 1; at >= 0; --at) ASSERT_EQ(cache.get(at)->bytes[0], at);
   EXPECT_THROW(cache.get(kBroken), Error);
 }
 
