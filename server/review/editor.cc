@@ -72,7 +72,8 @@ bool Editor::open(const std::stop_token& stop, const std::function<void()>& on_p
 void Editor::publish_ready() {
   const std::shared_ptr<const RedactionPlan> plan = review().plan();
   for (const RedactionPlan::Source& source : plan->sources) {
-    if (source.sha256.empty()) log_.error(fmt::format("{}: it could not be read, and gets no copy", source.name));
+    if (source.sha256.empty())
+      log_.error(fmt::format("{}: it could not be read, and gets no copy", source.name));
   }
   if (has_plan_) {
     log_.notice(
