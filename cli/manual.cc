@@ -176,7 +176,8 @@ constexpr std::array kCommands = {
                 .summary = "Check and mend the covers of a video or of photos in the browser",
                 .details = "It takes what `mien blur` takes, and prints the editor's address. Each edit is "
                            "saved to the plan\n"
-                           "at once, so the same command later carries on. Export writes OUTPUT.",
+                           "at once, so the same command later carries on. Export writes OUTPUT.\n"
+                           "Once the plan exists, it decides who is covered and how.",
                 .examples = "  mien review street.mp4 safe.mp4\n"
                             "  mien review photos/ shared/ --style pixelate"},
     CommandSpec{.name = "serve",

@@ -71,7 +71,9 @@ void CoverPlanner::plan_detected(const TrackBox& seen, FramePlan& plan) const {
   const Verdict verdict = trails_.verdict(seen.track);
   const float exposure = exposure_of(seen.box);
   if (verdict != Verdict::kFace) {
-    const float risk = trails_.confidence(seen.track) * exposure;
+    constexpr float kIfCovered = 0.6F;  // It can then show only between its detections.
+    const float risk =
+        trails_.confidence(seen.track) * exposure * (verdict == Verdict::kDoubtful ? kIfCovered : 1);
     plan.risks.push_back({Doubt::Kind::kFaint, verdict == Verdict::kNoFace ? 0 : seen.track, seen.box, risk});
     if (verdict < Verdict::kDoubtful && seen.score < options_.sure_score) return;
   }

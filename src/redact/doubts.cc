@@ -60,6 +60,9 @@ std::vector<Doubt> DoubtList::shortlist(std::span<const double> times) const {
     if (std::ssize(list) == moments) break;
     // Whoever looks at the riskier one sees this one too.
     const auto shows_it = [&](const Doubt& riskier) {
+      if (doubt.kind == Doubt::Kind::kFaint && riskier.kind == doubt.kind && doubt.track != 0 &&
+          riskier.track == doubt.track)
+        return true;
       return std::abs(times[riskier.frame] - times[doubt.frame]) < kSameMomentSeconds &&
              is_beside(riskier.box, doubt.box);
     };

@@ -13,6 +13,6 @@ inline constexpr std::size_t kMaxPlanBytes = std::size_t{512} << 20U;
 
 std::string encode_plan(const RedactionPlan& plan);
 /// Throws the cause, without the file's name.
-RedactionPlan decode_plan(std::string_view text);
+RedactionPlan decode_plan(std::string_view bytes);
 
 }  // namespace mien::redact

@@ -1,6 +1,7 @@
 """Each job gives from Python what the command gives."""
 
 import base64
+import json
 import typing
 from pathlib import Path
 
@@ -167,6 +168,18 @@ def test_blurring(engine, frames, gallery, portrait, stranger):
     summary = mien.blur_video(frames, "safe.y4m", style="fill")
     assert summary.frames == 12
     assert mien.track_video(Path("safe.y4m")).appearances == []
+
+
+def test_blurring_by_a_plan(frames, portrait):
+    mien.blur_video(frames, "first.y4m", shape="ellipse", soft_edge=True, margin=0.1, save_plan="plan.json")
+    assert mien.blur_video(frames, "again.y4m", plan="plan.json").doubts == []
+    assert Path("again.y4m").read_bytes() == Path("first.y4m").read_bytes()
+    summary = mien.blur_video(frames, "clear.y4m", plan="plan.json", except_tracks=1, check_interval=0)
+    assert [stretch.track for stretch in summary.left_clear] == [1]
+    Path("plan.json").write_text(json.dumps(json.loads(Path("plan.json").read_text()) | {"tracks": []}))
+    doubt = mien.blur_video(frames, "bare.y4m", plan="plan.json").doubts[0]
+    assert (doubt.kind, doubt.risk > 0.8, doubt.frame % 5, doubt.box.width > 50) == ("visible", True, 0, True)
+    assert len(mien.blur_pictures(portrait, "a.png", except_photos=portrait).left_clear) == 1
 
 
 def test_a_network_agrees_with_onnx_runtime(shared):

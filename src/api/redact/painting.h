@@ -8,7 +8,8 @@ namespace mien::engine {
 
 /// Covers the areas that are not clear, in a Frame or an Image. The order of the tracks does not matter.
 template <typename Canvas>
-void paint_areas(Canvas& canvas, std::vector<redact::Area> areas, const RedactionPlan::Look& look) {
+void paint_areas(Canvas& canvas, std::span<const redact::Area> given, const RedactionPlan::Look& look) {
+  std::vector areas(given.begin(), given.end());
   // Where covers overlap, a later one blurs an earlier one.
   std::ranges::sort(areas, {}, [](const redact::Area& area) {
     return std::tuple(area.is_drawn, area.box.x, area.box.y, area.box.width, area.box.height);

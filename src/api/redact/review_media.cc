@@ -20,9 +20,10 @@ class VideoMedia final : public ReviewMedia {
 
   double pixel_aspect() const override { return info_.aspect.value(); }
 
-  Image show(std::int64_t frame, std::vector<redact::Area> areas, const RedactionPlan::Look& look) override {
+  Image show(std::int64_t frame, std::span<const redact::Area> areas,
+             const RedactionPlan::Look& look) override {
     Frame copy = *with_context(name_, [&] { return cache_.get(frame); });
-    paint_areas(copy, std::move(areas), look);
+    paint_areas(copy, areas, look);
     return make_image(copy);
   }
 
@@ -85,9 +86,10 @@ class PhotoMedia final : public ReviewMedia {
  public:
   explicit PhotoMedia(std::span<const Picture> pictures) : pictures_(pictures) {}
 
-  Image show(std::int64_t frame, std::vector<redact::Area> areas, const RedactionPlan::Look& look) override {
+  Image show(std::int64_t frame, std::span<const redact::Area> areas,
+             const RedactionPlan::Look& look) override {
     Image image = glance(frame);
-    paint_areas(image, std::move(areas), look);
+    paint_areas(image, areas, look);
     return image;
   }
 

@@ -14,7 +14,7 @@ class ReviewMedia {
 
   virtual double pixel_aspect() const { return 1; }
   /// A frame with these areas covered. Those near it then come quickly.
-  virtual Image show(std::int64_t frame, std::vector<redact::Area> areas,
+  virtual Image show(std::int64_t frame, std::span<const redact::Area> areas,
                      const RedactionPlan::Look& look) = 0;
   /// A frame as it is, leaving those that were made ready by `show`.
   virtual Image glance(std::int64_t frame) = 0;
