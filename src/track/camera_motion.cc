@@ -29,7 +29,14 @@ int difference(const GreyPicture& before, const GreyPicture& after, const Rect& 
   for (int y = part.top; y < part.bottom; ++y) {
     const std::uint8_t* from = before.row(y) + part.left;
     const std::uint8_t* to = after.row(y + shift.y) + part.left + shift.x;
-    for (int x = 0; x < part.right - part.left; ++x) sum += std::abs(from[x] - to[x]);
+    int rest = part.right - part.left;
+    // A run of a fixed length compiles to one vector instruction.
+    for (; rest >= kBlockSide; rest -= kBlockSide, from += kBlockSide, to += kBlockSide) {
+      int run = 0;
+      for (int x = 0; x < kBlockSide; ++x) run += std::abs(from[x] - to[x]);
+      sum += run;
+    }
+    for (int x = 0; x < rest; ++x) sum += std::abs(from[x] - to[x]);
   }
   return sum;
 }

@@ -8,6 +8,7 @@ namespace {
 
 constexpr float kPlainScore = 0.8F;  // YuNet's.
 constexpr int kPlainSize = 20;
+constexpr std::size_t kMostSearches = 4;
 
 EngineOptions options_to_check(EngineOptions options) {
   options.preset = Preset::kFast;
@@ -37,27 +38,35 @@ void ResultSearch::search(std::span<const Picture> pictures,
       }
     });
   } catch (const Error& error) {
-    has_failed_ = true;
+    if (has_failed_.exchange(true)) return;
     models_.notice(fmt::format("the result is not searched for faces that still show: {}", error.what()));
   }
 }
 
 void VideoCheck::add(const Frame& covered, std::span<const redact::Area> areas) {
   if (interval_ == 0 || covered.index % interval_ != 0) return;
+  auto search = [this, covered, areas = std::vector(areas.begin(), areas.end())] {
+    const Image image = make_image(covered);
+    Finds finds;
+    search_.search(
+        std::array{Picture::from_pixels({image.row(0), image.width(), image.height()})},
+        [&](std::size_t /*index*/) { return areas; },
+        [&](std::size_t /*index*/, const redact::Risk& risk) { finds.emplace(covered.index, risk); });
+    return finds;
+  };
   const std::lock_guard lock(mutex_);
-  if (searching_.valid()) searching_.get();
-  searching_ =
-      std::async(std::launch::async, [this, covered, areas = std::vector(areas.begin(), areas.end())] {
-        const Image image = make_image(covered);
-        search_.search(
-            std::array{Picture::from_pixels({image.row(0), image.width(), image.height()})},
-            [&](std::size_t /*index*/) { return areas; },
-            [&](std::size_t /*index*/, const redact::Risk& risk) { found_.emplace(covered.index, risk); });
-      });
+  if (searches_.size() == kMostSearches) collect_oldest();
+  searches_.push_back(std::async(std::launch::async, std::move(search)));
+}
+
+void VideoCheck::collect_oldest() {
+  std::future<Finds> oldest = std::move(searches_.front());
+  searches_.pop_front();
+  found_.merge(oldest.get());
 }
 
 std::vector<Doubt> VideoCheck::finish(std::span<const double> times) {
-  if (searching_.valid()) searching_.get();
+  while (!searches_.empty()) collect_oldest();
   redact::DoubtList doubts;
   for (const auto& [frame, risk] : found_) doubts.add(frame, risk, 2 * std::min(interval_, 1000));
   return doubts.all(times);

@@ -2,6 +2,8 @@
 
 // The search of a result for faces that still show.
 
+#include <atomic>
+#include <deque>
 #include <future>
 
 #include "engine/runtime/model_set.h"
@@ -10,7 +12,7 @@
 
 namespace mien::engine {
 
-/// A detector for faces that are plain enough to be recognised.
+/// A detector for faces that are plain enough to be recognised. Threads may share it.
 class ResultSearch {
  public:
   ResultSearch(const EngineOptions& options, const RedactionPlan::Look& look);
@@ -24,27 +26,31 @@ class ResultSearch {
  private:
   ModelSet models_;
   RedactionPlan::Look look_;
-  bool has_failed_ = false;
+  std::atomic<bool> has_failed_ = false;
 };
 
-/// Searches some of a video's covered frames, on a thread of its own.
+/// Searches some of a video's covered frames, on threads of its own.
 class VideoCheck {
  public:
   /// `interval` is as in BlurOptions::check_interval.
   VideoCheck(const EngineOptions& options, const RedactionPlan::Look& look, int interval)
       : search_(options, look), interval_(interval) {}
 
-  /// From any thread, and in any order. It waits for the search of the frame before.
+  /// From any thread, and in any order. It waits only if several searches are under way.
   void add(const Frame& covered, std::span<const redact::Area> areas);
   /// The riskiest first. `times` are those of all the frames.
   std::vector<Doubt> finish(std::span<const double> times);
 
  private:
+  using Finds = std::multimap<std::int64_t, redact::Risk>;  // By frame.
+
+  void collect_oldest();
+
   ResultSearch search_;
   int interval_;
   std::mutex mutex_;
-  std::multimap<std::int64_t, redact::Risk> found_;  // By frame.
-  std::future<void> searching_;
+  Finds found_;
+  std::deque<std::future<Finds>> searches_;
 };
 
 }  // namespace mien::engine
