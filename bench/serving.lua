@@ -6,8 +6,10 @@ statuses = {}
 function setup(thread) table.insert(threads, thread) end
 
 function init(files)
-  for _, file in ipairs(files) do
-    table.insert(requests, wrk.format("POST", nil, nil, assert(io.open(file, "rb")):read("*a")))
+  for _, path in ipairs(files) do
+    local file = assert(io.open(path, "rb"))
+    table.insert(requests, wrk.format("POST", nil, nil, file:read("*a")))
+    file:close() -- wrk has room for only a few descriptors beside its sockets.
   end
 end
 

@@ -56,6 +56,7 @@ class Server:
         used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
         result = json.loads(output.splitlines()[-1])
         statuses = sum((Counter({status: count}) for status, count in result["statuses"]), Counter[int]())
+        assert statuses[200], "no request succeeded"
         self.post(photos[0].read_bytes())  # It waits behind the requests that wrk has left.
         return Load(
             statuses, result["seconds"], result["p50"], result["p99"], used / result["seconds"] / CORES
