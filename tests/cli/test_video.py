@@ -303,7 +303,7 @@ def test_memory_does_not_grow_with_length(mien, clip, place, command):
         )
         return int(process.communicate()[1].split()[-1])
 
-    assert peak(20) < 1.1 * peak(2)
+    assert peak(60) < 1.1 * peak(6)  # The shorter one fills every queue too.
 
 
 @pytest.mark.parametrize(

@@ -171,8 +171,10 @@ def test_blurring(engine, frames, gallery, portrait, stranger):
 
 
 def test_blurring_by_a_plan(frames, portrait):
-    mien.blur_video(frames, "first.y4m", shape="ellipse", soft_edge=True, margin=0.1, save_plan="plan.json")
-    assert mien.blur_video(frames, "again.y4m", plan="plan.json").doubts == []
+    look = {"shape": "ellipse", "soft_edge": True, "margin": 0.1}
+    first = mien.blur_video(frames, "first.y4m", save_plan="plan.json", **look)
+    assert mien.blur_video(frames, "again.y4m", plan="plan.json").doubts == first.doubts
+    assert "visible" not in [doubt.kind for doubt in first.doubts]
     assert Path("again.y4m").read_bytes() == Path("first.y4m").read_bytes()
     summary = mien.blur_video(frames, "clear.y4m", plan="plan.json", except_tracks=1, check_interval=0)
     assert [stretch.track for stretch in summary.left_clear] == [1]

@@ -16,7 +16,7 @@ int count_painters(const EngineOptions& options) {
 CoverPass::CoverPass(const Setup& setup, double hold)
     : setup_(setup),
       source_(setup.input.open()),
-      check_(setup.options, setup.look, setup.check_interval),
+      check_(setup.options, setup.look, setup.check_interval, count_painters(setup.options)),
       writer_(open_output(hold), count_painters(setup.options)) {}
 
 std::unique_ptr<video::Sink> CoverPass::open_output(double hold) {

@@ -8,7 +8,6 @@ namespace {
 
 constexpr float kPlainScore = 0.8F;  // YuNet's.
 constexpr int kPlainSize = 20;
-constexpr std::size_t kMostSearches = 4;
 
 EngineOptions options_to_check(EngineOptions options) {
   options.preset = Preset::kFast;
@@ -55,7 +54,7 @@ void VideoCheck::add(const Frame& covered, std::span<const redact::Area> areas) 
     return finds;
   };
   const std::lock_guard lock(mutex_);
-  if (searches_.size() == kMostSearches) collect_oldest();
+  if (std::ssize(searches_) == most_searches_) collect_oldest();
   searches_.push_back(std::async(std::launch::async, std::move(search)));
 }
 

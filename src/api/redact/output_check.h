@@ -33,10 +33,10 @@ class ResultSearch {
 class VideoCheck {
  public:
   /// `interval` is as in BlurOptions::check_interval.
-  VideoCheck(const EngineOptions& options, const RedactionPlan::Look& look, int interval)
-      : search_(options, look), interval_(interval) {}
+  VideoCheck(const EngineOptions& options, const RedactionPlan::Look& look, int interval, int most_searches)
+      : search_(options, look), interval_(interval), most_searches_(most_searches) {}
 
-  /// From any thread, and in any order. It waits only if several searches are under way.
+  /// From any thread, and in any order. It waits only if `most_searches` are under way.
   void add(const Frame& covered, std::span<const redact::Area> areas);
   /// The riskiest first. `times` are those of all the frames.
   std::vector<Doubt> finish(std::span<const double> times);
@@ -48,6 +48,7 @@ class VideoCheck {
 
   ResultSearch search_;
   int interval_;
+  int most_searches_;
   std::mutex mutex_;
   Finds found_;
   std::deque<std::future<Finds>> searches_;
