@@ -148,6 +148,7 @@ def measure_memory(page: Page, origin: str) -> None:
         )
     header = ["View", "JavaScript heap, MiB", "DOM nodes", "The tab's private memory, MiB"]
     print_table("Scrolling through every screen: at the top, the most, and at the end", header, rows)
+    print("\nThe tab's memory includes up to 200 MB of responses, which Playwright has it record.")
 
 
 def print_times(title: str, columns: dict[str, Times]) -> None:
@@ -168,7 +169,7 @@ def make_library(folder: Path) -> None:
     enlarge(gallery, FACES, PEOPLE)
     timed(*mien("index", gallery, portraits[0]))  # A gallery that mien has grouped has its groups' means.
     (folder / "waiting").mkdir()
-    for index, file in enumerate(portraits * 8):  # Copies differ in width, so each must be searched.
+    for index, file in enumerate(portraits * 24):  # Copies differ in width, so each must be searched.
         Image.open(file).resize((500 + index % 97, 500)).save(folder / f"waiting/{index}.jpg")
 
 
