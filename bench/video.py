@@ -180,7 +180,8 @@ def peak_mebibytes(command: Sequence[object]) -> float:
     return peak / 1024
 
 
-def memory_by_length(folder: Path, devices: Sequence[str], frames: int = 120) -> None:
+def memory_by_length(folder: Path, devices: Sequence[str], frames: int = 300) -> None:
+    """Both clips are longer than the 4 s by which covering follows the search, so the two overlap."""
     short = encode_pan(folder, frames)
     clips = short, repeat_video(short, folder / "long.mp4", 10)
 
