@@ -1,7 +1,7 @@
 #include "http/access.h"
 
 #include <arpa/inet.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/memops.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "redact/plan_file.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
