@@ -63,6 +63,7 @@ def test_a_print_is_drawn_in_red(mien, live_and_print):
     assert red[1] > 500
 
 
+@pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize("side", [1, 3, 900])
 def test_liveness_of_a_sliver(mien, side):
     Image.new("RGB", (side, 2), "grey").save("a.png")

@@ -151,6 +151,7 @@ def test_colours_and_their_tags_are_kept(mien, cases, output):
     assert frames_of(output)[0][48, 64] == pytest.approx([29, 188, 59], abs=3)
 
 
+@pytest.mark.usefixtures("shared")
 def test_pictures_keep_their_colours_as_frames(mien, place):
     for number in range(3):
         Image.new("RGB", (128, 96), (29, 188, 59)).save(place(f"frames/{number}.png", b""))
@@ -160,6 +161,7 @@ def test_pictures_keep_their_colours_as_frames(mien, place):
         assert frames_of("out.mp4")[0][48, 64] == pytest.approx([29, 188, 59], abs=3)
 
 
+@pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize(
     "codec",
     [["png"], ["ffv1", "-pix_fmt", "yuva420p"], ["libvpx-vp9", "-pix_fmt", "yuva420p", "-lossless", 1]],
