@@ -148,7 +148,7 @@ def measure_memory(page: Page, origin: str) -> None:
         )
     header = ["View", "JavaScript heap, MiB", "DOM nodes", "The tab's private memory, MiB"]
     print_table("Scrolling through every screen: at the top, the most, and at the end", header, rows)
-    print("\nThe tab's memory includes up to 200 MB of responses, which Playwright has it record.")
+    print("\nPlaywright records responses in the tab, which adds up to about 200 MB to its memory.")
 
 
 def print_times(title: str, columns: dict[str, Times]) -> None:

@@ -181,7 +181,7 @@ def peak_mebibytes(command: Sequence[object]) -> float:
 
 
 def memory_by_length(folder: Path, devices: Sequence[str], frames: int = 300) -> None:
-    """Both clips are longer than the 4 s by which covering follows the search, so the two overlap."""
+    """`blur` starts its second pass after 4 s of video. Both clips are longer, so both pay for it."""
     short = encode_pan(folder, frames)
     clips = short, repeat_video(short, folder / "long.mp4", 10)
 

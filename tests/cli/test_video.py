@@ -303,7 +303,7 @@ def test_memory_does_not_grow_with_length(mien, clip, place, command):
         )
         return int(process.communicate()[1].split()[-1])
 
-    assert peak(60) < 1.1 * peak(6)  # The shorter one fills every queue too.
+    assert peak(60) < 1.1 * peak(6)  # Six repeats are enough to fill every queue.
 
 
 @pytest.mark.parametrize(
